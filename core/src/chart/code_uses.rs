@@ -1,0 +1,76 @@
+//! The names for which a chart needs code.
+
+use super::logic::Act;
+use super::{Chart, NodeOp};
+use crate::expr::Expr;
+use crate::{StateId, Symbol};
+
+/// What a name that needs code is used as.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[allow(missing_docs)]
+pub enum Role {
+    Action,
+    Guard,
+    Task,
+}
+
+impl std::fmt::Display for Role {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str(["action", "guard", "task"][*self as usize])
+    }
+}
+
+/// A place where a chart calls code by name.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[allow(missing_docs)]
+pub struct CodeUse {
+    pub role: Role,
+    pub name: Symbol,
+    pub state: StateId,
+}
+
+impl Chart {
+    /// Every place where the chart calls code by name.
+    pub fn code_uses(&self) -> Vec<CodeUse> {
+        fn in_expr(expr: &Expr, state: StateId, uses: &mut Vec<CodeUse>) {
+            uses.extend(expr.guards().map(|name| CodeUse { role: Role::Guard, name, state }));
+        }
+        fn in_actions(actions: &[Act], state: StateId, uses: &mut Vec<CodeUse>) {
+            for action in actions {
+                match action {
+                    Act::Call(name) => uses.push(CodeUse { role: Role::Action, name: *name, state }),
+                    Act::Set(_, expr) => in_expr(expr, state, uses),
+                    Act::If { branches, otherwise } => {
+                        for (test, actions) in branches {
+                            in_expr(test, state, uses);
+                            in_actions(actions, state, uses);
+                        }
+                        in_actions(otherwise, state, uses);
+                    }
+                    Act::Raise(_) | Act::Send { .. } | Act::Cancel(_) => {}
+                }
+            }
+        }
+
+        let mut uses = Vec::new();
+        for &state in self.states() {
+            let logic = &self.logic[state.index()];
+            [&logic.entry, &logic.exit, &logic.initial_actions]
+                .into_iter()
+                .for_each(|actions| in_actions(actions, state, &mut uses));
+            logic.lock.iter().for_each(|lock| in_expr(lock, state, &mut uses));
+        }
+        for rule in &self.rules {
+            rule.guard.iter().for_each(|guard| in_expr(guard, rule.source, &mut uses));
+            in_actions(&rule.actions, rule.source, &mut uses);
+        }
+        for node in self.nodes() {
+            match &node.op {
+                Some(NodeOp::Condition(test)) => in_expr(test, node.state, &mut uses),
+                Some(NodeOp::Task(name)) => uses.push(CodeUse { role: Role::Task, name: *name, state: node.state }),
+                None => {}
+            }
+        }
+        uses
+    }
+}

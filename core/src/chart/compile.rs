@@ -1,0 +1,291 @@
+//! From a definition to tables.
+
+use std::cmp::Reverse;
+use std::sync::Arc;
+
+use super::Chart;
+use super::handlers::Handlers;
+use super::logic::{Act, Motion, NodeOp, Rank, RuleLogic, StateLogic, Timer, TreeNode, Uses};
+use super::plan::Planner;
+use crate::def::{Action, EventDef, Node, NodeKind, RuleDef, StackOp, StateKind, Trigger};
+use crate::error::over_limit;
+use crate::expr::{Expr, Scope};
+use crate::memory::Memory;
+use crate::names::Names;
+use crate::{BuildError, EventKind, Nanos, NodeId, Problem, RuleId, StateId, Symbol, Type, limits};
+
+/// A rule's entries are stored only if its domain is this narrow, which keeps the tables linear.
+const STORED_ENTRIES: usize = 64;
+
+impl Chart {
+    pub(crate) fn compile(mut self) -> Result<Arc<Self>, BuildError> {
+        over_limit("rules", self.def.rules.len(), limits::RULES)?;
+        self.declare()?;
+
+        let (events, symbols) = (std::mem::take(&mut self.events), std::mem::take(&mut self.symbols));
+        let mut compiler = Compiler { chart: &self, events, symbols, nodes: Vec::new() };
+        let (mut logic, mut rules, mut problems) = (Vec::new(), Vec::new(), Vec::new());
+        let states = (0..self.rows.len()).map(StateId::at);
+        for state in states {
+            match compiler.state(state) {
+                Ok(compiled) => logic.push(compiled),
+                Err(problem) => problems.push(problem.at(self.place(state), self.state(state).position)),
+            }
+            if problems.len() == BuildError::MOST {
+                break;
+            }
+        }
+        for rule in &self.def.rules {
+            if problems.len() == BuildError::MOST {
+                break;
+            }
+            if rule.source.index() >= self.rows.len() {
+                return Err(Problem::new("a rule's source is not in the chart").into());
+            }
+            match compiler.rule(rule) {
+                Ok(compiled) => rules.push(compiled),
+                Err(problem) => {
+                    let problem = problem.within(format_args!("the rule `{}`", rule.label()));
+                    problems.push(problem.at(self.place(rule.source), rule.position));
+                }
+            }
+        }
+        BuildError::check(problems)?;
+
+        let Compiler { events, symbols, nodes, .. } = compiler;
+        (self.events, self.symbols, self.nodes, self.logic, self.rules) = (events, symbols, nodes, logic, rules);
+        self.list_rules()?;
+        self.precompute();
+        self.handlers = Handlers::new(&self);
+        Ok(Arc::new(self))
+    }
+
+    /// Numbers the names that the definition lists, in its order.
+    fn declare(&mut self) -> Result<(), Problem> {
+        fn distinct<'a>(what: &str, names: impl Iterator<Item = &'a String>) -> Result<Names, Problem> {
+            let mut numbered = Names::default();
+            for (index, name) in names.enumerate() {
+                if add(&mut numbered, name)? != index {
+                    return Err(Problem::new(format!("the {what} {name:?} is declared twice")));
+                }
+            }
+            Ok(numbered)
+        }
+        let def = &self.def;
+        self.vars = distinct("variable", def.vars.iter().map(|(name, _)| name))?;
+        self.events = distinct("event", def.events.iter().map(|event| &event.name))?;
+        self.guards = distinct("guard", def.guards.iter())?;
+        self.symbols = distinct("symbol", def.symbols.iter())?;
+        if let Some(name) = def.guards.iter().find(|name| self.vars.known(name).is_some()) {
+            return Err(Problem::new(format!("{name:?} is both a variable and a guard")).help("rename one of them"));
+        }
+
+        let mut symbol = |text: &str| add(&mut self.symbols, text).map(Symbol::at);
+        for (_, first) in &def.vars {
+            self.first_values.push(Self::value_with(first, &mut symbol)?);
+        }
+        for event in &def.events {
+            distinct("field", event.fields.iter().map(|(name, _)| name))?;
+            let fields =
+                event.fields.iter().map(|(name, default)| Ok((symbol(name)?, Self::value_with(default, &mut symbol)?)));
+            self.fields.push(fields.collect::<Result<_, Problem>>()?);
+        }
+        def.guards.iter().try_for_each(|name| symbol(name).map(drop))
+    }
+
+    /// Files each polled rule and timer in its list, highest priority first.
+    fn list_rules(&mut self) -> Result<(), Problem> {
+        self.rules().for_each(|rule| self.logic[self.def.rules[rule.index()].source.index()].rules.push(rule));
+        let mut by_priority: Vec<RuleId> = self.rules().collect();
+        by_priority.sort_by_key(|&rule| Reverse(self.rule(rule).priority));
+        for id in by_priority {
+            let rule = &self.def.rules[id.index()];
+            let logic = &mut self.logic[rule.source.index()];
+            match rule.trigger {
+                Trigger::When if rule.global => self.global_polls.push(id),
+                Trigger::When => logic.polls.push(id),
+                Trigger::After(delay) => match logic.timers.binary_search_by_key(&delay, |timer| timer.delay) {
+                    Ok(index) => logic.timers[index].rules.push(id),
+                    Err(index) => {
+                        logic.timers.insert(index, Timer { delay, rules: vec![id] });
+                        let checked = over_limit("timers on one state", logic.timers.len(), limits::TIMERS);
+                        checked.map_err(|problem| problem.at(self.place(rule.source), rule.position))?;
+                    }
+                },
+                _ => {}
+            }
+        }
+        Ok(())
+    }
+
+    fn precompute(&mut self) {
+        let (mut planner, memory) = (Planner::new(self), Memory::default());
+        for id in self.rules() {
+            let Motion::Within(domain) = self.rules[id.index()].motion else { continue };
+            if self.row(domain).inner_slots().len() <= STORED_ENTRIES {
+                let mut entries = Vec::new();
+                let fixed = planner.plan(self, &memory, domain, &self.rule(id).targets, &mut entries);
+                self.rules[id.index()].entries = fixed.then(|| entries.into());
+            }
+        }
+        let any_rule = |test: fn(&RuleDef) -> bool| self.def.rules.iter().any(test);
+        self.uses = Uses {
+            polls: any_rule(|rule| matches!(rule.trigger, Trigger::When | Trigger::After(_))),
+            always: any_rule(|rule| rule.trigger == Trigger::Always),
+            global_events: any_rule(|rule| rule.global && rule.trigger != Trigger::When),
+            defers: self.def.states.iter().any(|state| !state.defer.is_empty()),
+            locks: self.def.states.iter().any(|state| state.lock.is_some()),
+            fields: self.fields.iter().any(|fields| !fields.is_empty()),
+            memories: any_rule(|rule| rule.stack.is_some() || rule.fade > Nanos::ZERO)
+                || self.logic.iter().any(|logic| logic.remembers),
+        };
+    }
+}
+
+fn add(names: &mut Names, name: &str) -> Result<usize, Problem> {
+    let number = names.add(name);
+    over_limit("names", number + 1, limits::NAMES).map(|()| number)
+}
+
+struct Compiler<'a> {
+    chart: &'a Chart,
+    events: Names,
+    symbols: Names,
+    nodes: Vec<TreeNode>,
+}
+
+/// Whose expression it is, and the events that may be at hand; see [`Scope`].
+type Site<'a> = (StateId, Option<&'a [&'a EventDef]>);
+
+impl Compiler<'_> {
+    fn event(&mut self, name: &str) -> Result<EventKind, Problem> {
+        add(&mut self.events, name).map(EventKind::at)
+    }
+
+    fn symbol(&mut self, text: &str) -> Result<Symbol, Problem> {
+        add(&mut self.symbols, text).map(Symbol::at)
+    }
+
+    fn expr(&mut self, text: &str, wanted: Type, (state, events): Site<'_>) -> Result<Expr, Problem> {
+        let chart = self.chart;
+        Scope { chart, state, events, symbol: &mut |text| self.symbol(text) }.parse(text, wanted)
+    }
+
+    fn state(&mut self, state: StateId) -> Result<StateLogic, Problem> {
+        let chart = self.chart;
+        chart.validate_state(state)?;
+        let def = chart.state(state);
+        for defer in def.defer.iter().filter(|defer| defer.event != "*") {
+            self.event(&defer.event)?;
+        }
+        let lock = def.lock.as_ref().map(|lock| self.expr(lock, Type::Bool, (state, Some(&[]))));
+        let tree = def.tree.as_ref().map(|tree| self.node(tree, state, 1));
+        let ends = |&inner: &StateId| chart.row(inner).kind == StateKind::Final;
+        let finishes =
+            if chart.is_parallel(state) { chart.subtree(state) } else { chart.children(state) }.iter().any(ends);
+        Ok(StateLogic {
+            entry: self.actions(&def.entry, (state, None), 0).map_err(|problem| problem.within("on entry"))?,
+            exit: self.actions(&def.exit, (state, None), 0).map_err(|problem| problem.within("on exit"))?,
+            initial_actions: self.actions(&def.initial_actions, (state, None), 0)?,
+            lock: lock.transpose().map_err(|problem| problem.within("its lock"))?,
+            tree: tree.transpose().map_err(|problem| problem.within("its behaviour tree"))?,
+            remembers: def.remember.is_some() || chart.children(state).iter().any(|&child| chart.is_history(child)),
+            done: finishes.then(|| self.event(&chart.done_event(state))).transpose()?,
+            ..StateLogic::default()
+        })
+    }
+
+    fn rule(&mut self, rule: &RuleDef) -> Result<RuleLogic, Problem> {
+        let chart = self.chart;
+        chart.validate_rule(rule)?;
+        let undeclared = EventDef::default();
+        let mut events = Some(Vec::new());
+        if let Trigger::On(names) = &rule.trigger {
+            for name in names {
+                if name == "*" {
+                    events = None;
+                    continue;
+                }
+                let declared = chart.def.events.get(self.event(name)?.index());
+                events.iter_mut().for_each(|events| events.push(declared.unwrap_or(&undeclared)));
+            }
+        }
+        let site = (rule.source, events.as_deref());
+        Ok(RuleLogic {
+            source: rule.source,
+            rank: Rank::new(rule.global, rule.priority, chart.order(rule.source)),
+            motion: match rule.stack {
+                Some(StackOp::Pop) => Motion::Pop,
+                _ if rule.targets.is_empty() => Motion::Stay,
+                _ if rule.targets.iter().any(|&target| chart.is_history(target)) => Motion::ToHistory,
+                _ => Motion::Within(chart.domain(rule.source, &rule.targets, rule.reenter)),
+            },
+            stack: rule.stack,
+            entries: None,
+            guard: rule.guard.as_ref().map(|guard| self.expr(guard, Type::Bool, site)).transpose()?,
+            actions: self.actions(&rule.actions, site, 0)?,
+            warned: false.into(),
+        })
+    }
+
+    fn actions(&mut self, actions: &[Action], site: Site<'_>, depth: usize) -> Result<Box<[Act]>, Problem> {
+        over_limit("`if` actions inside each other", depth, limits::NESTING)?;
+        actions.iter().map(|action| self.action(action, site, depth)).collect()
+    }
+
+    fn action(&mut self, action: &Action, site: Site<'_>, depth: usize) -> Result<Act, Problem> {
+        Ok(match action {
+            Action::Call(name) => Act::Call(self.symbol(name)?),
+            Action::Raise(event) => Act::Raise(self.event(event)?),
+            Action::Set { var: name, to } => {
+                let var = self.chart.find_var(name)?;
+                let value = self.expr(to, self.chart.var_type(var), site);
+                Act::Set(var, value.map_err(|problem| problem.within(format_args!("`{name} = {to}`")))?)
+            }
+            Action::Send { event, delay, id } => Act::Send {
+                kind: self.event(event)?,
+                delay: *delay,
+                key: id.as_ref().map(|id| self.symbol(id)).transpose()?,
+            },
+            Action::Cancel(id) => Act::Cancel(self.symbol(id)?),
+            Action::If { branches, otherwise } => {
+                let branches = branches.iter().map(|(test, actions)| {
+                    let test = self
+                        .expr(test, Type::Bool, site)
+                        .map_err(|problem| problem.within(format_args!("`if {test}`")))?;
+                    Ok((test, self.actions(actions, site, depth + 1)?))
+                });
+                Act::If {
+                    branches: branches.collect::<Result<_, Problem>>()?,
+                    otherwise: self.actions(otherwise, site, depth + 1)?,
+                }
+            }
+        })
+    }
+
+    fn node(&mut self, node: &Node, state: StateId, depth: usize) -> Result<NodeId, Problem> {
+        over_limit("levels", depth, limits::NESTING)?;
+        over_limit("nodes", self.nodes.len() + 1, limits::NAMES)?;
+        let (wanted, fits) = match node.kind {
+            NodeKind::Sequence | NodeKind::Selector | NodeKind::ReactiveSequence | NodeKind::ReactiveSelector => {
+                ("at least one child", !node.children.is_empty())
+            }
+            NodeKind::Condition(_) | NodeKind::Task(_) | NodeKind::Wait(_) => ("no children", node.children.is_empty()),
+            _ => ("one child", node.children.len() == 1),
+        };
+        if !fits {
+            return Err(Problem::new(format!("`{}` takes {wanted}", node.kind)));
+        }
+        let op = match &node.kind {
+            NodeKind::Condition(test) => Some(NodeOp::Condition(self.expr(test, Type::Bool, (state, Some(&[])))?)),
+            NodeKind::Task(name) => Some(NodeOp::Task(self.symbol(name)?)),
+            _ => None,
+        };
+        let id = NodeId::at(self.nodes.len());
+        self.nodes.push(TreeNode { state, kind: node.kind.clone(), op, children: Vec::new() });
+        let children =
+            node.children.iter().map(|child| self.node(child, state, depth + 1)).collect::<Result<_, _>>()?;
+        self.nodes[id.index()].children = children;
+        Ok(id)
+    }
+}

@@ -1,0 +1,105 @@
+//! Rules in words, the same in errors, commands and the window.
+
+use std::fmt;
+
+use super::Chart;
+use crate::def::{NodeKind, RuleDef, StackOp, Trigger};
+use crate::{RuleId, StateId};
+
+impl RuleDef {
+    /// What makes the rule a candidate: `Dodge [stamina >= 10]`, `after 400 ms` or `speed > 0.1`.
+    pub fn label(&self) -> String {
+        let trigger = match (&self.trigger, &self.guard) {
+            (Trigger::When, Some(guard)) => return guard.clone(),
+            (Trigger::When, None) => "each step".to_owned(),
+            (Trigger::On(events), _) => events.join(", "),
+            (Trigger::Done, _) => "done".to_owned(),
+            (Trigger::After(delay), _) => format!("after {delay}"),
+            (Trigger::Always, _) => "always".to_owned(),
+        };
+        match &self.guard {
+            Some(guard) => format!("{trigger} [{guard}]"),
+            None => trigger,
+        }
+    }
+}
+
+impl Chart {
+    /// Whose rule it is: a state's name, or `global`.
+    pub fn rule_owner(&self, rule: RuleId) -> &str {
+        let rule = self.rule(rule);
+        if rule.global { "global" } else { self.state_name(rule.source) }
+    }
+
+    /// Where a rule goes: `Roll`, `push Menu` or `pop`. A reaction goes nowhere.
+    pub fn rule_goal(&self, rule: RuleId) -> Option<String> {
+        let rule = self.rule(rule);
+        let names: Vec<String> = rule.targets.iter().map(|&target| self.target_name(target)).collect();
+        match rule.stack {
+            Some(StackOp::Pop) => Some("pop".to_owned()),
+            Some(StackOp::Push) => Some(format!("push {}", names.join(", "))),
+            None => rule.moves().then(|| names.join(", ")),
+        }
+    }
+
+    /// A whole rule: `Attack -> Roll on Dodge [stamina >= 10]`.
+    pub fn describe_rule(&self, rule: RuleId) -> String {
+        let goal = self.rule_goal(rule).map(|goal| format!(" -> {goal}")).unwrap_or_default();
+        let joint = match self.rule(rule) {
+            RuleDef { trigger: Trigger::On(_) | Trigger::Done, .. } => "on ",
+            RuleDef { trigger: Trigger::When, guard: Some(_), .. } => "when ",
+            _ => "",
+        };
+        format!("{}{goal} {joint}{}", self.rule_owner(rule), self.rule(rule).label())
+    }
+
+    /// The event that is raised when a state's children finish.
+    pub fn done_event(&self, state: StateId) -> String {
+        match (&self.state(state).id, self.named(self.state_name(state))) {
+            (Some(id), _) => format!("done.state.{id}"),
+            (None, [_]) => format!("done.state.{}", self.state_name(state)),
+            (None, _) => format!("done.state.{}", self.place(state)),
+        }
+    }
+
+    /// The warning for a state that was entered without an `initial`.
+    pub fn describe_fallback(&self, rule: Option<RuleId>, state: StateId) -> String {
+        let by = rule.map(|rule| format!(" by the rule `{}`", self.describe_rule(rule))).unwrap_or_default();
+        let first = self.substates(state).next().map_or("", |child| self.state_name(child));
+        format!(
+            "{} was entered{by} and has no `initial`, so it fell back to its first child, {first}",
+            self.place(state)
+        )
+    }
+
+    /// The rules of a loop, in order.
+    pub fn describe_cycle(&self, rules: &[RuleId]) -> String {
+        rules.iter().map(|&rule| self.describe_rule(rule)).collect::<Vec<_>>().join("; ")
+    }
+
+    fn target_name(&self, target: StateId) -> String {
+        let name = self.state_name(self.stands_for(target));
+        if self.is_history(target) { format!("{name} (history)") } else { name.to_owned() }
+    }
+}
+
+impl fmt::Display for NodeKind {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Sequence => f.write_str("sequence"),
+            Self::Selector => f.write_str("selector"),
+            Self::ReactiveSequence => f.write_str("reactive sequence"),
+            Self::ReactiveSelector => f.write_str("reactive selector"),
+            Self::Condition(test) => write!(f, "if {test}"),
+            Self::Task(name) => f.write_str(name),
+            Self::Wait(time) => write!(f, "wait {time}"),
+            Self::Invert => f.write_str("invert"),
+            Self::Succeed => f.write_str("succeed"),
+            Self::Fail => f.write_str("fail"),
+            Self::Repeat(times) => write!(f, "repeat {times}"),
+            Self::Retry(times) => write!(f, "retry {times}"),
+            Self::Timeout(time) => write!(f, "timeout {time}"),
+            Self::Cooldown(time) => write!(f, "cooldown {time}"),
+        }
+    }
+}

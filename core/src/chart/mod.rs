@@ -1,0 +1,257 @@
+//! The chart: a checked definition, and the tables that make a step cheap.
+
+mod code_uses;
+mod compile;
+mod describe;
+mod find;
+pub(crate) mod handlers;
+pub(crate) mod logic;
+pub(crate) mod plan;
+mod topology;
+mod validate;
+
+use std::marker::PhantomData;
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+
+use rustc_hash::FxHashMap;
+
+pub use self::code_uses::{CodeUse, Role};
+pub use self::logic::{NodeOp, TreeNode};
+use self::logic::{RuleLogic, StateLogic, Uses};
+pub(crate) use self::topology::Row;
+use crate::def::{ChartDef, EventDef, RuleDef, StateDef};
+use crate::expr::Expr;
+use crate::names::Names;
+use crate::{
+    BuildError, EventKind, Literal, Problem, RuleId, Scalar, StateId, Symbol, Type, Value, Var, VarId, limits,
+};
+
+/// A tree of states and their rules. It never changes, and any number of machines can share it.
+///
+/// Build one with [`State`](crate::State). Methods that take an id panic if it is from another chart.
+#[derive(Debug, Default)]
+pub struct Chart {
+    pub(crate) def: ChartDef,
+    pub(crate) rows: Vec<Row>,
+    /// With history nodes.
+    children: Vec<Vec<StateId>>,
+    in_order: Vec<StateId>,
+    by_name: FxHashMap<Box<str>, Vec<StateId>>,
+    by_id: FxHashMap<Box<str>, StateId>,
+
+    events: Names,
+    symbols: Names,
+    vars: Names,
+    guards: Names,
+    first_values: Vec<Value>,
+    /// By event, the fields with their defaults.
+    pub(crate) fields: Vec<Vec<(Symbol, Value)>>,
+
+    pub(crate) logic: Vec<StateLogic>,
+    pub(crate) rules: Vec<RuleLogic>,
+    pub(crate) global_polls: Vec<RuleId>,
+    pub(crate) handlers: handlers::Handlers,
+    nodes: Vec<TreeNode>,
+    pub(crate) uses: Uses,
+    /// Whether the log has heard that starting, or a request, falls back to a first child.
+    pub(crate) warned_without_rule: AtomicBool,
+}
+
+impl Chart {
+    /// Checks a definition and builds its tables.
+    pub fn new(def: ChartDef) -> Result<Arc<Self>, BuildError> {
+        Self::outline(def)?.compile()
+    }
+
+    /// The root's name.
+    pub fn name(&self) -> &str {
+        self.state_name(StateId::ROOT)
+    }
+
+    /// A definition that builds this chart with the same ids, with every name that its machines have met.
+    pub fn to_def(&self) -> ChartDef {
+        let mut def = self.def.clone();
+        let unlisted = self.events.iter().skip(def.events.len());
+        def.events.extend(unlisted.map(|name| EventDef { name: name.into(), fields: Vec::new() }));
+        def.symbols = self.symbols.iter().map(String::from).collect();
+        def
+    }
+
+    /// How a state was declared.
+    pub fn state(&self, state: StateId) -> &StateDef {
+        &self.def.states[state.index()]
+    }
+
+    /// A state's own name.
+    pub fn state_name(&self, state: StateId) -> &str {
+        &self.state(state).name
+    }
+
+    /// The expression of a state's lock.
+    pub fn lock(&self, state: StateId) -> Option<&Expr> {
+        self.logic[state.index()].lock.as_ref()
+    }
+
+    /// All rules, in declared order.
+    pub fn rules(&self) -> impl ExactSizeIterator<Item = RuleId> + use<> {
+        (0..self.def.rules.len()).map(RuleId::at)
+    }
+
+    /// The rules whose source is `state`, in declared order. The root's include the global ones.
+    pub fn rules_of(&self, state: StateId) -> &[RuleId] {
+        &self.logic[state.index()].rules
+    }
+
+    /// How a rule was declared.
+    pub fn rule(&self, rule: RuleId) -> &RuleDef {
+        &self.def.rules[rule.index()]
+    }
+
+    /// A rule's guard.
+    pub fn guard(&self, rule: RuleId) -> Option<&Expr> {
+        self.rules[rule.index()].guard.as_ref()
+    }
+
+    /// The nodes of all behaviour trees, by [`NodeId`](crate::NodeId).
+    pub fn nodes(&self) -> &[TreeNode] {
+        &self.nodes
+    }
+
+    /// The top node of a state's behaviour tree.
+    pub fn tree(&self, state: StateId) -> Option<crate::NodeId> {
+        self.logic[state.index()].tree
+    }
+
+    /// All variables.
+    pub fn vars(&self) -> impl ExactSizeIterator<Item = VarId> + use<> {
+        (0..self.def.vars.len()).map(VarId::at)
+    }
+
+    /// A variable's name.
+    pub fn var_name(&self, var: VarId) -> &str {
+        &self.def.vars[var.index()].0
+    }
+
+    /// A variable's type.
+    pub fn var_type(&self, var: VarId) -> Type {
+        self.def.vars[var.index()].1.ty()
+    }
+
+    /// The variable with this name.
+    pub fn find_var(&self, name: &str) -> Result<VarId, Problem> {
+        let unknown = || Problem::new(format!("there is no variable named {name:?}")).suggest(name, self.vars.iter());
+        self.known_var(name).ok_or_else(unknown)
+    }
+
+    /// A handle that reads and writes a variable without a look-up or a check.
+    pub fn var<T: Scalar>(&self, name: &str) -> Result<Var<T>, Problem> {
+        let id = self.find_var(name)?;
+        match self.var_type(id) {
+            ty if ty == T::TYPE => Ok(Var { id, ty: PhantomData }),
+            ty => Err(Problem::new(format!("the variable {name:?} is {ty}, not {}", T::TYPE))),
+        }
+    }
+
+    /// The event with this name, which the chart must mention. Sending it needs no look-up.
+    pub fn event(&self, name: &str) -> Result<EventKind, Problem> {
+        let unknown =
+            || Problem::new(format!("the chart has no event named {name:?}")).suggest(name, self.events.iter());
+        self.events.known(name).map(EventKind::at).ok_or_else(unknown)
+    }
+
+    /// The event with this name, whether or not the chart mentions it.
+    pub fn any_event(&self, name: &str) -> Result<EventKind, Problem> {
+        self.events.number(name).map(EventKind::at).ok_or_else(|| too_many_late("event names", name))
+    }
+
+    /// An event's name, if the chart has such an event.
+    #[inline]
+    pub fn event_name(&self, kind: EventKind) -> Option<&str> {
+        self.events.get(kind.index())
+    }
+
+    /// How many event names and symbols the chart knows. Both grow when a machine meets a new name.
+    pub fn name_counts(&self) -> (usize, usize) {
+        (self.events.len(), self.symbols.len())
+    }
+
+    /// The symbol with this text, whether or not the chart mentions it.
+    pub fn symbol(&self, text: &str) -> Result<Symbol, Problem> {
+        self.symbols.number(text).map(Symbol::at).ok_or_else(|| too_many_late("symbols", text))
+    }
+
+    /// A symbol's text, if the chart has such a symbol.
+    #[inline]
+    pub fn symbol_text(&self, symbol: Symbol) -> Option<&str> {
+        self.symbols.get(symbol.index())
+    }
+
+    /// The names of the guards that code must supply.
+    pub fn guard_names(&self) -> impl Iterator<Item = &str> {
+        self.guards.iter()
+    }
+
+    /// A literal as a value of this chart.
+    pub fn value(&self, literal: &Literal) -> Result<Value, Problem> {
+        Self::value_with(literal, |text| self.symbol(text))
+    }
+
+    /// A literal as a value for `var`, whose type it must fit.
+    pub fn value_for(&self, var: VarId, literal: &Literal) -> Result<Value, Problem> {
+        self.typed("variable", self.var_name(var), self.var_type(var), literal)
+    }
+
+    /// A value with its symbol spelled out.
+    pub fn literal(&self, value: Value) -> Literal {
+        match value {
+            Value::Bool(value) => Literal::Bool(value),
+            Value::Int(value) => Literal::Int(value),
+            Value::Float(value) => Literal::Float(value),
+            Value::Symbol(symbol) => self.symbol_text(symbol).unwrap_or_default().to_owned().into(),
+        }
+    }
+
+    pub(crate) fn typed(&self, what: &str, name: &str, ty: Type, literal: &Literal) -> Result<Value, Problem> {
+        if !ty.accepts(literal.ty()) {
+            return Err(Problem::new(format!("the {what} {name:?} is {ty}, but {literal} is {}", literal.ty())));
+        }
+        Ok(self.value(literal)?.widened(ty))
+    }
+
+    pub(crate) fn value_with(
+        literal: &Literal,
+        symbol: impl FnOnce(&str) -> Result<Symbol, Problem>,
+    ) -> Result<Value, Problem> {
+        Ok(match literal {
+            Literal::Bool(value) => Value::Bool(*value),
+            Literal::Int(value) => Value::Int(*value),
+            Literal::Float(value) => Value::Float(*value),
+            Literal::Symbol(text) => Value::Symbol(symbol(text)?),
+        })
+    }
+
+    pub(crate) fn known_var(&self, name: &str) -> Option<VarId> {
+        self.vars.known(name).map(VarId::at)
+    }
+
+    pub(crate) fn has_guard(&self, name: &str) -> bool {
+        self.guards.known(name).is_some()
+    }
+
+    pub(crate) fn declared_events(&self) -> &[EventDef] {
+        &self.def.events
+    }
+
+    pub(crate) fn first_values(&self) -> &[Value] {
+        &self.first_values
+    }
+}
+
+fn too_many_late(what: &str, name: &str) -> Problem {
+    Problem::new(format!(
+        "no room for {name:?}: the limit is {} {what} that the chart does not mention",
+        limits::LATE_NAMES
+    ))
+    .help("use a number for text that keeps changing")
+}

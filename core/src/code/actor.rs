@@ -1,0 +1,155 @@
+use std::any::Any;
+use std::ops::{Deref, DerefMut};
+use std::time::Duration;
+
+use super::behaviour::{AnyBehaviour, Moment};
+use super::program::{Bound, StateCode};
+use super::{Behaviour, Context, Program};
+use crate::{
+    Answer, Cx, EventId, EventKey, Host, Literal, Machine, Observer, Probe, SendError, StateId, Status, Symbol,
+};
+
+/// A [`Machine`] with its code and its behaviours' data, made by [`Program::spawn`].
+///
+/// Calls that may run code take the game's context. All others are the machine's own.
+pub struct Actor<C: Context + ?Sized, O = ()> {
+    pub(super) program: Program<C>,
+    pub(super) behaviours: Box<[Box<dyn AnyBehaviour<C>>]>,
+    pub(super) machine: Machine<O>,
+}
+
+impl<C: Context + ?Sized, O: Observer> Actor<C, O> {
+    /// See [`Machine::observed`].
+    pub fn observed<P: Observer>(self, observer: P) -> Actor<C, P> {
+        Actor { program: self.program, behaviours: self.behaviours, machine: self.machine.observed(observer) }
+    }
+
+    #[inline]
+    fn split<'a, 'g>(&'a mut self, game: &'a mut C::Of<'g>) -> (&'a mut Machine<O>, Caller<'a, 'g, C>) {
+        (&mut self.machine, Caller { bound: &self.program.0, behaviours: &mut self.behaviours, game })
+    }
+
+    /// See [`Machine::start`].
+    pub fn start(&mut self, game: &mut C::Of<'_>) {
+        let (machine, mut host) = self.split(game);
+        machine.start(&mut host);
+    }
+
+    /// See [`Machine::stop`].
+    pub fn stop(&mut self, game: &mut C::Of<'_>) {
+        let (machine, mut host) = self.split(game);
+        machine.stop(&mut host);
+    }
+
+    /// See [`Machine::tick`].
+    pub fn tick(&mut self, dt: Duration, game: &mut C::Of<'_>) {
+        let (machine, mut host) = self.split(game);
+        machine.tick(dt, &mut host);
+    }
+
+    /// See [`Machine::dispatch`].
+    pub fn dispatch(&mut self, event: impl EventKey, game: &mut C::Of<'_>) -> Result<EventId, SendError> {
+        let (machine, mut host) = self.split(game);
+        machine.dispatch(event, &mut host)
+    }
+
+    /// See [`Machine::dispatch_with`].
+    pub fn dispatch_with(
+        &mut self,
+        event: impl EventKey,
+        fields: &[(&str, Literal)],
+        game: &mut C::Of<'_>,
+    ) -> Result<EventId, SendError> {
+        let (machine, mut host) = self.split(game);
+        machine.dispatch_with(event, fields, &mut host)
+    }
+
+    /// This machine's copy of the behaviour of this type on `state`: to inspect it, or to save and restore its data.
+    pub fn behaviour_mut<B: Behaviour<C>>(&mut self, state: StateId) -> Option<&mut B> {
+        let own = self.program.0.behaviours.iter().zip(&mut self.behaviours).filter(|((bound, _), _)| *bound == state);
+        own.into_iter().find_map(|(_, behaviour)| (&mut **behaviour as &mut dyn Any).downcast_mut())
+    }
+}
+
+impl<C: Context + ?Sized, O> Deref for Actor<C, O> {
+    type Target = Machine<O>;
+    fn deref(&self) -> &Machine<O> {
+        &self.machine
+    }
+}
+
+impl<C: Context + ?Sized, O> DerefMut for Actor<C, O> {
+    fn deref_mut(&mut self) -> &mut Machine<O> {
+        &mut self.machine
+    }
+}
+
+/// The host for one call.
+struct Caller<'a, 'g, C: Context + ?Sized> {
+    bound: &'a Bound<C>,
+    behaviours: &'a mut [Box<dyn AnyBehaviour<C>>],
+    game: &'a mut C::Of<'g>,
+}
+
+impl<C: Context + ?Sized> Caller<'_, '_, C> {
+    /// Runs a state's code in the order bound, up to the first piece that takes an event.
+    #[inline]
+    fn run(&mut self, moment: Moment, cx: &mut Cx<'_>) -> Answer {
+        for code in &self.bound.states[cx.state().index()][moment as usize] {
+            let answer = match code {
+                StateCode::Behaviour(index) => self.behaviours[*index].call(moment, self.game, cx),
+                StateCode::Answering(code) => code(self.game, cx),
+                StateCode::Closure(code) => {
+                    code(self.game, cx);
+                    Answer::Ignored
+                }
+            };
+            if answer != Answer::Ignored {
+                return answer;
+            }
+        }
+        Answer::Ignored
+    }
+}
+
+impl<C: Context + ?Sized> Host for Caller<'_, '_, C> {
+    #[inline]
+    fn enter(&mut self, cx: &mut Cx<'_>) {
+        self.run(Moment::Enter, cx);
+    }
+
+    #[inline]
+    fn update(&mut self, cx: &mut Cx<'_>) {
+        self.run(Moment::Update, cx);
+    }
+
+    #[inline]
+    fn exit(&mut self, cx: &mut Cx<'_>) {
+        self.run(Moment::Exit, cx);
+    }
+
+    #[inline]
+    fn event(&mut self, cx: &mut Cx<'_>) -> Answer {
+        self.run(Moment::Event, cx)
+    }
+
+    fn action(&mut self, name: Symbol, cx: &mut Cx<'_>) {
+        if let Some(code) = self.bound.actions.get(cx.chart(), name, cx.state()) {
+            code(self.game, cx);
+        }
+    }
+
+    fn guard(&mut self, name: Symbol, probe: &mut Probe<'_>) -> bool {
+        self.bound.guards.get(probe.chart(), name, probe.state()).is_some_and(|code| code(self.game, probe))
+    }
+
+    fn task(&mut self, name: Symbol, cx: &mut Cx<'_>) -> Status {
+        self.bound.tasks.get(cx.chart(), name, cx.state()).map_or(Status::Failure, |code| code(self.game, cx))
+    }
+
+    fn halt(&mut self, name: Symbol, cx: &mut Cx<'_>) {
+        if let Some(code) = self.bound.halts.get(cx.chart(), name, cx.state()) {
+            code(self.game, cx);
+        }
+    }
+}

@@ -1,0 +1,161 @@
+//! Binds code to a chart, and refuses a name that is missing on either side.
+
+use std::sync::Arc;
+
+use super::behaviour::{AnyBehaviour, Moment};
+use super::{Actor, Binding, Callback, Code, Context, GuardFn, Piece};
+use crate::chart::{CodeUse, Role};
+use crate::{Answer, BuildError, Chart, Machine, Problem, StateId, Status, Symbol};
+
+/// A chart with its code: what a kind of character is made from. Clones share everything.
+pub struct Program<C: Context + ?Sized>(pub(super) Arc<Bound<C>>);
+
+impl<C: Context + ?Sized> Clone for Program<C> {
+    fn clone(&self) -> Self {
+        Self(Arc::clone(&self.0))
+    }
+}
+
+impl<C: Context + ?Sized> Program<C> {
+    /// The chart.
+    pub fn chart(&self) -> &Arc<Chart> {
+        &self.0.chart
+    }
+
+    /// A new machine that runs this code.
+    pub fn spawn(&self) -> Actor<C> {
+        let behaviours = self.0.behaviours.iter().map(|(_, behaviour)| behaviour.boxed()).collect();
+        Actor { machine: Machine::new(self.chart()), program: self.clone(), behaviours }
+    }
+}
+
+pub(super) struct Bound<C: Context + ?Sized> {
+    chart: Arc<Chart>,
+    /// By state and then by [`Moment`], in the order bound.
+    pub states: Vec<[Vec<StateCode<C>>; 4]>,
+    /// What each machine starts with a clone of.
+    pub behaviours: Vec<(StateId, Box<dyn AnyBehaviour<C>>)>,
+    pub actions: Named<Callback<C, ()>>,
+    pub guards: Named<GuardFn<C>>,
+    pub tasks: Named<Callback<C, Status>>,
+    pub halts: Named<Callback<C, ()>>,
+}
+
+pub(super) enum StateCode<C: Context + ?Sized> {
+    /// By its position among the machine's behaviours.
+    Behaviour(usize),
+    Closure(Callback<C, ()>),
+    Answering(Callback<C, Answer>),
+}
+
+/// By symbol, the code bound to it and the state inside which that applies.
+pub(super) struct Named<F>(Vec<Vec<(StateId, F)>>);
+
+impl<F> Named<F> {
+    /// The innermost binding that applies to `state`.
+    #[inline]
+    pub fn get(&self, chart: &Chart, name: Symbol, state: StateId) -> Option<&F> {
+        let applying = self.0.get(name.index())?.iter().filter(|(scope, _)| chart.contains(*scope, state));
+        applying.max_by_key(|(scope, _)| chart.order(*scope)).map(|(_, code)| code)
+    }
+
+    fn bind(
+        &mut self,
+        chart: &Chart,
+        uses: &[CodeUse],
+        (role, name, scope): (Role, &str, StateId),
+        code: F,
+    ) -> Result<(), Problem> {
+        let wanted = || uses.iter().filter(|used| used.role == role && chart.contains(scope, used.state));
+        let text = |used: &CodeUse| chart.symbol_text(used.name).unwrap_or_default();
+        let Some(used) = wanted().find(|used| text(used) == name) else {
+            let mut names: Vec<&str> = wanted().map(text).collect();
+            names.sort_unstable();
+            names.dedup();
+            return Err(Problem::new(format!("code is bound to the {role} {name:?}, which the chart does not use"))
+                .suggest(name, names));
+        };
+        self.0.resize_with(self.0.len().max(used.name.index() + 1), Vec::new);
+        let bound = &mut self.0[used.name.index()];
+        if bound.iter().any(|(other, _)| *other == scope) {
+            return Err(Problem::new(format!("the {role} {name:?} is bound twice")));
+        }
+        bound.push((scope, code));
+        Ok(())
+    }
+}
+
+impl<C: Context + ?Sized> Code<C> {
+    /// Binds the code to a chart. Every name that the chart uses needs code, and all code a use.
+    pub fn bind(self, chart: &Arc<Chart>) -> Result<Program<C>, BuildError> {
+        let mut bound = Bound {
+            chart: Arc::clone(chart),
+            states: chart.states().iter().map(|_| Default::default()).collect(),
+            behaviours: Vec::new(),
+            actions: Named(Vec::new()),
+            guards: Named(Vec::new()),
+            tasks: Named(Vec::new()),
+            halts: Named(Vec::new()),
+        };
+        let uses = chart.code_uses();
+        let mut problems: Vec<Problem> =
+            self.bindings.into_iter().filter_map(|binding| bound.add(chart, &uses, binding).err()).collect();
+        let mut reported = rustc_hash::FxHashSet::default();
+        for &CodeUse { role, name, state } in &uses {
+            let supplied = match role {
+                Role::Action => bound.actions.get(chart, name, state).is_some(),
+                Role::Guard => bound.guards.get(chart, name, state).is_some(),
+                Role::Task => bound.tasks.get(chart, name, state).is_some(),
+            };
+            if !supplied && reported.insert((role, name)) {
+                let name = chart.symbol_text(name).unwrap_or_default();
+                let problem = Problem::new(format!("no code is bound to the {role} {name:?}"));
+                problems.push(
+                    problem
+                        .help(format!("add `.{role}({name:?}, ...)`"))
+                        .at(chart.place(state), chart.state(state).position),
+                );
+            }
+        }
+        BuildError::check(problems).map(|()| Program(Arc::new(bound)))
+    }
+}
+
+impl<C: Context + ?Sized> Bound<C> {
+    fn add(
+        &mut self,
+        chart: &Chart,
+        uses: &[CodeUse],
+        Binding { scope, name, piece }: Binding<C>,
+    ) -> Result<(), Problem> {
+        let scope = scope.map(|path| chart.find(&path)).transpose()?;
+        let top = scope.unwrap_or(StateId::ROOT);
+        let state = || match scope {
+            _ if name.is_empty() => Ok(top),
+            None => chart.find(&name),
+            Some(_) => chart.find_near(&name, top).and_then(|state| match chart.contains(top, state) {
+                true => Ok(state),
+                false => Err(Problem::new(format!("there is no state {name:?} inside it")).at(chart.place(top), None)),
+            }),
+        };
+        let mut attach =
+            |moment: Moment, code| state().map(|state| self.states[state.index()][moment as usize].push(code));
+        match piece {
+            Piece::Behaviour(behaviour) => {
+                let moments = [Moment::Enter, Moment::Update, Moment::Exit, Moment::Event];
+                moments
+                    .into_iter()
+                    .try_for_each(|moment| attach(moment, StateCode::Behaviour(self.behaviours.len())))?;
+                state().map(|state| self.behaviours.push((state, behaviour)))
+            }
+            Piece::Enter(code) => attach(Moment::Enter, StateCode::Closure(code)),
+            Piece::Update(code) => attach(Moment::Update, StateCode::Closure(code)),
+            Piece::Exit(code) => attach(Moment::Exit, StateCode::Closure(code)),
+            Piece::Event(code) => attach(Moment::Event, StateCode::Answering(code)),
+            Piece::Action(code) => self.actions.bind(chart, uses, (Role::Action, &name, top), code),
+            Piece::Guard(code) => self.guards.bind(chart, uses, (Role::Guard, &name, top), code),
+            Piece::Task(code) => self.tasks.bind(chart, uses, (Role::Task, &name, top), code),
+            Piece::Halt(code) => self.halts.bind(chart, uses, (Role::Task, &name, top), code),
+        }
+    }
+}

@@ -1,0 +1,110 @@
+use std::cmp::Ordering;
+
+use super::{Arithmetic, Cmp, Expr, Op};
+use crate::memory::Memory;
+use crate::{EventId, Nanos, StateId, Symbol, Value};
+
+/// What an expression reads: a running machine, or a [`Snapshot`](crate::Snapshot::env).
+pub trait Env {
+    /// The variables, and the fields of events.
+    fn memory(&self) -> &Memory;
+    /// The event at hand.
+    fn event(&self) -> Option<EventId>;
+    /// Answers `In`.
+    fn is_active(&self, state: StateId) -> bool;
+    /// The time since the expression's state was entered.
+    fn elapsed(&self) -> Nanos;
+    /// Answers for a guard in code.
+    fn guard(&mut self, name: Symbol) -> bool;
+}
+
+impl Cmp {
+    /// Compares two values. As in IEEE 754, only `!=` holds for a NaN.
+    #[inline]
+    pub fn holds(self, left: Value, right: Value) -> bool {
+        let ordering = match (left, right) {
+            (Value::Float(left), Value::Float(right)) => left.partial_cmp(&right),
+            (Value::Int(left), Value::Int(right)) => Some(left.cmp(&right)),
+            _ => left.as_f64().partial_cmp(&right.as_f64()),
+        };
+        // A bit for each of: less, equal, greater, unordered. A `match` would be a jump table.
+        const ACCEPTED: [u8; 6] = [0b0010, 0b1101, 0b0001, 0b0011, 0b0100, 0b0110];
+        let bit = ordering.map_or(3, |ordering: Ordering| ordering as i8 + 1);
+        ACCEPTED[self as usize] >> bit & 1 == 1
+    }
+}
+
+impl Expr {
+    /// Whether a condition holds.
+    #[inline]
+    pub fn holds(&self, env: &mut impl Env) -> bool {
+        match self.root {
+            // Most guards are one comparison, which then needs no call.
+            Op::Compare(cmp, left, right) => {
+                cmp.holds(self.operand(self.op(left), env), self.operand(self.op(right), env))
+            }
+            root => self.operand(root, env).is_true(),
+        }
+    }
+
+    /// The expression's value. Integer arithmetic saturates.
+    pub fn value(&self, env: &mut impl Env) -> Value {
+        self.operand(self.root, env).widened(self.ty)
+    }
+
+    #[inline(always)]
+    pub(super) fn operand(&self, op: Op, env: &mut impl Env) -> Value {
+        match op {
+            Op::Constant(value) => value,
+            Op::Var(var) => env.memory().vars[var.index()],
+            _ => self.evaluate(op, env),
+        }
+    }
+
+    fn evaluate(&self, op: Op, env: &mut impl Env) -> Value {
+        let mut of = |id| self.operand(self.op(id), env);
+        match op {
+            Op::Not(inner) => Value::Bool(!of(inner).is_true()),
+            Op::Negate(inner) => negate(of(inner)),
+            Op::And(left, right) => Value::Bool(of(left).is_true() && of(right).is_true()),
+            Op::Or(left, right) => Value::Bool(of(left).is_true() || of(right).is_true()),
+            Op::Compare(cmp, left, right) => Value::Bool(cmp.holds(of(left), of(right))),
+            Op::Arithmetic(op, left, right) => calculate(op, of(left), of(right)),
+            Op::Constant(_) | Op::Var(_) => self.operand(op, env),
+            Op::Field(name, default) => {
+                let given = env.event().and_then(|id| env.memory().fields_of(id).find(|field| field.0 == name));
+                given.map_or(default, |(_, value)| value)
+            }
+            Op::In(state) => Value::Bool(env.is_active(state)),
+            Op::Elapsed => Value::Float(env.elapsed().as_millis()),
+            Op::Guard(name) => Value::Bool(env.guard(name)),
+        }
+    }
+}
+
+pub(super) fn negate(value: Value) -> Value {
+    match value {
+        Value::Int(value) => Value::Int(value.saturating_neg()),
+        _ => Value::Float(-value.as_f64()),
+    }
+}
+
+fn calculate(op: Arithmetic, left: Value, right: Value) -> Value {
+    if let (Value::Int(left), Value::Int(right)) = (left, right) {
+        match op {
+            Arithmetic::Add => return Value::Int(left.saturating_add(right)),
+            Arithmetic::Subtract => return Value::Int(left.saturating_sub(right)),
+            Arithmetic::Multiply => return Value::Int(left.saturating_mul(right)),
+            Arithmetic::Remainder => return Value::Int(left.checked_rem(right).unwrap_or(0)),
+            Arithmetic::Divide => {}
+        }
+    }
+    let (left, right) = (left.as_f64(), right.as_f64());
+    Value::Float(match op {
+        Arithmetic::Add => left + right,
+        Arithmetic::Subtract => left - right,
+        Arithmetic::Multiply => left * right,
+        Arithmetic::Divide => left / right,
+        Arithmetic::Remainder => left % right,
+    })
+}

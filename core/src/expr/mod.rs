@@ -1,0 +1,130 @@
+//! Guard expressions: parsed and type-checked once, then evaluated by machines and by replays.
+
+mod eval;
+mod explain;
+pub(crate) mod lex;
+mod parse;
+
+use std::fmt;
+use std::ops::Range;
+
+pub use eval::Env;
+pub use explain::{Operand, Term};
+pub(crate) use parse::Scope;
+
+use crate::{Chart, Problem, StateId, Symbol, Type, Value, VarId};
+
+/// A checked expression.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Expr {
+    root: Op,
+    /// The operands of `root` and of each other.
+    ops: Box<[Op]>,
+    /// Where each of `ops` stands in `text`, and last where `root` does.
+    spans: Box<[Range<usize>]>,
+    text: Box<str>,
+    ty: Type,
+}
+
+/// A position in an expression's list of operations.
+#[derive(Clone, Copy, Debug, PartialEq)]
+struct OpId(u16);
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Op {
+    Constant(Value),
+    Var(VarId),
+    /// With the value it has when the event at hand lacks it.
+    Field(Symbol, Value),
+    In(StateId),
+    Elapsed,
+    Guard(Symbol),
+    Not(OpId),
+    Negate(OpId),
+    And(OpId, OpId),
+    Or(OpId, OpId),
+    Compare(Cmp, OpId, OpId),
+    Arithmetic(Arithmetic, OpId, OpId),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Arithmetic {
+    Add,
+    Subtract,
+    Multiply,
+    Divide,
+    Remainder,
+}
+
+/// A comparison.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[allow(missing_docs)]
+pub enum Cmp {
+    Eq,
+    Ne,
+    Lt,
+    Le,
+    Gt,
+    Ge,
+}
+
+impl Cmp {
+    /// Every comparison.
+    pub const ALL: [Self; 6] = [Self::Eq, Self::Ne, Self::Lt, Self::Le, Self::Gt, Self::Ge];
+
+    /// As it is written in an expression.
+    pub fn sign(self) -> &'static str {
+        ["==", "!=", "<", "<=", ">", ">="][self as usize]
+    }
+}
+
+impl fmt::Display for Cmp {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.sign())
+    }
+}
+
+impl Expr {
+    /// Parses a condition on a whole machine, as for a search or a breakpoint.
+    pub fn condition(text: &str, chart: &Chart) -> Result<Self, Problem> {
+        let mut symbol = |name: &str| chart.symbol(name);
+        Scope { chart, state: StateId::ROOT, events: None, symbol: &mut symbol }.parse(text, Type::Bool)
+    }
+
+    /// As it was written.
+    pub fn text(&self) -> &str {
+        &self.text
+    }
+
+    fn all_ops(&self) -> impl Iterator<Item = Op> {
+        self.ops.iter().copied().chain([self.root])
+    }
+
+    /// The variables that it reads.
+    pub fn vars(&self) -> impl Iterator<Item = VarId> {
+        self.all_ops().filter_map(|op| if let Op::Var(var) = op { Some(var) } else { None })
+    }
+
+    /// The guards in code that it calls.
+    pub fn guards(&self) -> impl Iterator<Item = Symbol> {
+        self.all_ops().filter_map(|op| if let Op::Guard(name) = op { Some(name) } else { None })
+    }
+
+    /// Each variable that it compares with a fixed number, and that number.
+    pub fn thresholds(&self) -> impl Iterator<Item = (VarId, f64)> {
+        self.all_ops().filter_map(|op| {
+            let Op::Compare(_, left, right) = op else { return None };
+            match (self.op(left), self.op(right)) {
+                (Op::Var(var), Op::Constant(value)) | (Op::Constant(value), Op::Var(var)) => {
+                    value.ty().is_number().then(|| (var, value.as_f64()))
+                }
+                _ => None,
+            }
+        })
+    }
+
+    #[inline]
+    fn op(&self, id: OpId) -> Op {
+        self.ops[usize::from(id.0)]
+    }
+}

@@ -1,0 +1,48 @@
+use crate::{Answer, Cx, Probe, Status, Symbol};
+
+/// The game's side of a machine, supplied with each call so that it can borrow.
+///
+/// Most games use [`Code`](crate::Code), which implements this with types and closures bound by
+/// name. Implement it yourself for static dispatch. `()` is a host with no code.
+#[allow(unused_variables)]
+pub trait Host {
+    /// [`Cx::state`] was entered, after its entry actions.
+    #[inline]
+    fn enter(&mut self, cx: &mut Cx<'_>) {}
+
+    /// [`Cx::state`] is active at the end of a tick.
+    #[inline]
+    fn update(&mut self, cx: &mut Cx<'_>) {}
+
+    /// [`Cx::state`] exits, before its exit actions.
+    #[inline]
+    fn exit(&mut self, cx: &mut Cx<'_>) {}
+
+    /// An event reached [`Cx::state`], and none of that state's rules took it.
+    #[inline]
+    fn event(&mut self, cx: &mut Cx<'_>) -> Answer {
+        Answer::Ignored
+    }
+
+    /// A named action runs.
+    #[inline]
+    fn action(&mut self, name: Symbol, cx: &mut Cx<'_>) {}
+
+    /// Whether a named guard holds.
+    #[inline]
+    fn guard(&mut self, name: Symbol, probe: &mut Probe<'_>) -> bool {
+        false
+    }
+
+    /// A task of a behaviour tree runs.
+    #[inline]
+    fn task(&mut self, name: Symbol, cx: &mut Cx<'_>) -> Status {
+        Status::Failure
+    }
+
+    /// A task that was running is abandoned.
+    #[inline]
+    fn halt(&mut self, name: Symbol, cx: &mut Cx<'_>) {}
+}
+
+impl Host for () {}

@@ -1,0 +1,46 @@
+//! Hierarchical state machines for games, built to be debugged.
+//!
+//! - [`State`] builds a [`Chart`]: a tree of states and their rules, as plain data.
+//! - A [`Machine`] is one running instance of a chart.
+//! - [`Code`] binds the game's types and closures to a chart; an [`Actor`] is a machine with them.
+//! - An [`Observer`], such as the recorder's tap, hears every [`Record`] of what a machine did.
+//!
+//! Nothing here reads a clock, a file or a random number: the same inputs give the same run.
+
+#![warn(missing_docs)]
+
+pub mod blend;
+mod builder;
+mod chart;
+mod code;
+pub mod def;
+mod error;
+pub mod expr;
+mod fit;
+mod host;
+mod ids;
+pub mod limits;
+mod machine;
+pub mod memory;
+mod names;
+mod observer;
+mod record;
+mod snapshot;
+mod time;
+mod value;
+
+pub use builder::{Rule, State, pop, push, stay, to};
+pub use chart::{Chart, CodeUse, NodeOp, Role, TreeNode};
+pub use code::{Actor, Behaviour, Code, Context, Hooks, Program, Table};
+pub use def::{Action, Depth, Node};
+pub use error::{BuildError, Details, Position, Problem, closest};
+pub use expr::Cmp;
+pub use host::Host;
+pub use ids::{CandidateNo, EventId, EventKind, NodeId, RuleId, StateId, Symbol, VarId};
+pub use machine::{Cx, EventKey, Machine, Probe, SendError, StateKey};
+pub use memory::{Leaves, Life, Waiting};
+pub use observer::{Intervention, Observer};
+pub use record::{Answer, Fate, Loss, Record, Status, Wait};
+pub use snapshot::{Active, Snapshot};
+pub use time::{Nanos, ms};
+pub use value::{Literal, Packed, Scalar, Type, Value, Var};

@@ -1,0 +1,232 @@
+//! The winners' exits, actions and entries.
+
+use std::sync::atomic::Ordering;
+
+use super::live::Slot;
+use super::step::Step;
+use super::work::{Cause, Goal, Move, Work};
+use crate::chart::plan::Entry;
+use crate::def::{StackOp, StateKind};
+use crate::memory::Place;
+use crate::{Active, EventId, Fate, Host, Loss, Nanos, Observer, Record, RuleId, StateId, blend};
+
+impl<H: Host, O: Observer> Step<'_, H, O> {
+    pub fn start(&mut self, work: &mut Work) {
+        let chart = self.scribe.chart;
+        self.emit(Record::Start);
+        work.entries.clear();
+        work.planner.plan(chart, self.memory(), StateId::ROOT, &[], &mut work.entries);
+        let next = work
+            .entries
+            .iter()
+            .find_map(|entry| if let Entry::State { state, .. } = entry { Some(*state) } else { None });
+        self.enter(StateId::ROOT, next, None, Nanos::ZERO);
+        self.enter_all(&work.entries, None, None, Nanos::ZERO);
+        self.finish_chain(work);
+    }
+
+    pub fn stop(&mut self) {
+        self.emit(Record::Stop);
+        self.discard_stack(StateId::ROOT, true);
+        if !self.memory().fades.is_empty() {
+            self.emit(Record::Fade { domain: StateId::ROOT, duration: Nanos::ZERO });
+        }
+        self.exit_all(0..self.scribe.live.slots.len(), None);
+        self.abandon();
+    }
+
+    /// Drops what waits for a step that will not come.
+    pub fn abandon(&mut self) {
+        self.drop_events(Fate::Stopped, |_| true);
+        while let Some((no, _)) = self.consider_request() {
+            self.emit(Record::Lost { no, why: Loss::SourceLeft });
+        }
+    }
+
+    #[inline]
+    pub fn hop(&mut self, work: &mut Work) {
+        let chart = self.scribe.chart;
+        let ready = |goal: Goal| goal.rule().and_then(|rule| chart.rules[rule.index()].entries.as_deref());
+        if work.moves.len() > 1 {
+            work.moves.sort_unstable_by_key(|winner| chart.order(winner.domain));
+        }
+        work.entries.clear();
+        for index in 0..work.moves.len() {
+            let unplanned = ready(work.moves[index].goal).is_none();
+            if chart.uses.memories || unplanned {
+                self.prepare(work, index, unplanned);
+            }
+        }
+
+        for winner in work.moves.iter().rev() {
+            self.exit_all(chart.row(winner.domain).inner_slots(), winner.event);
+        }
+        if self.memory().events.iter().any(|event| matches!(event.place, Place::Held { .. })) {
+            self.release();
+        }
+        for winner in &work.candidates {
+            let event =
+                if let Cause::Offer(offer) = winner.cause { Some(work.offers[usize::from(offer)].id) } else { None };
+            self.run_actions(winner.goal, event);
+        }
+        for winner in &work.moves {
+            let entries = ready(winner.goal).unwrap_or_else(|| &work.entries[winner.entries.clone()]);
+            self.enter_all(entries, winner.goal.rule(), winner.event, winner.early);
+        }
+    }
+
+    /// Notes all that depends on the states about to exit, and then plans the entries.
+    #[inline(never)]
+    fn prepare(&mut self, work: &mut Work, index: usize, unplanned: bool) {
+        let chart = self.scribe.chart;
+        let Move { domain, goal, .. } = work.moves[index];
+        let def = goal.rule().map(|rule| chart.rule(rule));
+        let exits = chart.row(domain).inner_slots();
+        for slot in exits.clone() {
+            if let Some(parent) =
+                self.scribe.live.slots[slot].occupant().filter(|state| chart.logic[state.index()].remembers)
+            {
+                self.tell_leaves(parent, |leaf, first| Record::Remembered { parent, leaf, first });
+            }
+        }
+
+        let duration = def.map_or(Nanos::ZERO, |def| def.fade);
+        let fading = self.memory().fades.iter().any(|fade| chart.contains(domain, fade.domain));
+        if !exits.is_empty() && (fading || duration > Nanos::ZERO) {
+            blend::shares(chart, self.memory(), domain, self.scribe.live.leaves(chart, domain), &mut work.shares);
+            self.emit(Record::Fade { domain, duration });
+            for &(leaf, share) in work.shares.iter().filter(|(_, share)| *share > 0.0 && duration > Nanos::ZERO) {
+                self.emit(Record::Fading { leaf, share });
+            }
+        }
+
+        let stack = def.and_then(|def| def.stack);
+        let popped =
+            def.filter(|_| stack == Some(StackOp::Pop)).and_then(|def| self.memory().return_from(chart, def.source));
+        if unplanned {
+            let targets = match (&goal, popped) {
+                (_, Some(entry)) => &self.memory().stack[entry].1[..],
+                (Goal::Rule(rule), _) => &chart.rule(*rule).targets,
+                (Goal::Request(target), _) => std::slice::from_ref(target),
+            };
+            let start = work.entries.len();
+            work.planner.plan(chart, self.memory(), domain, targets, &mut work.entries);
+            work.moves[index].entries = start..work.entries.len();
+        }
+        if let Some(entry) = popped {
+            self.emit(Record::Unstacked { index: entry as u16, popped: true });
+        }
+        if stack == Some(StackOp::Push) {
+            self.emit(Record::Pushed { domain });
+            self.tell_leaves(domain, |leaf, _| Record::Stacked { leaf });
+        } else {
+            self.discard_stack(domain, false);
+        }
+    }
+
+    /// Emits a record for each active leaf at or below `state`, saying whether it is the first.
+    fn tell_leaves(&mut self, state: StateId, record: impl Fn(StateId, bool) -> Record) {
+        let chart = self.scribe.chart;
+        let (row, mut first) = (chart.row(state), true);
+        for slot in row.slot..row.slot_end {
+            if let Some(leaf) =
+                self.scribe.live.slots[usize::from(slot)].occupant().filter(|&state| chart.is_leaf(state))
+            {
+                self.emit(record(leaf, std::mem::take(&mut first)));
+            }
+        }
+    }
+
+    /// Discards the entries whose domain exits, or all of them.
+    fn discard_stack(&mut self, below: StateId, all: bool) {
+        for index in (0..self.memory().stack.len()).rev() {
+            let domain = self.memory().stack[index].0;
+            if all || domain != below && self.scribe.chart.contains(below, domain) && self.is_active(domain) {
+                self.emit(Record::Unstacked { index: index as u16, popped: false });
+            }
+        }
+    }
+
+    #[inline]
+    fn exit_all(&mut self, slots: std::ops::Range<usize>, event: Option<EventId>) {
+        for slot in slots.rev() {
+            let Some(state) = self.scribe.live.slots[slot].occupant() else { continue };
+            let logic = &self.scribe.chart.logic[state.index()];
+            self.emit(Record::Exit { state });
+            if let Some(tree) = logic.tree {
+                self.halt_node(tree);
+            }
+            self.call(state, event, |host, cx| host.exit(cx));
+            self.act(&logic.exit, state, event);
+            self.scribe.live.slots[slot].state = Slot::NOBODY;
+        }
+    }
+
+    #[inline(never)]
+    fn release(&mut self) {
+        for index in 0..self.memory().events.len() {
+            let event = self.memory().events[index];
+            if matches!(event.place, Place::Held { holder, .. } if !self.is_active(holder)) {
+                self.emit(Record::Released { id: event.id });
+            }
+        }
+    }
+
+    #[inline]
+    fn enter_all(&mut self, entries: &[Entry], rule: Option<RuleId>, event: Option<EventId>, early: Nanos) {
+        for &entry in entries {
+            match entry {
+                Entry::State { state, next } => self.enter(state, next, event, early),
+                Entry::Default(state) => {
+                    self.act(&self.scribe.chart.logic[state.index()].initial_actions, state, event)
+                }
+                Entry::FellBack(state) => self.warn_of_fallback(rule, state),
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn enter(&mut self, state: StateId, next_child: Option<StateId>, event: Option<EventId>, early: Nanos) {
+        let chart = self.scribe.chart;
+        let since = self.memory().now - early;
+        self.scribe.live.occupy(chart, Active { state, since, spent: 0 });
+        self.emit(Record::Enter { state, early });
+        self.act(&chart.logic[state.index()].entry, state, event);
+        self.call(state, event, |host, cx| {
+            cx.next_child = next_child;
+            host.enter(cx);
+        });
+        if chart.row(state).kind == StateKind::Final {
+            self.finish(state);
+        }
+    }
+
+    /// Tells of each state that entering a final state has finished.
+    #[inline(never)]
+    fn finish(&mut self, final_state: StateId) {
+        let chart = self.scribe.chart;
+        for (level, state) in chart.lineage(final_state).skip(1).enumerate() {
+            if level > 0 && !chart.is_parallel(state) || !self.scribe.live.has_finished(chart, state) {
+                break;
+            }
+            if state == StateId::ROOT {
+                self.emit(Record::Done);
+            } else if let Some(done) = chart.logic[state.index()].done {
+                _ = self.scribe.send(done, &[], true);
+            }
+        }
+    }
+
+    #[cold]
+    fn warn_of_fallback(&mut self, rule: Option<RuleId>, state: StateId) {
+        let chart = self.scribe.chart;
+        if self.memory().warned.contains(&rule) {
+            return;
+        }
+        self.emit(Record::FellBack { rule, state });
+        let warned = rule.map_or(&chart.warned_without_rule, |rule| &chart.rules[rule.index()].warned);
+        if !warned.swap(true, Ordering::Relaxed) {
+            log::warn!("{}: {}", chart.name(), chart.describe_fallback(rule, state));
+        }
+    }
+}

@@ -1,0 +1,189 @@
+//! A running machine's state, and the only way to change it: by telling the observer too.
+
+use std::ops::Range;
+
+use super::SendError;
+use crate::def::StateKind;
+use crate::memory::{Life, Memory};
+use crate::{
+    Active, Chart, EventId, EventKind, Fate, Literal, Nanos, Observer, Packed, Problem, Record, Snapshot, StateId,
+    Symbol, Value, VarId, limits,
+};
+
+/// Holds one active state; see the chart's topology.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Slot {
+    pub state: StateId,
+    /// In a region's slot: its deepest active state above any inner regions, where events start.
+    pub tip: StateId,
+    pub spent: u32,
+    pub since: Nanos,
+}
+
+impl Slot {
+    pub const NOBODY: StateId = StateId(u16::MAX);
+    pub const EMPTY: Self = Self { state: Self::NOBODY, tip: Self::NOBODY, spent: 0, since: Nanos::ZERO };
+
+    #[inline]
+    pub fn occupant(&self) -> Option<StateId> {
+        Some(self.state).filter(|&state| state != Self::NOBODY)
+    }
+}
+
+#[derive(Clone, Debug)]
+#[repr(C)] // The slots share a cache line with the start of the memory.
+pub(crate) struct Live {
+    pub slots: Box<[Slot]>,
+    pub memory: Memory,
+}
+
+impl Live {
+    pub fn new(chart: &Chart) -> Self {
+        let mut memory = Memory::new(chart);
+        // Room for the usual, so that a machine's first event in an hour does not allocate.
+        memory.events.reserve(4);
+        memory.fields.reserve(if chart.uses.fields { 4 } else { 0 });
+        memory.history.reserve(if chart.uses.memories { 4 } else { 0 });
+        Self { slots: vec![Slot::EMPTY; chart.row(StateId::ROOT).slot_end.into()].into(), memory }
+    }
+
+    #[inline]
+    pub fn slot(&self, chart: &Chart, state: StateId) -> &Slot {
+        &self.slots[usize::from(chart.row(state).slot)]
+    }
+
+    #[inline]
+    pub fn is_active(&self, chart: &Chart, state: StateId) -> bool {
+        self.slot(chart, state).state == state
+    }
+
+    #[inline]
+    pub fn elapsed(&self, chart: &Chart, state: StateId) -> Nanos {
+        self.memory.now - self.slot(chart, state).since
+    }
+
+    #[inline]
+    pub fn occupy(&mut self, chart: &Chart, Active { state, since, spent }: Active) {
+        let row = chart.row(state);
+        self.slots[usize::from(row.slot)] = Slot { state, tip: state, spent, since };
+        self.slots[usize::from(row.region_slot)].tip = state;
+    }
+
+    /// The active states in these slots, in chart order.
+    pub fn states(&self, slots: Range<usize>) -> impl Iterator<Item = StateId> {
+        self.slots[slots].iter().filter_map(Slot::occupant)
+    }
+
+    /// The active leaves in or at `state`, in chart order.
+    pub fn leaves(&self, chart: &Chart, state: StateId) -> impl Iterator<Item = StateId> {
+        let row = chart.row(state);
+        self.states(row.slot.into()..row.slot_end.into()).filter(|&state| chart.is_leaf(state))
+    }
+
+    /// Whether a state is final, or all its regions have finished, or its active child is final.
+    pub fn has_finished(&self, chart: &Chart, state: StateId) -> bool {
+        let row = chart.row(state);
+        self.is_active(chart, state)
+            && match row.kind {
+                StateKind::Parallel => {
+                    !row.is_leaf() && chart.substates(state).all(|region| self.has_finished(chart, region))
+                }
+                StateKind::Final => true,
+                _ => {
+                    let child = self.states(row.inner_slots()).next();
+                    child.is_some_and(|child| chart.row(child).kind == StateKind::Final)
+                }
+            }
+    }
+
+    pub fn snapshot(&self) -> Snapshot {
+        let active = self
+            .slots
+            .iter()
+            .filter_map(|slot| Some(Active { state: slot.occupant()?, since: slot.since, spent: slot.spent }));
+        Snapshot { active: active.collect(), memory: self.memory.clone() }
+    }
+}
+
+/// Changes a machine and tells its observer, for the machine's own calls and for code in a step.
+pub(crate) struct Scribe<'a, O: ?Sized> {
+    pub chart: &'a Chart,
+    pub live: &'a mut Live,
+    pub observer: &'a mut O,
+}
+
+impl<O: Observer + ?Sized> Scribe<'_, O> {
+    #[inline(always)]
+    pub fn emit(&mut self, record: Record) {
+        self.live.memory.apply(self.chart, record);
+        self.observer.record(record);
+    }
+
+    #[inline]
+    pub fn set(&mut self, var: VarId, value: Value) {
+        let (old, value) = (Packed::from(self.live.memory.vars[var.index()]), Packed::from(value));
+        if !self.observer.is_listening() || old != value {
+            self.emit(Record::Set { var, value });
+        }
+    }
+
+    pub fn set_named(&mut self, name: &str, value: &Literal) -> Result<(), Problem> {
+        let var = self.chart.find_var(name)?;
+        self.chart.value_for(var, value).map(|value| self.set(var, value))
+    }
+
+    pub fn set_weight(&mut self, layer: StateId, weight: f32) -> Result<(), Problem> {
+        if !self.chart.is_region(layer) || !weight.is_finite() {
+            let problem = Problem::new(format!("it cannot have the weight {weight}")).at(self.chart.place(layer), None);
+            return Err(problem.help("a weight is a finite number, and belongs to a child of a parallel state"));
+        }
+        if crate::blend::weight(self.chart, &self.live.memory, layer) != weight {
+            self.emit(Record::Weight { layer, weight });
+        }
+        Ok(())
+    }
+
+    /// Queues or raises an event. Its declared fields that are not `given` get their defaults.
+    #[inline]
+    pub fn send(&mut self, kind: EventKind, given: &[(Symbol, Value)], raised: bool) -> Result<EventId, SendError> {
+        let id = self.live.memory.next_event;
+        self.emit(Record::Sent { id, kind, raised });
+        if self.chart.uses.fields {
+            self.add_fields(kind, given);
+        }
+        let memory = &self.live.memory;
+        if memory.events.len() > limits::EVENTS || matches!(memory.life, Life::Done | Life::Stopped) {
+            return Err(self.refuse(id));
+        }
+        Ok(id)
+    }
+
+    fn add_fields(&mut self, kind: EventKind, given: &[(Symbol, Value)]) {
+        for &(name, default) in self.chart.fields.get(kind.index()).into_iter().flatten() {
+            let value = given.iter().find(|field| field.0 == name).map_or(default, |field| field.1);
+            self.emit(Record::Field { name, value: value.into() });
+        }
+    }
+
+    #[cold]
+    fn refuse(&mut self, id: EventId) -> SendError {
+        let (fate, error) = match self.live.memory.life {
+            Life::Done | Life::Stopped => (Fate::Stopped, SendError::Stopped),
+            Life::New | Life::Running => (Fate::QueueFull, SendError::QueueFull),
+        };
+        self.emit(Record::Settled { id, fate });
+        error
+    }
+
+    pub fn request(&mut self, source: StateId, target: StateId, forced: bool) -> Result<(), Problem> {
+        crate::error::over_limit("requests before one step", self.live.memory.requests.len() + 1, limits::REQUESTS)?;
+        self.emit(Record::Requested { source, target, forced });
+        Ok(())
+    }
+
+    /// A request from outside comes from the deepest active state at or above its target, so it exits no more than it must.
+    pub fn request_from_outside(&mut self, target: StateId, forced: bool) -> Result<(), Problem> {
+        let source = self.chart.lineage(target).find(|&state| self.live.is_active(self.chart, state));
+        self.request(source.unwrap_or(StateId::ROOT), target, forced)
+    }
+}

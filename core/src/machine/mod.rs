@@ -1,0 +1,316 @@
+//! One running instance of a chart.
+
+mod arbitrate;
+mod chain;
+mod collect;
+mod cx;
+mod hop;
+mod keys;
+mod live;
+mod route;
+mod step;
+mod tree;
+mod work;
+
+use std::sync::Arc;
+use std::time::Duration;
+
+pub use self::cx::{Cx, Probe};
+pub use self::keys::{EventKey, SendError, StateKey};
+use self::live::{Live, Scribe, Slot};
+use self::step::Step;
+use self::work::Work;
+use crate::memory::{Life, Memory};
+use crate::{
+    Chart, EventId, EventKind, Host, Intervention, Leaves, Literal, Nanos, Observer, Problem, Record, Scalar, Snapshot,
+    StateId, Symbol, Value, Var, blend,
+};
+
+/// One running instance of a [`Chart`]. Machines that share a chart never affect each other.
+///
+/// Calls that may run the game's code take a [`Host`]; [`Actor`](crate::Actor) supplies one.
+/// If that code panics, the machine is left between states: restore it or drop it.
+///
+/// ```
+/// use statescope_core::{Machine, State, ms};
+///
+/// let chart = State::new("Door")
+///     .initial("Shut")
+///     .states([State::new("Shut").on("Push", "Open"), State::new("Open").after(ms(500), "Shut")])
+///     .build()?;
+/// let mut door = Machine::new(&chart);
+/// door.dispatch("Push", &mut ())?;
+/// assert_eq!(door.paths(), ["Open"]);
+/// door.tick(ms(500), &mut ());
+/// assert_eq!(door.paths(), ["Shut"]);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+#[derive(Debug)]
+#[repr(C)] // What every tick reads comes first.
+pub struct Machine<O = ()> {
+    observer: O,
+    chart: Arc<Chart>,
+    work: Box<Work>,
+    live: Live,
+}
+
+impl Machine {
+    /// A machine that starts with [`start`](Self::start), or with its first tick or dispatch.
+    pub fn new(chart: &Arc<Chart>) -> Self {
+        Self { observer: (), chart: Arc::clone(chart), work: Box::new(Work::new(chart)), live: Live::new(chart) }
+    }
+}
+
+impl<O: Observer> Machine<O> {
+    /// Hands the machine to an observer, such as the recorder's tap. It may already be running.
+    pub fn observed<P: Observer>(self, observer: P) -> Machine<P> {
+        let mut machine = Machine { observer, chart: self.chart, work: self.work, live: self.live };
+        machine.call(|_, _| {});
+        machine
+    }
+
+    #[inline(always)]
+    fn call<R>(&mut self, body: impl FnOnce(Scribe<'_, O>, &mut Work) -> R) -> R {
+        self.observer.begin(&self.chart, || self.live.snapshot());
+        let result =
+            body(Scribe { chart: &self.chart, live: &mut self.live, observer: &mut self.observer }, &mut self.work);
+        self.observer.end();
+        result
+    }
+
+    /// Enters the initial states and finishes their chain. Does nothing if any state is active.
+    #[inline(never)]
+    pub fn start(&mut self, host: &mut impl Host) {
+        if matches!(self.life(), Life::New | Life::Stopped) {
+            self.call(|scribe, work| Step::new(scribe, host, Nanos::ZERO).start(work));
+        }
+    }
+
+    /// Exits every active state and drops the waiting events. Variables and history stay.
+    pub fn stop(&mut self, host: &mut impl Host) {
+        if matches!(self.life(), Life::Running | Life::Done) {
+            self.call(|scribe, _| Step::new(scribe, host, Nanos::ZERO).stop());
+        }
+    }
+
+    /// Advances the clock, takes one step, then updates each active state in chart order.
+    pub fn tick(&mut self, dt: Duration, host: &mut impl Host) {
+        self.prepare(host);
+        if self.life() == Life::Running {
+            let dt = Nanos::from(dt);
+            self.call(|scribe, work| {
+                let mut step = Step::new(scribe, host, dt);
+                step.emit(Record::Tick { dt });
+                step.run(work);
+                if step.is_running() {
+                    step.update();
+                }
+            });
+        }
+    }
+
+    /// Sends an event and takes one step, with no time passing and no update.
+    ///
+    /// The step is taken even if a full queue refuses the event.
+    #[inline]
+    pub fn dispatch(&mut self, event: impl EventKey, host: &mut impl Host) -> Result<EventId, SendError> {
+        let kind = event.kind(&self.chart)?;
+        self.dispatch_checked(kind, &[], host)
+    }
+
+    /// Like [`dispatch`](Self::dispatch), with a payload.
+    pub fn dispatch_with(
+        &mut self,
+        event: impl EventKey,
+        fields: &[(&str, Literal)],
+        host: &mut impl Host,
+    ) -> Result<EventId, SendError> {
+        let kind = event.kind(&self.chart)?;
+        self.dispatch_checked(kind, &self.chart.payload(kind, fields)?, host)
+    }
+
+    fn dispatch_checked(
+        &mut self,
+        kind: EventKind,
+        fields: &[(Symbol, Value)],
+        host: &mut impl Host,
+    ) -> Result<EventId, SendError> {
+        self.prepare(host);
+        self.call(|scribe, work| {
+            let mut step = Step::new(scribe, host, Nanos::ZERO);
+            let sent = step.scribe.send(kind, fields, false);
+            if step.is_running() {
+                step.emit(Record::Step);
+                step.run(work);
+            }
+            sent
+        })
+    }
+
+    #[inline]
+    fn prepare(&mut self, host: &mut impl Host) {
+        if self.life() == Life::New {
+            self.start(host);
+        }
+        while let Some(intervention) = self.observer.intervention() {
+            self.intervene(intervention);
+        }
+    }
+
+    #[cold]
+    fn intervene(&mut self, intervention: Intervention) {
+        self.call(|mut scribe, _| {
+            scribe.emit(Record::Intervened);
+            // The debugger sees a refusal in the trace.
+            match intervention {
+                Intervention::Send(kind, fields) => _ = scribe.send(kind, &fields, false),
+                Intervention::Set(var, value) => scribe.emit(Record::Set { var, value: value.into() }),
+                Intervention::Force(target) => _ = scribe.request_from_outside(target, true),
+            }
+        });
+    }
+
+    /// Queues an event for the next step. The chart need not mention it.
+    pub fn send(&mut self, event: impl EventKey) -> Result<EventId, SendError> {
+        self.send_with(event, &[])
+    }
+
+    /// Queues an event with a payload: `send_with("Damage", &[("amount", 25.into())])`.
+    pub fn send_with(&mut self, event: impl EventKey, fields: &[(&str, Literal)]) -> Result<EventId, SendError> {
+        let kind = event.kind(&self.chart)?;
+        let fields = self.chart.payload(kind, fields)?;
+        self.call(|mut scribe, _| scribe.send(kind, &fields, false))
+    }
+
+    /// Asks for a transition in the next step, from the deepest active state at or above the target.
+    pub fn request(&mut self, target: impl StateKey) -> Result<(), Problem> {
+        let target = target.state(&self.chart, None)?;
+        self.call(|mut scribe, _| scribe.request_from_outside(target, false))
+    }
+
+    /// Writes a variable.
+    #[inline]
+    pub fn set<T: Scalar>(&mut self, var: Var<T>, value: T) {
+        let value = value.into();
+        if !self.observer.is_listening() || self.live.memory.vars[var.id.index()] != value {
+            self.call(|mut scribe, _| scribe.set(var.id, value));
+        }
+    }
+
+    /// Writes a variable by name.
+    pub fn set_named(&mut self, name: &str, value: impl Into<Literal>) -> Result<(), Problem> {
+        self.call(|mut scribe, _| scribe.set_named(name, &value.into()))
+    }
+
+    /// Changes the weight of a layer, the child of a parallel state.
+    pub fn set_weight(&mut self, layer: impl StateKey, weight: f32) -> Result<(), Problem> {
+        let layer = layer.state(&self.chart, None)?;
+        self.call(|mut scribe, _| scribe.set_weight(layer, weight))
+    }
+
+    /// Records that `state` should be active at the end of this frame, or of one of the next `within`.
+    /// The debugger reports a mismatch if it is not; the machine runs no differently.
+    pub fn expect_path(&mut self, state: impl StateKey, within: u32) -> Result<(), Problem> {
+        let state = state.state(&self.chart, None)?;
+        self.call(|mut scribe, _| scribe.emit(Record::Expected { state, within }));
+        Ok(())
+    }
+
+    /// Records the states that an event should visit, the leaf first. Call it in the frame that sends the event.
+    pub fn expect_route<K: StateKey + Copy>(&mut self, id: EventId, route: &[K]) -> Result<(), Problem> {
+        let states = route.iter().map(|key| key.state(&self.chart, None)).collect::<Result<Leaves, _>>()?;
+        self.call(|mut scribe, _| {
+            states.into_iter().for_each(|state| scribe.emit(Record::ExpectedRoute { id, state }))
+        });
+        Ok(())
+    }
+
+    /// Becomes the machine that a snapshot shows, for rollback. No `enter` or `exit` is called.
+    pub fn restore(&mut self, snapshot: &Snapshot) -> Result<(), Problem> {
+        snapshot.check(&self.chart)?;
+        self.live.slots.fill(Slot::EMPTY);
+        snapshot.active.iter().for_each(|&active| self.live.occupy(&self.chart, active));
+        self.live.memory.clone_from(&snapshot.memory);
+        self.work.candidates.clear();
+        self.observer.restored();
+        self.call(|_, _| {});
+        Ok(())
+    }
+}
+
+impl<O> Machine<O> {
+    /// The chart that it runs.
+    pub fn chart(&self) -> &Arc<Chart> {
+        &self.chart
+    }
+
+    /// Its observer.
+    pub fn observer(&self) -> &O {
+        &self.observer
+    }
+
+    /// Its observer.
+    pub fn observer_mut(&mut self) -> &mut O {
+        &mut self.observer
+    }
+
+    /// Whether it takes steps.
+    #[inline]
+    pub fn life(&self) -> Life {
+        self.live.memory.life
+    }
+
+    /// Its clock, waiting events, history and stack.
+    pub fn memory(&self) -> &Memory {
+        &self.live.memory
+    }
+
+    /// Reads a variable.
+    #[inline]
+    pub fn get<T: Scalar>(&self, var: Var<T>) -> T {
+        T::from_value(self.live.memory.vars[var.id.index()])
+    }
+
+    /// Reads a variable by name.
+    pub fn get_named<T: Scalar>(&self, name: &str) -> Result<T, Problem> {
+        Ok(self.get(self.chart.var(name)?))
+    }
+
+    /// Whether a state is active.
+    #[inline]
+    pub fn is_active(&self, state: StateId) -> bool {
+        self.live.is_active(&self.chart, state)
+    }
+
+    /// Whether the state with this path, or tail of one, is active.
+    pub fn is_in(&self, path: &str) -> Result<bool, Problem> {
+        Ok(self.is_active(self.chart.find(path)?))
+    }
+
+    /// The active leaves, in chart order.
+    pub fn leaves(&self) -> impl Iterator<Item = StateId> {
+        self.live.leaves(&self.chart, StateId::ROOT)
+    }
+
+    /// The paths of the active leaves, in chart order.
+    pub fn paths(&self) -> Vec<String> {
+        self.leaves().map(|leaf| self.chart.path(leaf)).collect()
+    }
+
+    /// Fills `pairs` with each leaf that shows and its weight, for an animation system.
+    ///
+    /// A layer's weight is shared between its active leaf and those that are still fading out.
+    pub fn blend(&self, pairs: &mut Vec<(StateId, f32)>) {
+        blend::weighted(&self.chart, &self.live.memory, self.leaves(), pairs);
+    }
+
+    /// The rules of the last chain that was cut off as a loop, by name.
+    pub fn last_loop(&self) -> Option<String> {
+        self.work.looped.then(|| self.chart.describe_cycle(&self.work.cycle))
+    }
+
+    /// All of the machine's state, for [`restore`](Self::restore).
+    pub fn snapshot(&self) -> Snapshot {
+        self.live.snapshot()
+    }
+}

@@ -1,0 +1,182 @@
+//! The order of a step. Its parts are in `route`, `collect`, `arbitrate`, `hop` and `chain`.
+
+use super::live::Scribe;
+use super::work::Work;
+use super::{Cx, Probe};
+use crate::chart::logic::Act;
+use crate::expr::{Env, Expr};
+use crate::memory::{Life, Memory, Place};
+use crate::{CandidateNo, EventId, Fate, Host, Nanos, Observer, Record, StateId, Symbol, Waiting};
+
+/// One call on a machine.
+pub(super) struct Step<'a, H, O> {
+    pub scribe: Scribe<'a, O>,
+    pub host: &'a mut H,
+    pub dt: Nanos,
+    pub next_no: CandidateNo,
+    /// Whether the work has candidates. An idle tick then never touches the work.
+    pub collected: bool,
+}
+
+impl<'a, H: Host, O: Observer> Step<'a, H, O> {
+    #[inline]
+    pub fn new(scribe: Scribe<'a, O>, host: &'a mut H, dt: Nanos) -> Self {
+        Self { scribe, host, dt, next_no: CandidateNo(0), collected: false }
+    }
+
+    #[inline]
+    pub fn run(&mut self, work: &mut Work) {
+        let had_events = !self.memory().events.is_empty();
+        if had_events {
+            self.offer_queued(work);
+        }
+        if !self.memory().requests.is_empty() {
+            self.collect_requests(work);
+        }
+        if self.scribe.chart.uses.polls {
+            self.collect_polled(work);
+        }
+        self.decide(work);
+        if had_events {
+            self.settle_queued(work);
+        }
+        self.finish_chain(work);
+    }
+
+    /// Calls `update` on each active state in chart order.
+    #[inline]
+    pub fn update(&mut self) {
+        let chart = self.scribe.chart;
+        let mut slot = 0;
+        while let Some(state) = self.scribe.live.slots.get(slot).map(|slot| slot.state) {
+            self.call(state, None, |host, cx| host.update(cx));
+            if let Some(tree) = chart.logic[state.index()].tree {
+                self.run_node(tree);
+            }
+            slot = chart.row(state).next_slot.into();
+        }
+    }
+
+    #[inline]
+    pub fn memory(&self) -> &Memory {
+        &self.scribe.live.memory
+    }
+
+    #[inline]
+    pub fn is_running(&self) -> bool {
+        self.memory().life == Life::Running
+    }
+
+    #[inline]
+    pub fn is_active(&self, state: StateId) -> bool {
+        self.scribe.live.is_active(self.scribe.chart, state)
+    }
+
+    #[inline(always)]
+    pub fn emit(&mut self, record: Record) {
+        self.scribe.emit(record);
+    }
+
+    /// The host, and the machine as the code of `state` sees it.
+    #[inline(always)]
+    pub fn lend(&mut self, state: StateId, event: Option<EventId>) -> (&mut H, Cx<'_>) {
+        let Scribe { chart, live, observer } = &mut self.scribe;
+        let scribe: Scribe<'_, dyn Observer> = Scribe { chart, live, observer: &mut **observer };
+        (self.host, Cx { scribe, state, event, next_child: None, dt: self.dt, resumed: false })
+    }
+
+    #[inline(always)]
+    pub fn call<R>(
+        &mut self,
+        state: StateId,
+        event: Option<EventId>,
+        code: impl FnOnce(&mut H, &mut Cx<'_>) -> R,
+    ) -> R {
+        let (host, mut cx) = self.lend(state, event);
+        code(host, &mut cx)
+    }
+
+    #[inline]
+    pub fn holds(&mut self, expr: &Expr, state: StateId, event: Option<EventId>) -> bool {
+        expr.holds(&mut StepEnv { step: self, state, event })
+    }
+
+    #[inline(always)]
+    pub fn act(&mut self, actions: &[Act], state: StateId, event: Option<EventId>) {
+        for action in actions {
+            self.act_once(action, state, event);
+        }
+    }
+
+    fn act_once(&mut self, action: &Act, state: StateId, event: Option<EventId>) {
+        match *action {
+            Act::Call(action) => {
+                self.emit(Record::Called { action });
+                self.call(state, event, |host, cx| host.action(action, cx));
+            }
+            // An action has no caller to tell of a full queue; the trace has it.
+            Act::Raise(kind) => _ = self.scribe.send(kind, &[], true),
+            Act::Set(var, ref expr) => {
+                let value = expr.value(&mut StepEnv { step: self, state, event });
+                self.scribe.set(var, value);
+            }
+            Act::Send { kind, delay, key } => {
+                if self.scribe.send(kind, &[], false).is_ok() {
+                    self.emit(Record::Scheduled { delay, key });
+                }
+            }
+            Act::Cancel(id) => {
+                self.drop_events(
+                    Fate::Cancelled,
+                    |event| matches!(event.place, Place::Scheduled { key, .. } if key == Some(id)),
+                );
+            }
+            Act::If { ref branches, ref otherwise } => {
+                let taken = branches.iter().find(|(test, _)| self.holds(test, state, event));
+                self.act(taken.map_or(otherwise, |(_, actions)| actions), state, event);
+            }
+        }
+    }
+
+    pub fn drop_events(&mut self, fate: Fate, doomed: impl Fn(&Waiting) -> bool) {
+        let mut index = 0;
+        while let Some(&event) = self.memory().events.get(index) {
+            match doomed(&event) {
+                true => self.emit(Record::Settled { id: event.id, fate }),
+                false => index += 1,
+            }
+        }
+    }
+}
+
+struct StepEnv<'s, 'a, H, O> {
+    step: &'s mut Step<'a, H, O>,
+    state: StateId,
+    event: Option<EventId>,
+}
+
+impl<H: Host, O: Observer> Env for StepEnv<'_, '_, H, O> {
+    #[inline]
+    fn memory(&self) -> &Memory {
+        self.step.memory()
+    }
+
+    fn event(&self) -> Option<EventId> {
+        self.event
+    }
+
+    fn is_active(&self, state: StateId) -> bool {
+        self.step.is_active(state)
+    }
+
+    fn elapsed(&self) -> Nanos {
+        self.step.scribe.live.elapsed(self.step.scribe.chart, self.state)
+    }
+
+    fn guard(&mut self, guard: Symbol) -> bool {
+        let (host, cx) = self.step.lend(self.state, self.event);
+        let holds = host.guard(guard, &mut Probe(cx));
+        self.step.emit(Record::Checked { guard, holds });
+        holds
+    }
+}

@@ -1,0 +1,266 @@
+//! All that a machine knows besides which states are active.
+
+use smallvec::SmallVec;
+
+use crate::{Chart, EventId, EventKind, Nanos, Record, RuleId, StateId, Status, Symbol, Value, Wait};
+
+/// A short list of leaves, in chart order.
+pub type Leaves = SmallVec<[StateId; 8]>;
+
+/// A machine's clock, variables, events, history, stack and blend.
+///
+/// A running machine and a replay both change it only through [`Memory::apply`], so they agree.
+#[derive(Clone, Debug, Default, PartialEq)]
+#[repr(C)] // What every tick reads comes first, on as few cache lines as possible.
+pub struct Memory {
+    /// The machine's own clock.
+    pub now: Nanos,
+    /// The id of the next event.
+    pub next_event: EventId,
+    /// Whether it takes steps.
+    pub life: Life,
+    /// By [`VarId`](crate::VarId).
+    pub vars: Vec<Value>,
+    /// Oldest first.
+    pub events: Vec<Waiting>,
+    /// Oldest first.
+    pub requests: Vec<Request>,
+    /// Oldest first.
+    pub fades: Vec<Fade>,
+    /// The fields of the events.
+    pub fields: Vec<Field>,
+    /// By [`NodeId`](crate::NodeId).
+    pub nodes: Vec<NodeMemory>,
+    /// Sorted by parent.
+    pub history: Vec<(StateId, Leaves)>,
+    /// Each entry's domain and leaves, oldest first.
+    pub stack: Vec<(StateId, Leaves)>,
+    /// The weights that the game has set, sorted by layer.
+    pub weights: Vec<(StateId, f32)>,
+    /// The rules that have been reported for falling back to a first child.
+    pub warned: Vec<Option<RuleId>>,
+}
+
+/// Whether a machine takes steps.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize), serde(rename_all = "snake_case"))]
+pub enum Life {
+    /// Not started yet.
+    #[default]
+    New,
+    /// Started.
+    Running,
+    /// Its root has finished; its last states stay active.
+    Done,
+    /// Stopped; no state is active.
+    Stopped,
+}
+
+/// An event that has not settled.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Waiting {
+    /// Which event.
+    pub id: EventId,
+    /// Its name.
+    pub kind: EventKind,
+    /// When it was sent.
+    pub born: Nanos,
+    /// What it waits for.
+    pub place: Place,
+}
+
+/// What an event waits for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[allow(missing_docs)]
+pub enum Place {
+    /// The next step. It is `carried` once it has waited behind an earlier event.
+    Queued { carried: bool },
+    /// Its turn in the chain.
+    Raised,
+    /// Its holder's exit. `since` is when it was first held.
+    Held { holder: StateId, since: Nanos },
+    /// Its turn in the chain, after being held.
+    Released { since: Nanos },
+    /// Its time.
+    Scheduled { due: Nanos, key: Option<Symbol> },
+}
+
+/// One field of a waiting event.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[allow(missing_docs)]
+pub struct Field {
+    pub event: EventId,
+    pub name: Symbol,
+    pub value: Value,
+}
+
+/// A transition that code asked for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[allow(missing_docs)]
+pub struct Request {
+    pub source: StateId,
+    pub target: StateId,
+    /// Whether it ranks as a global rule.
+    pub forced: bool,
+}
+
+/// A transition that is still blending in.
+#[derive(Clone, Debug, PartialEq)]
+#[allow(missing_docs)]
+pub struct Fade {
+    pub domain: StateId,
+    pub start: Nanos,
+    pub duration: Nanos,
+    /// The leaves that showed in the domain at the start, with their shares of it.
+    pub outgoing: SmallVec<[(StateId, f32); 8]>,
+}
+
+/// What a node of a behaviour tree keeps between updates.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct NodeMemory {
+    /// Its answer in the last update, if it was asked.
+    pub status: Option<Status>,
+    /// A count, or a deadline in nanoseconds.
+    pub memory: u64,
+}
+
+impl Memory {
+    /// The memory of a machine that has not started.
+    pub fn new(chart: &Chart) -> Self {
+        Self {
+            next_event: EventId(1),
+            vars: chart.first_values().to_vec(),
+            nodes: vec![NodeMemory::default(); chart.nodes().len()],
+            ..Self::default()
+        }
+    }
+
+    /// The waiting event with this id.
+    #[inline]
+    pub fn event(&self, id: EventId) -> Option<&Waiting> {
+        self.events.iter().find(|event| event.id == id)
+    }
+
+    /// The fields of a waiting event.
+    pub fn fields_of(&self, id: EventId) -> impl Iterator<Item = (Symbol, Value)> {
+        self.fields.iter().filter(move |field| field.event == id).map(|field| (field.name, field.value))
+    }
+
+    /// The leaves that were active when `parent` last exited, if it remembers.
+    pub fn remembered(&self, parent: StateId) -> Option<&[StateId]> {
+        let index = self.history.binary_search_by_key(&parent, |(parent, _)| *parent).ok()?;
+        Some(&self.history[index].1)
+    }
+
+    /// The index of the stack's entry that a pop from `source` would return to.
+    pub fn return_from(&self, chart: &Chart, source: StateId) -> Option<usize> {
+        self.stack.iter().rposition(|(domain, _)| chart.contains(*domain, source))
+    }
+
+    /// Makes the change that `record` tells of. A record that does not fit changes nothing.
+    // Callers name the variant, so inlining leaves only its arm.
+    #[inline(always)]
+    pub fn apply(&mut self, chart: &Chart, record: Record) {
+        let now = self.now;
+        match record {
+            Record::Start => self.life = Life::Running,
+            Record::Done => self.life = Life::Done,
+            Record::Stop => self.life = Life::Stopped,
+            Record::Tick { dt } => {
+                self.now = now + dt;
+                if !self.fades.is_empty() {
+                    self.fades.retain(|fade| fade.start + fade.duration > now + dt);
+                }
+            }
+            Record::Clock { now, next_event } => (self.now, self.next_event) = (now, next_event),
+            Record::Set { var, value } => {
+                if let Some(slot) = self.vars.get_mut(var.index()) {
+                    *slot = value.get();
+                }
+            }
+            Record::Weight { layer, weight } => *entry(&mut self.weights, layer) = weight,
+            Record::Requested { source, target, forced } => self.requests.push(Request { source, target, forced }),
+            Record::Considered { .. } if !self.requests.is_empty() => _ = self.requests.remove(0),
+            Record::Sent { id, kind, raised } => {
+                let place = if raised { Place::Raised } else { Place::Queued { carried: false } };
+                self.events.push(Waiting { id, kind, born: now, place });
+                self.next_event = EventId(id.0.wrapping_add(1));
+            }
+            Record::Field { name, value } => {
+                let field = |event: &Waiting| Field { event: event.id, name, value: value.get() };
+                self.fields.extend(self.events.last().map(field));
+            }
+            Record::Scheduled { delay, key } => {
+                if let Some(event) = self.events.last_mut() {
+                    event.place = Place::Scheduled { due: now + delay, key };
+                }
+            }
+            Record::Held { id, holder } => self.relocate(id, |since| Place::Held { holder, since }),
+            Record::Released { id } => self.relocate(id, |since| Place::Released { since }),
+            Record::Kept { id, why: Wait::Behind } => self.relocate(id, |_| Place::Queued { carried: true }),
+            Record::Settled { id, .. } => self.forget(id),
+            Record::FellBack { rule, .. } => self.warned.push(rule),
+            Record::Remembered { parent, leaf, first } => {
+                let leaves = entry(&mut self.history, parent);
+                if first {
+                    leaves.clear();
+                }
+                leaves.push(leaf);
+            }
+            Record::Pushed { domain } => self.stack.push((domain, Leaves::new())),
+            Record::Stacked { leaf } => {
+                if let Some((_, leaves)) = self.stack.last_mut() {
+                    leaves.push(leaf);
+                }
+            }
+            Record::Unstacked { index, .. } if usize::from(index) < self.stack.len() => {
+                self.stack.remove(index.into());
+            }
+            Record::Fade { domain, duration } => {
+                self.fades.retain(|fade| !chart.contains(domain, fade.domain));
+                if duration > Nanos::ZERO {
+                    self.fades.push(Fade { domain, start: now, duration, outgoing: SmallVec::new() });
+                }
+            }
+            Record::Fading { leaf, share } => {
+                if let Some(fade) = self.fades.last_mut() {
+                    fade.outgoing.push((leaf, share));
+                }
+            }
+            Record::Node { node, status, memory } => {
+                if let Some(slot) = self.nodes.get_mut(node.index()) {
+                    *slot = NodeMemory { status, memory };
+                }
+            }
+            _ => {}
+        }
+    }
+
+    /// Moves an event. `place` is given the time at which it was first held, or now.
+    fn relocate(&mut self, id: EventId, place: impl FnOnce(Nanos) -> Place) {
+        if let Some(event) = self.events.iter_mut().find(|event| event.id == id) {
+            event.place = place(match event.place {
+                Place::Held { since, .. } | Place::Released { since } => since,
+                _ => self.now,
+            });
+        }
+    }
+
+    #[inline]
+    fn forget(&mut self, id: EventId) {
+        if self.events.pop_if(|event| event.id == id).is_none() {
+            self.events.retain(|event| event.id != id);
+        }
+        if !self.fields.is_empty() {
+            self.fields.retain(|field| field.event != id);
+        }
+    }
+}
+
+fn entry<T: Default>(sorted: &mut Vec<(StateId, T)>, state: StateId) -> &mut T {
+    let index = sorted.partition_point(|(other, _)| *other < state);
+    if sorted.get(index).is_none_or(|(other, _)| *other != state) {
+        sorted.insert(index, (state, T::default()));
+    }
+    &mut sorted[index].1
+}

@@ -1,0 +1,190 @@
+use crate::expr::Env;
+use crate::memory::{Life, Memory, NodeMemory, Place, Request};
+use crate::{Chart, EventId, Nanos, NodeId, Record, StateId, Symbol, VarId, Wait, blend};
+
+/// A whole machine at one moment, as plain data: for rollback, keyframes and replay.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Snapshot {
+    /// In chart order, the root first.
+    pub active: Vec<Active>,
+    /// Everything else.
+    pub memory: Memory,
+}
+
+/// A state that is active.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Active {
+    /// Which state.
+    pub state: StateId,
+    /// When its timers started.
+    pub since: Nanos,
+    /// A bit for each spent timer, the shortest lowest.
+    pub spent: u32,
+}
+
+impl Snapshot {
+    /// A machine that has not started.
+    pub fn new(chart: &Chart) -> Self {
+        Self { active: Vec::new(), memory: Memory::new(chart) }
+    }
+
+    /// Makes the change that `record` tells of. Its ids must be ones that `chart` has.
+    #[inline(always)]
+    pub fn apply(&mut self, chart: &Chart, record: Record) {
+        match record {
+            Record::Enter { state, early } => {
+                let entered = Active { state, since: self.memory.now - early, spent: 0 };
+                match self.position(chart, state) {
+                    Ok(index) => self.active[index] = entered,
+                    Err(index) => self.active.insert(index, entered),
+                }
+            }
+            Record::Exit { state } => {
+                if let Ok(index) = self.position(chart, state) {
+                    self.active.remove(index);
+                }
+            }
+            Record::Spent { state, timer } => {
+                if let Ok(index) = self.position(chart, state) {
+                    self.active[index].spent |= 1u32.checked_shl(timer.into()).unwrap_or(0);
+                }
+            }
+            _ => self.memory.apply(chart, record),
+        }
+    }
+
+    #[inline]
+    fn position(&self, chart: &Chart, state: StateId) -> Result<usize, usize> {
+        self.active.binary_search_by_key(&chart.order(state), |active| chart.order(active.state))
+    }
+
+    /// The entry of `state`, if it is active.
+    pub fn get(&self, chart: &Chart, state: StateId) -> Option<&Active> {
+        self.position(chart, state).ok().map(|index| &self.active[index])
+    }
+
+    /// Whether `state` is active.
+    pub fn is_active(&self, chart: &Chart, state: StateId) -> bool {
+        self.position(chart, state).is_ok()
+    }
+
+    /// The active states, in chart order.
+    pub fn states(&self) -> impl Iterator<Item = StateId> + Clone {
+        self.active.iter().map(|active| active.state)
+    }
+
+    /// The active states that have no active child, in chart order.
+    pub fn leaves(&self, chart: &Chart) -> impl Iterator<Item = StateId> + Clone {
+        let following = self.states().skip(1).map(Some).chain([None]);
+        let pairs = self.states().zip(following);
+        pairs.filter(|(state, next)| !next.is_some_and(|next| chart.contains(*state, next))).map(|(state, _)| state)
+    }
+
+    /// Each leaf that shows, with its weight; see [`Machine::blend`](crate::Machine::blend).
+    pub fn blend(&self, chart: &Chart) -> Vec<(StateId, f32)> {
+        let mut pairs = Vec::new();
+        blend::weighted(chart, &self.memory, self.leaves(chart), &mut pairs);
+        pairs
+    }
+
+    /// What an expression of `state`'s sees here, while `event` is offered.
+    /// `guards` answers for guards in code, which a snapshot cannot run.
+    pub fn env<'a>(
+        &'a self,
+        chart: &'a Chart,
+        state: StateId,
+        event: Option<EventId>,
+        guards: impl FnMut(Symbol) -> bool + 'a,
+    ) -> impl Env + 'a {
+        SnapshotEnv { snapshot: self, chart, state, event, guards }
+    }
+
+    /// Tells the snapshot as the records that turn a [new](Self::new) one into it.
+    pub fn restate(&self, mut tell: impl FnMut(Record)) {
+        let memory = &self.memory;
+        let clock = |now| Record::Clock { now, next_event: memory.next_event };
+        for event in &memory.events {
+            let id = event.id;
+            tell(clock(event.born));
+            tell(Record::Sent { id, kind: event.kind, raised: event.place == Place::Raised });
+            memory.fields_of(id).for_each(|(name, value)| tell(Record::Field { name, value: value.into() }));
+            match event.place {
+                Place::Queued { carried: false } | Place::Raised => {}
+                Place::Queued { carried: true } => tell(Record::Kept { id, why: Wait::Behind }),
+                Place::Scheduled { due, key } => tell(Record::Scheduled { delay: due - event.born, key }),
+                Place::Held { holder, since } => {
+                    [clock(since), Record::Held { id, holder }].into_iter().for_each(&mut tell)
+                }
+                Place::Released { since } => [clock(since), Record::Released { id }].into_iter().for_each(&mut tell),
+            }
+        }
+        for fade in &memory.fades {
+            tell(clock(fade.start));
+            tell(Record::Fade { domain: fade.domain, duration: fade.duration });
+            fade.outgoing.iter().for_each(|&(leaf, share)| tell(Record::Fading { leaf, share }));
+        }
+        tell(clock(memory.now));
+        match memory.life {
+            Life::New => {}
+            Life::Running => tell(Record::Start),
+            Life::Done => tell(Record::Done),
+            Life::Stopped => tell(Record::Stop),
+        }
+        for &Active { state, since, spent } in &self.active {
+            tell(Record::Enter { state, early: memory.now - since });
+            let timers = (0..(u32::BITS - spent.leading_zeros()) as u8).filter(|timer| spent >> timer & 1 == 1);
+            timers.for_each(|timer| tell(Record::Spent { state, timer }));
+        }
+        for (index, &value) in memory.vars.iter().enumerate() {
+            tell(Record::Set { var: VarId::at(index), value: value.into() });
+        }
+        for &Request { source, target, forced } in &memory.requests {
+            tell(Record::Requested { source, target, forced });
+        }
+        for (parent, leaves) in &memory.history {
+            for (index, &leaf) in leaves.iter().enumerate() {
+                tell(Record::Remembered { parent: *parent, leaf, first: index == 0 });
+            }
+        }
+        for (domain, leaves) in &memory.stack {
+            tell(Record::Pushed { domain: *domain });
+            leaves.iter().for_each(|&leaf| tell(Record::Stacked { leaf }));
+        }
+        memory.weights.iter().for_each(|&(layer, weight)| tell(Record::Weight { layer, weight }));
+        for (index, node) in memory.nodes.iter().enumerate().filter(|(_, node)| **node != NodeMemory::default()) {
+            tell(Record::Node { node: NodeId::at(index), status: node.status, memory: node.memory });
+        }
+        memory.warned.iter().for_each(|&rule| tell(Record::FellBack { rule, state: StateId::ROOT }));
+    }
+}
+
+struct SnapshotEnv<'a, G> {
+    snapshot: &'a Snapshot,
+    chart: &'a Chart,
+    state: StateId,
+    event: Option<EventId>,
+    guards: G,
+}
+
+impl<G: FnMut(Symbol) -> bool> Env for SnapshotEnv<'_, G> {
+    fn memory(&self) -> &Memory {
+        &self.snapshot.memory
+    }
+
+    fn event(&self) -> Option<EventId> {
+        self.event
+    }
+
+    fn is_active(&self, state: StateId) -> bool {
+        self.snapshot.is_active(self.chart, state)
+    }
+
+    fn elapsed(&self) -> Nanos {
+        let active = self.snapshot.get(self.chart, self.state);
+        active.map_or(Nanos::ZERO, |active| self.snapshot.memory.now - active.since)
+    }
+
+    fn guard(&mut self, name: Symbol) -> bool {
+        (self.guards)(name)
+    }
+}
