@@ -195,6 +195,12 @@ impl State {
         self
     }
 
+    /// Declares an event that no rule mentions, such as one that only code answers.
+    pub fn event(mut self, name: impl Into<String>) -> Self {
+        self.events.push(EventDef { name: name.into(), fields: Vec::new() });
+        self
+    }
+
     /// Declares a field of an event's payload, and its value when the sender gives none.
     pub fn field(mut self, event: impl Into<String>, name: impl Into<String>, default: impl Into<Literal>) -> Self {
         self.events.push(EventDef { name: event.into(), fields: vec![(name.into(), default.into())] });

@@ -49,6 +49,8 @@ impl<H: Host, O: Observer> Step<'_, H, O> {
         let ready = |goal: Goal| goal.rule().and_then(|rule| chart.rules[rule.index()].entries.as_deref());
         if work.moves.len() > 1 {
             work.moves.sort_unstable_by_key(|winner| chart.order(winner.domain));
+            // A leaf that targets itself exits nothing, so it can win inside another winner's domain.
+            work.moves.dedup_by(|inner, outer| chart.contains(outer.domain, inner.domain));
         }
         work.entries.clear();
         for index in 0..work.moves.len() {

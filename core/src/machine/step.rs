@@ -126,10 +126,11 @@ impl<'a, H: Host, O: Observer> Step<'a, H, O> {
                 }
             }
             Act::Cancel(id) => {
-                self.drop_events(
-                    Fate::Cancelled,
-                    |event| matches!(event.place, Place::Scheduled { key, .. } if key == Some(id)),
-                );
+                // The event at hand has arrived, so it is too late to cancel it.
+                self.drop_events(Fate::Cancelled, |waiting| {
+                    Some(waiting.id) != event
+                        && matches!(waiting.place, Place::Scheduled { key, .. } if key == Some(id))
+                });
             }
             Act::If { ref branches, ref otherwise } => {
                 let taken = branches.iter().find(|(test, _)| self.holds(test, state, event));

@@ -1,0 +1,32 @@
+//! Times the machine beside its peers: `cargo bench -p statescope-core [-- WORKLOAD]`.
+
+mod dispatch;
+mod race;
+
+use race::{nanos_each, race, report};
+use statescope_core::Machine;
+
+fn main() {
+    let wanted = std::env::args().skip(1).find(|arg| !arg.starts_with('-')).unwrap_or_default();
+    let workloads: [(&str, fn()); _] = [("dispatch", dispatch)];
+    workloads.iter().filter(|(name, _)| name.contains(&wanted)).for_each(|(_, run)| run());
+}
+
+fn dispatch() {
+    const EVENTS: usize = 1_000_000;
+    const TURN: usize = 50_000;
+    let chart = dispatch::chart();
+    let streams = [
+        ("dispatch, random / statig", dispatch::random_events(EVENTS), Some(1.5)),
+        ("dispatch, repeating / statig", dispatch::repeating_events(EVENTS), None),
+    ];
+    for (what, events, target) in streams {
+        let kinds = dispatch::kinds(&chart, &events);
+        let (mut machine, mut peer) = (Machine::new(&chart), dispatch::Peer::new());
+        machine.start(&mut ());
+        let part = |turn: usize| turn * TURN % EVENTS..turn * TURN % EVENTS + TURN;
+        let mut ours = |turn| dispatch::run(&mut machine, &kinds[part(turn)]);
+        let [ours, peer] = race(200, [&mut ours, &mut |turn| peer.run(&events[part(turn)])]);
+        report(what, nanos_each(ours, TURN), nanos_each(peer, TURN), target);
+    }
+}

@@ -1,0 +1,4 @@
+//! Charts and machines, through the public API.
+
+mod properties;
+mod random;
