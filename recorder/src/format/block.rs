@@ -1,0 +1,199 @@
+//! The envelope: a checksummed header and a compressed payload.
+
+use std::cell::RefCell;
+use std::sync::Arc;
+
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+
+use crate::Frame;
+
+/// The format version that this build writes, and the newest that it reads.
+pub const VERSION: u16 = 1;
+/// The most bytes in a payload, stored or decompressed.
+pub const MAX_PAYLOAD: usize = 64 << 20;
+
+pub(super) const MARKER: [u8; 8] = *b"\x89SSTRC\r\n";
+pub(super) const HEADER_LEN: usize = 56;
+const CHECKED_LEN: usize = HEADER_LEN - 4;
+
+/// Why a trace, or a part of one, cannot be read or written.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum FormatError {
+    /// A later Statescope wrote it.
+    #[error("it has trace format {0}, and this build reads up to format {VERSION}; update Statescope")]
+    Newer(u16),
+    /// A payload is past [`MAX_PAYLOAD`].
+    #[error("a block of {0} bytes is past the limit of {MAX_PAYLOAD}")]
+    TooLarge(usize),
+    /// A block's checksum holds, but its content makes no sense.
+    #[error("a block is malformed: {0}")]
+    Malformed(String),
+}
+
+impl FormatError {
+    pub(super) fn malformed(why: impl ToString) -> Self {
+        Self::Malformed(why.to_string())
+    }
+}
+
+/// What a block holds.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Kind(pub u16);
+
+impl Kind {
+    /// A [`RunInfo`].
+    pub const RUN: Self = Self(0);
+    /// A chart.
+    pub const CHART: Self = Self(1);
+    /// Frames and records.
+    pub const DATA: Self = Self(2);
+    /// The recording was closed properly.
+    pub const END: Self = Self(3);
+    /// A message from a game to a viewer.
+    pub const STATUS: Self = Self(4);
+    /// A message from a viewer to a game.
+    pub const COMMAND: Self = Self(5);
+}
+
+/// What a trace is of.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct RunInfo {
+    /// The game's name.
+    pub game: String,
+    /// Tells one start of the game from another.
+    pub run: u64,
+}
+
+/// What can be known of a block without decompressing it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Header {
+    /// What it holds.
+    pub kind: Kind,
+    /// A chart's id, or a data block's place in its run.
+    pub number: u32,
+    /// A chart's revision, or a data block's place in its segment.
+    pub index: u32,
+    /// The first frame that its data concerns.
+    pub first: Frame,
+    /// The last one.
+    pub last: Frame,
+    /// How many records it holds, without those that state a machine.
+    pub records: u32,
+}
+
+impl Header {
+    /// A header that says only what its block holds.
+    pub fn of(kind: Kind) -> Self {
+        Self { kind, number: 0, index: 0, first: Frame(0), last: Frame(0), records: 0 }
+    }
+
+    /// Whether the block begins a segment.
+    pub fn begins_segment(&self) -> bool {
+        self.kind == Kind::DATA && self.index == 0
+    }
+}
+
+/// One block, as it is stored. Clones share their bytes.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Block {
+    header: Header,
+    bytes: Arc<[u8]>,
+}
+
+thread_local! {
+    // Setting up a context takes longer than a small block does.
+    static COMPRESSOR: RefCell<zstd::bulk::Compressor<'static>> = RefCell::default();
+    static DECOMPRESSOR: RefCell<zstd::bulk::Decompressor<'static>> = RefCell::default();
+}
+
+impl Block {
+    /// Compresses a payload into a block.
+    pub fn new(header: Header, payload: &[u8]) -> Result<Self, FormatError> {
+        let stored = COMPRESSOR.with_borrow_mut(|zstd| zstd.compress(payload)).map_err(FormatError::malformed)?;
+        if payload.len().max(stored.len()) > MAX_PAYLOAD {
+            return Err(FormatError::TooLarge(payload.len()));
+        }
+        let mut bytes = Vec::with_capacity(HEADER_LEN + stored.len());
+        bytes.extend(MARKER);
+        bytes.extend([VERSION, header.kind.0].map(u16::to_le_bytes).as_flattened());
+        let words = [stored.len() as u32, payload.len() as u32, crc32fast::hash(&stored), header.number, header.index];
+        bytes.extend(words.map(u32::to_le_bytes).as_flattened());
+        bytes.extend([header.first.0, header.last.0].map(u64::to_le_bytes).as_flattened());
+        bytes.extend(header.records.to_le_bytes());
+        bytes.extend(crc32fast::hash(&bytes).to_le_bytes());
+        bytes.extend(stored);
+        Ok(Self { header, bytes: bytes.into() })
+    }
+
+    /// A block whose payload is JSON.
+    pub fn json(header: Header, value: &impl Serialize) -> Result<Self, FormatError> {
+        Self::new(header, &serde_json::to_vec(value).map_err(FormatError::malformed)?)
+    }
+
+    /// What can be known without decompressing.
+    pub fn header(&self) -> &Header {
+        &self.header
+    }
+
+    /// The header and the stored payload.
+    pub fn bytes(&self) -> &[u8] {
+        &self.bytes
+    }
+
+    /// The length of the payload once decompressed.
+    pub fn payload_len(&self) -> usize {
+        field(&self.bytes, 16, u32::from_le_bytes) as usize
+    }
+
+    /// Decompresses the payload, to no more than the length that the header gives.
+    pub fn payload(&self) -> Result<Vec<u8>, FormatError> {
+        let payload =
+            DECOMPRESSOR.with_borrow_mut(|zstd| zstd.decompress(&self.bytes[HEADER_LEN..], self.payload_len()));
+        payload.map_err(FormatError::malformed)
+    }
+
+    /// Reads a payload that is JSON.
+    pub fn parse<T: DeserializeOwned>(&self) -> Result<T, FormatError> {
+        serde_json::from_slice(&self.payload()?).map_err(FormatError::malformed)
+    }
+
+    /// Reads the block at the start of `bytes`, if its payload is at most `limit` long.
+    pub(super) fn read(bytes: &[u8], limit: usize) -> Result<Read, FormatError> {
+        if !MARKER.starts_with(&bytes[..bytes.len().min(MARKER.len())]) {
+            return Ok(Read::Garbage);
+        }
+        if bytes.len() < HEADER_LEN {
+            return Ok(Read::Incomplete);
+        }
+        let word = |at| field(bytes, at, u32::from_le_bytes);
+        if crc32fast::hash(&bytes[..CHECKED_LEN]) != word(CHECKED_LEN) {
+            return Ok(Read::Garbage);
+        }
+        match field(bytes, 8, u16::from_le_bytes) {
+            version if version > VERSION => return Err(FormatError::Newer(version)),
+            _ if word(12).max(word(16)) as usize > limit => return Ok(Read::Garbage),
+            _ => {}
+        }
+        let Some(whole) = bytes.get(..HEADER_LEN + word(12) as usize) else { return Ok(Read::Incomplete) };
+        if crc32fast::hash(&whole[HEADER_LEN..]) != word(20) {
+            return Ok(Read::Garbage);
+        }
+        let frame = |at| Frame(field(bytes, at, u64::from_le_bytes));
+        let kind = Kind(field(bytes, 10, u16::from_le_bytes));
+        let header =
+            Header { kind, number: word(24), index: word(28), first: frame(32), last: frame(40), records: word(48) };
+        Ok(Read::Whole(Self { header, bytes: whole.into() }))
+    }
+}
+
+pub(super) enum Read {
+    Whole(Block),
+    Incomplete,
+    Garbage,
+}
+
+fn field<T, const N: usize>(header: &[u8], at: usize, from_bytes: fn([u8; N]) -> T) -> T {
+    from_bytes(std::array::from_fn(|offset| header[at + offset]))
+}

@@ -1,0 +1,155 @@
+//! The three streams of a data block, and the integers and values in them.
+
+use statescope_core::{EventId, Nanos, Packed, Symbol, Value};
+
+/// The streams of a block that is being written.
+#[derive(Debug, Default)]
+pub(super) struct Out {
+    pub ops: Vec<u8>,
+    pub seats: Vec<u8>,
+    pub numbers: Vec<u8>,
+}
+
+impl Out {
+    pub fn len(&self) -> usize {
+        self.ops.len() + self.seats.len() + self.numbers.len()
+    }
+
+    /// Empties the streams into one payload.
+    pub fn take_payload(&mut self) -> Vec<u8> {
+        let mut payload = Vec::with_capacity(self.len() + 16);
+        let streams = [&mut self.ops, &mut self.seats, &mut self.numbers];
+        streams.iter().for_each(|stream| put(&mut payload, stream.len() as u64));
+        streams.into_iter().for_each(|stream| payload.append(stream));
+        payload
+    }
+}
+
+/// What is left of the streams of a block that is being read.
+pub(super) struct In<'a> {
+    pub ops: &'a [u8],
+    pub seats: &'a [u8],
+    pub numbers: &'a [u8],
+}
+
+impl<'a> In<'a> {
+    pub fn new(mut payload: &'a [u8]) -> Option<Self> {
+        let lengths = [get(&mut payload)?, get(&mut payload)?, get(&mut payload)?];
+        let [ops, seats, numbers] = lengths.map(|length| payload.split_off(..usize::try_from(length).ok()?));
+        Some(Self { ops: ops?, seats: seats?, numbers: numbers? })
+    }
+}
+
+#[inline(always)]
+pub(super) fn put(stream: &mut Vec<u8>, mut value: u64) {
+    while value >= 0x80 {
+        stream.push(value as u8 | 0x80);
+        value >>= 7;
+    }
+    stream.push(value as u8);
+}
+
+#[inline(always)]
+pub(super) fn get(stream: &mut &[u8]) -> Option<u64> {
+    let mut value = 0;
+    for shift in (0..u64::BITS).step_by(7) {
+        let byte = *stream.split_off_first()?;
+        value |= u64::from(byte & 0x7f) << shift;
+        if byte < 0x80 {
+            return Some(value);
+        }
+    }
+    None
+}
+
+/// Writes `value` as a signed step from `from`.
+#[inline(always)]
+pub(super) fn put_step(stream: &mut Vec<u8>, from: u64, value: u64) {
+    let step = value.wrapping_sub(from) as i64;
+    put(stream, (step << 1 ^ step >> 63) as u64);
+}
+
+#[inline(always)]
+pub(super) fn get_step(stream: &mut &[u8], from: u64) -> Option<u64> {
+    get(stream).map(|zigzag| from.wrapping_add(zigzag >> 1 ^ (zigzag & 1).wrapping_neg()))
+}
+
+pub(super) fn put_text(stream: &mut Vec<u8>, text: &str) {
+    put(stream, text.len() as u64);
+    stream.extend(text.as_bytes());
+}
+
+pub(super) fn get_text<'a>(stream: &mut &'a [u8]) -> Option<&'a str> {
+    let length = usize::try_from(get(stream)?).ok()?;
+    str::from_utf8(stream.split_off(..length)?).ok()
+}
+
+/// A value's type byte and bits.
+#[inline]
+pub(super) fn split_value(value: Packed) -> (u8, Option<u64>) {
+    match value.get() {
+        Value::Bool(value) => (value.into(), None),
+        Value::Int(value) => (2, Some(value as u64)),
+        Value::Float(value) if f64::from(value as f32) == value => (3, Some((value as f32).to_bits().into())),
+        Value::Float(value) => (4, Some(value.to_bits())),
+        Value::Symbol(symbol) => (5, Some(symbol.0.into())),
+    }
+}
+
+#[inline]
+pub(super) fn join_value(ty: u8, bits: impl FnOnce() -> Option<u64>) -> Option<Packed> {
+    let bits = if ty < 2 { 0 } else { bits()? };
+    let value = match ty {
+        0 | 1 => Value::Bool(ty == 1),
+        2 => Value::Int(bits as i64),
+        3 => Value::Float(f32::from_bits(bits as u32).into()),
+        4 => Value::Float(f64::from_bits(bits)),
+        5 => Value::Symbol(Symbol(bits as u16)),
+        _ => return None,
+    };
+    Some(value.into())
+}
+
+/// Predicts a number that changes smoothly, such as a distance.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Trend {
+    last: u64,
+    change: u64,
+}
+
+impl Trend {
+    #[inline]
+    pub fn predict(self) -> u64 {
+        self.last.wrapping_add(self.change)
+    }
+
+    #[inline]
+    pub fn learn(&mut self, bits: u64) {
+        // A step from or to zero says nothing of the next one.
+        let change = if self.last == 0 || bits == 0 { 0 } else { bits.wrapping_sub(self.last) };
+        *self = Self { last: bits, change };
+    }
+}
+
+/// A machine's trends: one for each variable, and a few that its guards' readings share.
+pub(super) type Trends = Vec<Trend>;
+
+/// What the fields of a record are written relative to.
+pub(super) struct Context<'a> {
+    pub next_event: EventId,
+    pub now: Nanos,
+    pub last_dt: &'a mut Nanos,
+    pub trends: &'a mut Trends,
+}
+
+impl Context<'_> {
+    pub const READING_TRENDS: usize = 4;
+
+    #[inline]
+    pub fn trend(&mut self, index: usize) -> &mut Trend {
+        if index >= self.trends.len() {
+            self.trends.resize(index + 1, Trend::default());
+        }
+        &mut self.trends[index]
+    }
+}
