@@ -16,6 +16,8 @@ mod code;
 pub mod def;
 mod error;
 pub mod expr;
+#[cfg(any(feature = "json", feature = "scxml"))]
+pub mod file;
 mod fit;
 mod host;
 mod ids;

@@ -1,0 +1,112 @@
+//! Declares what a file only uses: guards in code, fields of events, and variables with no first value.
+
+use rustc_hash::FxHashSet;
+
+use super::draft::Draft;
+use super::infer::{self, Slot, Types};
+use crate::def::{EventDef, Trigger};
+use crate::error::over_limit;
+use crate::expr::lex;
+use crate::{Literal, Problem, State, Type, closest, limits};
+
+/// Looking for a variable that a guard's name resembles costs the product of their numbers.
+const COMPARISONS: usize = 1_000_000;
+
+impl Draft {
+    pub(super) fn declare(&mut self, root: &mut State) -> Result<(), Problem> {
+        over_limit("variables", self.vars.len(), limits::NAMES)?;
+        self.declare_guards(root);
+
+        let mut known = Types::default();
+        for (name, first) in &self.vars {
+            known.declare(Slot::Var(name), first.as_ref().map(Literal::ty));
+        }
+        for event in &root.events {
+            for (field, default) in &event.fields {
+                known.declare(Slot::Field { event: Some(&event.name), field }, Some(default.ty()));
+            }
+        }
+        let types = infer::solve(known, &self.usages, self.dialect);
+
+        let vars = self.vars.iter().map(|(name, first)| match (first, types.of(Slot::Var(name))) {
+            (Some(Literal::Int(whole)), Type::Float) => (name.clone(), Literal::Float(*whole as f64)),
+            (first, ty) => (name.clone(), first.clone().unwrap_or_else(|| zero(ty))),
+        });
+        let (vars, fields) = (vars.collect(), fields(root, &types)?);
+        root.vars = vars;
+        root.events.extend(fields);
+        Ok(())
+    }
+
+    /// A guard that is only a name, and not a variable's, is a guard in code.
+    fn declare_guards(&mut self, root: &mut State) {
+        let vars: FxHashSet<&str> = self.vars.iter().map(|(name, _)| name.as_str()).collect();
+        root.guards.retain(|name| !vars.contains(name.as_str()));
+        let mut seen: FxHashSet<String> = root.guards.iter().cloned().collect();
+        let mut warnings = Vec::new();
+        for usage in self.usages.iter().filter(|usage| usage.into.is_none()) {
+            let name = &usage.text;
+            if !is_guard_name(name, &vars, self.dialect.phrases) || !seen.insert(name.clone()) {
+                continue;
+            }
+            root.guards.push(name.clone());
+            if seen.len() * vars.len() <= COMPARISONS
+                && let Some(var) = closest(name, self.vars.iter().map(|(name, _)| name.as_str()))
+            {
+                let problem = Problem::new(format!("{name:?} is no variable, so it is taken for a guard in code"));
+                warnings.push((problem.help(format!("did you mean the variable {var:?}?")), usage.position));
+            }
+        }
+        warnings.into_iter().for_each(|(problem, at)| self.warn(problem, at));
+    }
+}
+
+fn is_guard_name(text: &str, vars: &FxHashSet<&str>, phrases: bool) -> bool {
+    let means_something = vars.contains(text) || matches!(text, "true" | "false" | "elapsed");
+    if means_something || text.starts_with("event.") || !text.starts_with(|c: char| !c.is_ascii_digit()) {
+        return false;
+    }
+    // `armed and ready` is a mistyped expression if those are variables.
+    let words = || text.split_whitespace();
+    let logic = words().any(|word| matches!(word, "and" | "or" | "not")) && words().any(|word| vars.contains(word));
+    let arithmetic = text.split('-').any(|part| vars.contains(part.trim()));
+    text.chars().all(lex::is_name_char)
+        || phrases && !logic && !arithmetic && !text.contains(['<', '>', '=', '!', '&', '|', '(', '+', '*', '/', '%'])
+}
+
+/// A field that is read where any event may be at hand is given to every event that a rule names.
+fn fields(root: &State, types: &Types<'_>) -> Result<Vec<EventDef>, Problem> {
+    let mut events = Vec::new();
+    named_events(root, &mut events);
+    let mut seen = FxHashSet::default();
+    events.retain(|event| *event != "*" && seen.insert(*event));
+
+    let mut fields = Vec::new();
+    for &slot in types.found() {
+        let Slot::Field { event, field } = slot else { continue };
+        let lacks = |event: &&str| !types.has(Slot::Field { event: Some(event), field });
+        let owners = event.map_or_else(|| events.iter().copied().filter(lacks).collect(), |event| vec![event]);
+        let declared = vec![(field.to_owned(), zero(types.of(slot)))];
+        fields.extend(owners.into_iter().map(|event| EventDef { name: event.to_owned(), fields: declared.clone() }));
+        over_limit("fields of events", fields.len(), limits::NAMES)?;
+    }
+    Ok(fields)
+}
+
+fn named_events<'a>(state: &'a State, events: &mut Vec<&'a str>) {
+    for rule in &state.rules {
+        if let Trigger::On(names) = &rule.def.trigger {
+            events.extend(names.iter().map(String::as_str));
+        }
+    }
+    state.children.iter().for_each(|child| named_events(child, events));
+}
+
+fn zero(ty: Type) -> Literal {
+    match ty {
+        Type::Bool => false.into(),
+        Type::Int => 0.into(),
+        Type::Float => 0.0.into(),
+        Type::Symbol => "".into(),
+    }
+}

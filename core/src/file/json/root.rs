@@ -1,0 +1,60 @@
+//! The keys that only the root has.
+
+use jsonc_parser::ast::Value;
+
+use super::Reader;
+use super::value::literal;
+use crate::def::EventDef;
+use crate::{BuildError, Problem, State};
+
+pub(super) const ROOT_KEYS: &[&str] = &["context", "delays", "events", "global", "guards"];
+
+impl Reader {
+    pub(super) fn root(&mut self, value: &Value<'_>) -> Result<State, BuildError> {
+        let members = self.object("a chart, which is an object", value)?;
+        if members.get("states").is_none() {
+            let problem = Problem::new("this is no chart: it has no `states`");
+            return Err(match members.iter().find(|(key, _)| crate::closest(key, ["states"]).is_some()) {
+                Some((key, member)) if key != "states" => self.error(member, problem.suggest(key, ["states"])),
+                _ => self.error(value, problem),
+            }
+            .into());
+        }
+        if let Some(delays) = members.get("delays") {
+            for (name, delay) in self.object("an object of names and times", delays)?.iter() {
+                self.delays.insert(name.to_owned(), self.time(&delay.value)?);
+            }
+        }
+        let name = members.get("id").map(|id| self.text("an id", id)).transpose()?;
+        let root = self.state(name.unwrap_or("Chart"), value, self.at(value))?;
+        // What XState calls a root that has no id.
+        Ok(if name.is_none() { root.id("(machine)") } else { root })
+    }
+
+    pub(super) fn context(&mut self, value: &Value<'_>) -> Result<(), Problem> {
+        for (name, var) in self.object("an object of variables and their first values", value)?.iter() {
+            match (literal(&var.value), &var.value) {
+                (None, Value::Object(_) | Value::Array(_)) => {
+                    let problem = Problem::new(format!("{name:?} is left out, as a variable holds no list or object"));
+                    self.draft.warn(problem.help("keep it in the game's own data"), self.at(var));
+                }
+                (None, Value::NumberLit(_)) => return Err(self.expected("a finite decimal number", &var.value)),
+                (first, _) => self.draft.vars.push((name.to_owned(), first)),
+            }
+        }
+        Ok(())
+    }
+
+    pub(super) fn events(&self, value: &Value<'_>) -> Result<Vec<EventDef>, Problem> {
+        let mut events = Vec::new();
+        for (name, event) in self.object("an object of events and their fields", value)?.iter() {
+            let fields =
+                self.object("an object of fields and their defaults", &event.value)?.iter().map(|(name, field)| {
+                    let default = literal(&field.value);
+                    Ok((name.to_owned(), default.ok_or_else(|| self.expected("a bool, number or text", &field.value))?))
+                });
+            events.push(EventDef { name: name.to_owned(), fields: fields.collect::<Result<_, Problem>>()? });
+        }
+        Ok(events)
+    }
+}

@@ -1,0 +1,148 @@
+use jsonc_parser::ast::Value;
+
+use super::Reader;
+use super::value::{Members, items, millis};
+use crate::def::{StackOp, Trigger};
+use crate::file::draft::AtHand;
+use crate::{Nanos, Position, Problem, Rule, State, stay};
+
+const KEYS: &[&str] =
+    &["target", "guard", "actions", "push", "pop", "priority", "reenter", "fade", "cond", "in", "internal"];
+
+const RULE: &str = "a rule, which is a target or an object";
+
+impl Reader {
+    pub(super) fn rules(&mut self, state: &mut State, trigger: &Trigger, value: &Value<'_>) -> Result<(), Problem> {
+        for rule in items(value) {
+            state.rules.push(self.rule(trigger.clone(), rule, None)?);
+        }
+        Ok(())
+    }
+
+    pub(super) fn global(&mut self, state: &mut State, value: &Value<'_>) -> Result<(), Problem> {
+        for rule in items(value) {
+            let events = self.object("a global rule, which is an object", rule)?.get("event");
+            let trigger = events.map(|events| self.texts("an event's name", events).map(Trigger::On));
+            state.rules.push(self.rule(trigger.unwrap_or(Ok(Trigger::When))?, rule, Some("event"))?.global());
+        }
+        Ok(())
+    }
+
+    pub(super) fn on(&mut self, state: &mut State, value: &Value<'_>) -> Result<(), Problem> {
+        self.keyed_rules(state, value, "event", |reader, event, at| {
+            if event.ends_with(".*") {
+                reader.draft.refuse(&format!("the partial wildcard `{event}`"), "name each event, or use `*`", at);
+            }
+            // XState 4 wrote `always` so.
+            if event.is_empty() { Trigger::Always } else { Trigger::On(vec![event.to_owned()]) }
+        })
+    }
+
+    pub(super) fn after(&mut self, state: &mut State, value: &Value<'_>) -> Result<(), Problem> {
+        self.keyed_rules(state, value, "delay", |reader, delay, at| {
+            reader.delay(delay, at).map_or_else(|| Trigger::On(vec![format!("after {delay}")]), Trigger::After)
+        })
+    }
+
+    /// Rules under their triggers, or XState 4's list of rules that each hold theirs in `key`.
+    fn keyed_rules(
+        &mut self,
+        state: &mut State,
+        value: &Value<'_>,
+        key: &str,
+        trigger: impl Fn(&mut Self, &str, Position) -> Trigger,
+    ) -> Result<(), Problem> {
+        let Value::Array(list) = value else {
+            for (name, rules) in self.object(&format!("an object of rules by {key}"), value)?.iter() {
+                let trigger = trigger(self, name, self.at(rules));
+                self.rules(state, &trigger, &rules.value)?;
+            }
+            return Ok(());
+        };
+        for rule in &list.elements {
+            let wanted = format!("a rule with `{key}`");
+            let name = self.object(&wanted, rule)?.get(key).ok_or_else(|| self.expected(&wanted, rule))?;
+            let trigger = trigger(self, &self.source_text(name)?, self.at(name));
+            state.rules.push(self.rule(trigger, rule, Some(key))?);
+        }
+        Ok(())
+    }
+
+    /// A time in ms, or the name of one. A name that the root's `delays` lacks is refused.
+    pub(super) fn delay(&mut self, text: &str, at: Position) -> Option<Nanos> {
+        let delay = millis(text).or_else(|| self.delays.get(text).copied());
+        if delay.is_none() {
+            let help = "write a number of ms, 0 or more, or give the name a time in the root's `delays`";
+            self.draft.refuse(&format!("the delay {text:?}"), help, at);
+        }
+        delay
+    }
+
+    fn rule(&mut self, trigger: Trigger, value: &Value<'_>, extra_key: Option<&str>) -> Result<Rule, Problem> {
+        let mut rule = stay().at(self.at(value));
+        rule.def.trigger = trigger;
+        match value {
+            Value::NullKeyword(_) => {}
+            Value::StringLit(target) => rule.targets.push(target.value.to_string()),
+            _ => {
+                let members = self.object(RULE, value)?;
+                self.check_keys(members, &[KEYS, extra_key.as_slice()].concat());
+                rule = self.rule_keys(rule, members)?;
+            }
+        }
+        rule.targets.retain(|target| !target.is_empty());
+        Ok(rule)
+    }
+
+    fn rule_keys(&mut self, mut rule: Rule, members: Members<'_>) -> Result<Rule, Problem> {
+        let events = AtHand::of(&rule.def.trigger);
+        for (key, member) in members.present() {
+            let value = &member.value;
+            match key {
+                "pop" if !self.flag(value)? => {}
+                "target" | "push" | "pop" if rule.def.stack.is_some() || !rule.targets.is_empty() => {
+                    return Err(self.error(member, Problem::new("a rule has only one of `target`, `push` and `pop`")));
+                }
+                "target" | "push" => {
+                    rule.targets = self.texts("a state's name", value)?;
+                    rule.def.stack = (key == "push").then_some(StackOp::Push);
+                }
+                "pop" => rule.def.stack = Some(StackOp::Pop),
+                "guard" | "cond" => rule = rule.guard(self.guard(value, &events)?),
+                "in" => {
+                    let state = self.text("a state's name", value)?;
+                    let test = format!("In('{}')", state.strip_prefix('#').unwrap_or(state).replace('.', "/"));
+                    rule = rule.guard(self.draft.guard(&test, &events, self.at(value)));
+                }
+                "actions" => rule.def.actions = self.actions(value, &events)?,
+                "priority" => rule.def.priority = self.number("a priority, which is a whole number", value)?,
+                "reenter" => rule.def.reenter = self.flag(value)?,
+                "internal" => rule.def.reenter = !self.flag(value)?,
+                "fade" => rule.def.fade = self.time(value)?,
+                _ => {}
+            }
+        }
+        Ok(rule)
+    }
+
+    pub(super) fn guard(&mut self, value: &Value<'_>, events: &AtHand) -> Result<String, Problem> {
+        if value.as_object().is_none() {
+            return Ok(self.draft.guard(&self.source_text(value)?, events, self.at(value)));
+        }
+        let name = self.code_name(value)?;
+        if name.starts_with("xstate.") {
+            self.draft.refuse(&format!("the guard `{name}`"), "write an expression", self.at(value));
+        }
+        self.guards.push(name.trim().to_owned());
+        Ok(self.draft.guard(name, events, self.at(value)))
+    }
+
+    /// An expression as it was written: text, or a bare number or bool.
+    pub(super) fn source_text(&self, value: &Value<'_>) -> Result<String, Problem> {
+        match value {
+            Value::NumberLit(number) => Ok(number.value.to_owned()),
+            Value::BooleanLit(flag) => Ok(flag.value.to_string()),
+            _ => self.text("text, a number or a bool", value).map(str::to_owned),
+        }
+    }
+}

@@ -1,0 +1,59 @@
+//! Behaviour trees.
+
+use jsonc_parser::ast::Value;
+
+use super::Reader;
+use super::value::items;
+use crate::def::{NodeKind, Trigger};
+use crate::file::draft::AtHand;
+use crate::{Node, Problem};
+
+const FORMS: &[&[&str]] = &[
+    &["sequence"],
+    &["selector"],
+    &["reactiveSequence"],
+    &["reactiveSelector"],
+    &["condition"],
+    &["task"],
+    &["wait"],
+    &["invert"],
+    &["succeed"],
+    &["fail"],
+    &["repeat", "do"],
+    &["retry", "do"],
+    &["timeout", "do"],
+    &["cooldown", "do"],
+];
+
+impl Reader {
+    pub(super) fn node(&mut self, value: &Value<'_>) -> Result<Node, Problem> {
+        if let Value::StringLit(task) = value {
+            return Ok(Node::task(&*task.value));
+        }
+        let members = self.object("a node, which is a task's name or an object", value)?;
+        let Some((form, subject)) = self.form(members, FORMS)? else {
+            let key = members.iter().map(|(key, _)| key).find(|key| *key != "do").unwrap_or_default();
+            let problem = Problem::new(format!("{key:?} is no kind of node"));
+            return Err(self.error(value, problem.suggest(key, FORMS.iter().map(|keys| keys[0]))));
+        };
+        let (inside, decorated) = (Some(subject), members.get("do"));
+        let (kind, children) = match form {
+            "sequence" => (NodeKind::Sequence, inside),
+            "selector" => (NodeKind::Selector, inside),
+            "reactiveSequence" => (NodeKind::ReactiveSequence, inside),
+            "reactiveSelector" => (NodeKind::ReactiveSelector, inside),
+            "invert" => (NodeKind::Invert, inside),
+            "succeed" => (NodeKind::Succeed, inside),
+            "fail" => (NodeKind::Fail, inside),
+            "repeat" => (NodeKind::Repeat(self.number("a count", subject)?), decorated),
+            "retry" => (NodeKind::Retry(self.number("a count", subject)?), decorated),
+            "timeout" => (NodeKind::Timeout(self.time(subject)?), decorated),
+            "cooldown" => (NodeKind::Cooldown(self.time(subject)?), decorated),
+            "wait" => (NodeKind::Wait(self.time(subject)?), None),
+            "condition" => (NodeKind::Condition(self.guard(subject, &AtHand::of(&Trigger::When))?), None),
+            _ => (NodeKind::Task(self.text("a task's name", subject)?.to_owned()), None),
+        };
+        let children = children.into_iter().flat_map(items).map(|child| self.node(child));
+        Ok(Node { kind, children: children.collect::<Result<_, _>>()? })
+    }
+}

@@ -1,0 +1,86 @@
+//! Chart files, and scripts that run a chart without a game.
+//!
+//! Text goes in; the caller reads the file.
+
+mod command;
+mod declare;
+mod draft;
+mod infer;
+#[cfg(feature = "json")]
+mod json;
+mod lines;
+mod rehearsal;
+mod script;
+#[cfg(feature = "scxml")]
+mod scxml;
+mod sketch;
+
+use std::sync::Arc;
+
+pub use self::command::Command;
+pub use self::rehearsal::{Frame, Rehearsal, Witness};
+pub use self::script::Script;
+use crate::{BuildError, Chart, Position, Problem};
+
+/// The size of the largest chart file or script, in bytes.
+pub const MAX_BYTES: usize = 64 << 20;
+
+/// A list of warnings or of unsupported constructs stops growing at this length.
+const LISTED: usize = 100;
+
+/// A loaded chart file. It can always be drawn, and can run unless it holds something unsupported.
+#[derive(Clone, Debug)]
+pub struct ChartFile {
+    /// Likely mistakes that do not stop the chart from running, in the file's order.
+    pub warnings: Vec<Problem>,
+    /// What stops it from running, in the file's order: scripts, `invoke`, expressions that do not check.
+    pub unsupported: Vec<Problem>,
+    chart: Arc<Chart>,
+    /// Apart from `unsupported`, which a caller may take away.
+    refusal: Result<(), BuildError>,
+}
+
+impl ChartFile {
+    /// Loads JSON in the shape of an XState machine config.
+    ///
+    /// ```
+    /// use statescope_core::{Machine, file::ChartFile};
+    ///
+    /// let text = r#"{"id": "Door", "initial": "Shut", "states": {"Shut": {"on": {"Push": "Open"}}, "Open": {}}}"#;
+    /// let mut door = Machine::new(&ChartFile::from_json(text)?.runnable()?);
+    /// door.dispatch("Push", &mut ())?;
+    /// assert_eq!(door.paths(), ["Open"]);
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    #[cfg(feature = "json")]
+    pub fn from_json(text: &str) -> Result<Self, BuildError> {
+        json::load(content(text)?)
+    }
+
+    /// Loads an SCXML document.
+    #[cfg(feature = "scxml")]
+    pub fn from_scxml(text: &str) -> Result<Self, BuildError> {
+        scxml::load(content(text)?)
+    }
+
+    /// The chart, to look at. If it cannot run, its guards and unsupported actions are only labels.
+    pub fn drawing(&self) -> &Arc<Chart> {
+        &self.chart
+    }
+
+    /// The chart, to run; or the line and construct of what stops it from running.
+    pub fn runnable(&self) -> Result<Arc<Chart>, BuildError> {
+        self.refusal.clone().map(|()| Arc::clone(&self.chart))
+    }
+}
+
+const START: Position = Position { line: 1, column: 1 };
+
+/// The text without its byte order mark, unless it is too large.
+fn content(text: &str) -> Result<&str, Problem> {
+    if text.len() > MAX_BYTES {
+        let message = format!("the file is too large: the limit is {} MiB", MAX_BYTES >> 20);
+        return Err(Problem::new(message).at("", Some(START)));
+    }
+    Ok(text.strip_prefix('\u{feff}').unwrap_or(text))
+}

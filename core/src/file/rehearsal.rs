@@ -1,0 +1,201 @@
+//! Runs a chart with no game behind it.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+
+use super::Command;
+use crate::{
+    Chart, Cx, Host, Intervention, Literal, Machine, Observer, Probe, Problem, Record, Role, SendError, Snapshot,
+    StateId, Status, Symbol,
+};
+
+/// A machine with stand-ins for the game's code: a named action only shows in the steps, a guard in
+/// code is a switch, false at first, and a task answers what it was told to, success at first.
+///
+/// ```
+/// use statescope_core::file::{Rehearsal, Script};
+/// use statescope_core::{State, to};
+///
+/// let shut = State::new("Shut").on("Push", to("Open").guard("unlocked").run("creak"));
+/// let chart = State::new("Door").code_guard("unlocked").initial("Shut").states([shut, State::new("Open")]).build()?;
+/// let mut rehearsal = Rehearsal::new(&chart, ());
+/// for (_, command) in &Script::parse("set unlocked true\ndispatch Push", &chart)?.commands {
+///     rehearsal.apply(command)?;
+/// }
+/// assert_eq!(rehearsal.frame().steps, ["-Shut", "!creak", "+Open"]);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+#[derive(Debug)]
+pub struct Rehearsal<O = ()> {
+    machine: Machine<Witness<O>>,
+    stand_ins: StandIns,
+    frame: u64,
+}
+
+/// What happened in a frame.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize))]
+pub struct Frame {
+    /// The paths of the active leaves, in chart order.
+    pub active: Vec<String>,
+    /// The exits (`-`), named actions (`!`) and entries (`+`) in the order they ran, without the root.
+    pub steps: Vec<String>,
+}
+
+impl<O: Observer> Rehearsal<O> {
+    /// Starts a machine, which is frame 0. `observer` hears all of it.
+    pub fn new(chart: &Arc<Chart>, observer: O) -> Self {
+        let mut stand_ins = StandIns::default();
+        for used in chart.code_uses() {
+            match used.role {
+                Role::Guard => _ = stand_ins.switches.insert(used.name, false),
+                Role::Task => _ = stand_ins.tasks.insert(used.name, Status::Success),
+                Role::Action => {}
+            }
+        }
+        let mut machine = Machine::new(chart).observed(Witness { inner: observer, steps: Vec::new() });
+        machine.start(&mut stand_ins);
+        Self { machine, stand_ins, frame: 0 }
+    }
+
+    /// Does one command. A dispatch is a frame even if its event is refused.
+    pub fn apply(&mut self, command: &Command) -> Result<(), SendError> {
+        fn borrowed(fields: &[(String, Literal)]) -> Vec<(&str, Literal)> {
+            fields.iter().map(|(name, value)| (name.as_str(), value.clone())).collect()
+        }
+        let Self { machine, stand_ins, frame } = self;
+        if command.begins_frame() {
+            *frame += 1;
+            machine.observer_mut().steps.clear();
+        }
+        match command {
+            Command::Set { var, value } => {
+                let chart = Arc::clone(machine.chart());
+                machine.set_named(chart.var_name(*var), value.clone())?;
+            }
+            Command::Switch { guard, holds } => _ = stand_ins.switches.insert(*guard, *holds),
+            Command::Task { task, status } => _ = stand_ins.tasks.insert(*task, *status),
+            Command::Send { event, fields } => _ = machine.send_with(*event, &borrowed(fields))?,
+            Command::Dispatch { event, fields } => _ = machine.dispatch_with(*event, &borrowed(fields), stand_ins)?,
+            Command::Tick(dt) => machine.tick(*dt, stand_ins),
+        }
+        Ok(())
+    }
+}
+
+impl<O> Rehearsal<O> {
+    /// The machine, to read its states and variables.
+    pub fn machine(&self) -> &Machine<Witness<O>> {
+        &self.machine
+    }
+
+    /// The observer that it was given.
+    pub fn observer(&self) -> &O {
+        &self.machine.observer().inner
+    }
+
+    /// The observer that it was given.
+    pub fn observer_mut(&mut self) -> &mut O {
+        &mut self.machine.observer_mut().inner
+    }
+
+    /// Each guard in code, and whether it holds.
+    pub fn switches(&self) -> impl Iterator<Item = (Symbol, bool)> {
+        self.stand_ins.switches.iter().map(|(&guard, &holds)| (guard, holds))
+    }
+
+    /// Each task, and what it answers.
+    pub fn tasks(&self) -> impl Iterator<Item = (Symbol, Status)> {
+        self.stand_ins.tasks.iter().map(|(&task, &status)| (task, status))
+    }
+
+    /// A warning for each guard and task that has a stand-in, at its first use.
+    pub fn warnings(&self) -> Vec<Problem> {
+        let chart = self.machine.chart();
+        let mut places = FxHashMap::default();
+        for rule in chart.rules() {
+            for guard in chart.guard(rule).into_iter().flat_map(|guard| guard.guards()) {
+                places.entry((Role::Guard, guard)).or_insert((chart.rule(rule).source, chart.rule(rule).position));
+            }
+        }
+        for used in chart.code_uses() {
+            places.entry((used.role, used.name)).or_insert((used.state, chart.state(used.state).position));
+        }
+        let guards = self.switches().map(|(guard, _)| (Role::Guard, guard, "is false", "true"));
+        let tasks = self.tasks().map(|(task, _)| (Role::Task, task, "succeeds", "running"));
+        let warnings = guards.chain(tasks).filter_map(|(role, symbol, at_first, other)| {
+            let (name, &(state, position)) = (chart.symbol_text(symbol)?, places.get(&(role, symbol))?);
+            let problem = Problem::new(format!("the {role} {name:?} has no code, so it {at_first} until it is set"));
+            let word = if name.contains('#') { format!("'{name}'") } else { name.to_owned() };
+            Some(problem.help(format!("write `set {word} {other}`")).at(chart.place(state), position))
+        });
+        warnings.collect()
+    }
+
+    /// The number of the latest frame.
+    pub fn frame_number(&self) -> u64 {
+        self.frame
+    }
+
+    /// The latest frame.
+    pub fn frame(&self) -> Frame {
+        let chart = self.machine.chart();
+        let steps = self.machine.observer().steps.iter().filter_map(|&record| match record {
+            Record::Exit { state } if state != StateId::ROOT => Some(format!("-{}", chart.state_name(state))),
+            Record::Enter { state, .. } if state != StateId::ROOT => Some(format!("+{}", chart.state_name(state))),
+            Record::Called { action } => Some(format!("!{}", chart.symbol_text(action)?)),
+            _ => None,
+        });
+        Frame { active: self.machine.paths(), steps: steps.collect() }
+    }
+}
+
+#[derive(Debug, Default)]
+struct StandIns {
+    switches: BTreeMap<Symbol, bool>,
+    tasks: BTreeMap<Symbol, Status>,
+}
+
+impl Host for StandIns {
+    fn guard(&mut self, name: Symbol, _: &mut Probe<'_>) -> bool {
+        self.switches.get(&name) == Some(&true)
+    }
+
+    fn task(&mut self, name: Symbol, _: &mut Cx<'_>) -> Status {
+        self.tasks.get(&name).copied().unwrap_or(Status::Success)
+    }
+}
+
+/// The observer of a [`Rehearsal`]'s machine: it keeps a frame's steps, and passes everything on.
+#[derive(Debug)]
+pub struct Witness<O> {
+    inner: O,
+    steps: Vec<Record>,
+}
+
+impl<O: Observer> Observer for Witness<O> {
+    fn record(&mut self, record: Record) {
+        if matches!(record, Record::Exit { .. } | Record::Enter { .. } | Record::Called { .. }) {
+            self.steps.push(record);
+        }
+        self.inner.record(record);
+    }
+
+    fn begin(&mut self, chart: &Arc<Chart>, snapshot: impl FnOnce() -> Snapshot) {
+        self.inner.begin(chart, snapshot);
+    }
+
+    fn end(&mut self) {
+        self.inner.end();
+    }
+
+    fn restored(&mut self) {
+        self.inner.restored();
+    }
+
+    fn intervention(&mut self) -> Option<Intervention> {
+        self.inner.intervention()
+    }
+}

@@ -1,0 +1,165 @@
+//! Executable content.
+
+use roxmltree::Node;
+
+use super::data::literal;
+use super::{Reader, attribute, expression, tag};
+use crate::def::Action;
+use crate::error::over_limit;
+use crate::file::draft::AtHand;
+use crate::file::sketch::excerpt;
+use crate::{Literal, Nanos, Problem, limits};
+
+const ACTIONS: &[&str] = &["raise", "assign", "send", "cancel", "if", "log"];
+
+#[rustfmt::skip]
+const SEND_ATTRIBUTES: &[&str] = &[
+    "event", "eventexpr", "delay", "delayexpr", "id", "idlocation", "target", "targetexpr", "type", "typeexpr", "namelist",
+];
+
+/// The ways to name the event processor that every SCXML machine has.
+const OWN_PROCESSOR: &[&str] = &["scxml", "http://www.w3.org/TR/scxml/#SCXMLEventProcessor"];
+
+/// Editors keep their layout even among actions, where any other foreign element is a custom action.
+pub(super) fn is_metadata(node: Node<'_, '_>) -> bool {
+    matches!(node.tag_name().name(), "editorinfo" | "metadata" | "layout")
+}
+
+/// A CSS time: `1.5s` or `200ms`.
+fn time(text: &str) -> Option<Nanos> {
+    let amount = |number: &str| number.trim().parse().ok().filter(|amount: &f64| amount.is_finite() && *amount >= 0.0);
+    match (text.strip_suffix("ms"), text.strip_suffix('s')) {
+        (Some(millis), _) => amount(millis).map(Nanos::from_millis),
+        (_, Some(secs)) => amount(secs).map(Nanos::from_secs),
+        _ => amount(text).filter(|&amount| amount == 0.0).map(Nanos::from_secs),
+    }
+}
+
+fn steps<'a>(node: Node<'a, 'a>) -> impl Iterator<Item = Node<'a, 'a>> {
+    node.children().filter(|&child| child.is_element() && !is_metadata(child))
+}
+
+impl<'a> Reader<'a> {
+    pub(super) fn actions(&mut self, node: Node<'a, 'a>, events: &AtHand) -> Result<Vec<Action>, Problem> {
+        steps(node).filter_map(|child| self.action(child, events, 1).transpose()).collect()
+    }
+
+    fn action(&mut self, node: Node<'a, 'a>, events: &AtHand, depth: usize) -> Result<Option<Action>, Problem> {
+        let at = self.at(node);
+        Ok(Some(match if self.is_ours(node) { tag(node) } else { "" } {
+            "raise" => {
+                self.check_attributes(node, &["event"]);
+                Action::raise(self.required(node, "event")?)
+            }
+            "assign" => {
+                self.check_attributes(node, &["location", "expr"]);
+                let var = self.required(node, "location")?;
+                let source = self.value(node).ok_or_else(|| self.error(node, "<assign> needs a value".into()))?;
+                self.draft.set(var, &source, events, at)
+            }
+            "send" => self.send(node)?,
+            "cancel" => {
+                self.check_attributes(node, &["sendid", "sendidexpr"]);
+                Action::Cancel(self.fixed_or_required(node, "sendid")?)
+            }
+            "if" => self.branches(node, events, depth)?,
+            "script" => self.script(node),
+            "log" => {
+                if !std::mem::replace(&mut self.warned_of_log, true) {
+                    self.draft.warn(Problem::new("<log> prints nothing, here or anywhere else in this chart"), at);
+                }
+                return Ok(None);
+            }
+            _ => {
+                let help = format!("the actions are <{}>", ACTIONS.join(">, <"));
+                self.draft.refuse(&format!("<{}>", tag(node)), &help, at);
+                Action::Call(tag(node).to_owned())
+            }
+        }))
+    }
+
+    pub(super) fn script(&mut self, node: Node<'a, 'a>) -> Action {
+        self.draft.refuse("<script>", "there is no script engine; use <assign> and <if>", self.at(node));
+        let source = attribute(node, "src").or(node.text()).unwrap_or_default();
+        Action::Call(format!("script {}", excerpt(source)).trim_end().to_owned())
+    }
+
+    /// An `<if>`, which `<elseif>` and `<else>` divide.
+    fn branches(&mut self, node: Node<'a, 'a>, events: &AtHand, depth: usize) -> Result<Action, Problem> {
+        over_limit("<if> elements inside each other", depth, limits::NESTING)
+            .map_err(|problem| self.draft.place(problem, self.at(node)))?;
+        let mut branches = Vec::new();
+        let (mut test, mut actions) = (Some(self.condition(node, events)?), Vec::new());
+        for child in steps(node) {
+            let divides = self.is_ours(child) && matches!(tag(child), "elseif" | "else");
+            if !divides {
+                actions.extend(self.action(child, events, depth + 1)?);
+                continue;
+            }
+            let ended = test.ok_or_else(|| self.error(child, format!("<{}> comes after <else>", tag(child))))?;
+            if steps(child).next().is_some() {
+                let problem = self.error(child, format!("<{}> holds no actions", tag(child)));
+                return Err(problem.help(format!("write <{}/>, and its actions after it", tag(child))));
+            }
+            branches.push((ended, std::mem::take(&mut actions)));
+            test = (tag(child) == "elseif").then(|| self.condition(child, events)).transpose()?;
+        }
+        branches.extend(test.map(|test| (test, std::mem::take(&mut actions))));
+        Ok(Action::If { branches, otherwise: actions })
+    }
+
+    fn condition(&mut self, node: Node<'a, 'a>, events: &AtHand) -> Result<String, Problem> {
+        self.check_attributes(node, &["cond"]);
+        Ok(self.draft.guard(&expression(self.required(node, "cond")?), events, self.attribute_at(node, "cond")))
+    }
+
+    fn send(&mut self, node: Node<'a, 'a>) -> Result<Action, Problem> {
+        self.check_attributes(node, SEND_ATTRIBUTES);
+        let at = self.at(node);
+        let payload = self.elements(node).first().map(|&part| format!("<{}>", tag(part)));
+        let extras = ["namelist", "idlocation"].into_iter().filter(|&name| node.has_attribute(name));
+        for extra in extras.map(|name| format!("`{name}`")).chain(payload.clone()) {
+            self.draft.refuse(&format!("<send> with {extra}"), "a chart sends bare events; use a variable", at);
+        }
+        let (processor, target) = (self.fixed(node, "type"), self.fixed(node, "target"));
+        let processor = processor.filter(|processor| !OWN_PROCESSOR.contains(&processor.as_str()));
+        let internal = matches!(target.as_deref(), Some("#_internal" | "_internal"));
+        if let Some(elsewhere) = target.filter(|_| !internal).or(processor) {
+            self.draft.refuse(&format!("<send> to {elsewhere:?}"), "a machine sends events only to itself", at);
+        }
+        // An event whose whole content is its payload has no name.
+        if payload.is_some() && !node.has_attribute("event") {
+            return Ok(Action::Call("send".into()));
+        }
+
+        let event = self.fixed_or_required(node, "event")?;
+        let written = self.fixed(node, "delay");
+        let delay = written.as_deref().map_or(Some(Nanos::ZERO), time).unwrap_or_else(|| {
+            let construct = format!("the delay {:?}", written.as_deref().unwrap_or_default());
+            self.draft.refuse(&construct, "write a time with its unit, such as 200ms or 1.5s", at);
+            Nanos::ZERO
+        });
+        Ok(match internal && delay == Nanos::ZERO {
+            true => Action::Raise(event),
+            false => Action::Send { event, delay, id: attribute(node, "id").map(str::to_owned) },
+        })
+    }
+
+    /// An attribute, or the text that its `expr` twin spells out. Any other expression is refused.
+    fn fixed(&mut self, node: Node<'a, 'a>, name: &str) -> Option<String> {
+        let twin = format!("{name}expr");
+        let Some(source) = attribute(node, &twin) else { return attribute(node, name).map(str::to_owned) };
+        if let Some(Literal::Symbol(text)) = literal(source) {
+            return Some(text.into_owned());
+        }
+        let construct = format!("`{twin}` with the expression `{}`", excerpt(source));
+        self.draft.refuse(&construct, &format!("write a fixed `{name}`"), self.attribute_at(node, &twin));
+        None
+    }
+
+    /// A refused expression stands for its value in a drawing.
+    fn fixed_or_required(&mut self, node: Node<'a, 'a>, name: &str) -> Result<String, Problem> {
+        let value = self.fixed(node, name).or_else(|| attribute(node, &format!("{name}expr")).map(excerpt));
+        value.map_or_else(|| self.required(node, name).map(str::to_owned), Ok)
+    }
+}

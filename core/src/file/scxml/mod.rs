@@ -1,0 +1,126 @@
+//! SCXML, as far as it needs no script engine.
+
+mod action;
+mod data;
+mod state;
+
+use roxmltree::{Document, Error, Node, ParsingOptions};
+use rustc_hash::FxHashMap;
+
+use super::ChartFile;
+use super::draft::{Dialect, Draft};
+use crate::def::{Action, Matching};
+use crate::{BuildError, Position, Problem};
+
+struct Reader<'a> {
+    draft: Draft,
+    /// The root's. Elements in any other belong to an editor or an extension.
+    namespace: Option<&'a str>,
+    states: FxHashMap<&'a str, Node<'a, 'a>>,
+    vars: FxHashMap<&'a str, Position>,
+    /// Whether a state's data get their values at its first entry, and not at the start.
+    late_binding: bool,
+    /// Gives variables the first values that are not literals.
+    prologue: Vec<Action>,
+    warned_of_log: bool,
+}
+
+pub(super) fn load(text: &str) -> Result<ChartFile, BuildError> {
+    let draft = Draft::new(text, Dialect { phrases: false, one_number_type: true });
+    // Entities can make a small file huge.
+    let options = ParsingOptions { allow_dtd: !text.contains("<!ENTITY"), ..ParsingOptions::default() };
+    let document = Document::parse_with_options(text, options).map_err(|error| malformed(&error, text, &draft))?;
+    let top = document.root_element();
+    let states = top.descendants().filter(|node| state::is_state(*node));
+    let mut reader = Reader {
+        draft,
+        namespace: top.tag_name().namespace(),
+        states: states.filter_map(|state| Some((state.attribute("id")?, state))).collect(),
+        vars: FxHashMap::default(),
+        late_binding: top.attribute("binding") == Some("late"),
+        prologue: Vec::new(),
+        warned_of_log: false,
+    };
+    if tag(top) != "scxml" {
+        return Err(reader.error(top, format!("this is no chart: it starts with <{}>, not <scxml>", tag(top))).into());
+    }
+    let mut root = reader.state(top)?;
+    root.matching = Matching::Prefix;
+    root.def.entry.splice(..0, reader.prologue);
+    reader.draft.finish(root)
+}
+
+fn malformed(error: &Error, text: &str, draft: &Draft) -> Problem {
+    let at = match error {
+        Error::UnclosedRootNode | Error::UnexpectedEndOfStream => draft.position(text.trim_end().len()),
+        _ => Position { line: error.pos().row, column: error.pos().col },
+    };
+    let cause = error.to_string().replace(&format!(" at {}", error.pos()), "");
+    let problem = Problem::new(format!("this is not valid XML: {cause}"));
+    let problem = match error {
+        Error::InvalidAttributeValue(_) | Error::InvalidChar(_, b'<', _) | Error::MalformedEntityReference(_) => {
+            problem.help("in an attribute, write `<` as `&lt;` and `&` as `&amp;`")
+        }
+        Error::DtdDetected => Problem::new("a chart cannot declare XML entities"),
+        _ => problem,
+    };
+    draft.place(problem, at)
+}
+
+fn tag<'a>(node: Node<'a, 'a>) -> &'a str {
+    node.tag_name().name()
+}
+
+/// An attribute that is not blank.
+fn attribute<'a>(node: Node<'a, 'a>, name: &str) -> Option<&'a str> {
+    node.attribute(name).map(str::trim).filter(|value| !value.is_empty())
+}
+
+/// JavaScript as one of our expressions. What has no counterpart is left to fail when it is checked.
+fn expression(source: &str) -> String {
+    source.trim().trim_end_matches(';').replace("_event.data.", "event.")
+}
+
+impl<'a> Reader<'a> {
+    fn at(&self, node: Node<'a, 'a>) -> Position {
+        self.draft.position(node.range().start)
+    }
+
+    fn attribute_at(&self, node: Node<'a, 'a>, name: &str) -> Position {
+        self.draft.position(node.attribute_node(name).map_or(node.range(), |attribute| attribute.range()).start)
+    }
+
+    fn error(&self, node: Node<'a, 'a>, message: String) -> Problem {
+        self.draft.place(Problem::new(message), self.at(node))
+    }
+
+    fn required(&self, node: Node<'a, 'a>, name: &str) -> Result<&'a str, Problem> {
+        attribute(node, name).ok_or_else(|| self.error(node, format!("<{}> needs the attribute `{name}`", tag(node))))
+    }
+
+    /// Whether an attribute has the second of its two values; the first is its default.
+    fn either(&self, node: Node<'a, 'a>, name: &str, values: [&str; 2]) -> Result<bool, Problem> {
+        match attribute(node, name).unwrap_or(values[0]) {
+            value if values.contains(&value) => Ok(value == values[1]),
+            value => {
+                let problem = Problem::new(format!("`{name}` cannot be {value:?}")).suggest(value, values);
+                Err(self.draft.place(problem, self.attribute_at(node, name)))
+            }
+        }
+    }
+
+    fn is_ours(&self, node: Node<'a, 'a>) -> bool {
+        node.is_element() && node.tag_name().namespace() == self.namespace
+    }
+
+    /// The child elements that are SCXML.
+    fn elements(&self, node: Node<'a, 'a>) -> Vec<Node<'a, 'a>> {
+        node.children().filter(|&child| self.is_ours(child)).collect()
+    }
+
+    fn check_attributes(&mut self, node: Node<'a, 'a>, known: &[&str]) {
+        for unknown in node.attributes().filter(|found| found.namespace().is_none() && !known.contains(&found.name())) {
+            self.draft.warn_unknown("attribute", unknown.name(), known, self.draft.position(unknown.range().start));
+        }
+    }
+}

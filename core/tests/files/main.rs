@@ -1,0 +1,47 @@
+//! Chart files and scripts.
+
+mod cases;
+mod outside;
+
+use std::path::{Path, PathBuf};
+
+use statescope_core::file::{ChartFile, Frame, Rehearsal, Script};
+
+/// Every frame of a run, the start included.
+fn run(file: &ChartFile, script: &str) -> Vec<Frame> {
+    let chart = file.runnable().unwrap();
+    let mut rehearsal = Rehearsal::new(&chart, ());
+    let mut frames = vec![rehearsal.frame()];
+    for (_, command) in &Script::parse(script, &chart).unwrap().commands {
+        rehearsal.apply(command).unwrap();
+        frames.extend(command.begins_frame().then(|| rehearsal.frame()));
+    }
+    frames
+}
+
+/// The files with one of these extensions in a folder and below it, sorted. There must be some.
+fn files(folder: &Path, extensions: &[&str]) -> Vec<PathBuf> {
+    let (mut found, mut pending) = (Vec::new(), vec![folder.to_owned()]);
+    while let Some(path) = pending.pop() {
+        if path.is_dir() {
+            pending.extend(path.read_dir().unwrap().map(|entry| entry.unwrap().path()));
+        } else if extensions.iter().any(|&wanted| path.extension().is_some_and(|extension| extension == wanted)) {
+            found.push(path);
+        }
+    }
+    assert!(!found.is_empty(), "nothing to test in {}", folder.display());
+    found.sort();
+    found
+}
+
+fn read(path: &Path) -> String {
+    std::fs::read_to_string(path).unwrap()
+}
+
+/// Checks every file before it fails, so that one run shows all that is wrong.
+fn check_each(paths: &[PathBuf], check: impl Fn(&Path) -> Result<(), Box<dyn std::error::Error>>) {
+    let failure = |path: &PathBuf| check(path).err().map(|error| format!("{}: {error}", path.display()));
+    let failures: Vec<String> = paths.iter().filter_map(failure).collect();
+    assert!(failures.is_empty(), "{} of {} failed:\n{}", failures.len(), paths.len(), failures.join("\n"));
+    println!("{} passed", paths.len());
+}
