@@ -140,6 +140,11 @@ pub fn closest<'a>(wrong: &str, known: impl IntoIterator<Item = &'a str>) -> Opt
         .map(|(_, name)| name)
 }
 
+/// The start of a text that is quoted only to say where a problem is.
+pub(crate) fn brief(text: &str) -> String {
+    text.char_indices().nth(120).map_or_else(|| text.to_owned(), |(end, _)| format!("{}...", &text[..end]))
+}
+
 pub(crate) fn over_limit(what: &str, count: usize, limit: usize) -> Result<(), Problem> {
     match count > limit {
         true => Err(Problem::new(format!("too many {what}: the limit is {limit}"))),

@@ -1,8 +1,10 @@
 //! Whether data from outside, a record or a snapshot, fits a chart. What fits is safe to index with.
 
+use rustc_hash::FxHashSet;
+
 use crate::def::StateKind;
 use crate::memory::{Life, Place};
-use crate::{Chart, Loss, Packed, Problem, Record, RuleId, Snapshot, StateId, Symbol, Value, limits};
+use crate::{Chart, Intervention, Loss, Packed, Problem, Record, RuleId, Snapshot, StateId, Symbol, Value, limits};
 
 impl Record {
     /// Whether every id in the record is one that `chart` has.
@@ -11,7 +13,7 @@ impl Record {
         let is_state = |state: StateId| state.index() < chart.rows.len();
         let is_rule = |rule: RuleId| rule.index() < chart.rules.len();
         let is_symbol = |symbol: Symbol| chart.symbol_text(symbol).is_some();
-        let is_value = |value: Packed| if let Value::Symbol(symbol) = value.get() { is_symbol(symbol) } else { true };
+        let is_value = |value: Packed| chart.has_value(value.get());
         match *self {
             Self::Start | Self::Tick { .. } | Self::Step | Self::Stop | Self::Done | Self::Clock { .. } => true,
             Self::Intervened
@@ -57,6 +59,24 @@ impl Record {
     }
 }
 
+impl Intervention {
+    /// Whether `chart` has what it names, and its values have the declared types.
+    pub fn fits(&self, chart: &Chart) -> bool {
+        let is_value = |value| chart.has_value(value);
+        match *self {
+            Self::Send(kind, ref given) => {
+                let mut fields = chart.all_fields(kind, given).zip(chart.all_fields(kind, &[]));
+                chart.event_name(kind).is_some()
+                    && fields.all(|((_, value), (_, default))| value.ty() == default.ty() && is_value(value))
+            }
+            Self::Set(var, value) => {
+                chart.first_values().get(var.index()).is_some_and(|first| first.ty() == value.ty()) && is_value(value)
+            }
+            Self::Force(state) => state.index() < chart.rows.len(),
+        }
+    }
+}
+
 impl Snapshot {
     /// Whether a machine of `chart` could be in this state.
     pub fn check(&self, chart: &Chart) -> Result<(), Problem> {
@@ -83,6 +103,10 @@ impl Snapshot {
                 return misfit("its active states are not a whole tree in chart order");
             }
         }
+        let ids: FxHashSet<_> = memory.events.iter().map(|event| event.id).collect();
+        if ids.len() < memory.events.len() || ids.contains(&memory.next_event) {
+            return misfit("two of its events have the same id");
+        }
         for (parent, leaves) in memory.history.iter().chain(&memory.stack) {
             chart.closure(*parent, leaves)?;
         }
@@ -95,6 +119,11 @@ impl Snapshot {
 }
 
 impl Chart {
+    #[inline]
+    fn has_value(&self, value: Value) -> bool {
+        if let Value::Symbol(symbol) = value { self.symbol_text(symbol).is_some() } else { true }
+    }
+
     /// The states from `top` down to `leaves` in chart order, if those can be all that is active in it.
     pub fn closure(&self, top: StateId, leaves: &[StateId]) -> Result<Vec<StateId>, Problem> {
         let wrong = |state, why: &str| Err(Problem::new(why).at(self.place(state), None));

@@ -27,13 +27,15 @@ pub mod memory;
 mod names;
 mod observer;
 mod record;
+#[cfg(feature = "serde")]
+mod save;
 mod snapshot;
 mod time;
 mod value;
 
 pub use builder::{Rule, State, pop, push, stay, to};
 pub use chart::{Chart, CodeUse, NodeOp, Role, TreeNode};
-pub use code::{Actor, Behaviour, Code, Context, Hooks, Program, Table};
+pub use code::{Actor, Behaviour, Checkpoint, Code, Context, Hooks, Program, Table};
 pub use def::{Action, Depth, Node};
 pub use error::{BuildError, Details, Position, Problem, closest};
 pub use expr::Cmp;
@@ -43,6 +45,8 @@ pub use machine::{Cx, EventKey, Machine, Probe, SendError, StateKey};
 pub use memory::{Leaves, Life, Waiting};
 pub use observer::{Intervention, Observer};
 pub use record::{Answer, Fate, Loss, Record, Status, Wait};
+#[cfg(feature = "serde")]
+pub use save::Saved;
 pub use snapshot::{Active, Snapshot};
 pub use time::{Nanos, ms};
 pub use value::{Literal, Packed, Scalar, Type, Value, Var};

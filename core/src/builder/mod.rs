@@ -76,6 +76,11 @@ impl State {
         self
     }
 
+    /// The state's name.
+    pub fn name(&self) -> &str {
+        &self.def.name
+    }
+
     /// Renames the state, to mount a sub-chart in several places.
     pub fn named(mut self, name: impl Into<String>) -> Self {
         self.def.name = name.into();

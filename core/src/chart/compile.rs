@@ -8,7 +8,7 @@ use super::handlers::Handlers;
 use super::logic::{Act, Motion, NodeOp, Rank, RuleLogic, StateLogic, Timer, TreeNode, Uses};
 use super::plan::Planner;
 use crate::def::{Action, EventDef, Node, NodeKind, RuleDef, StackOp, StateKind, Trigger};
-use crate::error::over_limit;
+use crate::error::{brief, over_limit};
 use crate::expr::{Expr, Scope};
 use crate::memory::Memory;
 use crate::names::Names;
@@ -45,7 +45,7 @@ impl Chart {
             match compiler.rule(rule) {
                 Ok(compiled) => rules.push(compiled),
                 Err(problem) => {
-                    let problem = problem.within(format_args!("the rule `{}`", rule.label()));
+                    let problem = problem.within(format_args!("the rule `{}`", brief(&rule.label())));
                     problems.push(problem.at(self.place(rule.source), rule.position));
                 }
             }
@@ -240,7 +240,7 @@ impl Compiler<'_> {
             Action::Set { var: name, to } => {
                 let var = self.chart.find_var(name)?;
                 let value = self.expr(to, self.chart.var_type(var), site);
-                Act::Set(var, value.map_err(|problem| problem.within(format_args!("`{name} = {to}`")))?)
+                Act::Set(var, value.map_err(|problem| problem.within(format_args!("`{name} = {}`", brief(to))))?)
             }
             Action::Send { event, delay, id } => Act::Send {
                 kind: self.event(event)?,
@@ -252,7 +252,7 @@ impl Compiler<'_> {
                 let branches = branches.iter().map(|(test, actions)| {
                     let test = self
                         .expr(test, Type::Bool, site)
-                        .map_err(|problem| problem.within(format_args!("`if {test}`")))?;
+                        .map_err(|problem| problem.within(format_args!("`if {}`", brief(test))))?;
                     Ok((test, self.actions(actions, site, depth + 1)?))
                 });
                 Act::If {
@@ -275,6 +275,9 @@ impl Compiler<'_> {
         };
         if !fits {
             return Err(Problem::new(format!("`{}` takes {wanted}", node.kind)));
+        }
+        if matches!(node.kind, NodeKind::Repeat(0) | NodeKind::Retry(0)) {
+            return Err(Problem::new(format!("`{}` would never run its child", node.kind)).help("count from 1"));
         }
         let op = match &node.kind {
             NodeKind::Condition(test) => Some(NodeOp::Condition(self.expr(test, Type::Bool, (state, Some(&[])))?)),

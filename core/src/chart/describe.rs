@@ -83,23 +83,37 @@ impl Chart {
     }
 }
 
+impl NodeKind {
+    /// The kind alone, without its name, time or count.
+    pub(crate) fn word(&self) -> &'static str {
+        match self {
+            Self::Sequence => "sequence",
+            Self::Selector => "selector",
+            Self::ReactiveSequence => "reactive sequence",
+            Self::ReactiveSelector => "reactive selector",
+            Self::Condition(_) => "if",
+            Self::Task(_) => "task",
+            Self::Wait(_) => "wait",
+            Self::Invert => "invert",
+            Self::Succeed => "succeed",
+            Self::Fail => "fail",
+            Self::Repeat(_) => "repeat",
+            Self::Retry(_) => "retry",
+            Self::Timeout(_) => "timeout",
+            Self::Cooldown(_) => "cooldown",
+        }
+    }
+}
+
 impl fmt::Display for NodeKind {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let word = self.word();
         match self {
-            Self::Sequence => f.write_str("sequence"),
-            Self::Selector => f.write_str("selector"),
-            Self::ReactiveSequence => f.write_str("reactive sequence"),
-            Self::ReactiveSelector => f.write_str("reactive selector"),
-            Self::Condition(test) => write!(f, "if {test}"),
             Self::Task(name) => f.write_str(name),
-            Self::Wait(time) => write!(f, "wait {time}"),
-            Self::Invert => f.write_str("invert"),
-            Self::Succeed => f.write_str("succeed"),
-            Self::Fail => f.write_str("fail"),
-            Self::Repeat(times) => write!(f, "repeat {times}"),
-            Self::Retry(times) => write!(f, "retry {times}"),
-            Self::Timeout(time) => write!(f, "timeout {time}"),
-            Self::Cooldown(time) => write!(f, "cooldown {time}"),
+            Self::Condition(test) => write!(f, "{word} {test}"),
+            Self::Wait(time) | Self::Timeout(time) | Self::Cooldown(time) => write!(f, "{word} {time}"),
+            Self::Repeat(times) | Self::Retry(times) => write!(f, "{word} {times}"),
+            _ => f.write_str(word),
         }
     }
 }

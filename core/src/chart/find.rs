@@ -36,10 +36,14 @@ impl Chart {
 
     /// A state's names from below the root, joined by `/`. The root's path is empty.
     pub fn path(&self, state: StateId) -> String {
+        self.names_to(state).join("/")
+    }
+
+    pub(crate) fn names_to(&self, state: StateId) -> Vec<&str> {
         let mut names: Vec<&str> = self.lineage(state).map(|state| self.state_name(state)).collect();
         names.pop();
         names.reverse();
-        names.join("/")
+        names
     }
 
     /// A state's path, or the root's name.

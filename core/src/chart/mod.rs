@@ -24,7 +24,7 @@ use crate::def::{ChartDef, EventDef, RuleDef, StateDef};
 use crate::expr::Expr;
 use crate::names::Names;
 use crate::{
-    BuildError, EventKind, Literal, Problem, RuleId, Scalar, StateId, Symbol, Type, Value, Var, VarId, limits,
+    BuildError, EventKind, Literal, Nanos, Problem, RuleId, Scalar, StateId, Symbol, Type, Value, Var, VarId, limits,
 };
 
 /// A tree of states and their rules. It never changes, and any number of machines can share it.
@@ -91,6 +91,11 @@ impl Chart {
     /// The expression of a state's lock.
     pub fn lock(&self, state: StateId) -> Option<&Expr> {
         self.logic[state.index()].lock.as_ref()
+    }
+
+    /// The delays of a state's timers, shortest first, as [`Record::Spent`](crate::Record::Spent) numbers them.
+    pub fn delays(&self, state: StateId) -> impl Iterator<Item = Nanos> {
+        self.logic[state.index()].timers.iter().map(|timer| timer.delay)
     }
 
     /// All rules, in declared order.

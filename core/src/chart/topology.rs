@@ -158,7 +158,7 @@ impl Chart {
     }
 
     /// A state's children without its history nodes.
-    pub fn substates(&self, state: StateId) -> impl Iterator<Item = StateId> {
+    pub fn substates(&self, state: StateId) -> impl DoubleEndedIterator<Item = StateId> {
         self.children(state).iter().copied().filter(|&child| !self.is_history(child))
     }
 

@@ -1,12 +1,14 @@
 use std::any::Any;
 use std::ops::{Deref, DerefMut};
+use std::sync::Arc;
 use std::time::Duration;
 
 use super::behaviour::{AnyBehaviour, Moment};
 use super::program::{Bound, StateCode};
 use super::{Behaviour, Context, Program};
 use crate::{
-    Answer, Cx, EventId, EventKey, Host, Literal, Machine, Observer, Probe, SendError, StateId, Status, Symbol,
+    Answer, Cx, EventId, EventKey, Host, Literal, Machine, Observer, Probe, Problem, SendError, Snapshot, StateId,
+    Status, Symbol,
 };
 
 /// A [`Machine`] with its code and its behaviours' data, made by [`Program::spawn`].
@@ -68,6 +70,31 @@ impl<C: Context + ?Sized, O: Observer> Actor<C, O> {
     pub fn behaviour_mut<B: Behaviour<C>>(&mut self, state: StateId) -> Option<&mut B> {
         let own = self.program.0.behaviours.iter().zip(&mut self.behaviours).filter(|((bound, _), _)| *bound == state);
         own.into_iter().find_map(|(_, behaviour)| (&mut **behaviour as &mut dyn Any).downcast_mut())
+    }
+}
+
+/// A machine and its behaviours' data at one moment, for rollback; see [`Actor::checkpoint`].
+pub struct Checkpoint<C: Context + ?Sized> {
+    program: Program<C>,
+    snapshot: Snapshot,
+    behaviours: Box<[Box<dyn AnyBehaviour<C>>]>,
+}
+
+impl<C: Context + ?Sized, O: Observer> Actor<C, O> {
+    /// A copy of the machine and of its behaviours' data.
+    pub fn checkpoint(&self) -> Checkpoint<C> {
+        let behaviours = self.behaviours.iter().map(|behaviour| behaviour.boxed()).collect();
+        Checkpoint { program: self.program.clone(), snapshot: self.snapshot(), behaviours }
+    }
+
+    /// Returns to a checkpoint of any actor of the same [`Program`]. No `enter` or `exit` is called.
+    pub fn roll_back(&mut self, checkpoint: &Checkpoint<C>) -> Result<(), Problem> {
+        if !Arc::ptr_eq(&self.program.0, &checkpoint.program.0) {
+            return Err(Problem::new("the checkpoint is from another program"));
+        }
+        self.machine.restore(&checkpoint.snapshot)?;
+        self.behaviours = checkpoint.behaviours.iter().map(|behaviour| behaviour.boxed()).collect();
+        Ok(())
     }
 }
 

@@ -7,7 +7,7 @@ mod table;
 
 use std::sync::Arc;
 
-pub use actor::Actor;
+pub use actor::{Actor, Checkpoint};
 pub use behaviour::{Behaviour, Context, Hooks};
 pub use program::Program;
 pub use table::Table;

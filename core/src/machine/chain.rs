@@ -75,6 +75,9 @@ impl<H: Host, O: Observer> Step<'_, H, O> {
         if !self.is_running() {
             return self.abandon();
         }
+        if !chart.uses.always && self.next_event().is_none() {
+            return;
+        }
         self.emit(Record::Looped);
         work.cycle.iter().for_each(|&rule| self.emit(Record::Cycle { rule }));
         self.drop_events(Fate::Looped, |event| event.place == Place::Raised);

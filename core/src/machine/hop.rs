@@ -27,6 +27,7 @@ impl<H: Host, O: Observer> Step<'_, H, O> {
 
     pub fn stop(&mut self) {
         self.emit(Record::Stop);
+        self.remember(StateId::ROOT);
         self.discard_stack(StateId::ROOT, true);
         if !self.memory().fades.is_empty() {
             self.emit(Record::Fade { domain: StateId::ROOT, duration: Nanos::ZERO });
@@ -84,13 +85,7 @@ impl<H: Host, O: Observer> Step<'_, H, O> {
         let Move { domain, goal, .. } = work.moves[index];
         let def = goal.rule().map(|rule| chart.rule(rule));
         let exits = chart.row(domain).inner_slots();
-        for slot in exits.clone() {
-            if let Some(parent) =
-                self.scribe.live.slots[slot].occupant().filter(|state| chart.logic[state.index()].remembers)
-            {
-                self.tell_leaves(parent, |leaf, first| Record::Remembered { parent, leaf, first });
-            }
-        }
+        self.remember(domain);
 
         let duration = def.map_or(Nanos::ZERO, |def| def.fade);
         let fading = self.memory().fades.iter().any(|fade| chart.contains(domain, fade.domain));
@@ -123,6 +118,18 @@ impl<H: Host, O: Observer> Step<'_, H, O> {
             self.tell_leaves(domain, |leaf, _| Record::Stacked { leaf });
         } else {
             self.discard_stack(domain, false);
+        }
+    }
+
+    /// Stores the history of the states below `domain`.
+    fn remember(&mut self, domain: StateId) {
+        let chart = self.scribe.chart;
+        for slot in chart.row(domain).inner_slots() {
+            if let Some(parent) =
+                self.scribe.live.slots[slot].occupant().filter(|state| chart.logic[state.index()].remembers)
+            {
+                self.tell_leaves(parent, |leaf, first| Record::Remembered { parent, leaf, first });
+            }
         }
     }
 

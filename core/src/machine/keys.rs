@@ -82,4 +82,14 @@ impl Chart {
         });
         checked.collect()
     }
+
+    /// An event's declared fields, with their defaults where they are not `given`.
+    pub(crate) fn all_fields(
+        &self,
+        kind: EventKind,
+        given: &[(Symbol, Value)],
+    ) -> impl Iterator<Item = (Symbol, Value)> {
+        let declared = self.fields.get(kind.index()).into_iter().flatten();
+        declared.map(|default| *given.iter().find(|field| field.0 == default.0).unwrap_or(default))
+    }
 }

@@ -86,7 +86,8 @@ impl Live {
         self.is_active(chart, state)
             && match row.kind {
                 StateKind::Parallel => {
-                    !row.is_leaf() && chart.substates(state).all(|region| self.has_finished(chart, region))
+                    // Regions finish in order, so from the back the answer is usually the first.
+                    !row.is_leaf() && chart.substates(state).rev().all(|region| self.has_finished(chart, region))
                 }
                 StateKind::Final => true,
                 _ => {
@@ -159,8 +160,7 @@ impl<O: Observer + ?Sized> Scribe<'_, O> {
     }
 
     fn add_fields(&mut self, kind: EventKind, given: &[(Symbol, Value)]) {
-        for &(name, default) in self.chart.fields.get(kind.index()).into_iter().flatten() {
-            let value = given.iter().find(|field| field.0 == name).map_or(default, |field| field.1);
+        for (name, value) in self.chart.all_fields(kind, given) {
             self.emit(Record::Field { name, value: value.into() });
         }
     }
@@ -175,8 +175,15 @@ impl<O: Observer + ?Sized> Scribe<'_, O> {
         error
     }
 
+    pub fn may_request(&self) -> Result<(), Problem> {
+        if matches!(self.live.memory.life, Life::Done | Life::Stopped) {
+            return Err(Problem::new(SendError::Stopped.to_string()));
+        }
+        crate::error::over_limit("requests before one step", self.live.memory.requests.len() + 1, limits::REQUESTS)
+    }
+
     pub fn request(&mut self, source: StateId, target: StateId, forced: bool) -> Result<(), Problem> {
-        crate::error::over_limit("requests before one step", self.live.memory.requests.len() + 1, limits::REQUESTS)?;
+        self.may_request()?;
         self.emit(Record::Requested { source, target, forced });
         Ok(())
     }

@@ -22,8 +22,8 @@ use self::step::Step;
 use self::work::Work;
 use crate::memory::{Life, Memory};
 use crate::{
-    Chart, EventId, EventKind, Host, Intervention, Leaves, Literal, Nanos, Observer, Problem, Record, Scalar, Snapshot,
-    StateId, Symbol, Value, Var, blend,
+    Chart, EventId, EventKind, Host, Intervention, Leaves, Literal, Nanos, Observer, Packed, Problem, Record, Scalar,
+    Snapshot, StateId, Symbol, Value, Var, blend,
 };
 
 /// One running instance of a [`Chart`]. Machines that share a chart never affect each other.
@@ -157,11 +157,18 @@ impl<O: Observer> Machine<O> {
         }
     }
 
+    /// One that does not fit the chart is dropped, as a debugger must not crash the game.
     #[cold]
     fn intervene(&mut self, intervention: Intervention) {
+        if !intervention.fits(&self.chart) {
+            return log::warn!("{}: the debugger's {intervention:?} does not fit the chart", self.chart.name());
+        }
         self.call(|mut scribe, _| {
+            if matches!(intervention, Intervention::Force(_)) && scribe.may_request().is_err() {
+                return;
+            }
             scribe.emit(Record::Intervened);
-            // The debugger sees a refusal in the trace.
+            // The debugger sees a refused event in the trace.
             match intervention {
                 Intervention::Send(kind, fields) => _ = scribe.send(kind, &fields, false),
                 Intervention::Set(var, value) => scribe.emit(Record::Set { var, value: value.into() }),
@@ -192,7 +199,7 @@ impl<O: Observer> Machine<O> {
     #[inline]
     pub fn set<T: Scalar>(&mut self, var: Var<T>, value: T) {
         let value = value.into();
-        if !self.observer.is_listening() || self.live.memory.vars[var.id.index()] != value {
+        if !self.observer.is_listening() || Packed::from(self.live.memory.vars[var.id.index()]) != Packed::from(value) {
             self.call(|mut scribe, _| scribe.set(var.id, value));
         }
     }

@@ -1,4 +1,18 @@
 //! Charts and machines, through the public API.
 
+mod arbiter;
+mod builder;
+mod code;
+mod events;
+mod expressions;
+mod hierarchy;
+mod layers;
+mod limits;
 mod properties;
+mod pushdown;
 mod random;
+mod rig;
+#[cfg(feature = "serde")]
+mod save;
+mod timers;
+mod trees;

@@ -129,6 +129,19 @@ fn a_restored_machine_continues_identically() {
     }
 }
 
+#[cfg(feature = "serde")]
+#[test]
+fn a_saved_machine_loads_as_it_was() {
+    for (seed, case) in cases().take(150) {
+        run(&case, |machine, _| {
+            let bytes = postcard::to_allocvec(&machine.save()).unwrap();
+            let mut copy = Machine::new(&case.chart);
+            copy.load(&postcard::from_bytes(&bytes).unwrap()).unwrap();
+            assert_eq!(copy.snapshot(), machine.snapshot(), "seed {seed}");
+        });
+    }
+}
+
 #[test]
 fn being_observed_changes_nothing() {
     for (seed, case) in cases() {
