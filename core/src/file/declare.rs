@@ -7,9 +7,9 @@ use super::infer::{self, Slot, Types};
 use crate::def::{EventDef, Trigger};
 use crate::error::over_limit;
 use crate::expr::lex;
-use crate::{Literal, Problem, State, Type, closest, limits};
+use crate::{Literal, Position, Problem, State, Type, closest, limits};
 
-/// Looking for a variable that a guard's name resembles costs the product of their numbers.
+/// Looking for misspellings costs the product of two counts of names, so it stops here.
 const COMPARISONS: usize = 1_000_000;
 
 impl Draft {
@@ -33,9 +33,23 @@ impl Draft {
             (first, ty) => (name.clone(), first.clone().unwrap_or_else(|| zero(ty))),
         });
         let (vars, fields) = (vars.collect(), fields(root, &types)?);
+        let warnings = self.misspelt_fields(root, &types);
+        warnings.into_iter().for_each(|(problem, at)| self.warn(problem, at));
         root.vars = vars;
         root.events.extend(fields);
         Ok(())
+    }
+
+    fn misspelt_fields(&self, root: &State, types: &Types<'_>) -> Vec<(Problem, Position)> {
+        let declared = root.events.iter().map(|event| event.fields.len() + 1).sum::<usize>().max(1);
+        let warning = |&(slot, at): &(Slot<'_>, Position)| {
+            let Slot::Field { event, field } = slot else { return None };
+            let events = root.events.iter().filter(|declared| event.is_none_or(|event| event == declared.name));
+            let meant = closest(field, events.flat_map(|event| &event.fields).map(|(name, _)| name.as_str()))?;
+            let problem = Problem::new(format!("`events` does not declare the field {field:?}"));
+            Some((problem.help(format!("did you mean {meant:?}?")), at))
+        };
+        types.found().iter().take(COMPARISONS / declared).filter_map(warning).collect()
     }
 
     /// A guard that is only a name, and not a variable's, is a guard in code.
@@ -82,7 +96,7 @@ fn fields(root: &State, types: &Types<'_>) -> Result<Vec<EventDef>, Problem> {
     events.retain(|event| *event != "*" && seen.insert(*event));
 
     let mut fields = Vec::new();
-    for &slot in types.found() {
+    for &(slot, _) in types.found() {
         let Slot::Field { event, field } = slot else { continue };
         let lacks = |event: &&str| !types.has(Slot::Field { event: Some(event), field });
         let owners = event.map_or_else(|| events.iter().copied().filter(lacks).collect(), |event| vec![event]);

@@ -5,8 +5,8 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::draft::{AtHand, Dialect, Usage};
-use crate::Type;
 use crate::expr::lex::{self, Token};
+use crate::{Position, Type};
 
 /// A type passes along at least one assignment a round; longer chains than this need a first value.
 const ROUNDS: usize = 32;
@@ -28,7 +28,7 @@ pub(super) struct Types<'a> {
     /// Those whose type the file gives.
     given: FxHashSet<Slot<'a>>,
     /// The fields that only expressions mention, in the file's order.
-    found: Vec<Slot<'a>>,
+    found: Vec<(Slot<'a>, Position)>,
     changed: bool,
 }
 
@@ -50,7 +50,7 @@ impl<'a> Types<'a> {
         self.types.contains_key(&slot)
     }
 
-    pub fn found(&self) -> &[Slot<'a>] {
+    pub fn found(&self) -> &[(Slot<'a>, Position)] {
         &self.found
     }
 
@@ -178,17 +178,17 @@ fn parts<'a>(usage: &'a Usage, types: &Types<'a>) -> Vec<Part<'a>> {
 /// Adds the fields that `usages` read to `types`, and gives everything a type.
 pub(super) fn solve<'a>(mut types: Types<'a>, usages: &'a [Usage], dialect: Dialect) -> Types<'a> {
     let usages: Vec<_> = usages.iter().map(|usage| (usage, parts(usage, &types))).collect();
-    for part in usages.iter().flat_map(|(_, parts)| parts) {
+    for (usage, part) in usages.iter().flat_map(|(usage, parts)| parts.iter().map(move |part| (usage, part))) {
         let Part::Slots(slots) = part else { continue };
         for &slot in slots {
             if !types.has(slot) {
                 types.types.insert(slot, None);
-                types.found.push(slot);
+                types.found.push((slot, usage.position));
             }
         }
     }
     // Where any event may be at hand, a field must have the same type in all that have it.
-    let namesakes = types.found.iter().filter_map(|&slot| match slot {
+    let namesakes = types.found.iter().filter_map(|&(slot, _)| match slot {
         Slot::Field { event: Some(_), field } => Some((slot, Slot::Field { event: None, field })),
         _ => None,
     });

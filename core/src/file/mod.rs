@@ -20,7 +20,7 @@ use std::sync::Arc;
 pub use self::command::Command;
 pub use self::rehearsal::{Frame, Rehearsal, Witness};
 pub use self::script::Script;
-use crate::{BuildError, Chart, Position, Problem};
+use crate::{BuildError, Chart, Nanos, Position, Problem};
 
 /// The size of the largest chart file or script, in bytes.
 pub const MAX_BYTES: usize = 64 << 20;
@@ -83,4 +83,9 @@ fn content(text: &str) -> Result<&str, Problem> {
         return Err(Problem::new(message).at("", Some(START)));
     }
     Ok(text.strip_prefix('\u{feff}').unwrap_or(text))
+}
+
+/// A number of milliseconds, 0 or more.
+fn millis(text: &str) -> Option<Nanos> {
+    text.trim().parse().ok().filter(|millis: &f64| millis.is_finite() && *millis >= 0.0).map(Nanos::from_millis)
 }

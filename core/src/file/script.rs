@@ -1,7 +1,7 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{Command, LISTED, content};
-use crate::{BuildError, Chart, EventKind, Literal, Nanos, Position, Problem, Role, Status, Symbol, Type, closest};
+use super::{Command, LISTED, content, millis};
+use crate::{BuildError, Chart, EventKind, Literal, Position, Problem, Role, Status, Symbol, Type, closest};
 
 /// A list of commands for one chart, checked against it. A [`Rehearsal`](super::Rehearsal) runs them.
 #[derive(Clone, Debug, Default)]
@@ -102,9 +102,8 @@ impl Parser<'_> {
             }
             ("send" | "dispatch", _) => return Err(usage("EVENT")),
             ("tick", [time]) => {
-                let millis = time.text.parse().ok().filter(|millis: &f64| millis.is_finite() && *millis >= 0.0);
                 let problem = || Problem::new(format!("{:?} is no time", time.text)).help("write ms, as in `tick 16`");
-                Command::Tick(Nanos::from_millis(millis.ok_or_else(|| time.blame(problem()))?).into())
+                Command::Tick(millis(time.text).ok_or_else(|| time.blame(problem()))?.into())
             }
             ("tick", _) => return Err(usage("MS")),
             (other, _) => {
@@ -148,6 +147,7 @@ impl Parser<'_> {
         let (named, given) =
             words.split_at(words.iter().position(|word| word.field().is_some()).unwrap_or(words.len()));
         let name = name(named);
+        self.check_bare_value(&name, named)?;
         let event = chart.any_event(&name).map_err(|problem| words[0].blame(problem))?;
         if self.script.warnings.len() < LISTED && self.events.insert(event) && chart.event(&name).is_err() {
             self.check_spelling(&name, words[0]);
@@ -163,6 +163,22 @@ impl Parser<'_> {
             fields.push(field);
         }
         Ok((event, fields))
+    }
+
+    /// `send Damage 25` would otherwise be an event of that whole name, which nothing hears.
+    fn check_bare_value(&self, whole: &str, words: &[Word<'_>]) -> Result<(), Problem> {
+        let (chart, [first, value, ..]) = (self.chart, words) else { return Ok(()) };
+        if chart.event(whole).is_ok() {
+            return Ok(());
+        }
+        let declared = chart.event(first.unquoted()).ok().and_then(|event| chart.declared_events().get(event.index()));
+        let problem = Problem::new(format!("the chart has no event named {whole:?}"));
+        Err(match declared.and_then(|event| event.fields.first()) {
+            Some((field, _)) => {
+                value.blame(problem.help(format!("did you mean `{} {field}={}`?", first.text, value.text)))
+            }
+            None => first.blame(problem.help("write one event a line, and quote a new name that has spaces")),
+        })
     }
 
     /// A machine may be sent any event, so one that the chart does not mention is no error.

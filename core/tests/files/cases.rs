@@ -23,3 +23,13 @@ fn every_case_gives_its_frames() {
         }
     });
 }
+
+#[test]
+fn the_manual_shows_what_its_example_prints() {
+    let manual = read(&Path::new(env!("CARGO_MANIFEST_DIR")).join("../docs/chart-files.md"));
+    let blocks: Vec<&str> =
+        manual.split("```").skip(1).step_by(2).map(|block| block.split_once('\n').unwrap().1).collect();
+    let frames = run(&ChartFile::from_json(blocks[0]).unwrap(), blocks[1]);
+    let printed: Vec<String> = frames.iter().map(|frame| serde_json::to_string(frame).unwrap()).collect();
+    assert_eq!(printed, blocks[2].lines().collect::<Vec<_>>());
+}

@@ -1,10 +1,15 @@
 //! Chart files and scripts.
 
 mod cases;
+mod json;
+mod limits;
 mod outside;
+mod scripts;
+mod scxml;
 
 use std::path::{Path, PathBuf};
 
+use statescope_core::Problem;
 use statescope_core::file::{ChartFile, Frame, Rehearsal, Script};
 
 /// Every frame of a run, the start included.
@@ -17,6 +22,19 @@ fn run(file: &ChartFile, script: &str) -> Vec<Frame> {
         frames.extend(command.begins_frame().then(|| rehearsal.frame()));
     }
     frames
+}
+
+/// The steps of each frame after the start, a frame a string.
+fn steps(file: &ChartFile, script: &str) -> Vec<String> {
+    run(file, script)[1..].iter().map(|frame| frame.steps.join(" ")).collect()
+}
+
+/// Requires one problem for each of `expected`, whose text holds it.
+#[track_caller]
+fn assert_says(problems: &[Problem], expected: &[&str]) {
+    let holds = |(problem, part): (&Problem, &&str)| problem.position.is_some() && problem.to_string().contains(part);
+    let fits = problems.len() == expected.len() && problems.iter().zip(expected).all(holds);
+    assert!(fits, "expected {expected:#?}\ngot {problems:#?}");
 }
 
 /// The files with one of these extensions in a folder and below it, sorted. There must be some.

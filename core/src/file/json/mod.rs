@@ -8,12 +8,13 @@ mod tree;
 mod value;
 
 use jsonc_parser::ast::Value;
+use jsonc_parser::errors::ParseErrorKind;
 use jsonc_parser::{CollectOptions, ParseOptions};
 use rustc_hash::FxHashMap;
 
 use super::draft::{Dialect, Draft};
 use super::{ChartFile, START};
-use crate::{BuildError, Nanos, Problem};
+use crate::{BuildError, Nanos, Problem, limits};
 
 struct Reader {
     draft: Draft,
@@ -28,7 +29,12 @@ pub(super) fn load(text: &str) -> Result<ChartFile, BuildError> {
     // Comments, trailing commas and JavaScript's quoting leave no doubt about what is meant.
     let options = ParseOptions { allow_missing_commas: false, ..ParseOptions::default() };
     let parsed = jsonc_parser::parse_to_ast(text, &CollectOptions::default(), &options).map_err(|error| {
-        let problem = Problem::new(format!("this is not valid JSON: {}", error.kind()));
+        let problem = Problem::new(match error.kind() {
+            ParseErrorKind::NestingDepthExceeded => {
+                format!("too many levels of brackets: a chart's limit is {} levels of states", limits::DEPTH)
+            }
+            cause => format!("this is not valid JSON: {cause}"),
+        });
         draft.place(problem, draft.position(error.range().start))
     })?;
     let value: Value<'_> = parsed.value.ok_or_else(|| draft.place(Problem::new("the file is empty"), START))?;

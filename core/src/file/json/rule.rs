@@ -1,9 +1,10 @@
 use jsonc_parser::ast::Value;
 
 use super::Reader;
-use super::value::{Members, items, millis};
+use super::value::{Members, items};
 use crate::def::{StackOp, Trigger};
 use crate::file::draft::AtHand;
+use crate::file::millis;
 use crate::{Nanos, Position, Problem, Rule, State, stay};
 
 const KEYS: &[&str] =
@@ -111,7 +112,8 @@ impl Reader {
                 "guard" | "cond" => rule = rule.guard(self.guard(value, &events)?),
                 "in" => {
                     let state = self.text("a state's name", value)?;
-                    let test = format!("In('{}')", state.strip_prefix('#').unwrap_or(state).replace('.', "/"));
+                    let path = state.trim_start_matches("#(machine).").trim_start_matches('#').replace('.', "/");
+                    let test = format!("In('{path}')");
                     rule = rule.guard(self.draft.guard(&test, &events, self.at(value)));
                 }
                 "actions" => rule.def.actions = self.actions(value, &events)?,

@@ -5,6 +5,7 @@ use jsonc_parser::common::Ranged;
 use rustc_hash::FxHashMap;
 
 use super::Reader;
+use crate::file::millis;
 use crate::{Literal, Nanos, Position, Problem};
 
 /// Keys that only editors and type checkers read.
@@ -54,10 +55,6 @@ pub(super) fn literal(value: &Value<'_>) -> Option<Literal> {
         Value::NumberLit(number) => Some(Literal::parse(number.value)).filter(|number| number.ty().is_number()),
         _ => None,
     }
-}
-
-pub(super) fn millis(text: &str) -> Option<Nanos> {
-    text.trim().parse().ok().filter(|millis: &f64| millis.is_finite() && *millis >= 0.0).map(Nanos::from_millis)
 }
 
 impl Reader {

@@ -7,6 +7,7 @@ use super::{Reader, attribute, expression, tag};
 use crate::def::Action;
 use crate::error::over_limit;
 use crate::file::draft::AtHand;
+use crate::file::millis;
 use crate::file::sketch::excerpt;
 use crate::{Literal, Nanos, Problem, limits};
 
@@ -27,11 +28,10 @@ pub(super) fn is_metadata(node: Node<'_, '_>) -> bool {
 
 /// A CSS time: `1.5s` or `200ms`.
 fn time(text: &str) -> Option<Nanos> {
-    let amount = |number: &str| number.trim().parse().ok().filter(|amount: &f64| amount.is_finite() && *amount >= 0.0);
     match (text.strip_suffix("ms"), text.strip_suffix('s')) {
-        (Some(millis), _) => amount(millis).map(Nanos::from_millis),
-        (_, Some(secs)) => amount(secs).map(Nanos::from_secs),
-        _ => amount(text).filter(|&amount| amount == 0.0).map(Nanos::from_secs),
+        (Some(number), _) => millis(number),
+        (_, Some(secs)) => millis(secs).map(|time| Nanos(time.0.saturating_mul(1000))),
+        _ => millis(text).filter(|&time| time == Nanos::ZERO),
     }
 }
 
@@ -116,10 +116,11 @@ impl<'a> Reader<'a> {
     fn send(&mut self, node: Node<'a, 'a>) -> Result<Action, Problem> {
         self.check_attributes(node, SEND_ATTRIBUTES);
         let at = self.at(node);
-        let payload = self.elements(node).first().map(|&part| format!("<{}>", tag(part)));
-        let extras = ["namelist", "idlocation"].into_iter().filter(|&name| node.has_attribute(name));
-        for extra in extras.map(|name| format!("`{name}`")).chain(payload.clone()) {
-            self.draft.refuse(&format!("<send> with {extra}"), "a chart sends bare events; use a variable", at);
+        let inside = self.elements(node).first().map(|&part| format!("<{}>", tag(part)));
+        let payload = inside.or(node.has_attribute("namelist").then(|| "`namelist`".to_owned()));
+        self.payloads.extend(payload.as_ref().map(|payload| (format!("<send> with {payload}"), at)));
+        if node.has_attribute("idlocation") {
+            self.draft.refuse("<send> with `idlocation`", "write a fixed `id`", at);
         }
         let (processor, target) = (self.fixed(node, "type"), self.fixed(node, "target"));
         let processor = processor.filter(|processor| !OWN_PROCESSOR.contains(&processor.as_str()));
@@ -127,8 +128,8 @@ impl<'a> Reader<'a> {
         if let Some(elsewhere) = target.filter(|_| !internal).or(processor) {
             self.draft.refuse(&format!("<send> to {elsewhere:?}"), "a machine sends events only to itself", at);
         }
-        // An event whose whole content is its payload has no name.
-        if payload.is_some() && !node.has_attribute("event") {
+        if payload.is_some() && !node.has_attribute("event") && !node.has_attribute("eventexpr") {
+            self.draft.refuse("<send> with data but no event", "name the event in `event`", at);
             return Ok(Action::Call("send".into()));
         }
 

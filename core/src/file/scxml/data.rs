@@ -39,6 +39,20 @@ impl<'a> Reader<'a> {
         Ok(())
     }
 
+    /// The events that a chart sends itself carry nothing, which changes its run only if it reads such data.
+    pub(super) fn judge_payloads(&mut self) {
+        let read = self.draft.usages.iter().any(|usage| usage.text.contains("event."));
+        let help = "the events that a chart sends itself carry no data; use a variable";
+        for (construct, at) in std::mem::take(&mut self.payloads) {
+            if read {
+                self.draft.refuse(&construct, help, at);
+            } else {
+                let problem = Problem::new(format!("the data of {construct} are left out; the chart never reads them"));
+                self.draft.warn(problem.help(help), at);
+            }
+        }
+    }
+
     fn binds_late(&self) -> bool {
         self.late_binding && !self.draft.in_root()
     }

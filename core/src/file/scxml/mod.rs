@@ -22,6 +22,8 @@ struct Reader<'a> {
     late_binding: bool,
     /// Gives variables the first values that are not literals.
     prologue: Vec<Action>,
+    /// The constructs that give data to an event of the chart's own.
+    payloads: Vec<(String, Position)>,
     warned_of_log: bool,
 }
 
@@ -39,12 +41,14 @@ pub(super) fn load(text: &str) -> Result<ChartFile, BuildError> {
         vars: FxHashMap::default(),
         late_binding: top.attribute("binding") == Some("late"),
         prologue: Vec::new(),
+        payloads: Vec::new(),
         warned_of_log: false,
     };
     if tag(top) != "scxml" {
         return Err(reader.error(top, format!("this is no chart: it starts with <{}>, not <scxml>", tag(top))).into());
     }
     let mut root = reader.state(top)?;
+    reader.judge_payloads();
     root.matching = Matching::Prefix;
     root.def.entry.splice(..0, reader.prologue);
     reader.draft.finish(root)

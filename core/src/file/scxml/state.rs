@@ -103,7 +103,7 @@ impl<'a> Reader<'a> {
                 let source = ["src", "id"].into_iter().find_map(|name| attribute(node, name)).unwrap_or_default();
                 state.def.entry.push(Action::Call(format!("invoke {source}").trim_end().to_owned()));
             }
-            "donedata" => self.draft.refuse("<donedata>", "store the result in a variable", self.at(node)),
+            "donedata" => self.payloads.push(("<donedata>".into(), self.at(node))),
             other => self.draft.warn_unknown("element", other, &[STATES, CONTENTS].concat(), self.at(node)),
         }
         Ok(())
