@@ -1,0 +1,230 @@
+//! Colours, sizes, and the small widgets that every view shares.
+
+use eframe::egui::{
+    Color32, Context, CornerRadius, FontId, Painter, Pos2, Response, RichText, Sense, Stroke, Style, TextStyle, Theme,
+    Ui, Vec2, WidgetInfo, WidgetType, vec2,
+};
+use statescope_core::StateId;
+
+use super::fonts;
+use crate::picture::{Ink, Scheme};
+
+/// The size of ordinary text.
+pub const BODY_SIZE: f32 = 13.0;
+/// The size of headings, pills and asides.
+pub const SMALL_SIZE: f32 = 11.5;
+
+const BADGE_RADIUS: f32 = 9.0;
+
+/// The colours of one theme. [`Ink`] says what each is for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[allow(missing_docs)]
+pub struct Palette {
+    pub scheme: Scheme,
+    pub panel: Color32,
+    pub canvas: Color32,
+    pub card: Color32,
+    pub border: Color32,
+    pub line: Color32,
+    pub text: Color32,
+    pub muted: Color32,
+    pub accent: Color32,
+    pub accent_fill: Color32,
+    pub good: Color32,
+    pub good_fill: Color32,
+    pub warn: Color32,
+    pub warn_fill: Color32,
+    pub bad: Color32,
+    pub bad_fill: Color32,
+}
+
+/// What a piece of news means to the user.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[allow(missing_docs)]
+pub enum Tone {
+    Muted,
+    Accent,
+    Good,
+    Warn,
+    Bad,
+}
+
+const fn colour(ink: Ink, scheme: Scheme) -> Color32 {
+    let [red, green, blue] = ink.rgb(scheme);
+    Color32::from_rgb(red, green, blue)
+}
+
+impl Palette {
+    /// For the dark theme.
+    pub const DARK: Self = Self::new(Scheme::Dark);
+    /// For the light theme.
+    pub const LIGHT: Self = Self::new(Scheme::Light);
+
+    const fn new(scheme: Scheme) -> Self {
+        Self {
+            scheme,
+            panel: colour(Ink::Panel, scheme),
+            canvas: colour(Ink::Canvas, scheme),
+            card: colour(Ink::Card, scheme),
+            border: colour(Ink::Border, scheme),
+            line: colour(Ink::Line, scheme),
+            text: colour(Ink::Text, scheme),
+            muted: colour(Ink::Muted, scheme),
+            accent: colour(Ink::Accent, scheme),
+            accent_fill: colour(Ink::AccentFill, scheme),
+            good: colour(Ink::Good, scheme),
+            good_fill: colour(Ink::GoodFill, scheme),
+            warn: colour(Ink::Warn, scheme),
+            warn_fill: colour(Ink::WarnFill, scheme),
+            bad: colour(Ink::Bad, scheme),
+            bad_fill: colour(Ink::BadFill, scheme),
+        }
+    }
+
+    /// The palette of the theme that `ui` is drawn in.
+    pub fn of(ui: &Ui) -> &'static Self {
+        if ui.visuals().dark_mode { &Self::DARK } else { &Self::LIGHT }
+    }
+
+    /// The colour of an ink.
+    pub fn ink(&self, ink: Ink) -> Color32 {
+        colour(ink, self.scheme)
+    }
+
+    /// A tone's colour for text, and the soft fill to put behind it.
+    pub fn tone(&self, tone: Tone) -> (Color32, Color32) {
+        match tone {
+            Tone::Muted => (self.muted, self.card.lerp_to_gamma(self.border, 0.4)),
+            Tone::Accent => (self.accent, self.accent_fill),
+            Tone::Good => (self.good, self.good_fill),
+            Tone::Warn => (self.warn, self.warn_fill),
+            Tone::Bad => (self.bad, self.bad_fill),
+        }
+    }
+
+    /// The fill that a state always has in bars, on which [`Palette::text`] is readable.
+    pub fn state(&self, state: StateId) -> Color32 {
+        // Siblings have close ids, so close entries have distant hues.
+        const HUES: [u32; 11] = [
+            0x8b93a1, 0x4f83e0, 0x2fb39a, 0xd9a521, 0xa56be0, 0x55b85a, 0xe0607e, 0x3aa6d9, 0xe07b3c, 0xcf62c4,
+            0x9bb53a,
+        ];
+        let [_, red, green, blue] = HUES[state.index() % HUES.len()].to_be_bytes();
+        self.panel.lerp_to_gamma(Color32::from_rgb(red, green, blue), 0.45)
+    }
+
+    fn apply(&self, style: &mut Style) {
+        style.text_styles = [
+            (TextStyle::Small, FontId::proportional(SMALL_SIZE)),
+            (TextStyle::Body, FontId::proportional(BODY_SIZE)),
+            (TextStyle::Button, FontId::proportional(BODY_SIZE)),
+            (TextStyle::Heading, fonts::bold(18.0)),
+            (TextStyle::Monospace, FontId::monospace(12.0)),
+        ]
+        .into();
+        style.spacing.item_spacing = vec2(8.0, 4.0);
+        style.spacing.button_padding = vec2(8.0, 2.0);
+        style.spacing.interact_size.y = 20.0;
+        style.interaction.selectable_labels = false;
+
+        let visuals = &mut style.visuals;
+        visuals.panel_fill = self.panel;
+        visuals.window_fill = self.panel;
+        visuals.window_stroke = Stroke::new(1.0, self.border);
+        visuals.extreme_bg_color = self.canvas;
+        visuals.faint_bg_color = self.panel.lerp_to_gamma(self.card, 0.5);
+        visuals.code_bg_color = self.card;
+        visuals.weak_text_color = Some(self.muted);
+        visuals.hyperlink_color = self.accent;
+        visuals.warn_fg_color = self.warn;
+        visuals.error_fg_color = self.bad;
+        visuals.selection.bg_fill = self.accent_fill;
+        visuals.selection.stroke = Stroke::new(1.0, self.accent);
+
+        let widgets = &mut visuals.widgets;
+        let raised = self.card.lerp_to_gamma(self.border, 0.6);
+        for (widget, fill, outline) in [
+            (&mut widgets.noninteractive, self.panel, Stroke::new(1.0, self.card.lerp_to_gamma(self.border, 0.4))),
+            (&mut widgets.inactive, self.card, Stroke::NONE),
+            (&mut widgets.hovered, raised, Stroke::new(1.0, self.line)),
+            (&mut widgets.active, self.accent_fill, Stroke::new(1.0, self.accent)),
+            (&mut widgets.open, raised, Stroke::new(1.0, self.border)),
+        ] {
+            (widget.bg_fill, widget.weak_bg_fill, widget.bg_stroke) = (fill, fill, outline);
+            widget.fg_stroke.color = self.text;
+            widget.corner_radius = CornerRadius::same(4);
+            widget.expansion = 0.0;
+        }
+        widgets.inactive.bg_fill = raised;
+    }
+}
+
+/// Styles both themes, and leaves the choice between them alone. It needs [`fonts::install`].
+pub fn install(ctx: &Context) {
+    ctx.style_mut_of(Theme::Dark, |style| Palette::DARK.apply(style));
+    ctx.style_mut_of(Theme::Light, |style| Palette::LIGHT.apply(style));
+}
+
+/// A word or two on a rounded, tinted fill.
+pub fn pill(ui: &mut Ui, text: impl Into<String>, tone: Tone) -> Response {
+    let (ink, fill) = Palette::of(ui).tone(tone);
+    let galley = ui.painter().layout_no_wrap(text.into(), fonts::bold(SMALL_SIZE), ink);
+    let (rect, response) = ui.allocate_exact_size(galley.size() + vec2(16.0, 2.0), Sense::hover());
+    response.widget_info(|| WidgetInfo::labeled(WidgetType::Label, true, galley.text()));
+    ui.painter().rect_filled(rect, rect.height() / 2.0, fill);
+    ui.painter().galley(rect.center() - galley.size() / 2.0, galley, ink);
+    response
+}
+
+/// A state's number on a route. The consumer's is filled.
+pub fn badge(ui: &mut Ui, number: usize, filled: bool) -> Response {
+    let (rect, response) = ui.allocate_exact_size(Vec2::splat(2.0 * BADGE_RADIUS + 2.0), Sense::hover());
+    response.widget_info(|| WidgetInfo::labeled(WidgetType::Label, true, number));
+    paint_badge(ui.painter(), Palette::of(ui), rect.center(), number, filled);
+    response
+}
+
+/// Paints a [`badge`] without taking room for it.
+pub fn paint_badge(painter: &Painter, palette: &Palette, centre: Pos2, number: usize, filled: bool) {
+    let (fill, ring, ink) = if filled {
+        (palette.good, palette.good, palette.canvas)
+    } else {
+        (palette.panel, palette.muted, palette.text)
+    };
+    painter.circle(centre, BADGE_RADIUS - 0.5, fill, Stroke::new(1.3, ring));
+    painter.text(centre, eframe::egui::Align2::CENTER_CENTER, number, fonts::bold(SMALL_SIZE), ink);
+}
+
+/// The title of a part of a panel, in small capitals.
+pub fn heading(ui: &mut Ui, text: impl AsRef<str>) -> Response {
+    let text = RichText::new(text.as_ref().to_uppercase()).font(fonts::bold(11.0)).extra_letter_spacing(0.3);
+    ui.label(text.color(Palette::of(ui).muted))
+}
+
+#[cfg(test)]
+mod tests {
+    use eframe::egui::Rgba;
+
+    use super::*;
+
+    /// As WCAG 2 defines it.
+    fn contrast(a: Color32, b: Color32) -> f32 {
+        let [a, b] = [a, b].map(Rgba::from).map(|c| 0.2126 * c.r() + 0.7152 * c.g() + 0.0722 * c.b() + 0.05);
+        a.max(b) / a.min(b)
+    }
+
+    #[test]
+    fn text_is_readable_on_its_fills() {
+        for palette in [Palette::DARK, Palette::LIGHT] {
+            for tone in [Tone::Muted, Tone::Accent, Tone::Good, Tone::Warn, Tone::Bad] {
+                let (ink, fill) = palette.tone(tone);
+                for behind in [fill, palette.panel, palette.canvas, palette.card] {
+                    assert!(contrast(ink, behind) >= 4.5, "{tone:?} on {behind:?} in {:?}", palette.scheme);
+                }
+            }
+            for state in (0..30).map(StateId) {
+                assert!(contrast(palette.text, palette.state(state)) >= 4.5, "{state:?} in {:?}", palette.scheme);
+            }
+        }
+    }
+}
