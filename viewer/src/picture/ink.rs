@@ -46,6 +46,17 @@ pub enum Ink {
 }
 
 impl Ink {
+    /// The fill to put behind text in this ink.
+    pub const fn soft(self) -> Self {
+        match self {
+            Self::Accent => Self::AccentFill,
+            Self::Good => Self::GoodFill,
+            Self::Warn => Self::WarnFill,
+            Self::Bad => Self::BadFill,
+            _ => Self::Card,
+        }
+    }
+
     /// Red, green and blue, in sRGB.
     pub const fn rgb(self, scheme: Scheme) -> [u8; 3] {
         let (dark, light): (u32, u32) = match self {

@@ -1,7 +1,21 @@
 //! Pictures of charts, for the window and for export.
+//!
+//! A [`Layout`] says where things go and [`Marks`] say what happened. Together they give a list of [`Shape`]s.
 
+#[cfg(test)]
+pub(crate) mod examples;
 mod ink;
+pub(crate) mod layout;
 mod marks;
+mod scene;
+mod shape;
+mod svg;
+mod text;
 
 pub use ink::{Ink, Scheme};
+pub use layout::{Edge, Fold, Layout, LayoutError, PANEL, Phrase, StateBox, containers};
 pub use marks::Marks;
+pub use scene::Viewport;
+pub use shape::{Pen, Shape};
+pub use svg::svg;
+pub use text::{Font, printable};

@@ -1,0 +1,166 @@
+//! The words in a state's box and on an edge, and the room that they need.
+
+use kurbo::{Point, Size};
+use statescope_core::def::{StackOp, StateKind};
+use statescope_core::{Action, Chart, Depth, RuleId, StateId};
+
+use super::{Fold, Phrase, StateBox};
+use crate::picture::Font;
+
+pub const LINE_HEIGHT: f64 = 15.0;
+const TITLE_HEIGHT: f64 = 26.0;
+const LEAF: Size = Size::new(64.0, 34.0);
+const PADDING: f64 = 10.0;
+const TOGGLE_WIDTH: f64 = 15.0;
+const WIDEST_NAME: f64 = 230.0;
+/// Part of the room for a verdict after a rule. The gaps around a label give the rest.
+const VERDICT_WIDTH: f64 = 16.0;
+
+/// A small sign before a state's name.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Icon {
+    Initial,
+    History(Depth),
+    Final,
+}
+
+impl Icon {
+    pub const WIDTH: f64 = 19.0;
+}
+
+/// What is written in a state's box.
+#[derive(Clone, Debug, Default)]
+pub struct Content {
+    pub icons: Vec<Icon>,
+    pub name: String,
+    /// After the name, in the label's font.
+    pub aside: &'static str,
+    pub notes: Vec<Phrase>,
+    pub size: Size,
+    title_width: f64,
+}
+
+impl Content {
+    /// `inline` are the state's rules that have no edge.
+    pub(super) fn new(chart: &Chart, state: StateId, fold: Fold, inline: &[RuleId]) -> Self {
+        let def = chart.state(state);
+        let icons = [
+            is_initial(chart, state).then_some(Icon::Initial),
+            match def.kind {
+                StateKind::History(depth) => Some(Icon::History(depth)),
+                StateKind::Final => Some(Icon::Final),
+                StateKind::Plain | StateKind::Parallel => None,
+            },
+        ];
+        let icons: Vec<Icon> = icons.into_iter().flatten().collect();
+        let name = Font::NAME.shorten(&def.name, WIDEST_NAME);
+        let aside = if chart.is_parallel(state) { "parallel" } else { "" };
+
+        let hidden = chart.subtree(state).len() - 1;
+        let facts = [
+            (fold == Fold::Collapsed).then(|| format!("{hidden} {}", if hidden == 1 { "state" } else { "states" })),
+            def.remember.map(|depth| if depth == Depth::Deep { "remembers, deep" } else { "remembers" }.to_owned()),
+            def.lock.as_ref().map(|lock| format!("locked while {lock}")),
+            (!def.defer.is_empty()).then(|| {
+                format!("defers {}", def.defer.iter().map(|defer| &*defer.event).collect::<Vec<_>>().join(", "))
+            }),
+            def.tree.is_some().then(|| "behaviour tree".to_owned()),
+        ];
+        let wrap = if fold == Fold::Expanded { 260.0 } else { 150.0 };
+        let fact = |text: String| Phrase { lines: Font::LABEL.wrap(&text, wrap, 2), rules: Vec::new() };
+        let mut notes: Vec<Phrase> = facts.into_iter().flatten().map(fact).collect();
+        notes.extend(phrases(inline, wrap, |rule| inline_text(chart, rule)));
+
+        let toggle = if fold == Fold::Leaf || state == StateId::ROOT { 0.0 } else { TOGGLE_WIDTH };
+        let aside_width = if aside.is_empty() { 0.0 } else { 8.0 + Font::LABEL.width(aside) };
+        let title_width = toggle + icons.len() as f64 * Icon::WIDTH + Font::NAME.width(&name) + aside_width;
+        let text = measure(&notes);
+        let size = Size::new(title_width.max(text.width) + 2.0 * PADDING, TITLE_HEIGHT + text.height);
+        let size = match fold {
+            Fold::Expanded => size,
+            Fold::Leaf | Fold::Collapsed => (size + Size::new(0.0, 6.0)).max(LEAF),
+        };
+        Self { icons, name, aside, notes, size: size.ceil(), title_width }
+    }
+}
+
+impl StateBox {
+    /// The middle of the left edge of the icons and name.
+    pub(in crate::picture) fn title_start(&self) -> Point {
+        let toggle = if self.fold == Fold::Leaf || !self.is_framed() { 0.0 } else { TOGGLE_WIDTH };
+        let x = match self.fold {
+            Fold::Expanded => self.rect.x0 + PADDING,
+            Fold::Leaf | Fold::Collapsed => self.rect.center().x - self.content.title_width / 2.0,
+        };
+        let y = match self.fold {
+            Fold::Leaf if self.content.notes.is_empty() => self.rect.center().y,
+            _ => self.rect.y0 + TITLE_HEIGHT / 2.0 + 1.0,
+        };
+        Point::new(x + toggle, y)
+    }
+
+    /// The top of the notes: their left edge in an expanded state, else their middle.
+    pub(in crate::picture) fn notes_start(&self) -> Point {
+        let x = if self.fold == Fold::Expanded { self.rect.x0 + PADDING } else { self.rect.center().x };
+        Point::new(x, self.rect.y0 + TITLE_HEIGHT - 1.0)
+    }
+}
+
+/// Whether an entry of its parent, or of a state further up, continues to it.
+pub(super) fn is_initial(chart: &Chart, state: StateId) -> bool {
+    let Some(parent) = chart.parent(state).filter(|&parent| !chart.is_parallel(parent)) else { return false };
+    match &chart.state(parent).initial[..] {
+        [] => chart.substates(parent).next() == Some(state),
+        initial => initial.iter().any(|&inner| chart.contains(state, inner)),
+    }
+}
+
+/// The label of an edge.
+pub(super) fn label(chart: &Chart, rules: &[RuleId], wrap: f64) -> Vec<Phrase> {
+    phrases(rules, wrap, |id| {
+        let rule = chart.rule(id);
+        let owner = if rule.source == StateId::ROOT { format!("{}: ", chart.rule_owner(id)) } else { String::new() };
+        let push = if rule.stack == Some(StackOp::Push) { " (push)" } else { "" };
+        format!("{owner}{}{push}", rule.label())
+    })
+}
+
+/// The room for phrases, one under another.
+pub(super) fn measure(phrases: &[Phrase]) -> Size {
+    let width = |phrase: &Phrase| {
+        let verdict = if phrase.rules.is_empty() { 0.0 } else { VERDICT_WIDTH };
+        phrase.lines.iter().map(|line| Font::LABEL.width(line)).fold(0.0, f64::max) + verdict
+    };
+    let lines: usize = phrases.iter().map(|phrase| phrase.lines.len()).sum();
+    Size::new(phrases.iter().map(width).fold(0.0, f64::max).ceil(), lines as f64 * LINE_HEIGHT)
+}
+
+/// A phrase for each of the first few rules, and one for all the rest.
+fn phrases(rules: &[RuleId], wrap: f64, text: impl Fn(RuleId) -> String) -> Vec<Phrase> {
+    const MOST: usize = 4;
+    let (first, rest) = rules.split_at(if rules.len() > MOST { MOST - 1 } else { rules.len() });
+    let most_lines = if rules.len() > 2 { 2 } else { 3 };
+    let own = |&rule: &RuleId| Phrase { lines: Font::LABEL.wrap(&text(rule), wrap, most_lines), rules: vec![rule] };
+    let more = (!rest.is_empty()).then(|| Phrase { lines: vec![format!("{} more", rest.len())], rules: rest.into() });
+    first.iter().map(own).chain(more).collect()
+}
+
+/// `Resume → pop`, or `Pickup / heal`.
+fn inline_text(chart: &Chart, id: RuleId) -> String {
+    let rule = chart.rule(id);
+    let label = if rule.global { format!("global: {}", rule.label()) } else { rule.label() };
+    let deed = |action: &Action| match action {
+        Action::Call(name) => name.clone(),
+        Action::Raise(event) => format!("raise {event}"),
+        Action::Set { var, .. } => format!("set {var}"),
+        Action::Send { event, .. } => format!("send {event}"),
+        Action::Cancel(id) => format!("cancel {id}"),
+        Action::If { .. } => "if".to_owned(),
+    };
+    match (chart.rule_goal(id), &rule.actions[..]) {
+        (Some(goal), _) => format!("{label} → {goal}"),
+        (None, []) => format!("{label} / stay"),
+        (None, [only]) => format!("{label} / {}", deed(only)),
+        (None, [first, ..]) => format!("{label} / {}, …", deed(first)),
+    }
+}

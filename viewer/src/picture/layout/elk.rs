@@ -1,0 +1,117 @@
+//! The only module that knows the layout engine, `ferrigura-elk` (EPL-2.0).
+
+use ferrigura_elk::json::{JsonEdge, JsonLabel, JsonNode, JsonPoint, LayoutOptions};
+use kurbo::{Point, Rect, Size};
+
+use super::LayoutError;
+
+/// The way that edges mostly point.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Direction {
+    Right,
+    Down,
+}
+
+/// Boxes with no boxes in them, and labelled edges.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Graph {
+    pub nodes: Vec<Size>,
+    /// Source, target, and the size of the label.
+    pub edges: Vec<(usize, usize, Size)>,
+    pub direction: Direction,
+    /// The width over the height to aim for when packing unconnected parts.
+    pub aspect: f64,
+}
+
+/// Where a [`Graph`]'s parts go, in the same order.
+#[derive(Clone, Debug, Default)]
+pub struct Placement {
+    pub size: Size,
+    pub nodes: Vec<Rect>,
+    /// Each edge's corners, and its label, which lies on it.
+    pub edges: Vec<(Vec<Point>, Rect)>,
+}
+
+/// Runs `work` where the engine's recursion has room, and its panic is an error.
+pub fn isolated<T: Send>(work: impl FnOnce() -> Result<T, LayoutError> + Send) -> Result<T, LayoutError> {
+    std::thread::scope(|scope| {
+        let builder = std::thread::Builder::new().name("statescope-layout".into()).stack_size(64 << 20);
+        let thread = builder.spawn_scoped(scope, work).map_err(|error| LayoutError::Engine(error.to_string()))?;
+        thread.join().unwrap_or_else(|_| Err(LayoutError::Engine("it panicked".into())))
+    })
+}
+
+impl Graph {
+    pub fn place(&self) -> Result<Placement, LayoutError> {
+        let laid = ferrigura_elk::layout(&self.to_json(), false);
+        let laid = laid.map_err(|error| LayoutError::Engine(error.to_string()))?.graph;
+        read(&laid).ok_or_else(|| LayoutError::Engine("it left a state or an edge out".into()))
+    }
+
+    fn to_json(&self) -> JsonNode {
+        let node = |(index, size): (usize, &Size)| JsonNode {
+            id: format!("n{index}"),
+            width: Some(size.width),
+            height: Some(size.height),
+            ..JsonNode::default()
+        };
+        let edge = |(index, (source, target, label)): (usize, &(usize, usize, Size))| JsonEdge {
+            id: format!("e{index}"),
+            sources: vec![format!("n{source}")],
+            targets: vec![format!("n{target}")],
+            labels: vec![JsonLabel {
+                // The engine skips a label with no text.
+                text: Some("label".into()),
+                width: Some(label.width),
+                height: Some(label.height),
+                layout_options: options([("edgeLabels.inline", "true"), ("edgeLabels.placement", "CENTER")]),
+                ..JsonLabel::default()
+            }],
+            ..JsonEdge::default()
+        };
+        let (direction, beside_label) =
+            if self.direction == Direction::Right { ("RIGHT", "7") } else { ("DOWN", "12") };
+        JsonNode {
+            id: "graph".into(),
+            children: self.nodes.iter().enumerate().map(node).collect(),
+            edges: self.edges.iter().enumerate().map(edge).collect(),
+            layout_options: options([
+                ("algorithm", "org.eclipse.elk.layered"),
+                ("direction", direction),
+                ("aspectRatio", &self.aspect.to_string()),
+                ("padding", "[top=0,left=0,bottom=0,right=0]"),
+                ("layered.cycleBreaking.strategy", "DEPTH_FIRST"),
+                ("layered.thoroughness", if self.edges.len() > 100 { "1" } else { "7" }),
+                ("spacing.nodeNode", "20"),
+                ("spacing.componentComponent", "20"),
+                ("spacing.edgeNode", "12"),
+                ("spacing.edgeEdge", beside_label),
+                ("spacing.edgeLabel", "2"),
+                ("spacing.nodeSelfLoop", "16"),
+                ("layered.spacing.nodeNodeBetweenLayers", "15"),
+                ("layered.spacing.edgeNodeBetweenLayers", "12"),
+                ("layered.spacing.edgeEdgeBetweenLayers", "7"),
+            ]),
+            ..JsonNode::default()
+        }
+    }
+}
+
+fn options<const N: usize>(pairs: [(&str, &str); N]) -> Option<LayoutOptions> {
+    Some(pairs.into_iter().map(|(key, value)| (format!("org.eclipse.elk.{key}"), value.into())).collect())
+}
+
+fn read(graph: &JsonNode) -> Option<Placement> {
+    let node = |node: &JsonNode| Some(Rect::from_origin_size((node.x?, node.y?), (node.width?, node.height?)));
+    let edge = |edge: &JsonEdge| {
+        let (section, label) = (edge.sections.first()?, edge.labels.first()?);
+        let points = [&[section.start_point?], &section.bend_points[..], &[section.end_point?]].concat();
+        let points = points.into_iter().map(|JsonPoint { x, y }| Point::new(x, y)).collect();
+        Some((points, Rect::from_origin_size((label.x?, label.y?), (label.width?, label.height?))))
+    };
+    Some(Placement {
+        size: Size::new(graph.width?, graph.height?),
+        nodes: graph.children.iter().map(node).collect::<Option<_>>()?,
+        edges: graph.edges.iter().map(edge).collect::<Option<_>>()?,
+    })
+}

@@ -1,0 +1,48 @@
+//! What a large chart hides when it is first shown.
+
+use std::collections::{BTreeSet, VecDeque};
+
+use statescope_core::{Chart, StateId};
+
+use super::{Layout, LayoutError};
+
+/// How many boxes to try showing, until the result is legible.
+const BUDGETS: [usize; 4] = [60, 40, 26, 16];
+const LEGIBLE_SCALE: f64 = 0.7;
+
+/// The states that can be collapsed.
+pub fn containers(chart: &Chart) -> BTreeSet<StateId> {
+    chart.states()[1..].iter().copied().filter(|&state| !chart.children(state).is_empty()).collect()
+}
+
+impl Layout {
+    /// Lays out as much of a chart, from the top down, as is legible in one panel.
+    pub fn overview(chart: &Chart) -> Result<Self, LayoutError> {
+        let mut tries = BUDGETS.map(|budget| collapsed_for(chart, budget)).to_vec();
+        tries.dedup();
+        let mut layout = Self::new(chart, &tries[0])?;
+        for collapsed in &tries[1..] {
+            if layout.fitted_scale() < LEGIBLE_SCALE {
+                layout = Self::new(chart, collapsed)?;
+            }
+        }
+        Ok(layout)
+    }
+}
+
+fn collapsed_for(chart: &Chart, budget: usize) -> BTreeSet<StateId> {
+    let mut collapsed = containers(chart);
+    let mut shown = 0;
+    let mut queue = VecDeque::from([StateId::ROOT]);
+    while let Some(state) = queue.pop_front() {
+        let children = chart.children(state);
+        // One closed box would tell nothing.
+        let alone = shown <= chart.depth(state);
+        if alone || shown + children.len() <= budget {
+            collapsed.remove(&state);
+            shown += children.len();
+            queue.extend(children);
+        }
+    }
+    collapsed
+}

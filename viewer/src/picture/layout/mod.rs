@@ -1,0 +1,168 @@
+//! Where a chart's boxes, edges and labels go.
+//!
+//! Each container is laid out alone, in whichever direction makes the whole chart fit best, with
+//! every rule lifted to the two children that it connects. The ends of rules that reach further in
+//! are then routed around what is in their way.
+
+mod arrange;
+mod content;
+pub(crate) mod elk;
+mod folding;
+mod links;
+mod place;
+mod router;
+#[cfg(test)]
+mod tests;
+
+use std::collections::BTreeSet;
+
+use kurbo::{Point, Rect, Size};
+use statescope_core::{Chart, RuleId, StateId};
+
+pub(super) use self::content::{Content, Icon, LINE_HEIGHT};
+pub use self::folding::containers;
+pub(super) use self::router::Router;
+
+/// The panel that a layout is shaped to fit.
+pub const PANEL: Size = Size::new(800.0, 560.0);
+
+/// Why a chart could not be laid out.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[allow(missing_docs)]
+pub enum LayoutError {
+    #[error("{state} has {count} states and edges directly in it; a picture can show {limit}")]
+    TooCrowded { state: String, count: usize, limit: usize },
+    #[error("the layout engine failed: {0}")]
+    Engine(String),
+}
+
+/// The geometry of a chart. It does not depend on what a machine does.
+#[derive(Clone, Debug)]
+pub struct Layout {
+    boxes: Vec<StateBox>,
+    edges: Vec<Edge>,
+    /// By state, its box or that of the collapsed container that hides it.
+    shown: Vec<usize>,
+    collapsed: BTreeSet<StateId>,
+}
+
+/// Whether a state shows its children.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[allow(missing_docs)]
+pub enum Fold {
+    Leaf,
+    Expanded,
+    Collapsed,
+}
+
+/// A state in a layout.
+#[derive(Clone, Debug)]
+#[allow(missing_docs)]
+pub struct StateBox {
+    pub state: StateId,
+    pub rect: Rect,
+    pub fold: Fold,
+    pub(super) content: Content,
+}
+
+impl StateBox {
+    /// The expanded root is only a title above the chart.
+    pub fn is_framed(&self) -> bool {
+        self.state != StateId::ROOT || self.fold != Fold::Expanded
+    }
+
+    /// Where its name and notes are.
+    pub fn header(&self) -> Rect {
+        match self.fold {
+            Fold::Expanded => Rect::from_origin_size(self.rect.origin(), self.content.size),
+            Fold::Leaf | Fold::Collapsed => self.rect,
+        }
+    }
+
+    /// Where the control that collapses or expands it goes.
+    pub fn toggle(&self) -> Option<Rect> {
+        (self.fold != Fold::Leaf && self.is_framed())
+            .then(|| Rect::from_center_size(self.title_start() - (11.0, 0.0), (20.0, 20.0)))
+    }
+}
+
+/// All the rules that lead from one box to another.
+#[derive(Clone, Debug)]
+pub struct Edge {
+    /// The root, for a short arrow that starts nowhere.
+    pub source: StateId,
+    /// Where the arrow points.
+    pub target: StateId,
+    /// From the source to the label.
+    pub tail: Vec<Point>,
+    /// From the label to the target.
+    pub head: Vec<Point>,
+    /// Where the phrases go, one under another.
+    pub label: Rect,
+    /// The label's text.
+    pub phrases: Vec<Phrase>,
+}
+
+impl Edge {
+    /// The rules that it stands for.
+    pub fn rules(&self) -> impl Iterator<Item = RuleId> {
+        self.phrases.iter().flat_map(|phrase| phrase.rules.iter().copied())
+    }
+}
+
+/// One item of a label, or one note in a state.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Phrase {
+    /// Its text, wrapped and shortened.
+    pub lines: Vec<String>,
+    /// The rules that it tells of.
+    pub rules: Vec<RuleId>,
+}
+
+impl Layout {
+    /// Lays out a chart, without the insides of the `collapsed` states.
+    pub fn new(chart: &Chart, collapsed: &BTreeSet<StateId>) -> Result<Self, LayoutError> {
+        elk::isolated(|| {
+            let outline = links::Outline::new(chart, collapsed);
+            let arrangements = arrange::arrange(chart, &outline)?;
+            let (boxes, edges) = place::place(chart, &outline, &arrangements);
+            let mut own = vec![0; chart.states().len()];
+            for (index, shown) in boxes.iter().enumerate() {
+                own[shown.state.index()] = index;
+            }
+            let shown = outline.shown.iter().map(|state| own[state.index()]).collect();
+            Ok(Self { boxes, edges, shown, collapsed: collapsed.clone() })
+        })
+    }
+
+    /// What everything lies within.
+    pub fn bounds(&self) -> Rect {
+        self.boxes[0].rect.inflate(10.0, 6.0)
+    }
+
+    /// The scale at which it fills the [`PANEL`].
+    pub fn fitted_scale(&self) -> f64 {
+        let size = self.bounds().size();
+        (PANEL.width / size.width).min(PANEL.height / size.height)
+    }
+
+    /// The states that are shown, parents first.
+    pub fn boxes(&self) -> &[StateBox] {
+        &self.boxes
+    }
+
+    /// The edges between them.
+    pub fn edges(&self) -> &[Edge] {
+        &self.edges
+    }
+
+    /// The states whose insides were left out.
+    pub fn collapsed(&self) -> &BTreeSet<StateId> {
+        &self.collapsed
+    }
+
+    /// A state's box, or that of the collapsed container that hides it.
+    pub fn shown(&self, state: StateId) -> Option<&StateBox> {
+        self.shown.get(state.index()).map(|&index| &self.boxes[index])
+    }
+}

@@ -1,0 +1,108 @@
+//! Leads a line of horizontal and vertical pieces to a state, around boxes, labels and other lines.
+
+mod grid;
+
+use kurbo::{Point, Rect, Vec2};
+use statescope_core::{Chart, StateId};
+
+use self::grid::{Goal, Zone};
+use super::{Layout, StateBox};
+
+/// The zones nearest to a line that it heeds, which bounds the search.
+const MOST_ZONES: usize = 160;
+
+pub struct Router<'a> {
+    chart: &'a Chart,
+    /// By state.
+    rects: Vec<Rect>,
+    /// By state, its header, and the labels and lines among its children.
+    zones: Vec<Vec<Zone>>,
+}
+
+impl<'a> Router<'a> {
+    pub(super) fn new(chart: &'a Chart) -> Self {
+        let count = chart.states().len();
+        Self { chart, rects: vec![Rect::ZERO; count], zones: vec![Vec::new(); count] }
+    }
+
+    /// A router for lines within `level` of a finished layout.
+    pub fn within(chart: &'a Chart, layout: &Layout, level: StateId) -> Self {
+        let mut router = Self::new(chart);
+        layout.boxes().iter().for_each(|shown| router.add_box(shown));
+        for edge in layout.edges() {
+            router.add_label(level, edge.label);
+            router.add_line(level, &edge.tail);
+            router.add_line(level, &edge.head);
+        }
+        router
+    }
+
+    pub(super) fn add_box(&mut self, shown: &StateBox) {
+        self.rects[shown.state.index()] = shown.rect;
+        self.zones[shown.state.index()].push(Zone::solid(shown.header()));
+    }
+
+    pub(super) fn add_label(&mut self, level: StateId, label: Rect) {
+        self.zones[level.index()].push(Zone::solid(label.inflate(4.0, 3.0)));
+    }
+
+    pub(super) fn add_line(&mut self, level: StateId, points: &[Point]) {
+        self.zones[level.index()].extend(Zone::along(points, 7.0));
+    }
+
+    /// A line from `start`, which is among the children of `level`, to the border of `end`.
+    /// It sets off along `heading`, and later lines keep clear of it.
+    pub fn lead(&mut self, level: StateId, start: Point, heading: Vec2, end: StateId) -> Vec<Point> {
+        let points = self.search(level, start, heading, end, None);
+        for state in self.opened(level, end) {
+            self.add_line(state, &points);
+        }
+        points
+    }
+
+    /// A line from the border of one state to that of a different one.
+    pub fn connect(&self, source: StateId, target: StateId) -> Vec<Point> {
+        if self.chart.contains(source, target) {
+            return self.connect(target, source).into_iter().rev().collect();
+        }
+        let (from, to) = (self.rects[source.index()], self.rects[target.index()]);
+        let level = self.chart.common_ancestor(source, target);
+        // Found from the source's middle, then back again from where it met the target, to end on both borders.
+        let there = self.search(level, from.center(), to.center() - from.center(), target, Some(source));
+        let [.., before, arrival] = there[..] else { return there };
+        let back = self.search(level, arrival, before - arrival, source, Some(target));
+        back.into_iter().rev().collect()
+    }
+
+    /// The containers whose insides a line to `end` passes through.
+    fn opened(&self, level: StateId, end: StateId) -> Vec<StateId> {
+        let between =
+            self.chart.lineage(end).skip(1).take_while(|&state| self.chart.depth(state) > self.chart.depth(level));
+        between.chain([level]).collect()
+    }
+
+    fn search(&self, level: StateId, start: Point, heading: Vec2, end: StateId, from: Option<StateId>) -> Vec<Point> {
+        let mut opened = self.opened(level, end);
+        opened.extend(from.iter().flat_map(|&from| self.opened(level, from)).filter(|&state| state != level));
+        let bounds = self.rects[level.index()];
+        let goal = Goal { rect: self.rects[end.index()], from_inside: end == level };
+
+        let mut zones = Vec::new();
+        for &state in &opened {
+            zones.extend(Zone::around(self.rects[state.index()], if state == StateId::ROOT { 0.0 } else { 7.0 }));
+            zones.extend(self.zones[state.index()].iter().filter(|zone| zone.rect.overlaps(bounds)));
+            let closed = self.chart.children(state).iter().filter(|&child| *child != end && !opened.contains(child));
+            zones.extend(closed.map(|child| Zone::solid(self.rects[child.index()].inflate(7.0, 7.0))));
+        }
+        if zones.len() > MOST_ZONES {
+            let span = if goal.from_inside { Rect::from_points(start, start) } else { goal.rect.union_pt(start) };
+            let rank = |zone: &Zone| grid::gap(span, zone.rect) + if zone.is_solid() { 0.0 } else { 300.0 };
+            zones.select_nth_unstable_by(MOST_ZONES, |a, b| rank(a).total_cmp(&rank(b)));
+            zones.truncate(MOST_ZONES);
+        }
+        // An arrowhead needs a straight run before the border.
+        zones.extend(Zone::around(goal.rect, 12.0));
+        zones.extend((!goal.from_inside).then(|| Zone::solid(goal.rect)));
+        grid::cheapest(bounds, &zones, start, heading, goal)
+    }
+}

@@ -1,0 +1,75 @@
+//! Arrows and their labels.
+
+use std::borrow::Cow;
+
+use kurbo::{Point, Rect};
+use statescope_core::StateId;
+
+use super::{SMALLEST_LABEL_SCALE, Scene, Verdict};
+use crate::picture::layout::Router;
+use crate::picture::{Edge, Ink, Pen, Shape};
+
+const AT_REST: Pen = Pen::solid(Ink::Line, 1.1);
+/// Each request is routed as it is painted.
+const MOST_REQUESTS: usize = 8;
+
+impl<'a> Scene<'a, '_> {
+    pub(super) fn edges(&mut self) {
+        let seen = |edge: &&Edge| {
+            let span = edge.tail.iter().chain(&edge.head).fold(edge.label, |span, &point| span.union_pt(point));
+            span.overlaps(self.viewport.rect)
+        };
+        let mut edges: Vec<_> =
+            self.layout.edges().iter().filter(seen).map(|edge| (self.verdict(edge.rules()), edge)).collect();
+        edges.sort_by_key(|(verdict, _)| *verdict);
+        for &(verdict, edge) in &edges {
+            let pen = verdict.map_or(AT_REST, Verdict::pen);
+            if edge.source == StateId::ROOT {
+                self.shapes.push(Shape::circle(edge.tail[0], 2.0 + pen.width / 2.0, Some(pen.ink), None));
+            }
+            if self.viewport.scale < SMALLEST_LABEL_SCALE {
+                self.arrow([&edge.tail[..], &edge.head].concat(), pen);
+            } else {
+                self.shapes.push(Shape::Line { points: Cow::from(&edge.tail), pen });
+                self.arrow(edge.head.clone(), pen);
+            }
+        }
+        let requests = self.requests();
+        for (_, edge) in edges {
+            self.phrases(&edge.phrases, Point::new(edge.label.center().x, edge.label.y0), true);
+        }
+        for (near, verdict) in requests {
+            self.tag(near, format!("request{}", verdict.suffix()), verdict.pen().ink);
+        }
+    }
+
+    /// Draws the transitions that have no rule, and says where each wants its tag.
+    fn requests(&mut self) -> Vec<(Rect, Verdict)> {
+        let mut tags = Vec::new();
+        for &(source, target, won) in self.marks.requests.iter().take(MOST_REQUESTS) {
+            let (Some(source), Some(target)) = (self.layout.shown(source), self.layout.shown(target)) else { continue };
+            let verdict = if won { Verdict::Won } else { Verdict::Lost };
+            let level = self.chart.common_ancestor(source.state, target.state);
+            if source.state == target.state {
+                tags.push((source.header(), verdict));
+                continue;
+            }
+            let points = Router::within(self.chart, self.layout, level).connect(source.state, target.state);
+            let pieces = points.windows(2).map(|ends| Rect::from_points(ends[0], ends[1]));
+            let longest = pieces.max_by(|a, b| a.size().max_side().total_cmp(&b.size().max_side()));
+            tags.extend(longest.map(|piece| (Rect::from_center_size(piece.center(), (2.0, 2.0)), verdict)));
+            self.arrow(points, verdict.pen());
+        }
+        tags
+    }
+
+    fn arrow(&mut self, mut points: Vec<Point>, pen: Pen) {
+        points.dedup_by(|a, b| a.distance(*b) < 0.01);
+        let [.., before, tip] = &mut points[..] else { return };
+        let (heading, length) = (*tip - *before, 7.0 + pen.width);
+        self.shapes.push(Shape::arrowhead(*tip, heading, length, pen.ink));
+        // A wide line would blunt the point.
+        *tip -= heading.normalize() * heading.length().min(length - 1.0);
+        self.shapes.push(Shape::Line { points: points.into(), pen });
+    }
+}

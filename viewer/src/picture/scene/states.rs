@@ -1,0 +1,141 @@
+//! Boxes, with their names, signs and notes.
+
+use std::collections::{HashMap, HashSet};
+
+use kurbo::{Point, Rect, Vec2};
+use statescope_core::{Depth, StateId};
+
+use super::{SMALLEST_NAME_SCALE, Scene};
+use crate::picture::layout::Icon;
+use crate::picture::{Fold, Font, Ink, Pen, Shape, StateBox};
+
+const RADIUS: f64 = 7.0;
+
+impl<'a> Scene<'a, '_> {
+    pub(super) fn states(&mut self) {
+        let (layout, marks) = (self.layout, self.marks);
+        let shown = |state: &StateId| layout.shown(*state).map(|shown| shown.state);
+        let active: HashSet<StateId> = marks.active.iter().filter_map(shown).collect();
+        let expected: HashSet<StateId> = marks.expected.iter().filter_map(shown).collect();
+        let selected = marks.selected.as_ref().and_then(shown);
+        let mut heat = HashMap::new();
+        for (state, share) in marks.heat.iter().filter_map(|(state, share)| Some((shown(state)?, share.min(1.0)))) {
+            let hottest = heat.entry(state).or_insert(0.0);
+            *hottest = share.max(*hottest);
+        }
+
+        let seen = self.viewport.rect;
+        for shown in layout.boxes().iter().filter(|shown| shown.rect.overlaps(seen)) {
+            let is_active = active.contains(&shown.state);
+            if shown.is_framed() {
+                self.frame(shown, is_active, expected.contains(&shown.state));
+                if let Some(&heat) = heat.get(&shown.state).filter(|heat| **heat > 0.0) {
+                    self.heat(shown, heat);
+                }
+            }
+            if selected == Some(shown.state) {
+                let rect = if shown.is_framed() { shown.rect.inflate(4.0, 4.0) } else { shown.header() };
+                self.shapes.push(Shape::Box {
+                    rect,
+                    radius: RADIUS + 3.0,
+                    fill: None,
+                    pen: Some(Pen::solid(Ink::Text, 1.4)),
+                });
+            }
+            if self.viewport.scale >= SMALLEST_NAME_SCALE {
+                self.title(shown, is_active);
+                self.phrases(&shown.content.notes, shown.notes_start(), shown.fold != Fold::Expanded);
+            }
+        }
+    }
+
+    fn frame(&mut self, shown: &StateBox, active: bool, expected: bool) {
+        let fill = match (shown.fold == Fold::Expanded, active) {
+            (true, true) => Ink::AccentWash,
+            (true, false) => Ink::Panel,
+            (false, true) => Ink::AccentFill,
+            (false, false) => Ink::Card,
+        };
+        let mut pen = if active { Pen::solid(Ink::Accent, 2.0) } else { Pen::solid(Ink::Border, 1.1) };
+        pen.dashed = self.chart.is_region(shown.state);
+        let rect = shown.rect;
+        let radius = if self.chart.is_history(shown.state) { 17.0 } else { RADIUS };
+        let outline = Pen::dashed(Ink::Bad, 2.0);
+        self.shapes.push(Shape::Box {
+            rect,
+            radius,
+            fill: Some(fill),
+            pen: Some(if expected && !active { outline } else { pen }),
+        });
+        if expected && active {
+            self.shapes.push(Shape::Box {
+                rect: rect.inflate(3.0, 3.0),
+                radius: radius + 2.0,
+                fill: None,
+                pen: Some(outline),
+            });
+        }
+    }
+
+    /// A tint, and a bar whose length says the same.
+    fn heat(&mut self, shown: &StateBox, heat: f32) {
+        let Rect { x0, x1, y1, .. } = shown.rect;
+        if shown.fold != Fold::Expanded {
+            self.shapes.push(Shape::Tint { rect: shown.rect, radius: RADIUS, ink: Ink::Warn, opacity: 0.3 * heat });
+        }
+        let length = ((x1 - x0 - 2.0 * RADIUS) * f64::from(heat)).max(2.0);
+        let rect = Rect::from_origin_size((x0 + RADIUS, y1 - 5.0), (length, 3.0));
+        self.shapes.push(Shape::Box { rect, radius: 1.5, fill: Some(Ink::Warn), pen: None });
+    }
+
+    fn title(&mut self, shown: &'a StateBox, active: bool) {
+        if let Some(toggle) = shown.toggle().filter(|_| self.viewport.controls) {
+            let heading = if shown.fold == Fold::Expanded { Vec2::new(0.0, 1.0) } else { Vec2::new(1.0, 0.0) };
+            self.shapes.push(Shape::arrowhead(toggle.center() + heading * 4.0, heading, 8.0, Ink::Muted));
+        }
+        let (content, mut at) = (&shown.content, shown.title_start());
+        for &icon in &content.icons {
+            self.icon(icon, at + (7.0, 0.0));
+            at.x += Icon::WIDTH;
+        }
+        let (ink, bold) = match (shown.fold == Fold::Expanded, active) {
+            (true, true) => (Ink::Accent, true),
+            (true, false) => (Ink::Muted, true),
+            (false, _) => (Ink::Text, active),
+        };
+        let width = Font::NAME.width(&content.name);
+        let (text, font) = (content.name.as_str().into(), Font::NAME.with_bold(bold));
+        self.shapes.push(Shape::Text { at: at + (width / 2.0, 0.0), centred: true, text, font, ink });
+        if !content.aside.is_empty() {
+            let at = at + (width + 8.0, 0.5);
+            self.shapes.push(Shape::Text {
+                at,
+                centred: false,
+                text: content.aside.into(),
+                font: Font::LABEL,
+                ink: Ink::Muted,
+            });
+        }
+    }
+
+    /// The signs of UML, small enough to stand before a name.
+    fn icon(&mut self, icon: Icon, at: Point) {
+        let (ink, pen) = (Ink::Muted, Pen::solid(Ink::Muted, 1.1));
+        match icon {
+            Icon::Initial => self.shapes.extend([
+                Shape::circle(at - (4.0, 0.0), 3.0, Some(ink), None),
+                Shape::Line { points: vec![at - (4.0, 0.0), at + (4.0, 0.0)].into(), pen },
+                Shape::arrowhead(at + (8.5, 0.0), Vec2::new(1.0, 0.0), 5.5, ink),
+            ]),
+            Icon::Final => {
+                self.shapes.extend([Shape::circle(at, 6.0, None, Some(pen)), Shape::circle(at, 3.4, Some(ink), None)]);
+            }
+            Icon::History(depth) => {
+                let (text, font) =
+                    (if depth == Depth::Deep { "H*" } else { "H" }.into(), Font { size: 10.0, bold: true });
+                self.shapes.push(Shape::circle(at, 8.5, None, Some(pen)));
+                self.shapes.push(Shape::Text { at, centred: true, text, font, ink: Ink::Text });
+            }
+        }
+    }
+}

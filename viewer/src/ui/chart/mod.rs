@@ -1,0 +1,225 @@
+//! The chart view: nested boxes that can be panned, zoomed, collapsed and clicked.
+
+pub(super) mod camera;
+pub(super) mod hover;
+pub(super) mod layouts;
+pub(super) mod paint;
+#[cfg(test)]
+mod tests;
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use eframe::egui::{
+    Align, Align2, Button, FontId, Layout as UiLayout, Rect, Response, RichText, Sense, Ui, UiBuilder, WidgetInfo,
+    WidgetType, vec2,
+};
+use statescope_core::{Chart, StateId};
+
+use self::camera::Camera;
+use self::layouts::Layouts;
+use super::theme::{BODY_SIZE, Palette};
+use crate::picture::{Fold, Layout, Marks, StateBox, Viewport, containers};
+
+/// A box or label smaller than this, in points, is too small to aim at.
+const SMALLEST_TARGET: f32 = 5.0;
+
+/// What the user asked about a state.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ChartAction {
+    /// It was clicked.
+    Select(StateId),
+    /// "Why here, or why not?"
+    Why(StateId),
+    /// "Expect this state"
+    Expect(StateId),
+}
+
+impl ChartAction {
+    /// The items of a state's menu.
+    pub fn menu(ui: &mut Ui, state: StateId) -> Option<Self> {
+        let why = ui.button("Why here, or why not?").clicked().then_some(Self::Why(state));
+        why.or(ui.button("Expect this state").clicked().then_some(Self::Expect(state)))
+    }
+}
+
+/// Shows one chart at a time, and remembers how the last few were left.
+///
+/// A state's accessible label is `state Alive/Hit`, and its control's is `Collapse Alive` or `Expand Alive`.
+#[derive(Default)]
+pub struct ChartView {
+    /// The one on show is last.
+    sheets: Vec<Sheet>,
+    reveal: Option<StateId>,
+}
+
+struct Sheet {
+    layouts: Layouts,
+    camera: Camera,
+    /// The container that was last collapsed or expanded, and where its corner was.
+    anchor: Option<(StateId, kurbo::Point)>,
+}
+
+impl ChartView {
+    const SHEETS: usize = 16;
+
+    /// Fills the rest of `ui` with the chart.
+    pub fn show(&mut self, ui: &mut Ui, chart: &Arc<Chart>, marks: &Marks) -> Option<ChartAction> {
+        let known = self.sheets.iter().position(|sheet| Arc::ptr_eq(sheet.layouts.chart(), chart));
+        let mut sheet = known.map_or_else(
+            || Sheet { layouts: Layouts::new(chart.clone()), camera: Camera::default(), anchor: None },
+            |index| self.sheets.remove(index),
+        );
+        let action = sheet.show(ui, marks, &mut self.reveal);
+        if self.sheets.len() == Self::SHEETS {
+            self.sheets.remove(0);
+        }
+        self.sheets.push(sheet);
+        action
+    }
+
+    /// Shows the whole chart, and keeps doing so until the user moves it.
+    pub fn fit(&mut self) {
+        if let Some(sheet) = self.sheets.last_mut() {
+            sheet.camera.fit();
+        }
+    }
+
+    /// Expands what hides a state of the next chart shown, and brings it into view at a legible size.
+    pub fn reveal(&mut self, state: StateId) {
+        self.reveal = Some(state);
+    }
+
+    /// Whether a chart has been shown and no layout is on its way.
+    pub fn is_ready(&self) -> bool {
+        self.sheets.last().is_some_and(|sheet| sheet.layouts.is_settled())
+    }
+}
+
+impl Sheet {
+    fn show(&mut self, ui: &mut Ui, marks: &Marks, reveal: &mut Option<StateId>) -> Option<ChartAction> {
+        let (rect, background) = ui.allocate_exact_size(ui.available_size(), Sense::click_and_drag());
+        let ui = &mut ui.new_child(UiBuilder::new().max_rect(rect));
+        ui.shrink_clip_rect(rect);
+        let palette = Palette::of(ui);
+        ui.painter().rect_filled(rect, 0.0, palette.canvas);
+
+        self.layouts.receive();
+        let mut action = None;
+        if let Some(layout) = self.layouts.current() {
+            let chart = self.layouts.chart().clone();
+            if self.layouts.is_settled() {
+                self.follow(&chart, &layout, rect, reveal);
+            }
+            self.camera.update(ui, &background, layout.bounds());
+            let viewport = Viewport { rect: self.camera.seen(rect), scale: self.camera.scale(), controls: true };
+            paint::paint(ui.painter(), palette, self.camera.view(rect), &layout.shapes(&chart, marks, viewport));
+            action = self.interact(ui, &chart, &layout, viewport);
+            self.toolbar(ui, &chart, &layout);
+        }
+        self.layouts.work(ui.ctx());
+        self.status(ui);
+        action
+    }
+
+    /// Keeps the user's place across a new layout, and carries out a [`ChartView::reveal`].
+    fn follow(&mut self, chart: &Chart, layout: &Layout, panel: Rect, reveal: &mut Option<StateId>) {
+        if let Some((shown, corner)) = self.anchor.take().and_then(|(state, at)| Some((layout.shown(state)?, at))) {
+            self.camera.shift(shown.rect.origin() - corner);
+        }
+        let Some((state, shown)) = reveal.take().and_then(|state| Some((state, layout.shown(state)?))) else { return };
+        if shown.state == state {
+            self.camera.bring_into_view(panel, layout.bounds(), shown.header());
+        } else if self.layouts.error().is_none() {
+            let above: BTreeSet<StateId> = chart.lineage(state).skip(1).collect();
+            self.layouts.collapse(layout.collapsed() - &above);
+            *reveal = Some(state);
+        }
+    }
+
+    fn interact(&mut self, ui: &Ui, chart: &Chart, layout: &Layout, viewport: Viewport) -> Option<ChartAction> {
+        let view = self.camera.view(ui.max_rect());
+        let target = |rect: kurbo::Rect| {
+            Some(view.rect(rect))
+                .filter(|on_screen| rect.overlaps(viewport.rect) && on_screen.height() >= SMALLEST_TARGET)
+        };
+        let mut action = None;
+        // Parents come first, so their children are on top.
+        for shown in layout.boxes() {
+            let Some(rect) = target(if shown.is_framed() { shown.rect } else { shown.header() }) else { continue };
+            let state = shown.state;
+            let response = ui.interact(rect, ui.id().with(state), Sense::CLICK);
+            response
+                .widget_info(|| WidgetInfo::labeled(WidgetType::Button, true, format!("state {}", chart.place(state))));
+            if response.clicked() {
+                action = Some(ChartAction::Select(state));
+            }
+            response.context_menu(|ui| action = ChartAction::menu(ui, state).or(action));
+            if response.hover_pos().is_some_and(|at| view.rect(shown.header()).contains(at)) {
+                response.clone().on_hover_ui_at_pointer(|ui| hover::state(ui, chart, state));
+            }
+            let toggle = shown.toggle().and_then(target).map(|rect| toggle(ui, chart, shown, rect));
+            if toggle.is_some_and(|toggle| toggle.clicked()) || (response.double_clicked() && shown.toggle().is_some())
+            {
+                self.layouts.collapse(layout.collapsed() ^ &BTreeSet::from([state]));
+                self.anchor = Some((state, shown.rect.origin()));
+            }
+        }
+        let pointer = ui.ctx().pointer_hover_pos();
+        let under = |rect| target(rect).filter(|rect| pointer.is_some_and(|at| rect.contains(at)));
+        if let Some((edge, rect)) = layout.edges().iter().find_map(|edge| Some((edge, under(edge.label)?))) {
+            let response = ui.interact(rect, ui.id().with("label"), Sense::hover());
+            response.on_hover_ui_at_pointer(|ui| hover::rules(ui, chart, edge.rules().collect()));
+        }
+        action
+    }
+
+    fn toolbar(&mut self, ui: &mut Ui, chart: &Chart, layout: &Layout) {
+        let corner = UiBuilder::new().max_rect(ui.max_rect().shrink2(vec2(8.0, 4.0)));
+        let ui = &mut ui.new_child(corner.layout(UiLayout::right_to_left(Align::Min)));
+        ui.spacing_mut().item_spacing.x = 4.0;
+        let mut button = |text, enabled| ui.add_enabled(enabled, Button::new(RichText::new(text).small())).clicked();
+        if button("Fit", true) {
+            self.camera.fit();
+        }
+        let any = |fold| layout.boxes()[1..].iter().any(|shown| shown.fold == fold);
+        let (expanded, collapsed) = (any(Fold::Expanded), any(Fold::Collapsed));
+        if expanded || collapsed {
+            let collapse = button("Collapse all", expanded).then(|| containers(chart));
+            if let Some(states) = collapse.or(button("Expand all", collapsed).then(BTreeSet::new)) {
+                self.layouts.collapse(states);
+                self.camera.fit();
+            }
+        }
+    }
+
+    fn status(&self, ui: &mut Ui) {
+        let (palette, rect) = (Palette::of(ui), ui.max_rect().shrink(10.0));
+        if let Some(error) = self.layouts.error() {
+            let text = format!("Cannot draw this: {error}. The state tree still shows every state.");
+            let ui = &mut ui.new_child(UiBuilder::new().max_rect(rect).layout(UiLayout::bottom_up(Align::Min)));
+            ui.label(RichText::new(text).color(palette.bad).background_color(palette.bad_fill));
+        } else if !self.layouts.is_settled() {
+            let place = if self.layouts.current().is_some() { Align2::LEFT_BOTTOM } else { Align2::CENTER_CENTER };
+            ui.painter().text(
+                place.pos_in_rect(&rect),
+                place,
+                "Laying out…",
+                FontId::proportional(BODY_SIZE),
+                palette.muted,
+            );
+        }
+    }
+}
+
+/// The control that collapses or expands a container. Its triangle is part of the picture.
+fn toggle(ui: &Ui, chart: &Chart, shown: &StateBox, rect: Rect) -> Response {
+    let response = ui.interact(rect, ui.id().with((shown.state, "toggle")), Sense::CLICK);
+    let verb = if shown.fold == Fold::Expanded { "Collapse" } else { "Expand" };
+    response
+        .widget_info(|| WidgetInfo::labeled(WidgetType::Button, true, format!("{verb} {}", chart.place(shown.state))));
+    if response.hovered() {
+        ui.painter().rect_filled(rect, 4.0, Palette::of(ui).muted.gamma_multiply(0.25));
+    }
+    response.on_hover_text(verb)
+}
