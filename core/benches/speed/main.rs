@@ -1,5 +1,6 @@
 //! Times the machine beside its peers: `cargo bench -p statescope-core [-- WORKLOAD]`.
 
+mod crowd;
 mod dispatch;
 mod race;
 
@@ -8,7 +9,7 @@ use statescope_core::Machine;
 
 fn main() {
     let wanted = std::env::args().skip(1).find(|arg| !arg.starts_with('-')).unwrap_or_default();
-    let workloads: [(&str, fn()); _] = [("dispatch", dispatch)];
+    let workloads: [(&str, fn()); _] = [("dispatch", dispatch), ("crowd", crowd)];
     workloads.iter().filter(|(name, _)| name.contains(&wanted)).for_each(|(_, run)| run());
 }
 
@@ -29,4 +30,19 @@ fn dispatch() {
         let [ours, peer] = race(200, [&mut ours, &mut |turn| peer.run(&events[part(turn)])]);
         report(what, nanos_each(ours, TURN), nanos_each(peer, TURN), target);
     }
+}
+
+fn crowd() {
+    const TICKS: usize = 200_000;
+    let [few, many] = [100, 10_000].map(|count| {
+        let (mut ours, mut peer) = (crowd::Crowd::new(count, |_| ()), crowd::HandWritten::new(count));
+        // Past the first frames, in which all enemies are in the same state and the best turn would fall.
+        assert_eq!(crowd::frames(1_000, || ours.frame()), crowd::frames(1_000, || peer.frame()));
+        let mut ours = |_| crowd::frames(TICKS / count, || ours.frame());
+        let times = race(100, [&mut ours, &mut |_| crowd::frames(TICKS / count, || peer.frame())]);
+        let [ours, peer] = times.map(|time| nanos_each(time, TICKS));
+        report(&format!("crowd of {count} / hand-written match"), ours, peer, Some(3.0));
+        ours
+    });
+    report("crowd of 10000 / crowd of 100", many, few, Some(1.5));
 }

@@ -5,17 +5,12 @@ use std::sync::Arc;
 
 use super::Chart;
 use super::handlers::Handlers;
-use super::logic::{Act, Motion, NodeOp, Rank, RuleLogic, StateLogic, Timer, TreeNode, Uses};
-use super::plan::Planner;
+use super::logic::{Act, Motion, NodeOp, Rank, RuleLogic, StateLogic, Timer, TreeNode};
 use crate::def::{Action, EventDef, Node, NodeKind, RuleDef, StackOp, StateKind, Trigger};
 use crate::error::{brief, over_limit};
 use crate::expr::{Expr, Scope};
-use crate::memory::Memory;
 use crate::names::Names;
-use crate::{BuildError, EventKind, Nanos, NodeId, Problem, RuleId, StateId, Symbol, Type, limits};
-
-/// A rule's entries are stored only if its domain is this narrow, which keeps the tables linear.
-const STORED_ENTRIES: usize = 64;
+use crate::{BuildError, EventKind, NodeId, Problem, RuleId, StateId, Symbol, Type, limits};
 
 impl Chart {
     pub(crate) fn compile(mut self) -> Result<Arc<Self>, BuildError> {
@@ -35,14 +30,14 @@ impl Chart {
                 break;
             }
         }
-        for rule in &self.def.rules {
+        for (id, rule) in self.rules().zip(&self.def.rules) {
             if problems.len() == BuildError::MOST {
                 break;
             }
             if rule.source.index() >= self.rows.len() {
                 return Err(Problem::new("a rule's source is not in the chart").into());
             }
-            match compiler.rule(rule) {
+            match compiler.rule(id, rule) {
                 Ok(compiled) => rules.push(compiled),
                 Err(problem) => {
                     let problem = problem.within(format_args!("the rule `{}`", brief(&rule.label())));
@@ -117,29 +112,6 @@ impl Chart {
         }
         Ok(())
     }
-
-    fn precompute(&mut self) {
-        let (mut planner, memory) = (Planner::new(self), Memory::default());
-        for id in self.rules() {
-            let Motion::Within(domain) = self.rules[id.index()].motion else { continue };
-            if self.row(domain).inner_slots().len() <= STORED_ENTRIES {
-                let mut entries = Vec::new();
-                let fixed = planner.plan(self, &memory, domain, &self.rule(id).targets, &mut entries);
-                self.rules[id.index()].entries = fixed.then(|| entries.into());
-            }
-        }
-        let any_rule = |test: fn(&RuleDef) -> bool| self.def.rules.iter().any(test);
-        self.uses = Uses {
-            polls: any_rule(|rule| matches!(rule.trigger, Trigger::When | Trigger::After(_))),
-            always: any_rule(|rule| rule.trigger == Trigger::Always),
-            global_events: any_rule(|rule| rule.global && rule.trigger != Trigger::When),
-            defers: self.def.states.iter().any(|state| !state.defer.is_empty()),
-            locks: self.def.states.iter().any(|state| state.lock.is_some()),
-            fields: self.fields.iter().any(|fields| !fields.is_empty()),
-            memories: any_rule(|rule| rule.stack.is_some() || rule.fade > Nanos::ZERO)
-                || self.logic.iter().any(|logic| logic.remembers),
-        };
-    }
 }
 
 fn add(names: &mut Names, name: &str) -> Result<usize, Problem> {
@@ -195,7 +167,7 @@ impl Compiler<'_> {
         })
     }
 
-    fn rule(&mut self, rule: &RuleDef) -> Result<RuleLogic, Problem> {
+    fn rule(&mut self, id: RuleId, rule: &RuleDef) -> Result<RuleLogic, Problem> {
         let chart = self.chart;
         chart.validate_rule(rule)?;
         let undeclared = EventDef::default();
@@ -212,6 +184,7 @@ impl Compiler<'_> {
         }
         let site = (rule.source, events.as_deref());
         Ok(RuleLogic {
+            id,
             source: rule.source,
             rank: Rank::new(rule.global, rule.priority, chart.order(rule.source)),
             motion: match rule.stack {
@@ -222,6 +195,8 @@ impl Compiler<'_> {
             },
             stack: rule.stack,
             entries: None,
+            exits: 0..0,
+            direct: false,
             guard: rule.guard.as_ref().map(|guard| self.expr(guard, Type::Bool, site)).transpose()?,
             actions: self.actions(&rule.actions, site, 0)?,
             warned: false.into(),

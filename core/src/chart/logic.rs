@@ -16,6 +16,8 @@ pub(crate) struct Uses {
     pub defers: bool,
     pub locks: bool,
     pub fields: bool,
+    pub regions: bool,
+    pub trees: bool,
     /// History, the stack or fades: what a hop must note before it exits anything.
     pub memories: bool,
 }
@@ -34,6 +36,18 @@ pub(crate) struct StateLogic {
     pub initial_actions: Box<[Act]>,
     pub lock: Option<Expr>,
     pub rules: Vec<RuleId>,
+    pub watch: Watch,
+}
+
+/// What can stir a machine in a state, besides events and timers.
+#[derive(Debug, Default)]
+pub(crate) struct Watch {
+    /// Its polled and `always` rules.
+    pub rules: Box<[RuleId]>,
+    /// The numbers that their guards compare variables with.
+    pub edges: Box<[(VarId, f64)]>,
+    /// Whether a guard depends on more than that, so that every step must ask it.
+    pub restless: bool,
 }
 
 #[derive(Debug)]
@@ -44,12 +58,17 @@ pub(crate) struct Timer {
 
 #[derive(Debug)]
 pub(crate) struct RuleLogic {
+    pub id: RuleId,
     pub source: StateId,
     pub rank: Rank,
     pub motion: Motion,
     pub stack: Option<StackOp>,
     /// Its entries, where no history can change them.
     pub entries: Option<Box<[Entry]>>,
+    /// Whether it has its entries, and its exits involve no lock, history, stack or fade.
+    pub direct: bool,
+    /// The slots that a direct rule empties.
+    pub exits: std::ops::Range<usize>,
     pub actions: Box<[Act]>,
     pub guard: Option<Expr>,
     /// Whether the log has heard that it falls back to a first child.

@@ -7,6 +7,7 @@ mod find;
 pub(crate) mod handlers;
 pub(crate) mod logic;
 pub(crate) mod plan;
+mod precompute;
 mod topology;
 mod validate;
 

@@ -1,19 +1,43 @@
 //! What a transition exits and enters. Run once at build where the answer is fixed, else in the hop.
 
-use super::Chart;
+use super::{Chart, Row};
 use crate::StateId;
 use crate::def::{Depth, StateKind};
 use crate::memory::Memory;
 
 /// One part of entering.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Entry {
+    pub part: Part,
+    pub state: StateId,
+    /// The child that is entered next.
+    pub next: Option<StateId>,
+    /// Copied from the state's row, which saves a hop the look-up.
+    pub slot: u16,
+    pub region_slot: u16,
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Entry {
-    /// Enter a state. Its next child is known beforehand.
-    State { state: StateId, next: Option<StateId> },
+pub(crate) enum Part {
+    /// Enter a state that has only code.
+    Plain,
+    /// Enter a state that has entry actions or is final.
+    Busy,
     /// Run the actions of this state's `initial`, or of this history node's default.
-    Default(StateId),
+    Default,
     /// Warn that this state has no `initial`.
-    FellBack(StateId),
+    FellBack,
+}
+
+impl Entry {
+    pub fn enter(chart: &Chart, state: StateId, next: Option<StateId>) -> Self {
+        let Row { slot, region_slot, busy_entry, .. } = *chart.row(state);
+        Self { part: if busy_entry { Part::Busy } else { Part::Plain }, state, next, slot, region_slot }
+    }
+
+    fn note(part: Part, state: StateId) -> Self {
+        Self { part, state, next: None, slot: 0, region_slot: 0 }
+    }
 }
 
 impl Chart {
@@ -36,7 +60,7 @@ impl Chart {
 }
 
 /// Room to work out entries in, kept so that a hop does not allocate.
-#[derive(Clone, Debug)]
+#[derive(Debug, Default)]
 pub(crate) struct Planner {
     /// By slot, the state to enter there. All empty between plans.
     wanted: Vec<Option<StateId>>,
@@ -48,11 +72,6 @@ pub(crate) struct Planner {
 }
 
 impl Planner {
-    pub fn new(chart: &Chart) -> Self {
-        let wanted = vec![None; chart.row(StateId::ROOT).slot_end.into()];
-        Self { wanted, resolved: Vec::with_capacity(4), notes: Vec::with_capacity(2), read_history: false }
-    }
-
     /// The domain of a transition whose targets may be history nodes.
     pub fn domain(
         &mut self,
@@ -79,6 +98,7 @@ impl Planner {
         entries: &mut Vec<Entry>,
     ) -> bool {
         self.read_history = false;
+        self.wanted.resize(self.wanted.len().max(chart.slots()), None);
         targets.iter().for_each(|&target| self.resolve(chart, memory, target));
         self.want_resolved(chart, domain);
         let mut state = domain;
@@ -89,7 +109,7 @@ impl Planner {
             }
             if state != domain {
                 let next = if row.is_leaf() { None } else { self.wanted[usize::from(row.slot) + 1] };
-                entries.push(Entry::State { state, next });
+                entries.push(Entry::enter(chart, state, next));
             }
             entries.extend(self.notes.extract_if(.., |(owner, _)| chart.contains(*owner, state)).map(|(_, note)| note));
             let next = Some(row.next_slot).filter(|&slot| slot < chart.row(domain).slot_end);
@@ -161,14 +181,14 @@ impl Planner {
         } else if chart.is_parallel(parent) {
             self.resolved.extend(chart.substates(parent));
         } else {
-            self.notes.push((parent, Entry::FellBack(parent)));
+            self.notes.push((parent, Entry::note(Part::FellBack, parent)));
             self.resolved.extend(chart.substates(parent).next());
         }
     }
 
     fn note_default(&mut self, chart: &Chart, after: StateId, of: StateId) {
         if !chart.state(of).initial_actions.is_empty() {
-            self.notes.push((after, Entry::Default(of)));
+            self.notes.push((after, Entry::note(Part::Default, of)));
         }
     }
 }

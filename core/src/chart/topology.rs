@@ -26,6 +26,9 @@ pub(crate) struct Row {
     pub region_slot: u16,
     pub depth: u8,
     pub kind: StateKind,
+    /// Whether entering or exiting it involves more than its code.
+    pub busy_entry: bool,
+    pub busy_exit: bool,
 }
 
 impl Row {
@@ -122,6 +125,11 @@ impl Chart {
     #[inline]
     pub(crate) fn row(&self, state: StateId) -> &Row {
         &self.rows[state.index()]
+    }
+
+    /// How many slots a machine has.
+    pub(crate) fn slots(&self) -> usize {
+        self.row(StateId::ROOT).slot_end.into()
     }
 
     /// All states and history nodes, in chart order: parents first, siblings as declared.

@@ -1,5 +1,6 @@
 //! Guard expressions: parsed and type-checked once, then evaluated by machines and by replays.
 
+mod edges;
 mod eval;
 mod explain;
 pub(crate) mod lex;

@@ -24,7 +24,6 @@ impl<H: Host, O: Observer> Step<'_, H, O> {
         }
         let goal = work.candidates.get(first).map(|reaction| reaction.goal);
         work.candidates.truncate(first);
-        self.collected = first > 0;
         goal
     }
 
@@ -39,9 +38,10 @@ impl<H: Host, O: Observer> Step<'_, H, O> {
     /// Arbitrates and hops. Returns the first winner, if any candidate won.
     #[inline]
     pub fn decide(&mut self, work: &mut Work) -> Option<Goal> {
-        if !std::mem::take(&mut self.collected) {
-            return None;
-        }
+        if work.candidates.is_empty() { None } else { self.decide_among(work) }
+    }
+
+    fn decide_among(&mut self, work: &mut Work) -> Option<Goal> {
         self.arbitrate(work);
         self.hop(work);
         let first = work.candidates.first().map(|winner| winner.goal);
@@ -55,14 +55,15 @@ impl<H: Host, O: Observer> Step<'_, H, O> {
         let contested = work.candidates.len() > 1;
         if contested {
             sort(&mut work.candidates);
-            work.claims.fill(Claim::default());
+            work.claims.clear();
+            work.claims.resize(self.scribe.live.slots.len(), Claim::default());
         }
         work.moves.clear();
         let (mut winners, mut pushes) = (0, 0);
         for index in 0..work.candidates.len() {
             let candidate = work.candidates[index];
             if candidate.cause == Cause::Satisfied {
-                self.keep_targets(work, candidate.goal.rule());
+                self.keep_targets(work, candidate.goal.rule().filter(|_| contested));
             } else if let Some(why) = self.obstacle(work, &candidate, contested, &mut pushes) {
                 self.emit(Record::Lost { no: candidate.no, why });
                 if let (Cause::Offer(offer), Loss::Locked(_)) = (candidate.cause, why) {

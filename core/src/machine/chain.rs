@@ -2,8 +2,7 @@
 
 use super::route::Bubble;
 use super::step::Step;
-use super::work::{Cause, Goal, Offer, Work};
-use crate::chart::handlers::Topic;
+use super::work::{Goal, Offer, Work};
 use crate::memory::Place;
 use crate::{Fate, Host, Observer, Record, Waiting, limits};
 
@@ -11,15 +10,14 @@ use crate::{Fate, Host, Observer, Record, Waiting, limits};
 const WATCHED_ROUNDS: usize = 200;
 
 impl<H: Host, O: Observer> Step<'_, H, O> {
-    #[inline]
-    pub fn finish_chain(&mut self, work: &mut Work) {
-        if self.scribe.chart.uses.always || !self.memory().events.is_empty() || !self.is_running() {
-            self.run_rounds(work);
-        }
+    /// Whether any round could follow.
+    #[inline(always)]
+    pub fn has_chain(&self) -> bool {
+        self.scribe.chart.uses.always || !self.memory().events.is_empty() || !self.is_running()
     }
 
     #[inline(never)]
-    fn run_rounds(&mut self, work: &mut Work) {
+    pub fn run_rounds(&mut self, work: &mut Work) {
         for round in 0..limits::ROUNDS {
             if !self.is_running() {
                 return self.abandon();
@@ -42,7 +40,7 @@ impl<H: Host, O: Observer> Step<'_, H, O> {
 
     fn take_always(&mut self, work: &mut Work) -> Option<Goal> {
         if self.scribe.chart.uses.always {
-            self.bubble(work, 0, Bubble { topic: Topic::ALWAYS, event: None, cause: Cause::Other });
+            self.bubble(work, 0, Bubble::ALWAYS);
         }
         self.decide(work)
     }
@@ -82,7 +80,7 @@ impl<H: Host, O: Observer> Step<'_, H, O> {
         work.cycle.iter().for_each(|&rule| self.emit(Record::Cycle { rule }));
         self.drop_events(Fate::Looped, |event| event.place == Place::Raised);
         // A loop usually comes back every frame, and would flood the log.
-        if !std::mem::replace(&mut work.looped, true) {
+        if self.scribe.live.cycle.replace(work.cycle.as_slice().into()).is_none() {
             log::warn!(
                 "{}: a chain was cut off after {} rounds of: {}",
                 chart.name(),

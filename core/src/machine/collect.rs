@@ -2,74 +2,74 @@
 
 use super::step::Step;
 use super::work::{Candidate, Cause, Goal, Work};
-use crate::chart::logic::{Motion, Rank};
+use crate::chart::logic::{Motion, Rank, RuleLogic};
+use crate::def::Trigger;
 use crate::memory::Request;
 use crate::{CandidateNo, EventId, Host, Loss, Observer, Record, RuleId, StateId};
 
-impl<H: Host, O: Observer> Step<'_, H, O> {
-    /// Makes the first rule whose guard holds a candidate. Returns whether there was one.
-    #[inline]
-    pub fn first_of(&mut self, work: &mut Work, rules: &[RuleId], event: Option<EventId>, cause: Cause) -> bool {
-        for &rule in rules {
+impl<'a, H: Host, O: Observer> Step<'a, H, O> {
+    /// Proposes the first rule whose guard holds.
+    #[inline(always)]
+    pub fn first_of(
+        &mut self,
+        rules: &[RuleId],
+        event: Option<EventId>,
+        cause: Cause,
+    ) -> Option<(CandidateNo, &'a RuleLogic)> {
+        let chart = self.scribe.chart;
+        for &id in rules {
+            let rule = &chart.rules[id.index()];
             if self.passes(rule, event) {
-                if self.propose(work, rule, cause) {
-                    return true;
+                if let Some(no) = self.propose(rule) {
+                    return Some((no, rule));
                 }
             } else if cause != Cause::Other {
-                self.emit(Record::Refused { rule });
+                self.emit(Record::Refused { rule: id });
             }
         }
-        false
+        None
     }
 
-    #[inline]
-    fn passes(&mut self, rule: RuleId, event: Option<EventId>) -> bool {
-        let logic = &self.scribe.chart.rules[rule.index()];
-        logic.guard.as_ref().is_none_or(|guard| self.holds(guard, logic.source, event))
+    #[inline(always)]
+    pub fn passes(&mut self, rule: &RuleLogic, event: Option<EventId>) -> bool {
+        match &rule.guard {
+            Some(guard) => self.holds(guard, rule.source, event),
+            None => true,
+        }
     }
 
     /// Fails only for a pop with nowhere to go.
+    #[inline(always)]
+    fn propose(&mut self, rule: &RuleLogic) -> Option<CandidateNo> {
+        if rule.motion == Motion::Pop && self.memory().return_from(self.scribe.chart, rule.source).is_none() {
+            self.emit(Record::NothingToPop { rule: rule.id });
+            return None;
+        }
+        let no = self.number();
+        self.emit(Record::Proposed { no, rule: rule.id });
+        Some(no)
+    }
+
+    /// Lists a proposed rule for arbitration.
     #[inline]
-    fn propose(&mut self, work: &mut Work, rule: RuleId, cause: Cause) -> bool {
-        let logic = &self.scribe.chart.rules[rule.index()];
-        let domain = match logic.motion {
+    pub fn add(&mut self, work: &mut Work, no: CandidateNo, rule: &RuleLogic, cause: Cause) {
+        let (chart, memory) = (self.scribe.chart, self.memory());
+        let domain = match rule.motion {
             Motion::Stay => None,
             Motion::Within(domain) => Some(domain),
-            Motion::ToHistory | Motion::Pop => match self.present_domain(work, rule) {
-                None => return false,
-                domain => domain,
-            },
+            Motion::Pop => memory.return_from(chart, rule.source).map(|index| memory.stack[index].0),
+            Motion::ToHistory => {
+                let def = chart.rule(rule.id);
+                Some(work.planner.domain(chart, memory, def.source, &def.targets, def.reenter))
+            }
         };
-        let no = self.number();
-        self.emit(Record::Proposed { no, rule });
-        self.add(work, Candidate { rank: logic.rank, no, goal: Goal::Rule(rule), domain, cause });
-        true
+        work.candidates.push(Candidate { rank: rule.rank, no, goal: Goal::Rule(rule.id), domain, cause });
     }
 
-    #[inline(never)]
-    fn present_domain(&mut self, work: &mut Work, rule: RuleId) -> Option<StateId> {
-        let (chart, memory) = (self.scribe.chart, self.memory());
-        let def = chart.rule(rule);
-        if !def.targets.is_empty() {
-            return Some(work.planner.domain(chart, memory, def.source, &def.targets, def.reenter));
-        }
-        let domain = memory.return_from(chart, def.source).map(|index| memory.stack[index].0);
-        if domain.is_none() {
-            self.emit(Record::NothingToPop { rule });
-        }
-        domain
-    }
-
-    #[inline]
+    #[inline(always)]
     fn number(&mut self) -> CandidateNo {
         self.next_no.0 += 1;
         CandidateNo(self.next_no.0 - 1)
-    }
-
-    #[inline]
-    fn add(&mut self, work: &mut Work, candidate: Candidate) {
-        work.candidates.push(candidate);
-        self.collected = true;
     }
 
     /// Takes the oldest request. It loses at once if its state has exited.
@@ -87,7 +87,7 @@ impl<H: Host, O: Observer> Step<'_, H, O> {
             if self.is_active(source) {
                 let domain = Some(work.planner.domain(chart, self.memory(), source, &[target], false));
                 let rank = Rank::new(forced, if forced { i32::MAX } else { 0 }, chart.order(source));
-                self.add(work, Candidate { rank, no, goal: Goal::Request(target), domain, cause: Cause::Other });
+                work.candidates.push(Candidate { rank, no, goal: Goal::Request(target), domain, cause: Cause::Other });
             } else {
                 self.emit(Record::Lost { no, why: Loss::SourceLeft });
             }
@@ -115,8 +115,9 @@ impl<H: Host, O: Observer> Step<'_, H, O> {
 
     #[inline(never)]
     fn fire(&mut self, work: &mut Work, state: StateId, timer: u8, rules: &[RuleId]) {
-        if !self.first_of(work, rules, None, Cause::Timer(timer)) {
-            self.spend(state, timer);
+        match self.first_of(rules, None, Cause::Timer(timer)) {
+            Some((no, rule)) => self.add(work, no, rule, Cause::Timer(timer)),
+            None => self.spend(state, timer),
         }
     }
 
@@ -128,6 +129,7 @@ impl<H: Host, O: Observer> Step<'_, H, O> {
     #[inline(always)]
     fn poll(&mut self, work: &mut Work, rules: &[RuleId]) {
         for &rule in rules {
+            let rule = &self.scribe.chart.rules[rule.index()];
             if self.passes(rule, None) && self.take_polled(work, rule) {
                 break;
             }
@@ -136,18 +138,23 @@ impl<H: Host, O: Observer> Step<'_, H, O> {
 
     /// Returns whether the rule ends its list.
     #[inline(never)]
-    fn take_polled(&mut self, work: &mut Work, rule: RuleId) -> bool {
-        let chart = self.scribe.chart;
-        let def = chart.rule(rule);
-        if !def.targets.is_empty() && def.targets.iter().all(|&target| self.is_active(chart.stands_for(target))) {
+    fn take_polled(&mut self, work: &mut Work, rule: &RuleLogic) -> bool {
+        if self.is_satisfied(rule.id) {
             // It shares the number of the candidate after it, and sorts before that one.
-            let rank = chart.rules[rule.index()].rank;
-            self.add(
-                work,
-                Candidate { rank, no: self.next_no, goal: Goal::Rule(rule), domain: None, cause: Cause::Satisfied },
-            );
+            let (rank, no, goal) = (rule.rank, self.next_no, Goal::Rule(rule.id));
+            work.candidates.push(Candidate { rank, no, goal, domain: None, cause: Cause::Satisfied });
             return true;
         }
-        self.propose(work, rule, Cause::Poll) && def.moves()
+        let Some(no) = self.propose(rule) else { return false };
+        self.add(work, no, rule, Cause::Poll);
+        rule.motion != Motion::Stay
+    }
+
+    /// Whether it is a polled rule whose targets are all active already.
+    pub fn is_satisfied(&self, rule: RuleId) -> bool {
+        let chart = self.scribe.chart;
+        let def = chart.rule(rule);
+        let arrived = def.targets.iter().all(|&target| self.is_active(chart.stands_for(target)));
+        arrived && !def.targets.is_empty() && def.trigger == Trigger::When
     }
 }

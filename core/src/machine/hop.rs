@@ -5,10 +5,11 @@ use std::sync::atomic::Ordering;
 use super::live::Slot;
 use super::step::Step;
 use super::work::{Cause, Goal, Move, Work};
-use crate::chart::plan::Entry;
+use crate::chart::logic::RuleLogic;
+use crate::chart::plan::{Entry, Part};
 use crate::def::{StackOp, StateKind};
 use crate::memory::Place;
-use crate::{Active, EventId, Fate, Host, Loss, Nanos, Observer, Record, RuleId, StateId, blend};
+use crate::{EventId, Fate, Host, Loss, Nanos, Observer, Record, RuleId, StateId, blend};
 
 impl<H: Host, O: Observer> Step<'_, H, O> {
     pub fn start(&mut self, work: &mut Work) {
@@ -16,13 +17,10 @@ impl<H: Host, O: Observer> Step<'_, H, O> {
         self.emit(Record::Start);
         work.entries.clear();
         work.planner.plan(chart, self.memory(), StateId::ROOT, &[], &mut work.entries);
-        let next = work
-            .entries
-            .iter()
-            .find_map(|entry| if let Entry::State { state, .. } = entry { Some(*state) } else { None });
-        self.enter(StateId::ROOT, next, None, Nanos::ZERO);
+        let first = work.entries.iter().find(|entry| matches!(entry.part, Part::Plain | Part::Busy));
+        work.entries.insert(0, Entry::enter(chart, StateId::ROOT, first.map(|entry| entry.state)));
         self.enter_all(&work.entries, None, None, Nanos::ZERO);
-        self.finish_chain(work);
+        self.run_rounds(work);
     }
 
     pub fn stop(&mut self) {
@@ -56,7 +54,8 @@ impl<H: Host, O: Observer> Step<'_, H, O> {
         work.entries.clear();
         for index in 0..work.moves.len() {
             let unplanned = ready(work.moves[index].goal).is_none();
-            if chart.uses.memories || unplanned {
+            let direct = work.moves[index].goal.rule().is_some_and(|rule| chart.rules[rule.index()].direct);
+            if unplanned || chart.uses.memories && !direct {
                 self.prepare(work, index, unplanned);
             }
         }
@@ -64,9 +63,7 @@ impl<H: Host, O: Observer> Step<'_, H, O> {
         for winner in work.moves.iter().rev() {
             self.exit_all(chart.row(winner.domain).inner_slots(), winner.event);
         }
-        if self.memory().events.iter().any(|event| matches!(event.place, Place::Held { .. })) {
-            self.release();
-        }
+        self.release();
         for winner in &work.candidates {
             let event =
                 if let Cause::Offer(offer) = winner.cause { Some(work.offers[usize::from(offer)].id) } else { None };
@@ -76,6 +73,14 @@ impl<H: Host, O: Observer> Step<'_, H, O> {
             let entries = ready(winner.goal).unwrap_or_else(|| &work.entries[winner.entries.clone()]);
             self.enter_all(entries, winner.goal.rule(), winner.event, winner.early);
         }
+    }
+
+    /// The hop of a direct rule that is the only winner, of an event that is the only one waiting.
+    #[inline(always)]
+    pub fn hop_directly(&mut self, rule: &RuleLogic, event: Option<EventId>) {
+        self.exit_all(rule.exits.clone(), event);
+        self.act(&rule.actions, rule.source, event);
+        self.enter_all(rule.entries.as_deref().unwrap_or_default(), Some(rule.id), event, Nanos::ZERO);
     }
 
     /// Notes all that depends on the states about to exit, and then plans the entries.
@@ -156,22 +161,33 @@ impl<H: Host, O: Observer> Step<'_, H, O> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn exit_all(&mut self, slots: std::ops::Range<usize>, event: Option<EventId>) {
+        let rows = &self.scribe.chart.rows[..];
         for slot in slots.rev() {
-            let Some(state) = self.scribe.live.slots[slot].occupant() else { continue };
-            let logic = &self.scribe.chart.logic[state.index()];
-            self.emit(Record::Exit { state });
-            if let Some(tree) = logic.tree {
-                self.halt_node(tree);
+            let state = self.scribe.live.slots[slot].state;
+            // An empty slot has no row.
+            match rows.get(state.index()) {
+                Some(row) if row.busy_exit => self.apart(move |step| step.exit::<true>(state, event)),
+                Some(_) => self.exit::<false>(state, event),
+                None => {}
             }
-            self.call(state, event, |host, cx| host.exit(cx));
-            self.act(&logic.exit, state, event);
             self.scribe.live.slots[slot].state = Slot::NOBODY;
         }
     }
 
-    #[inline(never)]
+    #[inline(always)]
+    fn exit<const BUSY: bool>(&mut self, state: StateId, event: Option<EventId>) {
+        let logic = BUSY.then(|| &self.scribe.chart.logic[state.index()]);
+        self.emit(Record::Exit { state });
+        if let Some(tree) = logic.and_then(|logic| logic.tree) {
+            self.halt_node(tree);
+        }
+        self.call(state, event, |host, cx| host.exit(cx));
+        self.act(logic.map_or(&[], |logic| &logic.exit), state, event);
+    }
+
+    #[inline]
     fn release(&mut self) {
         for index in 0..self.memory().events.len() {
             let event = self.memory().events[index];
@@ -181,31 +197,37 @@ impl<H: Host, O: Observer> Step<'_, H, O> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn enter_all(&mut self, entries: &[Entry], rule: Option<RuleId>, event: Option<EventId>, early: Nanos) {
-        for &entry in entries {
-            match entry {
-                Entry::State { state, next } => self.enter(state, next, event, early),
-                Entry::Default(state) => {
-                    self.act(&self.scribe.chart.logic[state.index()].initial_actions, state, event)
-                }
-                Entry::FellBack(state) => self.warn_of_fallback(rule, state),
+        let since = self.memory().now - early;
+        for entry in entries {
+            if entry.part == Part::Plain {
+                self.enter::<false>(entry, event, since, early);
+                continue;
             }
+            self.apart(move |step| match entry.part {
+                Part::Plain | Part::Busy => step.enter::<true>(entry, event, since, early),
+                Part::Default => {
+                    step.act(&step.scribe.chart.logic[entry.state.index()].initial_actions, entry.state, event)
+                }
+                Part::FellBack => step.warn_of_fallback(rule, entry.state),
+            });
         }
     }
 
     #[inline(always)]
-    fn enter(&mut self, state: StateId, next_child: Option<StateId>, event: Option<EventId>, early: Nanos) {
-        let chart = self.scribe.chart;
-        let since = self.memory().now - early;
-        self.scribe.live.occupy(chart, Active { state, since, spent: 0 });
+    fn enter<const BUSY: bool>(&mut self, entry: &Entry, event: Option<EventId>, since: Nanos, early: Nanos) {
+        let (chart, state) = (self.scribe.chart, entry.state);
+        self.scribe.live.occupy(*entry, since, 0);
         self.emit(Record::Enter { state, early });
-        self.act(&chart.logic[state.index()].entry, state, event);
+        if BUSY {
+            self.act(&chart.logic[state.index()].entry, state, event);
+        }
         self.call(state, event, |host, cx| {
-            cx.next_child = next_child;
+            cx.next_child = entry.next;
             host.enter(cx);
         });
-        if chart.row(state).kind == StateKind::Final {
+        if BUSY && chart.row(state).kind == StateKind::Final {
             self.finish(state);
         }
     }

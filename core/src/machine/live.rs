@@ -3,11 +3,13 @@
 use std::ops::Range;
 
 use super::SendError;
+use super::sleep::Band;
+use crate::chart::plan::Entry;
 use crate::def::StateKind;
 use crate::memory::{Life, Memory};
 use crate::{
-    Active, Chart, EventId, EventKind, Fate, Literal, Nanos, Observer, Packed, Problem, Record, Snapshot, StateId,
-    Symbol, Value, VarId, limits,
+    Active, Chart, EventId, EventKind, Fate, Literal, Nanos, Observer, Packed, Problem, Record, RuleId, Snapshot,
+    StateId, Symbol, Value, VarId, limits,
 };
 
 /// Holds one active state; see the chart's topology.
@@ -31,10 +33,16 @@ impl Slot {
 }
 
 #[derive(Clone, Debug)]
-#[repr(C)] // The slots share a cache line with the start of the memory.
+#[repr(C)] // What every tick reads comes first.
 pub(crate) struct Live {
     pub slots: Box<[Slot]>,
+    /// A step before this time would do nothing. Zero once anything may have changed that.
+    pub wake: Nanos,
+    /// By variable, the values that do not wake the machine.
+    pub bands: Box<[Band]>,
     pub memory: Memory,
+    /// The rules of the last chain that was cut off.
+    pub cycle: Option<Box<[RuleId]>>,
 }
 
 impl Live {
@@ -44,7 +52,8 @@ impl Live {
         memory.events.reserve(4);
         memory.fields.reserve(if chart.uses.fields { 4 } else { 0 });
         memory.history.reserve(if chart.uses.memories { 4 } else { 0 });
-        Self { slots: vec![Slot::EMPTY; chart.row(StateId::ROOT).slot_end.into()].into(), memory }
+        let (slots, bands) = (vec![Slot::EMPTY; chart.slots()].into(), vec![Band::ALL; memory.vars.len()].into());
+        Self { slots, wake: Nanos::ZERO, bands, memory, cycle: None }
     }
 
     #[inline]
@@ -62,11 +71,17 @@ impl Live {
         self.memory.now - self.slot(chart, state).since
     }
 
+    #[inline(always)]
+    pub fn occupy(&mut self, Entry { state, slot, region_slot, .. }: Entry, since: Nanos, spent: u32) {
+        let slots = &mut *self.slots;
+        slots[usize::from(slot)] = Slot { state, tip: state, spent, since };
+        slots[usize::from(region_slot)].tip = state;
+    }
+
+    /// The slots of a running machine's active states, in chart order.
     #[inline]
-    pub fn occupy(&mut self, chart: &Chart, Active { state, since, spent }: Active) {
-        let row = chart.row(state);
-        self.slots[usize::from(row.slot)] = Slot { state, tip: state, spent, since };
-        self.slots[usize::from(row.region_slot)].tip = state;
+    pub fn walk(&self, chart: &Chart) -> impl Iterator<Item = &Slot> {
+        std::iter::successors(self.slots.first(), |slot| self.slots.get(usize::from(chart.row(slot.state).next_slot)))
     }
 
     /// The active states in these slots, in chart order.
@@ -114,8 +129,22 @@ pub(crate) struct Scribe<'a, O: ?Sized> {
 }
 
 impl<O: Observer + ?Sized> Scribe<'_, O> {
+    /// A copy to pass to a rare call, so that the original can stay in registers.
+    #[inline(always)]
+    pub fn reborrow(&mut self) -> Scribe<'_, O> {
+        Scribe { chart: self.chart, live: self.live, observer: self.observer }
+    }
+
     #[inline(always)]
     pub fn emit(&mut self, record: Record) {
+        let stirs = match record {
+            Record::Set { var, value } => !self.live.bands[var.index()].holds(value.get()),
+            Record::Sent { .. } | Record::Requested { .. } | Record::Stop => true,
+            _ => false,
+        };
+        if stirs {
+            self.live.wake = Nanos::ZERO;
+        }
         self.live.memory.apply(self.chart, record);
         self.observer.record(record);
     }
@@ -145,20 +174,21 @@ impl<O: Observer + ?Sized> Scribe<'_, O> {
     }
 
     /// Queues or raises an event. Its declared fields that are not `given` get their defaults.
-    #[inline]
+    #[inline(always)]
     pub fn send(&mut self, kind: EventKind, given: &[(Symbol, Value)], raised: bool) -> Result<EventId, SendError> {
         let id = self.live.memory.next_event;
         self.emit(Record::Sent { id, kind, raised });
         if self.chart.uses.fields {
-            self.add_fields(kind, given);
+            self.reborrow().add_fields(kind, given);
         }
         let memory = &self.live.memory;
         if memory.events.len() > limits::EVENTS || matches!(memory.life, Life::Done | Life::Stopped) {
-            return Err(self.refuse(id));
+            return Err(self.reborrow().refuse(id));
         }
         Ok(id)
     }
 
+    #[inline(never)]
     fn add_fields(&mut self, kind: EventKind, given: &[(Symbol, Value)]) {
         for (name, value) in self.chart.all_fields(kind, given) {
             self.emit(Record::Field { name, value: value.into() });

@@ -1,5 +1,6 @@
 //! One running instance of a chart.
 
+mod alone;
 mod arbitrate;
 mod chain;
 mod collect;
@@ -8,6 +9,7 @@ mod hop;
 mod keys;
 mod live;
 mod route;
+mod sleep;
 mod step;
 mod tree;
 mod work;
@@ -20,6 +22,7 @@ pub use self::keys::{EventKey, SendError, StateKey};
 use self::live::{Live, Scribe, Slot};
 use self::step::Step;
 use self::work::Work;
+use crate::chart::plan::Entry;
 use crate::memory::{Life, Memory};
 use crate::{
     Chart, EventId, EventKind, Host, Intervention, Leaves, Literal, Nanos, Observer, Packed, Problem, Record, Scalar,
@@ -50,30 +53,33 @@ use crate::{
 pub struct Machine<O = ()> {
     observer: O,
     chart: Arc<Chart>,
-    work: Box<Work>,
     live: Live,
 }
 
 impl Machine {
     /// A machine that starts with [`start`](Self::start), or with its first tick or dispatch.
     pub fn new(chart: &Arc<Chart>) -> Self {
-        Self { observer: (), chart: Arc::clone(chart), work: Box::new(Work::new(chart)), live: Live::new(chart) }
+        Self { observer: (), chart: Arc::clone(chart), live: Live::new(chart) }
     }
 }
 
 impl<O: Observer> Machine<O> {
     /// Hands the machine to an observer, such as the recorder's tap. It may already be running.
     pub fn observed<P: Observer>(self, observer: P) -> Machine<P> {
-        let mut machine = Machine { observer, chart: self.chart, work: self.work, live: self.live };
-        machine.call(|_, _| {});
+        let mut machine = Machine { observer, chart: self.chart, live: self.live };
+        machine.call(|_| {});
         machine
     }
 
     #[inline(always)]
-    fn call<R>(&mut self, body: impl FnOnce(Scribe<'_, O>, &mut Work) -> R) -> R {
+    fn begin(&mut self) -> Scribe<'_, O> {
         self.observer.begin(&self.chart, || self.live.snapshot());
-        let result =
-            body(Scribe { chart: &self.chart, live: &mut self.live, observer: &mut self.observer }, &mut self.work);
+        Scribe { chart: &self.chart, live: &mut self.live, observer: &mut self.observer }
+    }
+
+    #[inline(always)]
+    fn call<R>(&mut self, body: impl FnOnce(Scribe<'_, O>) -> R) -> R {
+        let result = body(self.begin());
         self.observer.end();
         result
     }
@@ -82,30 +88,24 @@ impl<O: Observer> Machine<O> {
     #[inline(never)]
     pub fn start(&mut self, host: &mut impl Host) {
         if matches!(self.life(), Life::New | Life::Stopped) {
-            self.call(|scribe, work| Step::new(scribe, host, Nanos::ZERO).start(work));
+            self.call(|scribe| Work::lend(|work| Step::new(scribe, host, Nanos::ZERO).start(work)));
         }
     }
 
     /// Exits every active state and drops the waiting events. Variables and history stay.
     pub fn stop(&mut self, host: &mut impl Host) {
         if matches!(self.life(), Life::Running | Life::Done) {
-            self.call(|scribe, _| Step::new(scribe, host, Nanos::ZERO).stop());
+            self.call(|scribe| Step::new(scribe, host, Nanos::ZERO).stop());
         }
     }
 
     /// Advances the clock, takes one step, then updates each active state in chart order.
+    #[inline]
     pub fn tick(&mut self, dt: Duration, host: &mut impl Host) {
-        self.prepare(host);
-        if self.life() == Life::Running {
-            let dt = Nanos::from(dt);
-            self.call(|scribe, work| {
-                let mut step = Step::new(scribe, host, dt);
-                step.emit(Record::Tick { dt });
-                step.run(work);
-                if step.is_running() {
-                    step.update();
-                }
-            });
+        if self.prepare(host) {
+            let mut step = Step::new(self.begin(), host, dt.into());
+            step.tick();
+            self.observer.end();
         }
     }
 
@@ -129,32 +129,37 @@ impl<O: Observer> Machine<O> {
         self.dispatch_checked(kind, &self.chart.payload(kind, fields)?, host)
     }
 
+    #[inline(always)]
     fn dispatch_checked(
         &mut self,
         kind: EventKind,
         fields: &[(Symbol, Value)],
         host: &mut impl Host,
     ) -> Result<EventId, SendError> {
-        self.prepare(host);
-        self.call(|scribe, work| {
-            let mut step = Step::new(scribe, host, Nanos::ZERO);
-            let sent = step.scribe.send(kind, fields, false);
-            if step.is_running() {
-                step.emit(Record::Step);
-                step.run(work);
+        let running = self.prepare(host);
+        let mut step = Step::new(self.begin(), host, Nanos::ZERO);
+        let sent = step.scribe.send(kind, fields, false);
+        if running {
+            step.emit(Record::Step);
+            match sent {
+                Ok(id) => step.run_for(id, kind),
+                Err(_) => step.apart(|step| step.run()),
             }
-            sent
-        })
+        }
+        self.observer.end();
+        sent
     }
 
-    #[inline]
-    fn prepare(&mut self, host: &mut impl Host) {
+    /// Returns whether a step can follow.
+    #[inline(always)]
+    fn prepare(&mut self, host: &mut impl Host) -> bool {
         if self.life() == Life::New {
             self.start(host);
         }
         while let Some(intervention) = self.observer.intervention() {
             self.intervene(intervention);
         }
+        self.life() == Life::Running
     }
 
     /// One that does not fit the chart is dropped, as a debugger must not crash the game.
@@ -163,7 +168,7 @@ impl<O: Observer> Machine<O> {
         if !intervention.fits(&self.chart) {
             return log::warn!("{}: the debugger's {intervention:?} does not fit the chart", self.chart.name());
         }
-        self.call(|mut scribe, _| {
+        self.call(|mut scribe| {
             if matches!(intervention, Intervention::Force(_)) && scribe.may_request().is_err() {
                 return;
             }
@@ -186,13 +191,13 @@ impl<O: Observer> Machine<O> {
     pub fn send_with(&mut self, event: impl EventKey, fields: &[(&str, Literal)]) -> Result<EventId, SendError> {
         let kind = event.kind(&self.chart)?;
         let fields = self.chart.payload(kind, fields)?;
-        self.call(|mut scribe, _| scribe.send(kind, &fields, false))
+        self.call(|mut scribe| scribe.send(kind, &fields, false))
     }
 
     /// Asks for a transition in the next step, from the deepest active state at or above the target.
     pub fn request(&mut self, target: impl StateKey) -> Result<(), Problem> {
         let target = target.state(&self.chart, None)?;
-        self.call(|mut scribe, _| scribe.request_from_outside(target, false))
+        self.call(|mut scribe| scribe.request_from_outside(target, false))
     }
 
     /// Writes a variable.
@@ -200,35 +205,33 @@ impl<O: Observer> Machine<O> {
     pub fn set<T: Scalar>(&mut self, var: Var<T>, value: T) {
         let value = value.into();
         if !self.observer.is_listening() || Packed::from(self.live.memory.vars[var.id.index()]) != Packed::from(value) {
-            self.call(|mut scribe, _| scribe.set(var.id, value));
+            self.call(|mut scribe| scribe.set(var.id, value));
         }
     }
 
     /// Writes a variable by name.
     pub fn set_named(&mut self, name: &str, value: impl Into<Literal>) -> Result<(), Problem> {
-        self.call(|mut scribe, _| scribe.set_named(name, &value.into()))
+        self.call(|mut scribe| scribe.set_named(name, &value.into()))
     }
 
     /// Changes the weight of a layer, the child of a parallel state.
     pub fn set_weight(&mut self, layer: impl StateKey, weight: f32) -> Result<(), Problem> {
         let layer = layer.state(&self.chart, None)?;
-        self.call(|mut scribe, _| scribe.set_weight(layer, weight))
+        self.call(|mut scribe| scribe.set_weight(layer, weight))
     }
 
     /// Records that `state` should be active at the end of this frame, or of one of the next `within`.
     /// The debugger reports a mismatch if it is not; the machine runs no differently.
     pub fn expect_path(&mut self, state: impl StateKey, within: u32) -> Result<(), Problem> {
         let state = state.state(&self.chart, None)?;
-        self.call(|mut scribe, _| scribe.emit(Record::Expected { state, within }));
+        self.call(|mut scribe| scribe.emit(Record::Expected { state, within }));
         Ok(())
     }
 
     /// Records the states that an event should visit, the leaf first. Call it in the frame that sends the event.
     pub fn expect_route<K: StateKey + Copy>(&mut self, id: EventId, route: &[K]) -> Result<(), Problem> {
         let states = route.iter().map(|key| key.state(&self.chart, None)).collect::<Result<Leaves, _>>()?;
-        self.call(|mut scribe, _| {
-            states.into_iter().for_each(|state| scribe.emit(Record::ExpectedRoute { id, state }))
-        });
+        self.call(|mut scribe| states.into_iter().for_each(|state| scribe.emit(Record::ExpectedRoute { id, state })));
         Ok(())
     }
 
@@ -236,11 +239,13 @@ impl<O: Observer> Machine<O> {
     pub fn restore(&mut self, snapshot: &Snapshot) -> Result<(), Problem> {
         snapshot.check(&self.chart)?;
         self.live.slots.fill(Slot::EMPTY);
-        snapshot.active.iter().for_each(|&active| self.live.occupy(&self.chart, active));
+        for active in &snapshot.active {
+            self.live.occupy(Entry::enter(&self.chart, active.state, None), active.since, active.spent);
+        }
         self.live.memory.clone_from(&snapshot.memory);
-        self.work.candidates.clear();
+        self.live.wake = Nanos::ZERO;
         self.observer.restored();
-        self.call(|_, _| {});
+        self.call(|_| {});
         Ok(())
     }
 }
@@ -313,7 +318,7 @@ impl<O> Machine<O> {
 
     /// The rules of the last chain that was cut off as a loop, by name.
     pub fn last_loop(&self) -> Option<String> {
-        self.work.looped.then(|| self.chart.describe_cycle(&self.work.cycle))
+        self.live.cycle.as_ref().map(|cycle| self.chart.describe_cycle(cycle))
     }
 
     /// All of the machine's state, for [`restore`](Self::restore).

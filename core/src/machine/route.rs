@@ -1,24 +1,46 @@
 //! An event's way from the leaves to the root, and what becomes of it afterwards.
 
+use super::live::Slot;
 use super::step::Step;
 use super::work::{Cause, Goal, Offer, Work};
 use crate::chart::handlers::Topic;
+use crate::chart::logic::RuleLogic;
 use crate::memory::Place;
-use crate::{Answer, EventId, Fate, Host, Observer, Record, StateId, Wait};
+use crate::{Answer, CandidateNo, Chart, EventId, EventKind, Fate, Host, Observer, Record, StateId, Wait};
 
-/// The answer of a region, with the state that gave it.
-type Heard = (Answer, StateId);
-const UNHEARD: Heard = (Answer::Ignored, StateId::ROOT);
+/// How the states of one region answered.
+#[derive(Clone, Copy)]
+pub(super) enum Heard<'a> {
+    Ignored,
+    Held(StateId),
+    /// With its effect already had.
+    Consumed,
+    Taken(CandidateNo, &'a RuleLogic),
+}
+
+/// The answer of several regions together, with the holder if it is pending.
+type Outcome = (Answer, StateId);
+const UNHEARD: Outcome = (Answer::Ignored, StateId::ROOT);
 
 /// What is bubbling: an offered event, or the nameless one for `always` rules.
 #[derive(Clone, Copy)]
 pub(super) struct Bubble {
-    pub topic: Topic,
-    pub event: Option<EventId>,
-    pub cause: Cause,
+    topic: Topic,
+    event: Option<EventId>,
+    cause: Cause,
 }
 
-impl<H: Host, O: Observer> Step<'_, H, O> {
+impl Bubble {
+    pub const ALWAYS: Self = Self { topic: Topic::ALWAYS, event: None, cause: Cause::Other };
+
+    /// The event at `index` among the offers.
+    #[inline(always)]
+    pub fn offer(chart: &Chart, id: EventId, kind: EventKind, index: usize) -> Self {
+        Self { topic: chart.topic(kind), event: Some(id), cause: Cause::Offer(index as u16) }
+    }
+}
+
+impl<'a, H: Host, O: Observer> Step<'a, H, O> {
     #[inline]
     pub fn offer_queued(&mut self, work: &mut Work) {
         let chart = self.scribe.chart;
@@ -31,7 +53,6 @@ impl<H: Host, O: Observer> Step<'_, H, O> {
                 _ => false,
             });
         }
-        work.offers.clear();
         for event in &self.memory().events {
             if let Place::Queued { carried } = event.place {
                 work.offers.push(Offer::new(event.id, event.kind, carried));
@@ -43,24 +64,25 @@ impl<H: Host, O: Observer> Step<'_, H, O> {
     }
 
     /// Routes one of the work's offers. If it meets only reactions, they run at once, and the first is returned.
-    #[inline]
     pub fn offer(&mut self, work: &mut Work, index: usize) -> Option<Goal> {
-        let chart = self.scribe.chart;
         let Offer { id, kind, .. } = work.offers[index];
         self.emit(Record::Offered { id });
-        let first = work.candidates.len();
-        let bubble = Bubble { topic: chart.topic(kind), event: Some(id), cause: Cause::Offer(index as u16) };
+        let (first, bubble) = (work.candidates.len(), Bubble::offer(self.scribe.chart, id, kind, index));
+        let outcome = match self.ask_globals(bubble) {
+            Heard::Ignored => self.bubble(work, 0, bubble),
+            taken => self.note(work, bubble, taken),
+        };
+        self.answer(work, index, first, outcome)
+    }
 
-        let global = if chart.uses.global_events { chart.handlers.global(bubble.topic) } else { None };
-        let (answer, state) =
-            match global.is_some_and(|global| self.first_of(work, &global.rules, bubble.event, bubble.cause)) {
-                true => (Answer::Consumed, StateId::ROOT),
-                false => self.bubble(work, 0, bubble),
-            };
+    /// Ends an offer, whose candidates are those from `first` on.
+    #[inline]
+    pub fn answer(&mut self, work: &mut Work, index: usize, first: usize, (answer, holder): Outcome) -> Option<Goal> {
+        let id = work.offers[index].id;
         work.offers[index].answer = answer;
         match answer {
             Answer::Ignored => {}
-            Answer::Pending => self.emit(Record::Held { id, holder: state }),
+            Answer::Pending => self.emit(Record::Held { id, holder }),
             Answer::Consumed if work.candidates[first..].iter().all(|taker| taker.domain.is_none()) => {
                 work.offers[index].effective = true;
                 return self.react(work, first, id);
@@ -70,55 +92,87 @@ impl<H: Host, O: Observer> Step<'_, H, O> {
         None
     }
 
-    /// Offers to the region in `slot`: its inner regions first, then its states from the deepest up.
-    #[inline]
-    pub fn bubble(&mut self, work: &mut Work, slot: u16, bubble: Bubble) -> Heard {
+    #[inline(always)]
+    pub fn ask_globals(&mut self, bubble: Bubble) -> Heard<'a> {
+        let chart = self.scribe.chart;
+        if chart.uses.global_events
+            && let Some(global) = chart.handlers.global(bubble.topic)
+            && let Some((no, rule)) = self.first_of(&global.rules, bubble.event, bubble.cause)
+        {
+            return Heard::Taken(no, rule);
+        }
+        Heard::Ignored
+    }
+
+    /// Offers to the region in `slot`: its inner regions first, then its own states.
+    pub fn bubble(&mut self, work: &mut Work, slot: u16, bubble: Bubble) -> Outcome {
         let chart = self.scribe.chart;
         let region = self.scribe.live.slots[usize::from(slot)];
-        let mut state = region.tip;
-        if chart.is_parallel(state)
-            && let heard @ (Answer::Consumed | Answer::Pending, _) = self.bubble_regions(work, state, bubble)
-        {
-            return heard;
+        if chart.is_parallel(region.tip) {
+            let answers = chart.substates(region.tip).map(|inner| self.bubble(work, chart.row(inner).slot, bubble));
+            let best = answers.fold(UNHEARD, |best, outcome| if outcome.0 > best.0 { outcome } else { best });
+            if best != UNHEARD {
+                return best;
+            }
         }
+        let heard = self.climb(region, bubble);
+        self.note(work, bubble, heard)
+    }
+
+    /// Puts a region's answer on the lists.
+    #[inline(always)]
+    pub fn note(&mut self, work: &mut Work, bubble: Bubble, heard: Heard<'_>) -> Outcome {
+        match (heard, bubble.cause) {
+            (Heard::Ignored, _) => return UNHEARD,
+            (Heard::Held(holder), _) => return (Answer::Pending, holder),
+            (Heard::Taken(no, rule), cause) => self.add(work, no, rule, cause),
+            (Heard::Consumed, Cause::Offer(index)) => work.offers[usize::from(index)].effective = true,
+            (Heard::Consumed, _) => {}
+        }
+        (Answer::Consumed, StateId::ROOT)
+    }
+
+    /// Asks the states of one region, from the deepest up.
+    #[inline(always)]
+    pub fn climb(&mut self, region: Slot, bubble: Bubble) -> Heard<'a> {
+        let chart = self.scribe.chart;
+        let row = |state: StateId| chart.rows.get(state.index()).copied().unwrap_or_default();
+        let mut state = region.tip;
         loop {
             let handler = chart.handlers.nearest(state, bubble.topic);
             let stop = handler.map_or(region.state, |handler| handler.state);
-            // The states on the way there have only code. For a host without any, this loop compiles away.
-            for _ in chart.row(stop).depth..chart.row(state).depth {
-                if let heard @ (Answer::Consumed | Answer::Pending, _) = self.ask_code(work, state, bubble, false) {
-                    return heard;
+            // The states on the way there have only code. Nothing here can panic, so for a host without any it compiles away.
+            for _ in row(stop).depth..row(state).depth {
+                match self.ask_code(state, bubble, false) {
+                    Heard::Ignored => state = row(state).parent,
+                    heard => return heard,
                 }
-                state = chart.rows.get(state.index()).map_or(state, |row| row.parent);
             }
-            if handler.is_some_and(|handler| self.first_of(work, &handler.rules, bubble.event, bubble.cause)) {
-                return (Answer::Consumed, stop);
+            if let Some(handler) = handler
+                && let Some((no, rule)) = self.first_of(&handler.rules, bubble.event, bubble.cause)
+            {
+                return Heard::Taken(no, rule);
             }
-            let heard = self.ask_code(work, stop, bubble, handler.is_some_and(|handler| handler.defer.is_some()));
-            if heard.0 != Answer::Ignored || stop == region.state {
-                return heard;
+            match self.ask_code(stop, bubble, handler.is_some_and(|handler| handler.defer.is_some())) {
+                Heard::Ignored if stop != region.state => state = chart.row(stop).parent,
+                heard => return heard,
             }
-            state = chart.row(stop).parent;
         }
-    }
-
-    #[inline(never)]
-    fn bubble_regions(&mut self, work: &mut Work, parallel: StateId, bubble: Bubble) -> Heard {
-        let chart = self.scribe.chart;
-        let answers = chart.substates(parallel).map(|region| self.bubble(work, chart.row(region).slot, bubble));
-        answers.fold(UNHEARD, |best, heard| if heard.0 > best.0 { heard } else { best })
     }
 
     #[inline(always)]
-    fn ask_code(&mut self, work: &mut Work, state: StateId, bubble: Bubble, defers: bool) -> Heard {
-        let Cause::Offer(index) = bubble.cause else { return UNHEARD };
-        let answer = self.call(state, bubble.event, |host, cx| host.event(cx));
-        let answer = answer.max(if defers { Answer::Pending } else { Answer::Ignored });
-        if answer != Answer::Ignored {
-            work.offers[usize::from(index)].effective |= answer == Answer::Consumed;
-            self.emit(Record::Answered { state, answer });
+    fn ask_code(&mut self, state: StateId, bubble: Bubble, defers: bool) -> Heard<'a> {
+        if bubble.event.is_none() {
+            return Heard::Ignored;
         }
-        (answer, state)
+        let answer = self.call(state, bubble.event, |host, cx| host.event(cx));
+        let (answer, heard) = match answer {
+            Answer::Consumed => (Answer::Consumed, Heard::Consumed),
+            Answer::Ignored if !defers => return Heard::Ignored,
+            Answer::Ignored | Answer::Pending => (Answer::Pending, Heard::Held(state)),
+        };
+        self.emit(Record::Answered { state, answer });
+        heard
     }
 
     /// Settles the step's queued events, or keeps those that only lost to timing.

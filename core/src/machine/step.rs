@@ -1,6 +1,6 @@
 //! The order of a step. Its parts are in `route`, `collect`, `arbitrate`, `hop` and `chain`.
 
-use super::live::Scribe;
+use super::live::{Scribe, Slot};
 use super::work::Work;
 use super::{Cx, Probe};
 use crate::chart::logic::Act;
@@ -14,22 +14,56 @@ pub(super) struct Step<'a, H, O> {
     pub host: &'a mut H,
     pub dt: Nanos,
     pub next_no: CandidateNo,
-    /// Whether the work has candidates. An idle tick then never touches the work.
-    pub collected: bool,
 }
 
 impl<'a, H: Host, O: Observer> Step<'a, H, O> {
-    #[inline]
+    #[inline(always)]
     pub fn new(scribe: Scribe<'a, O>, host: &'a mut H, dt: Nanos) -> Self {
-        Self { scribe, host, dt, next_no: CandidateNo(0), collected: false }
+        Self { scribe, host, dt, next_no: CandidateNo(0) }
     }
 
-    #[inline]
-    pub fn run(&mut self, work: &mut Work) {
-        let had_events = !self.memory().events.is_empty();
-        if had_events {
-            self.offer_queued(work);
+    /// Runs a rare part out of line and on a copy, so that the usual path can keep its own in registers.
+    #[inline(always)]
+    pub fn apart<R>(&mut self, part: impl FnOnce(&mut Step<'_, H, O>) -> R) -> R {
+        #[inline(never)]
+        fn out_of_line<S, R>(step: &mut S, part: impl FnOnce(&mut S) -> R) -> R {
+            part(step)
         }
+        let mut copy = Step { scribe: self.scribe.reborrow(), host: &mut *self.host, ..*self };
+        let result = out_of_line(&mut copy, part);
+        self.next_no = copy.next_no;
+        result
+    }
+
+    #[inline(always)]
+    pub fn tick(&mut self) {
+        self.emit(Record::Tick { dt: self.dt });
+        if self.memory().now >= self.scribe.live.wake {
+            self.apart(|step| step.run_and_doze());
+            if !self.is_running() {
+                return;
+            }
+        }
+        self.update();
+    }
+
+    fn run_and_doze(&mut self) {
+        self.run();
+        if self.is_running() {
+            self.doze();
+        }
+    }
+
+    pub fn run(&mut self) {
+        Work::lend(|work| {
+            if !self.memory().events.is_empty() {
+                self.offer_queued(work);
+            }
+            self.run_after_offers(work);
+        });
+    }
+
+    pub fn run_after_offers(&mut self, work: &mut Work) {
         if !self.memory().requests.is_empty() {
             self.collect_requests(work);
         }
@@ -37,23 +71,29 @@ impl<'a, H: Host, O: Observer> Step<'a, H, O> {
             self.collect_polled(work);
         }
         self.decide(work);
-        if had_events {
-            self.settle_queued(work);
+        self.settle_queued(work);
+        if self.has_chain() {
+            self.run_rounds(work);
         }
-        self.finish_chain(work);
     }
 
     /// Calls `update` on each active state in chart order.
-    #[inline]
-    pub fn update(&mut self) {
+    #[inline(always)]
+    fn update(&mut self) {
         let chart = self.scribe.chart;
-        let mut slot = 0;
-        while let Some(state) = self.scribe.live.slots.get(slot).map(|slot| slot.state) {
+        let (mut slot, mut last) = (0, StateId::ROOT);
+        while let Some(occupant) = self.scribe.live.slots.get(slot).map(Slot::occupant) {
+            let Some(state) = occupant else {
+                slot = chart.row(last).next_slot.into();
+                continue;
+            };
             self.call(state, None, |host, cx| host.update(cx));
-            if let Some(tree) = chart.logic[state.index()].tree {
-                self.run_node(tree);
+            if chart.uses.trees
+                && let Some(tree) = chart.logic[state.index()].tree
+            {
+                self.apart(move |step| step.run_node(tree));
             }
-            slot = chart.row(state).next_slot.into();
+            (slot, last) = (slot + 1, state);
         }
     }
 
@@ -96,15 +136,15 @@ impl<'a, H: Host, O: Observer> Step<'a, H, O> {
         code(host, &mut cx)
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn holds(&mut self, expr: &Expr, state: StateId, event: Option<EventId>) -> bool {
-        expr.holds(&mut StepEnv { step: self, state, event })
+        self.apart(move |step| expr.holds(&mut StepEnv { step, state, event }))
     }
 
     #[inline(always)]
     pub fn act(&mut self, actions: &[Act], state: StateId, event: Option<EventId>) {
-        for action in actions {
-            self.act_once(action, state, event);
+        if !actions.is_empty() {
+            self.apart(move |step| actions.iter().for_each(|action| step.act_once(action, state, event)));
         }
     }
 

@@ -1,12 +1,14 @@
-//! Lists that a step fills and empties, kept between steps so that it does not allocate.
+//! Lists that a step fills and empties. They hold nothing between steps, so all machines on a
+//! thread share them: a machine stays small, and a step does not allocate.
 
+use std::cell::Cell;
 use std::ops::Range;
 
 use crate::chart::logic::Rank;
 use crate::chart::plan::{Entry, Planner};
-use crate::{Answer, CandidateNo, Chart, EventId, EventKind, Nanos, RuleId, StateId};
+use crate::{Answer, CandidateNo, EventId, EventKind, Nanos, RuleId, StateId};
 
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub(super) struct Work {
     pub offers: Vec<Offer>,
     pub candidates: Vec<Candidate>,
@@ -16,26 +18,32 @@ pub(super) struct Work {
     pub claims: Vec<Claim>,
     pub planner: Planner,
     pub shares: Vec<(StateId, f32)>,
-    /// The rules of the last loop.
+    /// The winners of the last rounds of a long chain.
     pub cycle: Vec<RuleId>,
-    /// Whether the log has heard of a loop.
-    pub looped: bool,
+    /// There are several once one machine's code has stepped another.
+    next_spare: Option<Box<Work>>,
+}
+
+thread_local! {
+    static SPARE: Cell<Option<Box<Work>>> = const { Cell::new(None) };
 }
 
 impl Work {
-    pub fn new(chart: &Chart) -> Self {
-        let slots = usize::from(chart.row(StateId::ROOT).slot_end);
-        Self {
-            offers: Vec::with_capacity(4),
-            candidates: Vec::with_capacity(4),
-            moves: Vec::with_capacity(1),
-            entries: Vec::with_capacity(slots + 1),
-            claims: vec![Claim::default(); slots],
-            planner: Planner::new(chart),
-            shares: Vec::new(),
-            cycle: Vec::new(),
-            looped: false,
+    /// Runs `body` with no offers and no candidates.
+    #[inline]
+    pub fn lend<R>(body: impl FnOnce(&mut Self) -> R) -> R {
+        // A thread that is ending has no spares, but may still stop its machines.
+        let mut work = SPARE.try_with(Cell::take).ok().flatten().unwrap_or_default();
+        if let Some(next) = work.next_spare.take() {
+            SPARE.set(Some(next));
         }
+        work.offers.clear();
+        let result = body(&mut work);
+        _ = SPARE.try_with(|spare| {
+            work.next_spare = spare.take();
+            spare.set(Some(work));
+        });
+        result
     }
 }
 

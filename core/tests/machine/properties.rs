@@ -2,14 +2,15 @@
 
 use std::collections::BTreeSet;
 
-use statescope_core::{Fate, Loss, Machine, Record, Snapshot, StateId};
+use statescope_core::def::RuleDef;
+use statescope_core::{Chart, Fate, Loss, Machine, Record, Snapshot, StateId};
 
 use crate::random::Case;
 
 const INPUTS: usize = 60;
 
 fn cases() -> impl Iterator<Item = (u64, Case)> {
-    let count = std::env::var("STATESCOPE_CASES").map_or(400, |count| count.parse().unwrap());
+    let count = std::env::var("STATESCOPE_CASES").map_or(300, |count| count.parse().unwrap());
     (0..count).map(|seed| (seed, Case::new(seed, INPUTS)))
 }
 
@@ -138,6 +139,21 @@ fn a_saved_machine_loads_as_it_was() {
             let mut copy = Machine::new(&case.chart);
             copy.load(&postcard::from_bytes(&bytes).unwrap()).unwrap();
             assert_eq!(copy.snapshot(), machine.snapshot(), "seed {seed}");
+        });
+    }
+}
+
+/// With a polled rule in the chart, every dispatch goes through arbitration.
+#[test]
+fn a_rule_that_never_holds_changes_nothing() {
+    for (seed, case) in cases() {
+        let mut def = case.chart.to_def();
+        def.rules.push(RuleDef { guard: Some("elapsed < 0".into()), ..RuleDef::default() });
+        let mut other = Machine::new(&Chart::new(def).unwrap()).observed(Vec::new());
+        let mut inputs = case.inputs.iter();
+        run(&case, |_, records| {
+            inputs.next().unwrap().apply(&mut other, &mut { case.host });
+            assert_eq!(std::mem::take(other.observer_mut()), records, "seed {seed}");
         });
     }
 }

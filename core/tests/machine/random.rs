@@ -23,10 +23,10 @@ pub struct Case {
 }
 
 impl Case {
-    /// A case with this many inputs. One in three charts leaves out a random half of the features.
+    /// A case with this many inputs. Every other chart leaves out a random half of the features.
     pub fn new(seed: u64, inputs: usize) -> Self {
         let mut rng = Rng::with_seed(seed);
-        let features = if rng.u8(..3) == 0 { rng.u32(..) } else { u32::MAX };
+        let features = if rng.bool() { rng.u32(..) } else { u32::MAX };
         let def = Author { rng: rng.fork(), def: ChartDef::default(), features }.chart();
         let chart = Chart::new(def).unwrap_or_else(|error| panic!("seed {seed}: {error}"));
         let inputs = (0..inputs).map(|_| Input::new(&mut rng, &chart)).collect();
@@ -162,6 +162,8 @@ enum Feature {
     Fades,
     Actions,
     Prefixes,
+    /// Guards that keep a machine from sleeping.
+    RestlessGuards,
 }
 
 struct Author {
@@ -309,12 +311,13 @@ impl Author {
     }
 
     fn guard(&mut self, shape: &Chart) -> String {
-        let terms = ["n < 2", "n * 2 + 1 == 7", "speed > 0.7", "armed", "weapon == 'axe'", "elapsed >= 50", "near"];
+        let terms = ["n < 2", "speed > 0.7", "armed", "weapon == 'axe'", "n * 2 + 1 == 7", "elapsed >= 50", "near"];
+        let terms = if self.uses(Feature::RestlessGuards, 100) { &terms[..] } else { &terms[..4] };
         match self.rng.u8(..10) {
             0 => format!("In('{}')", shape.state_name(pick(&mut self.rng, shape.states()))),
             1 => format!("{} && !({})", self.guard(shape), self.guard(shape)),
-            2 => format!("{} || {}", pick(&mut self.rng, &terms), self.guard(shape)),
-            _ => pick(&mut self.rng, &terms).into(),
+            2 => format!("{} || {}", pick(&mut self.rng, terms), self.guard(shape)),
+            _ => pick(&mut self.rng, terms).into(),
         }
     }
 

@@ -1,0 +1,77 @@
+//! What a step may skip: worked out once, from the whole chart.
+
+use super::Chart;
+use super::logic::{Motion, Uses, Watch};
+use super::plan::Planner;
+use crate::def::{RuleDef, Trigger};
+use crate::memory::Memory;
+use crate::{Nanos, StateId};
+
+/// A rule's entries are stored only if its domain is this narrow, which keeps the tables linear.
+const STORED_ENTRIES: usize = 64;
+
+impl Chart {
+    pub(super) fn precompute(&mut self) {
+        self.uses = self.find_uses();
+        for index in 0..self.rows.len() {
+            self.logic[index].watch = self.watch(StateId::at(index));
+            let (row, logic) = (&mut self.rows[index], &self.logic[index]);
+            row.busy_entry = !logic.entry.is_empty() || row.kind == crate::def::StateKind::Final;
+            row.busy_exit = !logic.exit.is_empty() || logic.tree.is_some();
+        }
+        self.plan_rules();
+    }
+
+    fn find_uses(&self) -> Uses {
+        let any_rule = |test: fn(&RuleDef) -> bool| self.def.rules.iter().any(test);
+        Uses {
+            polls: any_rule(|rule| matches!(rule.trigger, Trigger::When | Trigger::After(_))),
+            always: any_rule(|rule| rule.trigger == Trigger::Always),
+            global_events: any_rule(|rule| rule.global && rule.trigger != Trigger::When),
+            defers: self.def.states.iter().any(|state| !state.defer.is_empty()),
+            locks: self.def.states.iter().any(|state| state.lock.is_some()),
+            fields: self.fields.iter().any(|fields| !fields.is_empty()),
+            regions: self.states().iter().any(|&state| self.is_parallel(state)),
+            trees: !self.nodes.is_empty(),
+            memories: any_rule(|rule| rule.stack.is_some() || rule.fade > Nanos::ZERO)
+                || self.logic.iter().any(|logic| logic.remembers),
+        }
+    }
+
+    fn watch(&self, state: StateId) -> Watch {
+        let rules = self.rules_of(state).iter().copied();
+        let rules = rules.filter(|&rule| matches!(self.rule(rule).trigger, Trigger::When | Trigger::Always));
+        let mut edges = Vec::new();
+        let restless = !rules.clone().filter_map(|rule| self.guard(rule)).all(|guard| guard.edges(&mut edges));
+        Watch { rules: rules.collect(), edges: edges.into(), restless }
+    }
+
+    fn plan_rules(&mut self) {
+        // By state, whether exiting the states below it has to ask a lock or note anything.
+        let mut fussy = vec![false; self.rows.len()];
+        for rule in self.rules().filter(|&rule| self.rule(rule).stack.is_some() || self.rule(rule).fade > Nanos::ZERO) {
+            let RuleDef { source, ref targets, .. } = *self.rule(rule);
+            // Its domain contains its source, unless it narrows from a parallel source to a region.
+            self.lineage(source).for_each(|state| fussy[state.index()] = true);
+            for &target in targets.iter().filter(|_| self.is_parallel(source)) {
+                let reach = if self.is_history(target) { self.subtree(source) } else { &[] };
+                self.lineage(target).chain(reach.iter().copied()).for_each(|state| fussy[state.index()] = true);
+            }
+        }
+        for (index, logic) in self.logic.iter().enumerate().skip(1).rev() {
+            fussy[self.rows[index].parent.index()] |= fussy[index] || logic.remembers || logic.lock.is_some();
+        }
+
+        let (mut planner, memory) = (Planner::default(), Memory::default());
+        for id in self.rules() {
+            let Motion::Within(domain) = self.rules[id.index()].motion else { continue };
+            let (exits, mut entries) = (self.row(domain).inner_slots(), Vec::new());
+            if exits.len() <= STORED_ENTRIES
+                && planner.plan(self, &memory, domain, &self.rule(id).targets, &mut entries)
+            {
+                let rule = &mut self.rules[id.index()];
+                (rule.entries, rule.exits, rule.direct) = (Some(entries.into()), exits, !fussy[domain.index()]);
+            }
+        }
+    }
+}
