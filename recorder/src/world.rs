@@ -86,6 +86,8 @@ pub struct World {
     pub frame: Frame,
     /// The game's time in it.
     pub time: Nanos,
+    /// At a frame's end: the last frame before the trace's next one, as frames may skip numbers.
+    pub until: Frame,
     /// By order of arrival in the segment, which is how the format refers to them.
     pub(crate) seats: Vec<Option<Replica>>,
 }

@@ -120,8 +120,9 @@ impl Replay {
         }
         self.cursor.advance(frame, time);
         if !self.in_frame || frame != self.world.frame {
+            self.world.until = frame.plus(-1);
             self.finish(visitor);
-            (self.world.frame, self.world.time, self.in_frame) = (frame, time, true);
+            (self.world.frame, self.world.until, self.world.time, self.in_frame) = (frame, frame, time, true);
             visitor.begin_frame(frame, time);
         }
         Some(())
