@@ -1,0 +1,70 @@
+//! An expectation's names, resolved in each chart that it meets.
+
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+use statescope_core::{Chart, Leaves, Problem, StateId};
+use statescope_recorder::{ChartId, Replica};
+
+use super::Expectation;
+use crate::MachineFilter;
+
+#[derive(Clone, Debug)]
+pub(super) struct Bound {
+    pub in_state: Option<StateId>,
+    pub path: Leaves,
+    pub route: Option<Leaves>,
+    pub consumed_by: Option<StateId>,
+    pub never: Leaves,
+}
+
+#[derive(Clone, Debug)]
+pub(super) struct Binder {
+    pub expectation: Expectation,
+    pub machines: MachineFilter,
+    charts: FxHashMap<ChartId, (Arc<Chart>, Result<Bound, Problem>)>,
+}
+
+impl Binder {
+    pub fn new(expectation: Expectation) -> Self {
+        Self { machines: MachineFilter::new(expectation.machine.as_deref()), expectation, charts: FxHashMap::default() }
+    }
+
+    /// Its states in a machine's chart, if it is about that machine.
+    pub fn bind(&mut self, machine: &Replica) -> Option<&Bound> {
+        if !self.machines.matches(&machine.name) {
+            return None;
+        }
+        if !self.charts.get(&machine.chart_id).is_some_and(|(chart, _)| Arc::ptr_eq(chart, &machine.chart)) {
+            self.charts.insert(machine.chart_id, (Arc::clone(&machine.chart), self.resolve(&machine.chart)));
+        }
+        self.charts[&machine.chart_id].1.as_ref().ok()
+    }
+
+    fn resolve(&self, chart: &Chart) -> Result<Bound, Problem> {
+        let expectation = &self.expectation;
+        let all = |paths: &[String]| paths.iter().map(|path| chart.find(path)).collect::<Result<Leaves, _>>();
+        let one = |path: &Option<String>| path.as_deref().map(|path| chart.find(path)).transpose();
+        Ok(Bound {
+            in_state: one(&expectation.in_state)?,
+            path: all(&expectation.path)?,
+            route: expectation.route.as_deref().map(all).transpose()?,
+            consumed_by: one(&expectation.consumed_by)?,
+            never: all(&expectation.never)?,
+        })
+    }
+
+    /// The charts of the machines that it names.
+    pub fn charts(&self) -> impl Iterator<Item = &Chart> {
+        self.charts.values().map(|(chart, _)| &**chart)
+    }
+
+    /// Why it fits none of the charts that it met. A near miss is the likeliest to be the one meant.
+    pub fn problem(&self) -> Option<Problem> {
+        let problems: Option<Vec<_>> =
+            self.charts.iter().map(|(id, (_, bound))| Some((id, bound.as_ref().err()?))).collect();
+        let is_near = |problem: &Problem| problem.help.as_ref().is_some_and(|help| !help.starts_with("the choices"));
+        let (_, problem) = problems?.into_iter().min_by_key(|(id, problem)| (!is_near(problem), **id))?;
+        Some(problem.clone().at("", self.expectation.position))
+    }
+}

@@ -1,0 +1,22 @@
+//! Expected against actual.
+//!
+//! A game's own tests can check a recording without the window:
+//!
+//! ```no_run
+//! use statescope_analysis::{Trace, expect};
+//!
+//! let trace = Trace::open("run.sstrace")?;
+//! let expectations = expect::Expectations::open("run.expect.json")?;
+//! let results = expect::check(&trace, &expectations.list)?;
+//! assert!(results.passed(), "{results}");
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+mod bind;
+mod checker;
+mod file;
+mod results;
+
+pub use checker::{Checker, check};
+pub use file::{Expectation, Expectations};
+pub use results::{Compared, Level, Match, Mismatch, Results, Standing, Tally, align, align_path};

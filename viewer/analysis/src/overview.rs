@@ -1,0 +1,332 @@
+//! Every machine's states and events over a whole trace, small enough to keep: what a timeline draws.
+
+use std::ops::RangeInclusive;
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+use statescope_core::memory::Place;
+use statescope_core::{EventId, EventKind, Fate, Leaves, Nanos, Record, StateId, Value, VarId};
+use statescope_recorder::{Arrival, ChartId, Frame, Gap, MachineId, Replica, Visitor, World};
+
+use crate::{Outcome, Trace};
+
+/// A [`Visitor`] that can be fed while a trace grows.
+#[derive(Clone, Debug, Default)]
+pub struct Overview {
+    lanes: Vec<Lane>,
+    lane_of: FxHashMap<MachineId, usize>,
+    /// Each set of active states is kept once.
+    sets: Vec<Leaves>,
+    set_ids: FxHashMap<Leaves, u32>,
+    /// The lanes that entered or exited a state in this frame.
+    changed: Vec<usize>,
+    frame: Frame,
+    /// Where records are missing, from the frame of the loss to the next that tells of a machine.
+    pub gaps: Vec<RangeInclusive<Frame>>,
+    in_gap: bool,
+    /// Remarks by the game or the recorder.
+    pub notes: Vec<(Frame, String)>,
+}
+
+/// One machine's life.
+#[derive(Clone, Debug)]
+pub struct Lane {
+    /// Which machine.
+    pub id: MachineId,
+    /// Its name.
+    pub name: Arc<str>,
+    /// Its chart.
+    pub chart: ChartId,
+    /// The first frame that tells of it.
+    pub born: Frame,
+    /// The frame in which it was destroyed.
+    pub gone: Option<Frame>,
+    /// The frames in which it took a transition, or became known or unknown.
+    pub changes: Vec<Change>,
+    /// What came of its events, in order.
+    pub marks: Vec<Mark>,
+    /// How long each held event was held, in order of release; the end is none while it still is.
+    pub holds: Vec<Hold>,
+    active: Option<Leaves>,
+}
+
+/// A machine's states from the end of a frame on.
+#[derive(Clone, Copy, Debug)]
+pub struct Change {
+    /// When.
+    pub frame: Frame,
+    set: Option<u32>,
+}
+
+/// What came of an event in a frame.
+#[derive(Clone, Copy, Debug)]
+#[allow(missing_docs)]
+pub struct Mark {
+    pub frame: Frame,
+    pub id: EventId,
+    pub kind: EventKind,
+    pub outcome: Outcome,
+}
+
+/// The time for which an event was held.
+#[derive(Clone, Copy, Debug)]
+#[allow(missing_docs)]
+pub struct Hold {
+    pub id: EventId,
+    pub from: Frame,
+    pub to: Option<Frame>,
+    pub expired: bool,
+}
+
+impl Lane {
+    /// The position of the change that holds at the end of `frame`.
+    pub fn change_at(&self, frame: Frame) -> Option<usize> {
+        self.changes.partition_point(|change| change.frame <= frame).checked_sub(1)
+    }
+
+    /// Whether the machine exists in `frame`.
+    pub fn is_alive(&self, frame: Frame) -> bool {
+        self.born <= frame && self.gone.is_none_or(|gone| frame <= gone)
+    }
+
+    fn end_hold(&mut self, id: Option<EventId>, frame: Frame, expired: bool) {
+        let open = self.holds.iter_mut().rev().take(statescope_core::limits::EVENTS).filter(|hold| hold.to.is_none());
+        open.filter(|hold| id.is_none_or(|id| hold.id == id))
+            .for_each(|hold| (hold.to, hold.expired) = (Some(frame), expired));
+    }
+}
+
+impl Overview {
+    /// The overview of a whole trace.
+    pub fn of(trace: &Trace) -> Self {
+        let mut overview = Self::default();
+        trace.replay(Frame::ALL, &mut overview);
+        overview
+    }
+
+    /// Every machine that the trace tells of, in order of appearance.
+    pub fn lanes(&self) -> &[Lane] {
+        &self.lanes
+    }
+
+    /// A machine's position among the lanes.
+    pub fn position(&self, machine: MachineId) -> Option<usize> {
+        self.lane_of.get(&machine).copied()
+    }
+
+    /// A machine's lane.
+    pub fn lane(&self, machine: MachineId) -> Option<&Lane> {
+        self.position(machine).map(|index| &self.lanes[index])
+    }
+
+    /// The states that are active after a change, in no order; none if they are unknown.
+    pub fn states(&self, change: Change) -> Option<&[StateId]> {
+        change.set.map(|set| &self.sets[set as usize][..])
+    }
+
+    /// About how much memory it takes.
+    pub fn bytes(&self) -> usize {
+        let lane = |lane: &Lane| {
+            size_of::<Lane>()
+                + size_of_val(&lane.changes[..])
+                + size_of_val(&lane.marks[..])
+                + size_of_val(&lane.holds[..])
+        };
+        self.lanes.iter().map(lane).sum::<usize>()
+            + self.sets.iter().map(|set| 2 * (size_of::<Leaves>() + size_of_val(&set[..]))).sum::<usize>()
+    }
+
+    /// Forgets what came before `frame`, when a live trace drops its oldest segments.
+    pub fn forget_before(&mut self, frame: Frame) {
+        self.close_frame();
+        self.lanes.retain(|lane| {
+            lane.gone
+                .or(lane.changes.last().filter(|last| last.set.is_none()).map(|last| last.frame))
+                .is_none_or(|end| end >= frame)
+        });
+        self.lane_of = self.lanes.iter().enumerate().map(|(index, lane)| (lane.id, index)).collect();
+        let old_sets = std::mem::take(&mut self.sets);
+        self.set_ids.clear();
+        for lane in &mut self.lanes {
+            lane.changes.drain(..lane.change_at(frame).unwrap_or(0));
+            lane.marks.retain(|mark| mark.frame >= frame);
+            lane.holds.retain(|hold| hold.to.is_none_or(|to| to >= frame));
+            for change in &mut lane.changes {
+                change.set = change.set.map(|set| intern(&mut self.sets, &mut self.set_ids, &old_sets[set as usize]));
+            }
+        }
+        self.gaps.retain(|gap| *gap.end() >= frame);
+        self.notes.retain(|(when, _)| *when >= frame);
+    }
+
+    /// Files the changes of the frame so far. Call it before showing a trace that is still growing.
+    pub fn close_frame(&mut self) {
+        for index in self.changed.drain(..) {
+            let lane = &mut self.lanes[index];
+            let set = lane.active.as_mut().map(|active| {
+                active.sort_unstable();
+                intern(&mut self.sets, &mut self.set_ids, active)
+            });
+            lane.changes.pop_if(|last| last.frame == self.frame);
+            lane.changes.push(Change { frame: self.frame, set });
+        }
+    }
+
+    fn lane_mut(&mut self, machine: &Replica, changes: bool) -> &mut Lane {
+        let index = *self.lane_of.entry(machine.id).or_insert(self.lanes.len());
+        if index == self.lanes.len() {
+            let (name, (changes, marks, holds)) = (Arc::clone(&machine.name), Default::default());
+            self.lanes.push(Lane {
+                id: machine.id,
+                name,
+                chart: machine.chart_id,
+                born: self.frame,
+                gone: None,
+                changes,
+                marks,
+                holds,
+                active: None,
+            });
+        }
+        if changes && self.changed.last() != Some(&index) {
+            self.changed.push(index);
+        }
+        &mut self.lanes[index]
+    }
+}
+
+fn intern(sets: &mut Vec<Leaves>, ids: &mut FxHashMap<Leaves, u32>, set: &Leaves) -> u32 {
+    ids.get(set).copied().unwrap_or_else(|| {
+        sets.push(set.clone());
+        *ids.entry(set.clone()).or_insert(sets.len() as u32 - 1)
+    })
+}
+
+impl Visitor for Overview {
+    fn begin_frame(&mut self, frame: Frame, _: Nanos) {
+        self.frame = frame;
+        if self.in_gap
+            && let Some(gap) = self.gaps.last_mut()
+        {
+            *gap = *gap.start()..=frame;
+        }
+    }
+
+    fn end_frame(&mut self, _: &World) {
+        self.close_frame();
+    }
+
+    fn arrive(&mut self, machine: &Replica, arrival: Arrival) {
+        self.in_gap = false;
+        if arrival == Arrival::Stated || self.lane(machine.id).is_none_or(|lane| lane.active.is_none()) {
+            let frame = self.frame;
+            let lane = self.lane_mut(machine, true);
+            (lane.active, lane.chart, lane.gone) = (Some(machine.snapshot.states().collect()), machine.chart_id, None);
+            lane.end_hold(None, frame, false);
+            let held = machine.snapshot.memory.events.iter().filter(|event| matches!(event.place, Place::Held { .. }));
+            lane.holds.extend(held.map(|event| Hold { id: event.id, from: frame, to: None, expired: false }));
+        }
+    }
+
+    #[inline]
+    fn record(&mut self, machine: &Replica, record: Record) {
+        let frame = self.frame;
+        match record {
+            Record::Enter { state, .. } => self.lane_mut(machine, true).active.get_or_insert_default().push(state),
+            Record::Exit { state } => {
+                self.lane_mut(machine, true).active.get_or_insert_default().retain(|other| *other != state)
+            }
+            Record::Released { id } => self.lane_mut(machine, false).end_hold(Some(id), frame, false),
+            _ => {
+                let Some((id, outcome)) = Outcome::of(record) else { return };
+                let Some(event) = machine.snapshot.memory.event(id) else { return };
+                let lane = self.lane_mut(machine, false);
+                if matches!(event.place, Place::Held { .. }) {
+                    lane.end_hold(Some(id), frame, outcome == Outcome::Settled(Fate::Expired));
+                }
+                if matches!(outcome, Outcome::Held(_)) {
+                    lane.holds.push(Hold { id, from: frame, to: None, expired: false });
+                }
+                // An event that waits for a lock says so every frame.
+                if lane.marks.last().is_none_or(|last| (last.id, last.outcome) != (id, outcome)) {
+                    lane.marks.push(Mark { frame, id, kind: event.kind, outcome });
+                }
+            }
+        }
+    }
+
+    fn depart(&mut self, machine: &Replica) {
+        let frame = self.frame;
+        let lane = self.lane_mut(machine, false);
+        lane.gone = Some(frame);
+        lane.end_hold(None, frame, false);
+    }
+
+    fn gap(&mut self, world: &World, _: Gap) {
+        for machine in world.machines() {
+            let lane = self.lane_mut(machine, true);
+            lane.active = None;
+            lane.end_hold(None, world.frame, false);
+        }
+        if !std::mem::replace(&mut self.in_gap, true) {
+            self.gaps.push(world.frame..=world.frame);
+        }
+    }
+
+    fn note(&mut self, text: &str) {
+        self.notes.push((self.frame, text.to_owned()));
+    }
+}
+
+/// A variable's value from each frame on in which it changed, and none from where it is unknown.
+pub fn series(
+    trace: &Trace,
+    machine: MachineId,
+    var: VarId,
+    frames: RangeInclusive<Frame>,
+) -> Vec<(Frame, Option<Value>)> {
+    struct Series {
+        machine: MachineId,
+        var: VarId,
+        frame: Frame,
+        points: Vec<(Frame, Option<Value>)>,
+    }
+
+    impl Series {
+        fn add(&mut self, value: Option<Value>) {
+            self.points.pop_if(|(frame, _)| *frame == self.frame);
+            if self.points.last().is_none_or(|(_, last)| *last != value) {
+                self.points.push((self.frame, value));
+            }
+        }
+    }
+
+    impl Visitor for Series {
+        fn begin_frame(&mut self, frame: Frame, _: Nanos) {
+            self.frame = frame;
+        }
+
+        fn arrive(&mut self, machine: &Replica, _: Arrival) {
+            if machine.id == self.machine {
+                self.add(machine.snapshot.memory.vars.get(self.var.index()).copied());
+            }
+        }
+
+        #[inline]
+        fn record(&mut self, machine: &Replica, record: Record) {
+            if let Record::Set { var, value } = record
+                && (machine.id, var) == (self.machine, self.var)
+            {
+                self.add(Some(value.get()));
+            }
+        }
+
+        fn gap(&mut self, _: &World, _: Gap) {
+            self.add(None);
+        }
+    }
+
+    let mut series = Series { machine, var, frame: Frame(0), points: Vec::new() };
+    trace.replay(frames, &mut series);
+    series.points
+}

@@ -1,0 +1,119 @@
+//! A guard's values beside its thresholds.
+
+use statescope_core::expr::{Expr, Term};
+use statescope_core::{Chart, Cmp, EventId, Literal, Snapshot, StateId, Symbol, Value};
+
+/// A guard at one point of a trace.
+#[derive(Clone, Debug, PartialEq)]
+pub struct GuardReport {
+    /// As it was written.
+    pub text: String,
+    /// Its result, unless that depends on code which was not run.
+    pub holds: Option<bool>,
+    /// What it looked at, left to right.
+    pub readings: Vec<Reading>,
+}
+
+/// One value that a guard looked at.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Reading {
+    /// What it is the value of.
+    pub label: String,
+    /// None for a guard in code that was not run.
+    pub value: Option<Literal>,
+    /// What it was compared with.
+    pub threshold: Option<(Cmp, Literal)>,
+    /// Whether the guard's text leaves the threshold unsaid.
+    pub hidden_threshold: bool,
+    /// Whether it is a reason for the guard's result.
+    pub decisive: bool,
+}
+
+/// One run of a guard in code.
+#[derive(Clone, Debug)]
+pub(super) struct Check {
+    pub guard: Symbol,
+    pub holds: bool,
+    pub readings: Vec<Reading>,
+}
+
+impl GuardReport {
+    /// Evaluates `expr` for a state and an event. Of the `checks` of one guard in code, the last counts.
+    pub(super) fn new(
+        expr: &Expr,
+        chart: &Chart,
+        snapshot: &Snapshot,
+        (state, event): (StateId, Option<EventId>),
+        checks: &[Check],
+    ) -> Self {
+        let check = |guard| checks.iter().rfind(|check| check.guard == guard);
+        let env =
+            |unknown| snapshot.env(chart, state, event, move |guard| check(guard).map_or(unknown, |check| check.holds));
+        let (low, high) = (expr.holds(&mut env(false)), expr.holds(&mut env(true)));
+        let mut readings = Vec::new();
+        for term in expr.explain(&mut env(false)) {
+            match term.guard.map(check) {
+                Some(Some(check)) if !check.readings.is_empty() => {
+                    readings.extend(
+                        check.readings.iter().map(|reading| Reading { decisive: term.decisive, ..reading.clone() }),
+                    );
+                }
+                Some(None) => {
+                    readings.push(Reading { value: None, decisive: low != high, ..Reading::of(&term, chart) })
+                }
+                _ if term.left.constant && term.right.is_none() => {}
+                _ => readings.push(Reading::of(&term, chart)),
+            }
+        }
+        Self { text: expr.text().to_owned(), holds: (low == high).then_some(low), readings }
+    }
+
+    /// The values that decided it: `stamina is 8`.
+    pub fn values(&self) -> String {
+        let decisive = self.readings.iter().filter(|reading| reading.decisive);
+        decisive.map(Reading::describe).collect::<Vec<_>>().join(", ")
+    }
+
+    /// Its result and the values that decided it: `false: stamina is 8`.
+    pub fn describe(&self) -> String {
+        let result = self.holds.map_or_else(|| "unknown".to_owned(), |holds| holds.to_string());
+        match self.values() {
+            values if values.is_empty() => result,
+            values => format!("{result}: {values}"),
+        }
+    }
+}
+
+impl Reading {
+    pub(super) fn reported(chart: &Chart, label: Symbol, value: Value) -> Self {
+        let label = chart.symbol_text(label).unwrap_or_default().to_owned();
+        Self { label, value: Some(chart.literal(value)), threshold: None, hidden_threshold: true, decisive: true }
+    }
+
+    fn of(term: &Term<'_>, chart: &Chart) -> Self {
+        let (subject, threshold) = match term.right {
+            // `10 <= stamina` is about stamina.
+            Some((cmp, right)) if term.left.constant => {
+                let mirrored = [Cmp::Eq, Cmp::Ne, Cmp::Gt, Cmp::Ge, Cmp::Lt, Cmp::Le];
+                (right, Some((mirrored[Cmp::ALL.iter().position(|&each| each == cmp).unwrap_or(0)], term.left)))
+            }
+            right => (term.left, right),
+        };
+        Self {
+            label: subject.text.to_owned(),
+            value: Some(chart.literal(subject.value)),
+            threshold: threshold.map(|(cmp, operand)| (cmp, chart.literal(operand.value))),
+            hidden_threshold: threshold.is_some_and(|(_, operand)| !operand.constant),
+            decisive: term.decisive,
+        }
+    }
+
+    /// `stamina is 8`, or `distance is 7.5 (test: < 5.0)`.
+    pub fn describe(&self) -> String {
+        match (&self.value, self.threshold.as_ref().filter(|_| self.hidden_threshold)) {
+            (None, _) => format!("{} was not run", self.label),
+            (Some(value), None) => format!("{} is {value}", self.label),
+            (Some(value), Some((cmp, threshold))) => format!("{} is {value} (test: {cmp} {threshold})", self.label),
+        }
+    }
+}

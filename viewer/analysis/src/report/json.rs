@@ -1,0 +1,118 @@
+//! A frame's report as `show --json` prints it.
+
+use serde_json::{Map, Value, json};
+use statescope_core::memory::Place;
+use statescope_core::{Answer, Chart, Fate, StateId};
+use statescope_recorder::Origin;
+
+use super::{Candidate, EventReport, FrameReport, GuardReport, Trial, Tried, Verdict};
+use crate::Outcome;
+
+impl FrameReport {
+    /// The report with names for ids.
+    pub fn to_json(&self) -> Value {
+        let (chart, snapshot) = (self.chart(), &self.machine.snapshot);
+        let memory = &snapshot.memory;
+        let paths = |states: &[StateId]| states.iter().map(|&state| chart.path(state)).collect::<Vec<_>>();
+        let vars = chart
+            .vars()
+            .zip(&memory.vars)
+            .map(|(var, &value)| (chart.var_name(var).to_owned(), json!(chart.literal(value))));
+        let held = memory.events.iter().filter_map(|event| {
+            let Place::Held { holder, since } = event.place else { return None };
+            let (name, age) = (chart.event_name(event.kind), (memory.now - since).as_millis());
+            Some(json!({"id": event.id, "name": name, "holder": chart.state_name(holder), "age_ms": age}))
+        });
+        let nodes = chart.nodes().iter().zip(&memory.nodes).filter_map(|(node, memory)| {
+            Some(json!({"state": chart.path(node.state), "node": node.kind.to_string(), "status": memory.status?}))
+        });
+        json!({
+            "frame": self.frame,
+            "time": self.time.as_secs(),
+            "machine": &*self.machine.name,
+            "chart": chart.name(),
+            "inferred": self.machine.origin == Origin::Inferred,
+            "active": self.paths(),
+            "events": self.events.iter().map(|event| event.to_json(chart)).collect::<Value>(),
+            "candidates": self.candidates.iter().map(|candidate| candidate.to_json(chart)).collect::<Value>(),
+            "passed_over": self.passed_over.iter().map(|tried| tried.to_json(chart)).collect::<Value>(),
+            "chain": self.chain.iter().map(|link| link.describe(chart)).collect::<Value>(),
+            "variables": vars.collect::<Map<_, _>>(),
+            "held": held.collect::<Value>(),
+            "stack": memory.stack.iter().map(|(_, leaves)| paths(leaves)).collect::<Value>(),
+            "blend": snapshot.blend(chart).into_iter().map(|(leaf, weight)| (chart.path(leaf), json!(weight))).collect::<Map<_, _>>(),
+            "tree": nodes.collect::<Value>(),
+            "remarks": self.remarks,
+        })
+    }
+}
+
+impl EventReport {
+    fn to_json(&self, chart: &Chart) -> Value {
+        let names =
+            |states: &mut dyn Iterator<Item = StateId>| states.map(|state| chart.state_name(state)).collect::<Value>();
+        // The status is the states' answer; whether the rule then won is the candidates' business.
+        let status = match self.outcome {
+            Outcome::Settled(Fate::Lost) => "consumed",
+            Outcome::Kept(_) if !self.consumers.is_empty() => "consumed",
+            Outcome::Kept(_) if self.route.iter().all(|(_, answer)| *answer == Answer::Ignored) => "ignored",
+            outcome => outcome.word(),
+        };
+        json!({
+            "id": self.id,
+            "name": self.name,
+            "route": names(&mut self.route.iter().map(|(state, _)| *state)),
+            "status": status,
+            "consumed_by": names(&mut self.consumers.iter().copied()),
+            "outcome": self.outcome.describe(chart),
+            "born": self.born.as_secs(),
+            "payload": self.fields.iter().map(|(name, value)| (name.clone(), json!(value))).collect::<Map<_, _>>(),
+            "rules": self.tried.iter().map(|tried| tried.to_json(chart)).collect::<Value>(),
+        })
+    }
+}
+
+impl Candidate {
+    fn to_json(&self, chart: &Chart) -> Value {
+        let mut json = json!({
+            "source": chart.state_name(self.source),
+            "won": self.won(),
+            "target": self.goal(chart),
+            "trigger": self.trigger(chart),
+            "global": self.rule().is_some_and(|rule| chart.rule(rule).global),
+            "event": self.event.map(|(id, _)| id),
+            "guard": self.guard.as_ref().map(GuardReport::to_json),
+        });
+        if let Some(Verdict::Lost { reason, to, .. }) = &self.verdict {
+            (json["reason"], json["lost_to"]) = (json!(reason), json!(to));
+        }
+        json
+    }
+}
+
+impl Tried {
+    fn to_json(&self, chart: &Chart) -> Value {
+        json!({
+            "source": chart.state_name(chart.rule(self.rule).source),
+            "rule": chart.describe_rule(self.rule),
+            "result": match self.result {
+                Trial::Taken => "candidate",
+                Trial::Refused => "guard false",
+                Trial::NothingToPop => "nothing to pop",
+                Trial::Satisfied => "satisfied",
+            },
+            "guard": self.guard.as_ref().map(GuardReport::to_json),
+        })
+    }
+}
+
+impl GuardReport {
+    /// The guard with each value beside its threshold.
+    pub fn to_json(&self) -> Value {
+        let values = self.readings.iter().map(|reading| {
+            let (op, threshold) = reading.threshold.as_ref().map(|(cmp, threshold)| (cmp.sign(), threshold)).unzip();
+            json!({"name": reading.label, "value": reading.value, "op": op, "threshold": threshold})
+        });
+        json!({"text": self.text, "holds": self.holds, "values": values.collect::<Value>()})
+    }
+}

@@ -1,0 +1,201 @@
+use std::ops::{Range, RangeInclusive};
+use std::sync::{Arc, Mutex, PoisonError};
+
+use statescope_recorder::format::{Block, BlockWriter, Charts, Damage, Kind, Piece, Replay, RunInfo};
+use statescope_recorder::{Frame, Visitor};
+
+use crate::Progress;
+
+/// One run of a game, from a file, a socket or an importer.
+///
+/// Its blocks stay compressed, and are decoded only to be [replayed](Self::replay). Clones share them.
+#[derive(Clone, Debug, Default)]
+pub struct Trace {
+    /// What it is a trace of.
+    pub run: RunInfo,
+    charts: Charts,
+    data: Vec<Block>,
+    /// Where in `data` each segment begins.
+    segments: Vec<usize>,
+    bytes: usize,
+    closed: bool,
+    /// Behind a lock, as a replay can find more.
+    warnings: Arc<Mutex<Vec<String>>>,
+    progress: Progress,
+}
+
+impl Trace {
+    /// Past this many, further warnings are left out.
+    const MOST_WARNINGS: usize = 100;
+
+    /// Adds what a splitter found.
+    pub fn add(&mut self, piece: Piece) {
+        match piece {
+            Piece::Block(block) => self.push(block),
+            Piece::Damage(Damage { bytes, at_end: true }) => {
+                self.warn(format!("the trace is cut short or damaged from byte {} on", bytes.start));
+            }
+            Piece::Damage(Damage { bytes, .. }) => {
+                self.warn(format!("bytes {} to {} are damaged and were skipped", bytes.start, bytes.end));
+            }
+        }
+    }
+
+    /// Adds the next block. Data that it has already is dropped, as a game resends its ring to a viewer that reconnects.
+    pub fn push(&mut self, block: Block) {
+        let header = *block.header();
+        let added = match header.kind {
+            Kind::RUN => block.parse().map(|run: RunInfo| match self.is_empty() || run == self.run {
+                true => self.run = run,
+                false => self.warn("a second recording follows the first, and is not read"),
+            }),
+            Kind::CHART if !self.closed => self.charts.add(&block),
+            Kind::DATA if !self.closed => {
+                let last = self.data.last().map(Block::header);
+                if last.map_or(header.begins_segment(), |last| last.number < header.number && last.last <= header.first)
+                {
+                    self.segments.extend(header.begins_segment().then_some(self.data.len()));
+                    self.bytes += block.bytes().len();
+                    self.data.push(block);
+                }
+                Ok(())
+            }
+            kind => {
+                self.closed |= kind == Kind::END;
+                Ok(())
+            }
+        };
+        added.unwrap_or_else(|error| self.warn(error.to_string()));
+    }
+
+    /// Says that nothing more will be added, and warns if the recording was not closed.
+    pub fn end_of_input(&mut self) {
+        if !self.closed {
+            self.warn(format!(
+                "the recording was not closed, so it may lack the end of frame {} and what came after",
+                self.frames().end()
+            ));
+        }
+    }
+
+    /// Adds a warning for the user.
+    pub fn warn(&self, warning: impl Into<String>) {
+        let (mut warnings, warning) = (self.warnings.lock().unwrap_or_else(PoisonError::into_inner), warning.into());
+        if warnings.len() < Self::MOST_WARNINGS && !warnings.contains(&warning) {
+            warnings.push(warning);
+        }
+    }
+
+    /// What could not be read, so far.
+    pub fn warnings(&self) -> Vec<String> {
+        self.warnings.lock().unwrap_or_else(PoisonError::into_inner).clone()
+    }
+
+    /// This trace, with its replays reporting to `progress` and stopping if that is cancelled.
+    pub fn watched(&self, progress: &Progress) -> Self {
+        Self { progress: progress.clone(), ..self.clone() }
+    }
+
+    /// Whether it has no frame.
+    pub fn is_empty(&self) -> bool {
+        self.data.is_empty()
+    }
+
+    /// Whether its recording ended properly, so that its last frame is whole.
+    pub fn is_closed(&self) -> bool {
+        self.closed
+    }
+
+    /// Its first and last frame.
+    pub fn frames(&self) -> RangeInclusive<Frame> {
+        let ends = self.data.first().zip(self.data.last());
+        ends.map_or(Frame(0)..=Frame(0), |(first, last)| first.header().first..=last.header().last)
+    }
+
+    /// Its charts.
+    pub fn charts(&self) -> &Charts {
+        &self.charts
+    }
+
+    /// Its data blocks, in order.
+    pub fn blocks(&self) -> &[Block] {
+        &self.data
+    }
+
+    /// How many records it holds.
+    pub fn record_count(&self) -> u64 {
+        self.data.iter().map(|block| u64::from(block.header().records)).sum()
+    }
+
+    /// The size of its data, compressed.
+    pub fn bytes(&self) -> usize {
+        self.bytes
+    }
+
+    /// Drops its oldest segments until its data fits in `bytes`, but never the last. Returns whether any went.
+    pub fn keep_within(&mut self, bytes: usize) -> bool {
+        let (mut dropped, mut segments) = (0, 0);
+        while self.bytes > bytes
+            && let Some(&next) = self.segments.get(segments + 1)
+        {
+            self.bytes -= self.data[dropped..next].iter().map(|block| block.bytes().len()).sum::<usize>();
+            (dropped, segments) = (next, segments + 1);
+        }
+        self.data.drain(..dropped);
+        self.segments.drain(..segments);
+        self.segments.iter_mut().for_each(|start| *start -= dropped);
+        dropped > 0
+    }
+
+    /// Writes it in the binary format.
+    pub fn write<W: std::io::Write>(&self, to: W) -> std::io::Result<W> {
+        let mut writer = BlockWriter::new(to, &self.run)?;
+        self.charts.blocks().chain(&self.data).try_for_each(|block| writer.write(block))?;
+        writer.finish()
+    }
+
+    /// Replays the segments that hold `frames`. The visitor may hear of frames on either side too.
+    pub fn replay(&self, frames: RangeInclusive<Frame>, visitor: &mut impl Visitor) {
+        self.replay_blocks(self.blocks_for(frames), visitor);
+    }
+
+    /// Replays some of its [blocks](Self::blocks), from the first of them that begins a segment.
+    pub fn replay_blocks(&self, blocks: Range<usize>, visitor: &mut impl Visitor) {
+        let (mut replay, total) = (Replay::default(), blocks.len() as u64);
+        for (done, block) in (0..).zip(&self.data[blocks]) {
+            if !self.progress.report(done, total) {
+                return;
+            }
+            self.feed(&mut replay, block, visitor);
+        }
+        replay.finish(visitor);
+    }
+
+    /// Feeds one of its blocks to a replay that goes on while the trace grows.
+    pub fn feed(&self, replay: &mut Replay, block: &Block, visitor: &mut impl Visitor) {
+        replay.feed(block, &self.charts, visitor).unwrap_or_else(|error| self.warn(error.to_string()));
+    }
+
+    /// The blocks that must be replayed to know `frames`, from the start of a segment.
+    pub fn blocks_for(&self, frames: RangeInclusive<Frame>) -> Range<usize> {
+        let header = |index: usize| self.data[index].header();
+        let mut first = self.data.partition_point(|block| block.header().last < *frames.start());
+        // A frame that was skipped has the state of the one before.
+        if first == self.data.len() || header(first).first > *frames.start() {
+            first = first.saturating_sub(1);
+        }
+        let segment = self.segments.partition_point(|&start| start <= first).saturating_sub(1);
+        let start = self.segments.get(segment).copied().unwrap_or(0);
+        let end = self.data.partition_point(|block| block.header().first <= *frames.end()).max(start);
+        // Only the block after can tell that some are missing, or that the last frame stands for longer.
+        let unsure =
+            |next: usize| header(next - 1).number + 1 != header(next).number || header(next - 1).last < *frames.end();
+        start..end + usize::from(end > start && end < self.data.len() && unsure(end))
+    }
+
+    /// The blocks of each segment.
+    pub fn segments(&self) -> impl Iterator<Item = Range<usize>> {
+        let ends = self.segments.iter().skip(1).copied().chain([self.data.len()]);
+        self.segments.iter().zip(ends).map(|(&start, end)| start..end)
+    }
+}
