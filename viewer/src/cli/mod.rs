@@ -1,0 +1,95 @@
+//! The commands. They only present what `statescope-analysis` returns.
+
+mod args;
+mod check;
+mod log;
+mod output;
+mod run;
+mod show;
+
+use std::io::{self, Write};
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use clap::{CommandFactory, Parser, Subcommand};
+
+use self::output::Out;
+
+const EXAMPLES: &str = "\
+Examples:
+  statescope run.sstrace                      open a trace in the window
+  statescope connect                          watch a running game
+  statescope log run.sstrace --last 20        what happened last
+  statescope show run.sstrace --frame 412     all about one frame
+  statescope check run.sstrace                compare with run.expect.json
+
+Exit status: 0 fine, 1 a mismatch or difference, 2 bad input or usage.";
+
+/// A replay debugger for game state machines
+#[derive(Debug, Parser)]
+#[command(name = "statescope", version, args_conflicts_with_subcommands = true, after_help = EXAMPLES)]
+struct Cli {
+    /// A trace or a chart to open in the window
+    file: Option<PathBuf>,
+    #[command(subcommand)]
+    command: Option<Command>,
+}
+
+#[derive(Debug, Subcommand)]
+enum Command {
+    Log(log::Args),
+    Show(show::Args),
+    Check(check::Args),
+    Run(run::Args),
+    /// Print a script that completes commands in a shell
+    #[command(
+        after_help = "Example:\n  statescope completions bash > ~/.local/share/bash-completion/completions/statescope"
+    )]
+    Completions {
+        shell: clap_complete::Shell,
+    },
+}
+
+/// What a command found, if it could do its job.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Verdict {
+    Fine,
+    Differs,
+}
+
+/// Runs the command that the process was started with.
+pub fn main() -> ExitCode {
+    let cli = Cli::parse();
+    if ::log::set_logger(&output::Logger).is_ok() {
+        ::log::set_max_level(::log::LevelFilter::Warn);
+    }
+    let mut out = Out::stdout();
+    match dispatch(cli, &mut out).and_then(|verdict| out.finish().map(|()| verdict).map_err(Into::into)) {
+        Ok(Verdict::Fine) => ExitCode::SUCCESS,
+        Ok(Verdict::Differs) => ExitCode::from(1),
+        Err(error) => {
+            output::error(format_args!("{error:#}"));
+            ExitCode::from(2)
+        }
+    }
+}
+
+fn dispatch(cli: Cli, out: &mut Out) -> anyhow::Result<Verdict> {
+    match cli.command {
+        None => window(cli.file),
+        Some(Command::Log(args)) => log::run(&args, out),
+        Some(Command::Show(args)) => show::run(&args, out),
+        Some(Command::Check(args)) => check::run(&args, out),
+        Some(Command::Run(args)) => run::run(&args, out),
+        Some(Command::Completions { shell }) => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Cli::command(), "statescope", &mut script);
+            _ = io::stdout().write_all(&script);
+            Ok(Verdict::Fine)
+        }
+    }
+}
+
+fn window(_: Option<PathBuf>) -> anyhow::Result<Verdict> {
+    anyhow::bail!("this build has no window")
+}

@@ -1,0 +1,73 @@
+use std::path::{Path, PathBuf};
+
+use statescope_analysis::stage::{Stage, open_chart};
+use statescope_analysis::{InputError, Trace, read_text};
+use statescope_core::Problem;
+use statescope_core::file::Script;
+
+use super::Verdict;
+use super::output::{self, BOLD, DIM, Out, PLAIN};
+use crate::files::write_atomically;
+
+/// Run a chart file by a script, with no game
+#[derive(Debug, clap::Args)]
+#[command(after_help = "A script has one command a line: set NAME VALUE, send EVENT, dispatch EVENT or tick MS.\n\n\
+    Example:\n  statescope run hero.json --script dodge.txt -o dodge.sstrace")]
+pub struct Args {
+    /// The chart: .json or .scxml
+    chart: PathBuf,
+    /// The commands to run
+    #[arg(long, value_name = "FILE")]
+    script: PathBuf,
+    /// Record the run here
+    #[arg(short, long, value_name = "TRACE")]
+    output: Option<PathBuf>,
+    /// Print one JSON object a frame
+    #[arg(long)]
+    json: bool,
+}
+
+fn warn_all(path: &Path, warnings: &[Problem]) {
+    warnings.iter().for_each(|warning| output::warn(format_args!("{}: {warning}", path.display())));
+}
+
+pub fn run(args: &Args, out: &mut Out) -> anyhow::Result<Verdict> {
+    let file = open_chart(&args.chart)?;
+    warn_all(&args.chart, &file.warnings);
+    let chart = file.runnable().map_err(InputError::of(&args.chart))?;
+    let script = Script::parse(&read_text(&args.script)?, &chart).map_err(InputError::of(&args.script))?;
+    warn_all(&args.script, &script.warnings);
+
+    let mut stage = Stage::new(&chart);
+    warn_all(&args.chart, &stage.rehearsal().warnings());
+    print(&stage, args.json, out);
+    for (position, command) in &script.commands {
+        if let Err(error) = stage.apply(command) {
+            warn_all(&args.script, &[Problem::new(format!("the event is dropped: {error}")).at("", Some(*position))]);
+        }
+        if command.begins_frame() {
+            print(&stage, args.json, out);
+        }
+    }
+
+    if let Some(path) = &args.output {
+        let mut trace = Trace::default();
+        trace.run = stage.run_info();
+        stage.take_blocks().into_iter().for_each(|block| trace.push(block));
+        write_atomically(path, |file| Ok(trace.write(file).map(drop)?))?;
+    }
+    Ok(Verdict::Fine)
+}
+
+fn print(stage: &Stage, json: bool, out: &mut Out) {
+    let (number, frame) = (stage.rehearsal().frame_number(), stage.rehearsal().frame());
+    match json {
+        true => out.json(&frame),
+        false => out.parts(&[
+            (DIM, &format_args!("{number:>5}  ")),
+            (BOLD, &frame.active.join(", ")),
+            (PLAIN, &"  "),
+            (PLAIN, &frame.steps.join(" ")),
+        ]),
+    }
+}

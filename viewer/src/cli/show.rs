@@ -1,0 +1,172 @@
+use std::path::PathBuf;
+
+use serde_json::json;
+use statescope_analysis::report::{self, EventReport, FrameReport, Trial, Tried, describe_answer};
+use statescope_analysis::{MachineFilter, Moment};
+use statescope_core::memory::Place;
+use statescope_core::{Answer, Chart};
+use statescope_recorder::{Frame, Origin};
+
+use super::output::{self, BAD, BOLD, DIM, GOOD, Out, PLAIN, WARN};
+use super::{Verdict, args};
+
+/// Show one frame: active path, events, routes, candidates and guards
+#[derive(Debug, clap::Args)]
+#[command(after_help = "Example:\n  statescope show run.sstrace --frame 412 --machine hero")]
+pub struct Args {
+    /// The trace
+    trace: PathBuf,
+    /// The frame, as things stand at its end
+    #[arg(long, value_name = "N", value_parser = args::frame)]
+    frame: Frame,
+    /// Only machines of this name; `*` stands for any text
+    #[arg(long, value_name = "M")]
+    machine: Option<String>,
+    /// Print one JSON object a machine
+    #[arg(long)]
+    json: bool,
+}
+
+pub fn run(args: &Args, out: &mut Out) -> anyhow::Result<Verdict> {
+    let (frame, machines) = (args.frame, MachineFilter::new(args.machine.as_deref()));
+    args::with_trace(&args.trace, |trace| {
+        args::require_frame(trace, frame)?;
+        let moments = trace.moments(frame, &machines);
+        if moments.is_empty() {
+            args::require_machine(trace, &machines)?;
+            output::warn(format_args!("the trace shows no such machine in frame {frame}"));
+        }
+        for (index, (name, moment)) in moments.iter().enumerate() {
+            if index > 0 && !args.json {
+                out.line(PLAIN, "");
+            }
+            match (moment, args.json) {
+                (Moment::Known(report), true) => out.json(&report.to_json()),
+                (Moment::Known(report), false) => print(report, out),
+                (_, true) => out.json(&json!({"frame": frame, "machine": name, "unknown": true, "active": [], "events": [], "candidates": []})),
+                (_, false) => out.parts(&[(BOLD, name), (WARN, &" is unknown here: the trace has a gap")]),
+            }
+        }
+        Ok(Verdict::Fine)
+    })
+}
+
+fn print(report: &FrameReport, out: &mut Out) {
+    let (chart, memory) = (report.chart(), &report.machine.snapshot.memory);
+    let when = format!("  frame {}, {:.3} s", report.frame, report.time.as_secs());
+    let inferred = if report.machine.origin == Origin::Inferred { ", routes and rules inferred" } else { "" };
+    out.parts(&[
+        (BOLD, &report.machine.name),
+        (PLAIN, &": "),
+        (BOLD, &report.paths().join(", ")),
+        (DIM, &when),
+        (DIM, &inferred),
+    ]);
+
+    report.events.iter().for_each(|event| print_event(report, event, out));
+    for candidate in &report.candidates {
+        let guard = candidate.guard.as_ref().map(|guard| format!(" [{}]", guard.values())).unwrap_or_default();
+        let (style, verdict) = match &candidate.verdict {
+            Some(report::Verdict::Won) => (GOOD, "won".to_owned()),
+            Some(report::Verdict::Lost { reason, to, .. }) => {
+                (WARN, format!("lost: {reason}{}", to.as_ref().map(|to| format!("; to {to}")).unwrap_or_default()))
+            }
+            None => (DIM, "undecided".to_owned()),
+        };
+        out.parts(&[
+            (DIM, &"  candidate "),
+            (PLAIN, &candidate.describe(chart)),
+            (PLAIN, &guard),
+            (PLAIN, &"  "),
+            (style, &verdict),
+        ]);
+    }
+    for tried in &report.passed_over {
+        out.parts(&[
+            (DIM, &"  checked   "),
+            (PLAIN, &chart.describe_rule(tried.rule)),
+            (PLAIN, &"  "),
+            (DIM, &tried.describe(chart)),
+        ]);
+    }
+
+    let mut list = |title: &str, items: Vec<String>| {
+        if !items.is_empty() {
+            out.parts(&[(DIM, &format_args!("  {title:<10}")), (PLAIN, &items.join(", "))]);
+        }
+    };
+    list("chain", report.chain.iter().map(|link| link.describe(chart)).collect());
+    let held = memory.events.iter().filter_map(|event| {
+        let Place::Held { holder, since } = event.place else { return None };
+        Some(format!(
+            "{} {} by {} for {}",
+            chart.event_name(event.kind)?,
+            event.id,
+            chart.state_name(holder),
+            memory.now - since
+        ))
+    });
+    list("held", held.collect());
+    list("stack", memory.stack.iter().flat_map(|(_, leaves)| leaves).map(|&leaf| chart.path(leaf)).collect());
+    let blend = report.machine.snapshot.blend(chart);
+    let blended = blend.iter().any(|(_, weight)| *weight != 1.0);
+    list(
+        "blend",
+        blend
+            .iter()
+            .filter(|_| blended)
+            .map(|(leaf, weight)| format!("{} {weight:.2}", chart.state_name(*leaf)))
+            .collect(),
+    );
+    let nodes = chart.nodes().iter().zip(&memory.nodes).filter(|(node, _)| node.children.is_empty());
+    list(
+        "tree",
+        nodes
+            .filter_map(|(node, memory)| {
+                Some(format!("{}: {}", node.kind, format!("{:?}", memory.status?).to_lowercase()))
+            })
+            .collect(),
+    );
+    list(
+        "variables",
+        chart
+            .vars()
+            .zip(&memory.vars)
+            .map(|(var, &value)| format!("{} = {}", chart.var_name(var), chart.literal(value)))
+            .collect(),
+    );
+    report.remarks.iter().for_each(|remark| out.line(WARN, format_args!("  {remark}")));
+}
+
+fn print_event(report: &FrameReport, event: &EventReport, out: &mut Out) {
+    let chart = report.chart();
+    let fields: String = event.fields.iter().map(|(name, value)| format!(" {name}={value}")).collect();
+    let style = if event.consumers.is_empty() { WARN } else { GOOD };
+    out.parts(&[
+        (DIM, &"  event     "),
+        (BOLD, &event.name),
+        (PLAIN, &format_args!(" {}{fields}  ", event.id)),
+        (style, &event.describe(chart)),
+    ]);
+    event.tried_at(chart, None).for_each(|tried| print_tried(chart, "  global", tried, out));
+    for (index, &(state, answer)) in event.route.iter().enumerate() {
+        let stop = format!("{} {}", index + 1, chart.state_name(state));
+        let tried: Vec<&Tried> = event.tried_at(chart, Some(state)).collect();
+        tried.iter().for_each(|tried| print_tried(chart, &stop, tried, out));
+        if tried.last().is_none_or(|last| answer != Answer::Ignored && last.result != Trial::Taken) {
+            out.parts(&[(PLAIN, &format_args!("    {stop}: ")), (DIM, &describe_answer(&report.machine, answer))]);
+        }
+    }
+}
+
+fn print_tried(chart: &Chart, stop: &str, tried: &Tried, out: &mut Out) {
+    let guard = tried.guard.as_ref().map(|guard| format!("[{}] ", guard.text)).unwrap_or_default();
+    let values =
+        tried.guard.as_ref().filter(|_| tried.result == Trial::Taken).map(|guard| format!(" ({})", guard.values()));
+    let style = if tried.result == Trial::Taken { GOOD } else { BAD };
+    out.parts(&[
+        (PLAIN, &format_args!("    {stop}: {guard}")),
+        (style, &tried.describe(chart)),
+        (DIM, &values.unwrap_or_default()),
+    ]);
+}
