@@ -184,7 +184,7 @@ impl Memory {
             Record::Sent { id, kind, raised } => {
                 let place = if raised { Place::Raised } else { Place::Queued { carried: false } };
                 self.events.push(Waiting { id, kind, born: now, place });
-                self.next_event = EventId(id.0.wrapping_add(1));
+                self.next_event = id.next();
             }
             Record::Field { name, value } => {
                 let field = |event: &Waiting| Field { event: event.id, name, value: value.get() };

@@ -78,7 +78,10 @@ pub fn chart() -> Arc<Chart> {
 
 /// The events by the chart's ids.
 pub fn kinds(chart: &Chart, events: &[Event]) -> Vec<EventKind> {
-    events.iter().map(|event| chart.event(&format!("{event:?}")).unwrap()).collect()
+    use Event::*;
+    let kinds =
+        [Go, Stop, Attack, Roll, Done, Die, Respawn, Tick, Noise].map(|event| chart.event(&format!("{event:?}")));
+    events.iter().map(|&event| *kinds[event as usize].as_ref().unwrap()).collect()
 }
 
 /// Dispatches the events to a machine that has started.

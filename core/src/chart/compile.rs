@@ -6,6 +6,7 @@ use std::sync::Arc;
 use super::Chart;
 use super::handlers::Handlers;
 use super::logic::{Act, Motion, NodeOp, Rank, RuleLogic, StateLogic, Timer, TreeNode};
+use super::routes::Routes;
 use crate::def::{Action, EventDef, Node, NodeKind, RuleDef, StackOp, StateKind, Trigger};
 use crate::error::{brief, over_limit};
 use crate::expr::{Expr, Scope};
@@ -52,6 +53,7 @@ impl Chart {
         self.list_rules()?;
         self.precompute();
         self.handlers = Handlers::new(&self);
+        self.routes = Routes::new(&self);
         Ok(Arc::new(self))
     }
 
@@ -195,7 +197,6 @@ impl Compiler<'_> {
             },
             stack: rule.stack,
             entries: None,
-            exits: 0..0,
             direct: false,
             guard: rule.guard.as_ref().map(|guard| self.expr(guard, Type::Bool, site)).transpose()?,
             actions: self.actions(&rule.actions, site, 0)?,

@@ -1,5 +1,6 @@
 //! States, rules and behaviour trees with their names resolved and their expressions parsed.
 
+use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
 use super::plan::Entry;
@@ -16,7 +17,10 @@ pub(crate) struct Uses {
     pub defers: bool,
     pub locks: bool,
     pub fields: bool,
-    pub regions: bool,
+    /// Polled rules, timers or `always` rules: what a sleeping machine must watch for.
+    pub watches: bool,
+    /// Guards that every step must ask.
+    pub restless: bool,
     pub trees: bool,
     /// History, the stack or fades: what a hop must note before it exits anything.
     pub memories: bool,
@@ -64,11 +68,9 @@ pub(crate) struct RuleLogic {
     pub motion: Motion,
     pub stack: Option<StackOp>,
     /// Its entries, where no history can change them.
-    pub entries: Option<Box<[Entry]>>,
+    pub entries: Option<Arc<[Entry]>>,
     /// Whether it has its entries, and its exits involve no lock, history, stack or fade.
     pub direct: bool,
-    /// The slots that a direct rule empties.
-    pub exits: std::ops::Range<usize>,
     pub actions: Box<[Act]>,
     pub guard: Option<Expr>,
     /// Whether the log has heard that it falls back to a first child.

@@ -8,6 +8,7 @@ pub(crate) mod handlers;
 pub(crate) mod logic;
 pub(crate) mod plan;
 mod precompute;
+pub(crate) mod routes;
 mod topology;
 mod validate;
 
@@ -53,6 +54,7 @@ pub struct Chart {
     pub(crate) rules: Vec<RuleLogic>,
     pub(crate) global_polls: Vec<RuleId>,
     pub(crate) handlers: handlers::Handlers,
+    pub(crate) routes: routes::Routes,
     nodes: Vec<TreeNode>,
     pub(crate) uses: Uses,
     /// Whether the log has heard that starting, or a request, falls back to a first child.

@@ -14,7 +14,6 @@ pub(crate) struct Entry {
     pub next: Option<StateId>,
     /// Copied from the state's row, which saves a hop the look-up.
     pub slot: u16,
-    pub region_slot: u16,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -31,12 +30,12 @@ pub(crate) enum Part {
 
 impl Entry {
     pub fn enter(chart: &Chart, state: StateId, next: Option<StateId>) -> Self {
-        let Row { slot, region_slot, busy_entry, .. } = *chart.row(state);
-        Self { part: if busy_entry { Part::Busy } else { Part::Plain }, state, next, slot, region_slot }
+        let Row { slot, busy_entry, .. } = *chart.row(state);
+        Self { part: if busy_entry { Part::Busy } else { Part::Plain }, state, next, slot }
     }
 
     fn note(part: Part, state: StateId) -> Self {
-        Self { part, state, next: None, slot: 0, region_slot: 0 }
+        Self { part, state, next: None, slot: 0 }
     }
 }
 

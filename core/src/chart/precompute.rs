@@ -3,7 +3,7 @@
 use super::Chart;
 use super::logic::{Motion, Uses, Watch};
 use super::plan::Planner;
-use crate::def::{RuleDef, Trigger};
+use crate::def::{RuleDef, StateKind, Trigger};
 use crate::memory::Memory;
 use crate::{Nanos, StateId};
 
@@ -12,13 +12,13 @@ const STORED_ENTRIES: usize = 64;
 
 impl Chart {
     pub(super) fn precompute(&mut self) {
-        self.uses = self.find_uses();
         for index in 0..self.rows.len() {
             self.logic[index].watch = self.watch(StateId::at(index));
             let (row, logic) = (&mut self.rows[index], &self.logic[index]);
-            row.busy_entry = !logic.entry.is_empty() || row.kind == crate::def::StateKind::Final;
+            row.busy_entry = !logic.entry.is_empty() || row.kind == StateKind::Final;
             row.busy_exit = !logic.exit.is_empty() || logic.tree.is_some();
         }
+        self.uses = self.find_uses();
         self.plan_rules();
     }
 
@@ -31,7 +31,8 @@ impl Chart {
             defers: self.def.states.iter().any(|state| !state.defer.is_empty()),
             locks: self.def.states.iter().any(|state| state.lock.is_some()),
             fields: self.fields.iter().any(|fields| !fields.is_empty()),
-            regions: self.states().iter().any(|&state| self.is_parallel(state)),
+            watches: any_rule(|rule| !matches!(rule.trigger, Trigger::On(_) | Trigger::Done)),
+            restless: self.logic.iter().any(|logic| logic.watch.restless),
             trees: !self.nodes.is_empty(),
             memories: any_rule(|rule| rule.stack.is_some() || rule.fade > Nanos::ZERO)
                 || self.logic.iter().any(|logic| logic.remembers),
@@ -70,7 +71,7 @@ impl Chart {
                 && planner.plan(self, &memory, domain, &self.rule(id).targets, &mut entries)
             {
                 let rule = &mut self.rules[id.index()];
-                (rule.entries, rule.exits, rule.direct) = (Some(entries.into()), exits, !fussy[domain.index()]);
+                (rule.entries, rule.direct) = (Some(entries.into()), !fussy[domain.index()]);
             }
         }
     }

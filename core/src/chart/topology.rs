@@ -22,8 +22,8 @@ pub(crate) struct Row {
     pub slot_end: u16,
     /// The slot of the active state that follows it in chart order.
     pub next_slot: u16,
-    /// The slot of the region that it is in, or of the root.
-    pub region_slot: u16,
+    /// Whether it is, or is inside, a child of a parallel state.
+    pub in_region: bool,
     pub depth: u8,
     pub kind: StateKind,
     /// Whether entering or exiting it involves more than its code.
@@ -108,13 +108,12 @@ impl Chart {
             let (mut order, mut slot) = (parent.order + 1, parent.slot + 1);
             for child in &self.children[index] {
                 let row = &mut self.rows[child.index()];
-                (row.order, row.slot, row.region_slot, row.next_slot) =
-                    (order, slot, parent.region_slot, parent.next_slot);
+                (row.order, row.slot, row.next_slot) = (order, slot, parent.next_slot);
+                row.in_region = parent.in_region || parent.kind == StateKind::Parallel;
                 order += sizes[child.index()];
                 if matches!(row.kind, StateKind::History(_)) {
                     row.slot = parent.slot;
                 } else if parent.kind == StateKind::Parallel {
-                    row.region_slot = slot;
                     slot += widths[child.index()];
                     row.next_slot = if slot < parent.slot_end { slot } else { parent.next_slot };
                 }

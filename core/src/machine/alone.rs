@@ -1,63 +1,142 @@
-//! The usual dispatch has one event on one route, and at most one candidate, with nothing to
-//! arbitrate. It is carried in local variables for as long as that stays so, and else put on the lists.
+//! The usual dispatch wakes a sleeping machine with one event on one route, so there is nothing to
+//! arbitrate. The event stays in hand for as long as that is so, and else goes on the step's lists.
 
 use super::route::{Bubble, Heard};
 use super::step::Step;
 use super::work::{Offer, Work};
 use crate::chart::logic::Motion;
-use crate::{EventId, EventKind, Fate, Host, Observer, Record};
+use crate::chart::routes::{End, Hop, Route};
+use crate::memory::Place;
+use crate::{EventId, EventKind, Fate, Host, Nanos, Observer, Record, RuleId, StateId, Waiting};
 
-impl<H: Host, O: Observer> Step<'_, H, O> {
-    /// Takes a step, given the event that was queued last.
+impl<'a, H: Host, O: Observer> Step<'a, H, O> {
+    /// The route of an event that would be the only thing to happen in the next step.
     #[inline(always)]
-    pub fn run_for(&mut self, id: EventId, kind: EventKind) {
-        let (chart, root) = (self.scribe.chart, self.scribe.live.slots[0]);
-        if self.memory().events.len() > 1 || chart.uses.regions && chart.is_parallel(root.tip) {
-            return self.apart(|step| step.run());
-        }
+    pub fn lone_route(&self, kind: EventKind) -> Option<&'a Route> {
+        let live = &self.scribe.live;
+        if live.is_asleep() { self.scribe.chart.routes.get(live.routes, kind) } else { None }
+    }
+
+    /// Sends the event and takes its step.
+    #[inline(always)]
+    pub fn run_alone(&mut self, kind: EventKind, route: &Route) -> EventId {
+        let live = &mut *self.scribe.live;
+        let id = live.memory.next_event;
+        live.memory.next_event = id.next();
+        live.in_hand = Some(Waiting { id, kind, born: live.memory.now, place: Place::Queued { carried: false } });
+        self.scribe.observer.record(Record::Sent { id, kind, raised: false });
+        self.emit(Record::Step);
         self.emit(Record::Offered { id });
-        let bubble = Bubble::offer(chart, id, kind, 0);
-        let mut heard = match self.ask_globals(bubble) {
-            Heard::Ignored => self.climb(root, bubble),
+
+        let (heard, rule) = match &route.end {
+            End::Hop(hop) => match self.pass(route.leaf, route.passed, Some(id)) {
+                Heard::Ignored if self.scribe.live.is_asleep() => return self.take_hop(hop, id),
+                heard => (heard, Some(hop.rule)),
+            },
+            End::Stay(rule) => match self.pass(route.leaf, route.passed, Some(id)) {
+                Heard::Ignored if self.scribe.live.is_asleep() => {
+                    if let Some(rule) = *rule {
+                        self.elect(rule);
+                    }
+                    return self.conclude(id, if rule.is_some() { Fate::Consumed } else { Fate::Ignored });
+                }
+                heard => (heard, *rule),
+            },
+            End::Open => return self.apart(move |step| step.find_way(route, id, kind)),
+        };
+        // Code on the way has answered the event, or has stirred the machine.
+        self.apart(move |step| match (heard, rule) {
+            (Heard::Ignored, Some(rule)) => {
+                let taken = Heard::Taken(step.nominate(rule), &step.scribe.chart.rules[rule.index()]);
+                step.follow(taken, id, kind)
+            }
+            _ => step.follow(heard, id, kind),
+        })
+    }
+
+    #[inline(always)]
+    fn elect(&mut self, rule: RuleId) {
+        let no = self.nominate(rule);
+        self.emit(Record::Won { no });
+    }
+
+    #[inline(always)]
+    fn take_hop(&mut self, hop: &Hop, id: EventId) -> EventId {
+        self.scribe.live.routes = hop.next;
+        self.elect(hop.rule);
+        for slot in (usize::from(hop.exits.start)..hop.exits.end.into()).rev() {
+            self.exit::<false>(slot, Some(id));
+        }
+        for entry in hop.entries.iter() {
+            self.enter::<false>(entry, Some(id), Nanos::ZERO);
+        }
+        match self.scribe.live.is_asleep() {
+            true => self.conclude(id, Fate::Consumed),
+            false => self.apart(move |step| step.conclude_awake(id)),
+        }
+    }
+
+    fn find_way(&mut self, route: &Route, id: EventId, kind: EventKind) -> EventId {
+        let bubble = Bubble::offer(self.scribe.chart, id, kind, 0);
+        let heard = match self.ask_globals(bubble) {
+            Heard::Ignored => self.climb(route.leaf, StateId::ROOT, bubble),
             taken => taken,
         };
-        if let Heard::Taken(no, rule) = heard {
-            if rule.motion == Motion::Stay {
-                self.emit(Record::Won { no });
-                self.act(&rule.actions, rule.source, Some(id));
-                heard = Heard::Consumed;
-            } else if rule.direct && !self.has_rivals() {
-                self.emit(Record::Won { no });
-                self.hop_directly(rule, Some(id));
-                return self.conclude(id, Fate::Consumed);
-            }
+        self.follow(heard, id, kind)
+    }
+
+    #[inline]
+    fn follow(&mut self, mut heard: Heard<'_>, id: EventId, kind: EventKind) -> EventId {
+        if let Heard::Taken(no, rule) = heard
+            && rule.motion == Motion::Stay
+        {
+            self.emit(Record::Won { no });
+            self.act(&rule.actions, rule.source, Some(id));
+            heard = Heard::Consumed;
         }
         match heard {
-            Heard::Consumed if !self.has_rivals() => self.conclude(id, Fate::Consumed),
-            Heard::Ignored if !self.has_rivals() => self.conclude(id, Fate::Ignored),
-            _ => self.apart(move |step| step.enlist(Offer::new(id, kind, false), heard)),
+            _ if !self.scribe.live.is_asleep() => self.enlist(heard, id, kind),
+            Heard::Consumed => self.conclude(id, Fate::Consumed),
+            Heard::Ignored => self.conclude(id, Fate::Ignored),
+            Heard::Taken(no, rule) if rule.direct => {
+                self.emit(Record::Won { no });
+                self.hop_directly(rule, Some(id));
+                self.conclude_awake(id)
+            }
+            Heard::Taken(..) | Heard::Held(_) => self.enlist(heard, id, kind),
         }
     }
 
-    #[inline(always)]
-    fn has_rivals(&self) -> bool {
-        self.scribe.chart.uses.polls || !self.memory().requests.is_empty()
-    }
-
-    #[inline(always)]
-    fn conclude(&mut self, id: EventId, fate: Fate) {
-        self.emit(Record::Settled { id, fate });
+    /// Ends a step whose hop may have caused more.
+    fn conclude_awake(&mut self, id: EventId) -> EventId {
+        self.scribe.live.in_hand = None;
+        self.emit(Record::Settled { id, fate: Fate::Consumed });
         if self.has_chain() {
-            self.apart(|step| Work::lend(|work| step.run_rounds(work)));
+            Work::lend(|work| self.run_rounds(work));
         }
+        self.doze();
+        id
     }
 
-    fn enlist(&mut self, offer: Offer, heard: Heard<'_>) {
+    /// Ends a step that left the machine asleep.
+    #[inline(always)]
+    fn conclude(&mut self, id: EventId, fate: Fate) -> EventId {
+        self.scribe.live.in_hand = None;
+        self.scribe.observer.record(Record::Settled { id, fate });
+        id
+    }
+
+    /// Goes on as any other step does once its events have been routed.
+    #[inline(never)]
+    fn enlist(&mut self, heard: Heard<'_>, id: EventId, kind: EventKind) -> EventId {
+        self.scribe.live.put_down();
         Work::lend(|work| {
-            work.offers.push(offer);
-            let answer = self.note(work, Bubble::offer(self.scribe.chart, offer.id, offer.kind, 0), heard);
-            self.answer(work, 0, 0, answer);
+            work.offers.push(Offer::new(id, kind, false));
+            let outcome = self.note(work, Bubble::offer(self.scribe.chart, id, kind, 0), heard);
+            self.answer(work, 0, 0, outcome);
             self.run_after_offers(work);
         });
+        self.doze();
+        id
     }
 }

@@ -45,9 +45,14 @@ impl<'a, H: Host, O: Observer> Step<'a, H, O> {
             self.emit(Record::NothingToPop { rule: rule.id });
             return None;
         }
+        Some(self.nominate(rule.id))
+    }
+
+    #[inline(always)]
+    pub fn nominate(&mut self, rule: RuleId) -> CandidateNo {
         let no = self.number();
-        self.emit(Record::Proposed { no, rule: rule.id });
-        Some(no)
+        self.emit(Record::Proposed { no, rule });
+        no
     }
 
     /// Lists a proposed rule for arbitration.

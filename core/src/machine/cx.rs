@@ -68,7 +68,7 @@ impl Cx<'_> {
 
     /// The event being offered, or the one that caused this transition.
     pub fn event(&self) -> Option<&Waiting> {
-        self.scribe.live.memory.event(self.event?)
+        self.scribe.live.event(self.event?)
     }
 
     /// That event's name.

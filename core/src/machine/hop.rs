@@ -5,7 +5,7 @@ use std::sync::atomic::Ordering;
 use super::live::Slot;
 use super::step::Step;
 use super::work::{Cause, Goal, Move, Work};
-use crate::chart::logic::RuleLogic;
+use crate::chart::logic::{Motion, RuleLogic};
 use crate::chart::plan::{Entry, Part};
 use crate::def::{StackOp, StateKind};
 use crate::memory::Place;
@@ -21,6 +21,7 @@ impl<H: Host, O: Observer> Step<'_, H, O> {
         work.entries.insert(0, Entry::enter(chart, StateId::ROOT, first.map(|entry| entry.state)));
         self.enter_all(&work.entries, None, None, Nanos::ZERO);
         self.run_rounds(work);
+        self.doze();
     }
 
     pub fn stop(&mut self) {
@@ -76,9 +77,11 @@ impl<H: Host, O: Observer> Step<'_, H, O> {
     }
 
     /// The hop of a direct rule that is the only winner, of an event that is the only one waiting.
-    #[inline(always)]
+    #[inline]
     pub fn hop_directly(&mut self, rule: &RuleLogic, event: Option<EventId>) {
-        self.exit_all(rule.exits.clone(), event);
+        if let Motion::Within(domain) = rule.motion {
+            self.exit_all(self.scribe.chart.row(domain).inner_slots(), event);
+        }
         self.act(&rule.actions, rule.source, event);
         self.enter_all(rule.entries.as_deref().unwrap_or_default(), Some(rule.id), event, Nanos::ZERO);
     }
@@ -161,23 +164,20 @@ impl<H: Host, O: Observer> Step<'_, H, O> {
         }
     }
 
-    #[inline(always)]
+    #[inline]
     fn exit_all(&mut self, slots: std::ops::Range<usize>, event: Option<EventId>) {
-        let rows = &self.scribe.chart.rows[..];
         for slot in slots.rev() {
-            let state = self.scribe.live.slots[slot].state;
-            // An empty slot has no row.
-            match rows.get(state.index()) {
-                Some(row) if row.busy_exit => self.apart(move |step| step.exit::<true>(state, event)),
-                Some(_) => self.exit::<false>(state, event),
+            match self.scribe.live.slots[slot].occupant() {
+                Some(state) if self.scribe.chart.row(state).busy_exit => self.exit::<true>(slot, event),
+                Some(_) => self.exit::<false>(slot, event),
                 None => {}
             }
-            self.scribe.live.slots[slot].state = Slot::NOBODY;
         }
     }
 
     #[inline(always)]
-    fn exit<const BUSY: bool>(&mut self, state: StateId, event: Option<EventId>) {
+    pub fn exit<const BUSY: bool>(&mut self, slot: usize, event: Option<EventId>) {
+        let state = self.scribe.live.slots[slot].state;
         let logic = BUSY.then(|| &self.scribe.chart.logic[state.index()]);
         self.emit(Record::Exit { state });
         if let Some(tree) = logic.and_then(|logic| logic.tree) {
@@ -185,6 +185,7 @@ impl<H: Host, O: Observer> Step<'_, H, O> {
         }
         self.call(state, event, |host, cx| host.exit(cx));
         self.act(logic.map_or(&[], |logic| &logic.exit), state, event);
+        self.scribe.live.slots[slot].state = Slot::NOBODY;
     }
 
     #[inline]
@@ -197,28 +198,24 @@ impl<H: Host, O: Observer> Step<'_, H, O> {
         }
     }
 
-    #[inline(always)]
+    #[inline]
     fn enter_all(&mut self, entries: &[Entry], rule: Option<RuleId>, event: Option<EventId>, early: Nanos) {
-        let since = self.memory().now - early;
         for entry in entries {
-            if entry.part == Part::Plain {
-                self.enter::<false>(entry, event, since, early);
-                continue;
-            }
-            self.apart(move |step| match entry.part {
-                Part::Plain | Part::Busy => step.enter::<true>(entry, event, since, early),
+            match entry.part {
+                Part::Plain => self.enter::<false>(entry, event, early),
+                Part::Busy => self.enter::<true>(entry, event, early),
                 Part::Default => {
-                    step.act(&step.scribe.chart.logic[entry.state.index()].initial_actions, entry.state, event)
+                    self.act(&self.scribe.chart.logic[entry.state.index()].initial_actions, entry.state, event)
                 }
-                Part::FellBack => step.warn_of_fallback(rule, entry.state),
-            });
+                Part::FellBack => self.warn_of_fallback(rule, entry.state),
+            }
         }
     }
 
     #[inline(always)]
-    fn enter<const BUSY: bool>(&mut self, entry: &Entry, event: Option<EventId>, since: Nanos, early: Nanos) {
+    pub fn enter<const BUSY: bool>(&mut self, entry: &Entry, event: Option<EventId>, early: Nanos) {
         let (chart, state) = (self.scribe.chart, entry.state);
-        self.scribe.live.occupy(*entry, since, 0);
+        self.scribe.live.slots[usize::from(entry.slot)] = Slot { state, since: self.memory().now - early, spent: 0 };
         self.emit(Record::Enter { state, early });
         if BUSY {
             self.act(&chart.logic[state.index()].entry, state, event);

@@ -4,27 +4,25 @@ use std::ops::Range;
 
 use super::SendError;
 use super::sleep::Band;
-use crate::chart::plan::Entry;
+use crate::chart::routes::RoutesFrom;
 use crate::def::StateKind;
 use crate::memory::{Life, Memory};
 use crate::{
     Active, Chart, EventId, EventKind, Fate, Literal, Nanos, Observer, Packed, Problem, Record, RuleId, Snapshot,
-    StateId, Symbol, Value, VarId, limits,
+    StateId, Symbol, Value, VarId, Waiting, limits,
 };
 
 /// Holds one active state; see the chart's topology.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Slot {
     pub state: StateId,
-    /// In a region's slot: its deepest active state above any inner regions, where events start.
-    pub tip: StateId,
     pub spent: u32,
     pub since: Nanos,
 }
 
 impl Slot {
     pub const NOBODY: StateId = StateId(u16::MAX);
-    pub const EMPTY: Self = Self { state: Self::NOBODY, tip: Self::NOBODY, spent: 0, since: Nanos::ZERO };
+    pub const EMPTY: Self = Self { state: Self::NOBODY, spent: 0, since: Nanos::ZERO };
 
     #[inline]
     pub fn occupant(&self) -> Option<StateId> {
@@ -41,6 +39,10 @@ pub(crate) struct Live {
     /// By variable, the values that do not wake the machine.
     pub bands: Box<[Band]>,
     pub memory: Memory,
+    /// While it sleeps with no event waiting, where events go from its leaf.
+    pub routes: RoutesFrom,
+    /// During a step, the only event, while it is not in the memory's list.
+    pub in_hand: Option<Waiting>,
     /// The rules of the last chain that was cut off.
     pub cycle: Option<Box<[RuleId]>>,
 }
@@ -53,7 +55,26 @@ impl Live {
         memory.fields.reserve(if chart.uses.fields { 4 } else { 0 });
         memory.history.reserve(if chart.uses.memories { 4 } else { 0 });
         let (slots, bands) = (vec![Slot::EMPTY; chart.slots()].into(), vec![Band::ALL; memory.vars.len()].into());
-        Self { slots, wake: Nanos::ZERO, bands, memory, cycle: None }
+        Self { slots, wake: Nanos::ZERO, bands, memory, routes: RoutesFrom::NOWHERE, in_hand: None, cycle: None }
+    }
+
+    /// Whether a step now would do nothing, unless it were given an event.
+    #[inline(always)]
+    pub fn is_asleep(&self) -> bool {
+        self.memory.now < self.wake
+    }
+
+    /// Lists the event in hand, if there is one.
+    #[inline]
+    pub fn put_down(&mut self) {
+        if let Some(event) = self.in_hand.take() {
+            self.memory.events.push(event);
+        }
+    }
+
+    /// The event with this id, listed or in hand.
+    pub fn event(&self, id: EventId) -> Option<&Waiting> {
+        self.in_hand.iter().chain(&self.memory.events).find(|event| event.id == id)
     }
 
     #[inline]
@@ -71,11 +92,12 @@ impl Live {
         self.memory.now - self.slot(chart, state).since
     }
 
-    #[inline(always)]
-    pub fn occupy(&mut self, Entry { state, slot, region_slot, .. }: Entry, since: Nanos, spent: u32) {
-        let slots = &mut *self.slots;
-        slots[usize::from(slot)] = Slot { state, tip: state, spent, since };
-        slots[usize::from(region_slot)].tip = state;
+    /// The deepest active state of the region in `slot` above any inner regions, where events start.
+    #[inline]
+    pub fn tip(&self, chart: &Chart, slot: u16) -> StateId {
+        let states = self.slots[usize::from(slot)..].iter().map(|slot| slot.state);
+        let mut tips = states.filter(|&state| chart.is_leaf(state) || chart.is_parallel(state));
+        tips.next().unwrap_or(StateId::ROOT)
     }
 
     /// The slots of a running machine's active states, in chart order.
@@ -139,7 +161,7 @@ impl<O: Observer + ?Sized> Scribe<'_, O> {
     pub fn emit(&mut self, record: Record) {
         let stirs = match record {
             Record::Set { var, value } => !self.live.bands[var.index()].holds(value.get()),
-            Record::Sent { .. } | Record::Requested { .. } | Record::Stop => true,
+            Record::Sent { .. } | Record::Requested { .. } | Record::Stop | Record::Done => true,
             _ => false,
         };
         if stirs {
@@ -174,16 +196,17 @@ impl<O: Observer + ?Sized> Scribe<'_, O> {
     }
 
     /// Queues or raises an event. Its declared fields that are not `given` get their defaults.
-    #[inline(always)]
+    #[inline]
     pub fn send(&mut self, kind: EventKind, given: &[(Symbol, Value)], raised: bool) -> Result<EventId, SendError> {
+        self.live.put_down();
         let id = self.live.memory.next_event;
         self.emit(Record::Sent { id, kind, raised });
         if self.chart.uses.fields {
-            self.reborrow().add_fields(kind, given);
+            self.add_fields(kind, given);
         }
         let memory = &self.live.memory;
         if memory.events.len() > limits::EVENTS || matches!(memory.life, Life::Done | Life::Stopped) {
-            return Err(self.reborrow().refuse(id));
+            return Err(self.refuse(id));
         }
         Ok(id)
     }

@@ -22,11 +22,10 @@ pub use self::keys::{EventKey, SendError, StateKey};
 use self::live::{Live, Scribe, Slot};
 use self::step::Step;
 use self::work::Work;
-use crate::chart::plan::Entry;
 use crate::memory::{Life, Memory};
 use crate::{
-    Chart, EventId, EventKind, Host, Intervention, Leaves, Literal, Nanos, Observer, Packed, Problem, Record, Scalar,
-    Snapshot, StateId, Symbol, Value, Var, blend,
+    Active, Chart, EventId, EventKind, Host, Intervention, Leaves, Literal, Nanos, Observer, Packed, Problem, Record,
+    Scalar, Snapshot, StateId, Symbol, Value, Var, blend,
 };
 
 /// One running instance of a [`Chart`]. Machines that share a chart never affect each other.
@@ -136,16 +135,8 @@ impl<O: Observer> Machine<O> {
         fields: &[(Symbol, Value)],
         host: &mut impl Host,
     ) -> Result<EventId, SendError> {
-        let running = self.prepare(host);
-        let mut step = Step::new(self.begin(), host, Nanos::ZERO);
-        let sent = step.scribe.send(kind, fields, false);
-        if running {
-            step.emit(Record::Step);
-            match sent {
-                Ok(id) => step.run_for(id, kind),
-                Err(_) => step.apart(|step| step.run()),
-            }
-        }
+        self.prepare(host);
+        let sent = Step::new(self.begin(), host, Nanos::ZERO).dispatch(kind, fields);
         self.observer.end();
         sent
     }
@@ -239,11 +230,12 @@ impl<O: Observer> Machine<O> {
     pub fn restore(&mut self, snapshot: &Snapshot) -> Result<(), Problem> {
         snapshot.check(&self.chart)?;
         self.live.slots.fill(Slot::EMPTY);
-        for active in &snapshot.active {
-            self.live.occupy(Entry::enter(&self.chart, active.state, None), active.since, active.spent);
+        for &Active { state, since, spent } in &snapshot.active {
+            self.live.slots[usize::from(self.chart.row(state).slot)] = Slot { state, since, spent };
         }
         self.live.memory.clone_from(&snapshot.memory);
         self.live.wake = Nanos::ZERO;
+        self.live.in_hand = None;
         self.observer.restored();
         self.call(|_| {});
         Ok(())

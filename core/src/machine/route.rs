@@ -1,6 +1,5 @@
 //! An event's way from the leaves to the root, and what becomes of it afterwards.
 
-use super::live::Slot;
 use super::step::Step;
 use super::work::{Cause, Goal, Offer, Work};
 use crate::chart::handlers::Topic;
@@ -107,15 +106,15 @@ impl<'a, H: Host, O: Observer> Step<'a, H, O> {
     /// Offers to the region in `slot`: its inner regions first, then its own states.
     pub fn bubble(&mut self, work: &mut Work, slot: u16, bubble: Bubble) -> Outcome {
         let chart = self.scribe.chart;
-        let region = self.scribe.live.slots[usize::from(slot)];
-        if chart.is_parallel(region.tip) {
-            let answers = chart.substates(region.tip).map(|inner| self.bubble(work, chart.row(inner).slot, bubble));
+        let (top, tip) = (self.scribe.live.slots[usize::from(slot)].state, self.scribe.live.tip(chart, slot));
+        if chart.is_parallel(tip) {
+            let answers = chart.substates(tip).map(|inner| self.bubble(work, chart.row(inner).slot, bubble));
             let best = answers.fold(UNHEARD, |best, outcome| if outcome.0 > best.0 { outcome } else { best });
             if best != UNHEARD {
                 return best;
             }
         }
-        let heard = self.climb(region, bubble);
+        let heard = self.climb(tip, top, bubble);
         self.note(work, bubble, heard)
     }
 
@@ -134,38 +133,46 @@ impl<'a, H: Host, O: Observer> Step<'a, H, O> {
 
     /// Asks the states of one region, from the deepest up.
     #[inline(always)]
-    pub fn climb(&mut self, region: Slot, bubble: Bubble) -> Heard<'a> {
+    pub fn climb(&mut self, mut state: StateId, top: StateId, bubble: Bubble) -> Heard<'a> {
         let chart = self.scribe.chart;
-        let row = |state: StateId| chart.rows.get(state.index()).copied().unwrap_or_default();
-        let mut state = region.tip;
         loop {
             let handler = chart.handlers.nearest(state, bubble.topic);
-            let stop = handler.map_or(region.state, |handler| handler.state);
-            // The states on the way there have only code. Nothing here can panic, so for a host without any it compiles away.
-            for _ in row(stop).depth..row(state).depth {
-                match self.ask_code(state, bubble, false) {
-                    Heard::Ignored => state = row(state).parent,
-                    heard => return heard,
-                }
+            let stop = handler.map_or(top, |handler| handler.state);
+            match self.pass(state, chart.row(state).depth - chart.row(stop).depth, bubble.event) {
+                Heard::Ignored => {}
+                heard => return heard,
             }
             if let Some(handler) = handler
                 && let Some((no, rule)) = self.first_of(&handler.rules, bubble.event, bubble.cause)
             {
                 return Heard::Taken(no, rule);
             }
-            match self.ask_code(stop, bubble, handler.is_some_and(|handler| handler.defer.is_some())) {
-                Heard::Ignored if stop != region.state => state = chart.row(stop).parent,
+            match self.ask_code(stop, bubble.event, handler.is_some_and(|handler| handler.defer.is_some())) {
+                Heard::Ignored if stop != top => state = chart.row(stop).parent,
                 heard => return heard,
             }
         }
     }
 
+    /// Asks this many states, from `state` up, which have only code.
     #[inline(always)]
-    fn ask_code(&mut self, state: StateId, bubble: Bubble, defers: bool) -> Heard<'a> {
-        if bubble.event.is_none() {
+    pub fn pass(&mut self, mut state: StateId, count: u8, event: Option<EventId>) -> Heard<'a> {
+        // Nothing here can panic, so for a host that answers no events it all compiles away.
+        for _ in 0..count {
+            match self.ask_code(state, event, false) {
+                Heard::Ignored => state = self.scribe.chart.rows.get(state.index()).map_or(state, |row| row.parent),
+                heard => return heard,
+            }
+        }
+        Heard::Ignored
+    }
+
+    #[inline(always)]
+    fn ask_code(&mut self, state: StateId, event: Option<EventId>, defers: bool) -> Heard<'a> {
+        if event.is_none() {
             return Heard::Ignored;
         }
-        let answer = self.call(state, bubble.event, |host, cx| host.event(cx));
+        let answer = self.call(state, event, |host, cx| host.event(cx));
         let (answer, heard) = match answer {
             Answer::Consumed => (Answer::Consumed, Heard::Consumed),
             Answer::Ignored if !defers => return Heard::Ignored,

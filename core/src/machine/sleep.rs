@@ -3,6 +3,7 @@
 
 use super::step::Step;
 use crate::chart::logic::Watch;
+use crate::chart::routes::RoutesFrom;
 use crate::memory::Place;
 use crate::{Host, Nanos, Observer, RuleId, Value};
 
@@ -37,13 +38,17 @@ impl<H: Host, O: Observer> Step<'_, H, O> {
     /// After a step, works out until when the next ones would do nothing and record nothing.
     pub fn doze(&mut self) {
         self.scribe.live.wake = self.next_stir().unwrap_or(Nanos::ZERO);
+        let (chart, live) = (self.scribe.chart, &mut *self.scribe.live);
+        let alone = live.is_asleep() && live.memory.events.is_empty();
+        live.routes = if alone { chart.routes.from(live.tip(chart, 0)) } else { RoutesFrom::NOWHERE };
     }
 
     /// Nothing if the very next step may have work to do.
     fn next_stir(&mut self) -> Option<Nanos> {
         let (chart, live) = (self.scribe.chart, &*self.scribe.live);
-        if !live.memory.requests.is_empty()
-            || live.walk(chart).any(|slot| chart.logic[slot.state.index()].watch.restless)
+        if !self.is_running()
+            || !live.memory.requests.is_empty()
+            || chart.uses.restless && live.walk(chart).any(|slot| chart.logic[slot.state.index()].watch.restless)
         {
             return None;
         }
@@ -58,6 +63,9 @@ impl<H: Host, O: Observer> Step<'_, H, O> {
             });
         }
 
+        if !chart.uses.watches {
+            return Some(wake);
+        }
         self.scribe.live.bands.fill(Band::ALL);
         let mut index = 0;
         while let Some(&slot) = self.scribe.live.slots.get(index) {

@@ -2,11 +2,11 @@
 
 use super::live::{Scribe, Slot};
 use super::work::Work;
-use super::{Cx, Probe};
+use super::{Cx, Probe, SendError};
 use crate::chart::logic::Act;
 use crate::expr::{Env, Expr};
 use crate::memory::{Life, Memory, Place};
-use crate::{CandidateNo, EventId, Fate, Host, Nanos, Observer, Record, StateId, Symbol, Waiting};
+use crate::{CandidateNo, EventId, EventKind, Fate, Host, Nanos, Observer, Record, StateId, Symbol, Value, Waiting};
 
 /// One call on a machine.
 pub(super) struct Step<'a, H, O> {
@@ -38,8 +38,8 @@ impl<'a, H: Host, O: Observer> Step<'a, H, O> {
     #[inline(always)]
     pub fn tick(&mut self) {
         self.emit(Record::Tick { dt: self.dt });
-        if self.memory().now >= self.scribe.live.wake {
-            self.apart(|step| step.run_and_doze());
+        if !self.scribe.live.is_asleep() {
+            self.apart(|step| step.run());
             if !self.is_running() {
                 return;
             }
@@ -47,20 +47,29 @@ impl<'a, H: Host, O: Observer> Step<'a, H, O> {
         self.update();
     }
 
-    fn run_and_doze(&mut self) {
-        self.run();
-        if self.is_running() {
-            self.doze();
+    #[inline(always)]
+    pub fn dispatch(&mut self, kind: EventKind, fields: &[(Symbol, Value)]) -> Result<EventId, SendError> {
+        match self.lone_route(kind) {
+            Some(route) => Ok(self.run_alone(kind, route)),
+            None => self.apart(move |step| {
+                let sent = step.scribe.send(kind, fields, false);
+                if step.is_running() {
+                    step.emit(Record::Step);
+                    step.run();
+                }
+                sent
+            }),
         }
     }
 
-    pub fn run(&mut self) {
+    fn run(&mut self) {
         Work::lend(|work| {
             if !self.memory().events.is_empty() {
                 self.offer_queued(work);
             }
             self.run_after_offers(work);
         });
+        self.doze();
     }
 
     pub fn run_after_offers(&mut self, work: &mut Work) {

@@ -143,7 +143,7 @@ fn a_saved_machine_loads_as_it_was() {
     }
 }
 
-/// With a polled rule in the chart, every dispatch goes through arbitration.
+/// With this rule the machine never sleeps, and every dispatch goes through arbitration.
 #[test]
 fn a_rule_that_never_holds_changes_nothing() {
     for (seed, case) in cases() {
