@@ -22,11 +22,11 @@ pub struct Memory {
     /// By [`VarId`](crate::VarId).
     pub vars: Vec<Value>,
     /// Oldest first.
+    pub fades: Vec<Fade>,
+    /// Oldest first.
     pub events: Vec<Waiting>,
     /// Oldest first.
     pub requests: Vec<Request>,
-    /// Oldest first.
-    pub fades: Vec<Fade>,
     /// The fields of the events.
     pub fields: Vec<Field>,
     /// By [`NodeId`](crate::NodeId).

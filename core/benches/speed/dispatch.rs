@@ -63,6 +63,10 @@ impl Host for Counts {
 }
 
 pub fn chart() -> Arc<Chart> {
+    hero().build().unwrap()
+}
+
+pub fn hero() -> State {
     let moving = State::new("Move")
         .initial("Idle")
         .on("Attack", "Action.Attack")
@@ -73,7 +77,7 @@ pub fn chart() -> Arc<Chart> {
         .states([State::new("Attack").on("Roll", "Roll"), State::new("Roll")]);
     let alive = State::new("Alive").initial("Move").on("Die", "Dead").on("Tick", stay()).states([moving, acting]);
     let dead = State::new("Dead").on("Respawn", "Alive.Move.Idle");
-    State::new("Hero").event("Noise").initial("Alive").states([alive, dead]).build().unwrap()
+    State::new("Hero").event("Noise").initial("Alive").states([alive, dead])
 }
 
 /// The events by the chart's ids.

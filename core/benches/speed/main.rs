@@ -1,15 +1,18 @@
 //! Times the machine beside its peers: `cargo bench -p statescope-core [-- WORKLOAD]`.
 
+mod calls;
 mod crowd;
 mod dispatch;
 mod race;
+mod scaling;
 
 use race::{nanos_each, race, report};
 use statescope_core::Machine;
 
 fn main() {
     let wanted = std::env::args().skip(1).find(|arg| !arg.starts_with('-')).unwrap_or_default();
-    let workloads: [(&str, fn()); _] = [("dispatch", dispatch), ("crowd", crowd)];
+    let workloads: [(&str, fn()); _] =
+        [("dispatch", dispatch), ("crowd", crowd), ("calls", calls::run), ("scaling", scaling::run)];
     workloads.iter().filter(|(name, _)| name.contains(&wanted)).for_each(|(_, run)| run());
 }
 

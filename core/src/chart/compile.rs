@@ -4,7 +4,6 @@ use std::cmp::Reverse;
 use std::sync::Arc;
 
 use super::Chart;
-use super::handlers::Handlers;
 use super::logic::{Act, Motion, NodeOp, Rank, RuleLogic, StateLogic, Timer, TreeNode};
 use super::routes::Routes;
 use crate::def::{Action, EventDef, Node, NodeKind, RuleDef, StackOp, StateKind, Trigger};
@@ -52,7 +51,7 @@ impl Chart {
         (self.events, self.symbols, self.nodes, self.logic, self.rules) = (events, symbols, nodes, logic, rules);
         self.list_rules()?;
         self.precompute();
-        self.handlers = Handlers::new(&self);
+        self.list_handlers();
         self.routes = Routes::new(&self);
         Ok(Arc::new(self))
     }

@@ -9,8 +9,8 @@ impl Chart {
     pub(super) fn index_names(&mut self) -> Result<(), BuildError> {
         let mut problems = Vec::new();
         let mut siblings = FxHashSet::default();
-        for (index, def) in self.def.states.iter().enumerate() {
-            let state = StateId::at(index);
+        for &state in &self.in_order {
+            let def = &self.def.states[state.index()];
             self.by_name.entry(def.name.as_str().into()).or_default().push(state);
             if def.name.is_empty() {
                 problems.push((def.parent.unwrap_or(state), state, Problem::new("a state has no name")));
@@ -78,9 +78,9 @@ impl Chart {
             return Ok(state);
         }
         // Of two under one ancestor, the shallower is the nearer.
-        let nearness = |state| (self.depth(self.common_ancestor(state, from)), std::cmp::Reverse(self.depth(state)));
-        let best = self.ending_in(path).map(nearness).max();
-        self.only(path, self.ending_in(path).filter(|&state| Some(nearness(state)) == best))
+        let shallowest = |above| Some((above, self.ending_within(path, above).map(|state| self.depth(state)).min()?));
+        let (above, depth) = self.lineage(from).find_map(shallowest).unwrap_or_default();
+        self.only(path, self.ending_within(path, above).filter(|&state| self.depth(state) == depth))
     }
 
     /// The child or history node of `parent` with this name.
@@ -98,15 +98,24 @@ impl Chart {
         self.def.states.iter().filter_map(|state| state.id.as_deref())
     }
 
+    /// In chart order.
     pub(crate) fn named(&self, name: &str) -> &[StateId] {
         self.by_name.get(name).map_or(&[], Vec::as_slice)
     }
 
-    /// A name may itself hold a `/`, so every tail of `path` is tried as the last name.
     fn ending_in(&self, path: &str) -> impl Iterator<Item = StateId> {
+        self.ending_within(path, StateId::ROOT)
+    }
+
+    /// A name may itself hold a `/`, so every tail of `path` is tried as the last name.
+    fn ending_within(&self, path: &str, outer: StateId) -> impl Iterator<Item = StateId> {
         let starts = std::iter::once(0).chain(path.match_indices('/').map(|(at, _)| at + 1));
-        let named = starts.flat_map(|start| self.named(path[start..].trim()));
-        named.copied().filter(move |&state| self.tail_top(state, path).is_some())
+        let named = starts.flat_map(move |start| {
+            let named = self.named(path[start..].trim());
+            let from_outer = &named[named.partition_point(|&state| self.order(state) < self.order(outer))..];
+            from_outer.iter().copied().take_while(move |&state| self.contains(outer, state))
+        });
+        named.filter(move |&state| self.tail_top(state, path).is_some())
     }
 
     /// If `path` is a tail of the path of `state`, the state that it starts at.

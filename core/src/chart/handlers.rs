@@ -1,4 +1,4 @@
-//! Which state on the way up has something to say to an event, in one look-up.
+//! What each state has to say to an event.
 
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
@@ -21,126 +21,74 @@ impl Topic {
 /// All that one state does about one topic.
 #[derive(Debug)]
 pub(crate) struct Handler {
-    pub state: StateId,
     topic: Topic,
-    /// What to try if the topic is not the one sought, as topics share columns.
-    next: Link,
     /// In the order in which they are tried.
     pub rules: Box<[RuleId]>,
     /// Whether the state holds the event, and then for how long.
     pub defer: Option<Option<Nanos>>,
 }
 
-/// A position in the list of handlers, or past its end for none.
-type Link = u32;
-const NONE: Link = Link::MAX;
-
-/// A row for each state and one for the global rules; a column for each topic modulo the width.
+/// One state's handlers, or the global ones, sorted by topic.
 #[derive(Debug, Default)]
-pub(crate) struct Handlers {
-    cells: Vec<Link>,
-    handlers: Vec<Handler>,
-    width_bits: u32,
-}
-
-/// Charts get a column a topic while their table stays below this many cells.
-const CELLS: usize = 1 << 18;
+pub(crate) struct Handlers(Box<[Handler]>);
 
 impl Handlers {
-    pub fn new(chart: &Chart) -> Self {
-        let rows = chart.rows.len() + 1;
-        let width = (chart.events.fixed_len() + 2).min((CELLS / rows).max(16)).next_power_of_two();
-        let mut table =
-            Self { cells: Vec::with_capacity(rows * width), handlers: Vec::new(), width_bits: width.ilog2() };
-
-        // By event, the events that a rule for it takes.
-        let mut takes = vec![Vec::new(); chart.events.fixed_len()];
-        for (index, name) in chart.events.iter().enumerate() {
-            chart.heard_as(name).for_each(|heard| takes[heard].push(Topic(index as u16)));
-        }
-        for state in (0..chart.rows.len()).map(StateId::at) {
-            match chart.parent(state).filter(|&parent| !chart.is_parallel(parent)) {
-                Some(parent) => table.cells.extend_from_within(parent.index() * width..(parent.index() + 1) * width),
-                None => table.cells.extend(std::iter::repeat_n(NONE, width)),
-            }
-            table.fill_last_row(chart, &takes, state, false);
-        }
-        table.cells.resize(rows * width, NONE);
-        table.fill_last_row(chart, &takes, StateId::ROOT, true);
-        table
-    }
-
-    /// Puts a state's handlers in front of those that its row inherited.
-    fn fill_last_row(&mut self, chart: &Chart, takes: &[Vec<Topic>], state: StateId, global: bool) {
-        let topics = |name: &str| {
-            chart.events.known(name).filter(|_| name != "*").map_or(&[Topic::ANY][..], |event| &takes[event])
-        };
-        let mut lists: BTreeMap<Topic, (Vec<RuleId>, Option<Option<Nanos>>)> = BTreeMap::new();
-        for &id in chart.rules_of(state).iter().filter(|&&id| chart.rule(id).global == global) {
-            let mut file = |topic| lists.entry(topic).or_default().0.push(id);
-            match &chart.rule(id).trigger {
-                Trigger::On(names) => names.iter().flat_map(|name| topics(name)).copied().for_each(file),
-                Trigger::Done => chart.logic[state.index()].done.iter().for_each(|done| file(Topic(done.0))),
-                Trigger::Always => file(Topic::ALWAYS),
-                Trigger::After(_) | Trigger::When => {}
-            }
-        }
-        for defer in chart.state(state).defer.iter().filter(|_| !global) {
-            topics(&defer.event).iter().for_each(|&topic| lists.entry(topic).or_default().1 = Some(defer.limit));
-        }
-
-        let (any_rules, any_defer) = lists.get(&Topic::ANY).cloned().unwrap_or_default();
-        let width = 1 << self.width_bits;
-        let row = self.cells.len() - width;
-        // `*` comes first here, so that the named handlers end up in front of it.
-        for (topic, (mut rules, defer)) in lists.into_iter().rev() {
-            let named = topic < Topic::ALWAYS;
-            if named {
-                rules.extend(&any_rules);
-            }
-            if chart.def.matching == Matching::Prefix {
-                rules.sort();
-            }
-            rules.dedup();
-            rules.sort_by_key(|&rule| Reverse(chart.rule(rule).priority));
-            let link = self.handlers.len() as Link;
-            let column = if topic == Topic::ANY { Topic::ALWAYS } else { topic };
-            let next = self.cells[row + (usize::from(column.0) & (width - 1))];
-            match topic {
-                Topic::ANY => self.cells[row..].fill(link),
-                _ => self.cells[row + (usize::from(topic.0) & (width - 1))] = link,
-            }
-            let defer = defer.or(any_defer.filter(|_| named));
-            self.handlers.push(Handler { state, topic, next, rules: rules.into(), defer });
-        }
-    }
-
-    /// The handler of `state` or of its nearest ancestor that has one, within its region.
     #[inline]
-    pub fn nearest(&self, state: StateId, topic: Topic) -> Option<&Handler> {
-        self.in_row(state.index(), topic)
-    }
-
-    /// The global rules for a topic.
-    pub fn global(&self, topic: Topic) -> Option<&Handler> {
-        self.in_row((self.cells.len() >> self.width_bits) - 1, topic)
-    }
-
-    #[inline]
-    fn in_row(&self, row: usize, topic: Topic) -> Option<&Handler> {
-        let column = usize::from(topic.0) & ((1 << self.width_bits) - 1);
-        let mut link = self.cells[row << self.width_bits | column];
-        loop {
-            let handler = self.handlers.get(link as usize)?;
-            if handler.topic == topic || (handler.topic == Topic::ANY && topic != Topic::ALWAYS) {
-                return Some(handler);
-            }
-            link = handler.next;
+    pub fn get(&self, topic: Topic) -> Option<&Handler> {
+        match self.0.binary_search_by_key(&topic, |handler| handler.topic) {
+            Ok(index) => Some(&self.0[index]),
+            Err(_) => self.0.last().filter(|handler| handler.topic == Topic::ANY && topic != Topic::ALWAYS),
         }
     }
 }
 
 impl Chart {
+    pub(super) fn list_handlers(&mut self) {
+        // By event, the events that a rule for it takes.
+        let mut takes = vec![Vec::new(); self.events.fixed_len()];
+        for (index, name) in self.events.iter().enumerate() {
+            self.heard_as(name).for_each(|heard| takes[heard].push(Topic(index as u16)));
+        }
+        for index in 0..self.rows.len() {
+            self.logic[index].handlers = self.handlers_of(StateId::at(index), false, &takes);
+        }
+        self.global_handlers = self.handlers_of(StateId::ROOT, true, &takes);
+    }
+
+    fn handlers_of(&self, state: StateId, global: bool, takes: &[Vec<Topic>]) -> Handlers {
+        let topics = |name: &str| {
+            self.events.known(name).filter(|_| name != "*").map_or(&[Topic::ANY][..], |event| &takes[event])
+        };
+        let mut lists: BTreeMap<Topic, (Vec<RuleId>, Option<Option<Nanos>>)> = BTreeMap::new();
+        for &id in self.rules_of(state).iter().filter(|&&id| self.rule(id).global == global) {
+            let mut file = |topic| lists.entry(topic).or_default().0.push(id);
+            match &self.rule(id).trigger {
+                Trigger::On(names) => names.iter().flat_map(|name| topics(name)).copied().for_each(file),
+                Trigger::Done => self.logic[state.index()].done.iter().for_each(|done| file(Topic(done.0))),
+                Trigger::Always => file(Topic::ALWAYS),
+                Trigger::After(_) | Trigger::When => {}
+            }
+        }
+        for defer in self.state(state).defer.iter().filter(|_| !global) {
+            topics(&defer.event).iter().for_each(|&topic| lists.entry(topic).or_default().1 = Some(defer.limit));
+        }
+
+        let (any_rules, any_defer) = lists.get(&Topic::ANY).cloned().unwrap_or_default();
+        let handlers = lists.into_iter().map(|(topic, (mut rules, mut defer))| {
+            if topic < Topic::ALWAYS {
+                rules.extend(&any_rules);
+                defer = defer.or(any_defer);
+            }
+            if self.def.matching == Matching::Prefix {
+                rules.sort();
+            }
+            rules.dedup();
+            rules.sort_by_key(|&rule| Reverse(self.rule(rule).priority));
+            Handler { topic, rules: rules.into(), defer }
+        });
+        Handlers(handlers.collect())
+    }
+
     /// The events whose rules take an event called `name`, the longest first.
     fn heard_as(&self, name: &str) -> impl Iterator<Item = usize> {
         let by_prefix = self.def.matching == Matching::Prefix;
@@ -159,8 +107,8 @@ impl Chart {
         heard.map_or(Topic::ANY, |event| Topic(event as u16))
     }
 
-    fn own_handler(&self, state: StateId, kind: EventKind) -> Option<&Handler> {
-        self.handlers.nearest(state, self.topic(kind)).filter(|handler| handler.state == state)
+    pub(super) fn own_handler(&self, state: StateId, kind: EventKind) -> Option<&Handler> {
+        self.logic[state.index()].handlers.get(self.topic(kind))
     }
 
     /// A state's rules for an event, in the order in which they are tried.
@@ -170,7 +118,7 @@ impl Chart {
 
     /// The global rules for an event, in the order in which they are tried.
     pub fn global_rules_for(&self, kind: EventKind) -> &[RuleId] {
-        self.handlers.global(self.topic(kind)).map_or(&[], |handler| &handler.rules)
+        self.global_handlers.get(self.topic(kind)).map_or(&[], |handler| &handler.rules)
     }
 
     /// How long `holder` may hold an event, if there is a limit.

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
+use super::handlers::Handlers;
 use super::plan::Entry;
 use crate::def::{NodeKind, StackOp};
 use crate::expr::Expr;
@@ -28,6 +29,7 @@ pub(crate) struct Uses {
 
 #[derive(Debug, Default)]
 pub(crate) struct StateLogic {
+    pub handlers: Handlers,
     pub entry: Box<[Act]>,
     pub exit: Box<[Act]>,
     /// Shortest first.

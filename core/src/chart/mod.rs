@@ -53,7 +53,7 @@ pub struct Chart {
     pub(crate) logic: Vec<StateLogic>,
     pub(crate) rules: Vec<RuleLogic>,
     pub(crate) global_polls: Vec<RuleId>,
-    pub(crate) handlers: handlers::Handlers,
+    pub(crate) global_handlers: handlers::Handlers,
     pub(crate) routes: routes::Routes,
     nodes: Vec<TreeNode>,
     pub(crate) uses: Uses,

@@ -14,6 +14,8 @@ pub(crate) struct Route {
     pub leaf: StateId,
     /// How many states it passes, which have only code.
     pub passed: u8,
+    /// The state after those, which has a rule or a `defer` for it.
+    pub first_stop: Option<StateId>,
     pub end: End,
 }
 
@@ -34,6 +36,8 @@ pub(crate) struct Hop {
     pub entries: Arc<[Entry]>,
     /// The routes from where it leads.
     pub next: RoutesFrom,
+    /// The first slot after the last state that is then active.
+    pub used: u16,
 }
 
 /// A leaf's row of the table.
@@ -71,7 +75,8 @@ impl Routes {
     }
 
     fn route(&self, chart: &Chart, leaf: StateId, kind: EventKind) -> Option<Route> {
-        let handler = chart.handlers.nearest(leaf, chart.topic(kind));
+        let first_stop = chart.lineage(leaf).find(|&state| chart.own_handler(state, kind).is_some());
+        let handler = first_stop.and_then(|state| chart.own_handler(state, kind));
         let first = handler.and_then(|handler| handler.rules.first()).map(|rule| &chart.rules[rule.index()]);
         let end = match first.filter(|rule| rule.guard.is_none() && rule.actions.is_empty()) {
             _ if !chart.global_rules_for(kind).is_empty() => End::Open,
@@ -80,8 +85,8 @@ impl Routes {
             Some(rule) => self.hop(chart, leaf, rule.id).map_or(End::Open, End::Hop),
             None => End::Open,
         };
-        let passed = chart.row(leaf).depth + 1 - handler.map_or(0, |handler| chart.row(handler.state).depth + 1);
-        chart.all_fields(kind, &[]).next().is_none().then_some(Route { leaf, passed, end })
+        let passed = chart.lineage(leaf).take_while(|&state| Some(state) != first_stop).count() as u8;
+        chart.all_fields(kind, &[]).next().is_none().then_some(Route { leaf, passed, first_stop, end })
     }
 
     fn hop(&self, chart: &Chart, leaf: StateId, rule: RuleId) -> Option<Hop> {
@@ -89,12 +94,14 @@ impl Routes {
         let (Motion::Within(domain), Some(entries)) = (logic.motion, &logic.entries) else { return None };
         let plain = chart.lineage(leaf).take_while(|&state| state != domain).all(|state| !chart.row(state).busy_exit)
             && entries.iter().all(|entry| entry.part == Part::Plain);
+        let last = entries.last().map_or(leaf, |entry| entry.state);
         (plain && logic.direct && !chart.uses.watches).then(|| Hop {
             rule,
             // Outside regions, a state's slot is its depth.
             exits: chart.row(domain).depth + 1..chart.row(leaf).depth + 1,
             entries: Arc::clone(entries),
-            next: self.from(entries.last().map_or(leaf, |entry| entry.state)),
+            next: self.from(last),
+            used: chart.row(last).slot + 1,
         })
     }
 

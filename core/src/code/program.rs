@@ -48,40 +48,64 @@ pub(super) enum StateCode<C: Context + ?Sized> {
     Answering(Callback<C, Answer>),
 }
 
-/// By symbol, the code bound to it and the state inside which that applies.
+/// By symbol, the code bound to it and the state inside which that applies, in chart order.
 pub(super) struct Named<F>(Vec<Vec<(StateId, F)>>);
 
 impl<F> Named<F> {
     /// The innermost binding that applies to `state`.
     #[inline]
     pub fn get(&self, chart: &Chart, name: Symbol, state: StateId) -> Option<&F> {
-        let applying = self.0.get(name.index())?.iter().filter(|(scope, _)| chart.contains(*scope, state));
-        applying.max_by_key(|(scope, _)| chart.order(*scope)).map(|(_, code)| code)
+        match &self.0.get(name.index())?[..] {
+            [(StateId::ROOT, code)] => Some(code),
+            bound => chart.lineage(state).find_map(|scope| Some(&bound[Self::position(chart, bound, scope).ok()?].1)),
+        }
     }
 
-    fn bind(
-        &mut self,
-        chart: &Chart,
-        uses: &[CodeUse],
-        (role, name, scope): (Role, &str, StateId),
-        code: F,
-    ) -> Result<(), Problem> {
-        let wanted = || uses.iter().filter(|used| used.role == role && chart.contains(scope, used.state));
-        let text = |used: &CodeUse| chart.symbol_text(used.name).unwrap_or_default();
-        let Some(used) = wanted().find(|used| text(used) == name) else {
-            let mut names: Vec<&str> = wanted().map(text).collect();
-            names.sort_unstable();
-            names.dedup();
-            return Err(Problem::new(format!("code is bound to the {role} {name:?}, which the chart does not use"))
-                .suggest(name, names));
-        };
-        self.0.resize_with(self.0.len().max(used.name.index() + 1), Vec::new);
-        let bound = &mut self.0[used.name.index()];
-        if bound.iter().any(|(other, _)| *other == scope) {
-            return Err(Problem::new(format!("the {role} {name:?} is bound twice")));
-        }
-        bound.push((scope, code));
+    fn position(chart: &Chart, bound: &[(StateId, F)], scope: StateId) -> Result<usize, usize> {
+        bound.binary_search_by_key(&chart.order(scope), |(scope, _)| chart.order(*scope))
+    }
+
+    fn bind(&mut self, uses: &Uses<'_>, (role, name, scope): (Role, &str, StateId), code: F) -> Result<(), Problem> {
+        let symbol = uses.find(role, name, scope)?;
+        self.0.resize_with(self.0.len().max(symbol.index() + 1), Vec::new);
+        let bound = &mut self.0[symbol.index()];
+        let vacancy = Self::position(uses.chart, bound, scope).err();
+        bound
+            .insert(vacancy.ok_or_else(|| Problem::new(format!("the {role} {name:?} is bound twice")))?, (scope, code));
         Ok(())
+    }
+}
+
+/// A chart's uses of code, sorted for look-up.
+struct Uses<'a> {
+    chart: &'a Chart,
+    sorted: Vec<CodeUse>,
+}
+
+impl<'a> Uses<'a> {
+    fn new(chart: &'a Chart) -> Self {
+        let mut sorted = chart.code_uses();
+        sorted.sort_by_key(|used| Self::key(chart, used));
+        Self { chart, sorted }
+    }
+
+    fn key(chart: &'a Chart, used: &CodeUse) -> (u8, &'a str, usize) {
+        (used.role as u8, chart.symbol_text(used.name).unwrap_or_default(), chart.order(used.state))
+    }
+
+    /// The symbol of a name that is used in this role inside `scope`.
+    fn find(&self, role: Role, name: &str, scope: StateId) -> Result<Symbol, Problem> {
+        let chart = self.chart;
+        let wanted = |used: &&CodeUse| used.role == role && chart.contains(scope, used.state);
+        let text = |used: &CodeUse| Self::key(chart, used).1;
+        let first = self.sorted.partition_point(|used| Self::key(chart, used) < (role as u8, name, chart.order(scope)));
+        let found = self.sorted.get(first).filter(wanted).filter(|used| text(used) == name);
+        found.map(|used| used.name).ok_or_else(|| {
+            let mut names: Vec<&str> = self.sorted.iter().filter(wanted).map(text).collect();
+            names.dedup();
+            Problem::new(format!("code is bound to the {role} {name:?}, which the chart does not use"))
+                .suggest(name, names)
+        })
     }
 }
 
@@ -97,11 +121,11 @@ impl<C: Context + ?Sized> Code<C> {
             tasks: Named(Vec::new()),
             halts: Named(Vec::new()),
         };
-        let uses = chart.code_uses();
-        let mut problems: Vec<Problem> =
-            self.bindings.into_iter().filter_map(|binding| bound.add(chart, &uses, binding).err()).collect();
+        let uses = Uses::new(chart);
+        let problems = self.bindings.into_iter().filter_map(|binding| bound.add(chart, &uses, binding).err());
+        let mut problems: Vec<Problem> = problems.take(BuildError::MOST).collect();
         let mut reported = rustc_hash::FxHashSet::default();
-        for &CodeUse { role, name, state } in &uses {
+        for &CodeUse { role, name, state } in &uses.sorted {
             let supplied = match role {
                 Role::Action => bound.actions.get(chart, name, state).is_some(),
                 Role::Guard => bound.guards.get(chart, name, state).is_some(),
@@ -125,7 +149,7 @@ impl<C: Context + ?Sized> Bound<C> {
     fn add(
         &mut self,
         chart: &Chart,
-        uses: &[CodeUse],
+        uses: &Uses<'_>,
         Binding { scope, name, piece }: Binding<C>,
     ) -> Result<(), Problem> {
         let scope = scope.map(|path| chart.find(&path)).transpose()?;
@@ -152,10 +176,10 @@ impl<C: Context + ?Sized> Bound<C> {
             Piece::Update(code) => attach(Moment::Update, StateCode::Closure(code)),
             Piece::Exit(code) => attach(Moment::Exit, StateCode::Closure(code)),
             Piece::Event(code) => attach(Moment::Event, StateCode::Answering(code)),
-            Piece::Action(code) => self.actions.bind(chart, uses, (Role::Action, &name, top), code),
-            Piece::Guard(code) => self.guards.bind(chart, uses, (Role::Guard, &name, top), code),
-            Piece::Task(code) => self.tasks.bind(chart, uses, (Role::Task, &name, top), code),
-            Piece::Halt(code) => self.halts.bind(chart, uses, (Role::Task, &name, top), code),
+            Piece::Action(code) => self.actions.bind(uses, (Role::Action, &name, top), code),
+            Piece::Guard(code) => self.guards.bind(uses, (Role::Guard, &name, top), code),
+            Piece::Task(code) => self.tasks.bind(uses, (Role::Task, &name, top), code),
+            Piece::Halt(code) => self.halts.bind(uses, (Role::Task, &name, top), code),
         }
     }
 }

@@ -62,7 +62,7 @@ impl<'a, H: Host, O: Observer> Step<'a, H, O> {
 
     #[inline(always)]
     fn take_hop(&mut self, hop: &Hop, id: EventId) -> EventId {
-        self.scribe.live.routes = hop.next;
+        (self.scribe.live.routes, self.scribe.live.used) = (hop.next, hop.used);
         self.elect(hop.rule);
         for slot in (usize::from(hop.exits.start)..hop.exits.end.into()).rev() {
             self.exit::<false>(slot, Some(id));
@@ -79,7 +79,10 @@ impl<'a, H: Host, O: Observer> Step<'a, H, O> {
     fn find_way(&mut self, route: &Route, id: EventId, kind: EventKind) -> EventId {
         let bubble = Bubble::offer(self.scribe.chart, id, kind, 0);
         let heard = match self.ask_globals(bubble) {
-            Heard::Ignored => self.climb(route.leaf, StateId::ROOT, bubble),
+            Heard::Ignored => match (self.pass(route.leaf, route.passed, Some(id)), route.first_stop) {
+                (Heard::Ignored, Some(state)) => self.climb(state, StateId::ROOT, bubble),
+                (heard, _) => heard,
+            },
             taken => taken,
         };
         self.follow(heard, id, kind)

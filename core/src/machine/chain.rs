@@ -79,8 +79,10 @@ impl<H: Host, O: Observer> Step<'_, H, O> {
         self.emit(Record::Looped);
         work.cycle.iter().for_each(|&rule| self.emit(Record::Cycle { rule }));
         self.drop_events(Fate::Looped, |event| event.place == Place::Raised);
+        let first = self.scribe.live.cycle.is_none();
+        self.scribe.live.cycle.get_or_insert_default().clone_from(&work.cycle);
         // A loop usually comes back every frame, and would flood the log.
-        if self.scribe.live.cycle.replace(work.cycle.as_slice().into()).is_none() {
+        if first {
             log::warn!(
                 "{}: a chain was cut off after {} rounds of: {}",
                 chart.name(),

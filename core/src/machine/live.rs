@@ -36,15 +36,17 @@ pub(crate) struct Live {
     pub slots: Box<[Slot]>,
     /// A step before this time would do nothing. Zero once anything may have changed that.
     pub wake: Nanos,
+    /// While it sleeps with no event waiting, where events go from its leaf.
+    pub routes: RoutesFrom,
+    /// Between steps, the first slot after the last active state.
+    pub used: u16,
     /// By variable, the values that do not wake the machine.
     pub bands: Box<[Band]>,
     pub memory: Memory,
-    /// While it sleeps with no event waiting, where events go from its leaf.
-    pub routes: RoutesFrom,
     /// During a step, the only event, while it is not in the memory's list.
     pub in_hand: Option<Waiting>,
     /// The rules of the last chain that was cut off.
-    pub cycle: Option<Box<[RuleId]>>,
+    pub cycle: Option<Vec<RuleId>>,
 }
 
 impl Live {
@@ -55,7 +57,16 @@ impl Live {
         memory.fields.reserve(if chart.uses.fields { 4 } else { 0 });
         memory.history.reserve(if chart.uses.memories { 4 } else { 0 });
         let (slots, bands) = (vec![Slot::EMPTY; chart.slots()].into(), vec![Band::ALL; memory.vars.len()].into());
-        Self { slots, wake: Nanos::ZERO, bands, memory, routes: RoutesFrom::NOWHERE, in_hand: None, cycle: None }
+        Self {
+            slots,
+            wake: Nanos::ZERO,
+            bands,
+            memory,
+            routes: RoutesFrom::NOWHERE,
+            used: 0,
+            in_hand: None,
+            cycle: None,
+        }
     }
 
     /// Whether a step now would do nothing, unless it were given an event.

@@ -95,7 +95,7 @@ impl<'a, H: Host, O: Observer> Step<'a, H, O> {
     pub fn ask_globals(&mut self, bubble: Bubble) -> Heard<'a> {
         let chart = self.scribe.chart;
         if chart.uses.global_events
-            && let Some(global) = chart.handlers.global(bubble.topic)
+            && let Some(global) = chart.global_handlers.get(bubble.topic)
             && let Some((no, rule)) = self.first_of(&global.rules, bubble.event, bubble.cause)
         {
             return Heard::Taken(no, rule);
@@ -136,19 +136,14 @@ impl<'a, H: Host, O: Observer> Step<'a, H, O> {
     pub fn climb(&mut self, mut state: StateId, top: StateId, bubble: Bubble) -> Heard<'a> {
         let chart = self.scribe.chart;
         loop {
-            let handler = chart.handlers.nearest(state, bubble.topic);
-            let stop = handler.map_or(top, |handler| handler.state);
-            match self.pass(state, chart.row(state).depth - chart.row(stop).depth, bubble.event) {
-                Heard::Ignored => {}
-                heard => return heard,
-            }
+            let handler = chart.logic[state.index()].handlers.get(bubble.topic);
             if let Some(handler) = handler
                 && let Some((no, rule)) = self.first_of(&handler.rules, bubble.event, bubble.cause)
             {
                 return Heard::Taken(no, rule);
             }
-            match self.ask_code(stop, bubble.event, handler.is_some_and(|handler| handler.defer.is_some())) {
-                Heard::Ignored if stop != top => state = chart.row(stop).parent,
+            match self.ask_code(state, bubble.event, handler.is_some_and(|handler| handler.defer.is_some())) {
+                Heard::Ignored if state != top => state = chart.row(state).parent,
                 heard => return heard,
             }
         }

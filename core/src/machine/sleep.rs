@@ -39,6 +39,7 @@ impl<H: Host, O: Observer> Step<'_, H, O> {
     pub fn doze(&mut self) {
         self.scribe.live.wake = self.next_stir().unwrap_or(Nanos::ZERO);
         let (chart, live) = (self.scribe.chart, &mut *self.scribe.live);
+        live.used = live.slots.iter().rposition(|slot| slot.occupant().is_some()).map_or(0, |last| last as u16 + 1);
         let alone = live.is_asleep() && live.memory.events.is_empty();
         live.routes = if alone { chart.routes.from(live.tip(chart, 0)) } else { RoutesFrom::NOWHERE };
     }

@@ -1,6 +1,6 @@
 //! The order of a step. Its parts are in `route`, `collect`, `arbitrate`, `hop` and `chain`.
 
-use super::live::{Scribe, Slot};
+use super::live::Scribe;
 use super::work::Work;
 use super::{Cx, Probe, SendError};
 use crate::chart::logic::Act;
@@ -90,19 +90,14 @@ impl<'a, H: Host, O: Observer> Step<'a, H, O> {
     #[inline(always)]
     fn update(&mut self) {
         let chart = self.scribe.chart;
-        let (mut slot, mut last) = (0, StateId::ROOT);
-        while let Some(occupant) = self.scribe.live.slots.get(slot).map(Slot::occupant) {
-            let Some(state) = occupant else {
-                slot = chart.row(last).next_slot.into();
-                continue;
-            };
+        for slot in 0..usize::from(self.scribe.live.used) {
+            let Some(state) = self.scribe.live.slots[slot].occupant() else { continue };
             self.call(state, None, |host, cx| host.update(cx));
             if chart.uses.trees
                 && let Some(tree) = chart.logic[state.index()].tree
             {
                 self.apart(move |step| step.run_node(tree));
             }
-            (slot, last) = (slot + 1, state);
         }
     }
 

@@ -1,5 +1,6 @@
 //! Charts and machines, through the public API.
 
+mod allocations;
 mod arbiter;
 mod builder;
 mod code;
