@@ -142,6 +142,11 @@ impl Block {
         &self.bytes
     }
 
+    /// The memory that keeping it takes.
+    pub fn footprint(&self) -> usize {
+        size_of::<Self>() + 2 * size_of::<usize>() + self.bytes.len()
+    }
+
     /// The length of the payload once decompressed.
     pub fn payload_len(&self) -> usize {
         field(&self.bytes, 16, u32::from_le_bytes) as usize

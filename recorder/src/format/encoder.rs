@@ -17,6 +17,8 @@ const BLOCK_BYTES: usize = 256 << 10;
 const SEGMENT_BYTES: usize = 64 << 10;
 /// ...and this many times its keyframe, which then takes a small share of the trace.
 const KEYFRAME_SHARE: usize = 8;
+/// A quiet segment ends after this many frames, so that a damaged block takes little time with it.
+const SEGMENT_FRAMES: u64 = 1800;
 /// A frame that outgrows a segment this many times over is cut in the middle.
 const OVERGROWN: usize = 4;
 
@@ -35,6 +37,7 @@ pub struct Encoder {
     next_number: u32,
     /// Of the segment being written, once it has begun.
     segment: Option<Progress>,
+    segment_limit: Option<usize>,
     blocks: Vec<Block>,
     error: Option<FormatError>,
 }
@@ -54,10 +57,20 @@ struct Progress {
     blocks: u32,
     /// In its closed blocks.
     bytes: usize,
+    /// What those take to keep. Many small blocks take far more than they hold.
+    footprint: usize,
+    first: Frame,
+    /// Twice its keyframe. Cutting any sooner would write little but keyframes.
+    least: usize,
     target: usize,
 }
 
 impl Encoder {
+    /// An encoder whose segments take about `bytes` at most, if their keyframes allow.
+    pub fn with_segment_limit(bytes: usize) -> Self {
+        Self { segment_limit: Some(bytes), ..Self::default() }
+    }
+
     /// The frame and the machines, as the records so far leave them.
     pub fn world(&self) -> &World {
         &self.world
@@ -75,7 +88,7 @@ impl Encoder {
         }
         (self.world.frame, self.world.time) = (frame.max(self.world.frame), time);
         match self.segment {
-            Some(segment) if segment.bytes + self.out.len() < segment.target => {
+            Some(segment) if !self.is_past(segment, 1) && !self.is_old(segment) => {
                 self.make_room();
                 self.put_frame();
             }
@@ -160,7 +173,10 @@ impl Encoder {
             }
         }
         match Block::new(header, &self.out.take_payload()) {
-            Ok(block) => self.blocks.push(block),
+            Ok(block) => {
+                segment.footprint += block.footprint();
+                self.blocks.push(block);
+            }
             Err(error) => self.error = Some(error),
         }
     }
@@ -174,7 +190,8 @@ impl Encoder {
         self.charts.values_mut().for_each(|known| (known.used_in_segment, known.given_in_segment) = (false, false));
 
         self.cursor = Cursor::default();
-        self.segment = Some(Progress { blocks: 0, bytes: 0, target: usize::MAX });
+        self.segment =
+            Some(Progress { blocks: 0, bytes: 0, footprint: 0, first: self.world.frame, least: 0, target: 0 });
         self.put_frame();
         for machine in std::mem::take(&mut self.world.seats).into_iter().flatten() {
             if self.out.len() >= BLOCK_BYTES {
@@ -183,7 +200,9 @@ impl Encoder {
             self.seat(machine, ops::KEYFRAME);
         }
         if let Some(segment) = &mut self.segment {
-            segment.target = SEGMENT_BYTES.max(KEYFRAME_SHARE * (segment.bytes + self.out.len()));
+            let keyframe = segment.bytes + self.out.len();
+            let wanted = SEGMENT_BYTES.max(KEYFRAME_SHARE * keyframe).min(self.segment_limit.unwrap_or(usize::MAX));
+            (segment.least, segment.target) = (2 * keyframe, wanted.max(2 * keyframe));
         }
     }
 
@@ -197,11 +216,20 @@ impl Encoder {
         self.error.take()
     }
 
+    fn is_past(&self, segment: Progress, times: usize) -> bool {
+        segment.bytes + self.out.len() >= segment.target * times
+            || self.segment_limit.is_some_and(|limit| segment.footprint / times >= limit.max(segment.least))
+    }
+
+    fn is_old(&self, segment: Progress) -> bool {
+        self.world.frame.0 - segment.first.0 >= SEGMENT_FRAMES && segment.bytes + self.out.len() >= segment.least
+    }
+
     #[inline]
     fn make_room(&mut self) {
         match self.segment {
             Some(_) if self.out.len() < BLOCK_BYTES && self.header.is_some() => {}
-            Some(segment) if segment.bytes + self.out.len() < segment.target.saturating_mul(OVERGROWN) => self.flush(),
+            Some(segment) if !self.is_past(segment, OVERGROWN) => self.flush(),
             _ => self.cut(),
         }
     }

@@ -30,6 +30,11 @@ impl Replay {
         &self.world
     }
 
+    /// Takes in the next block of a trace that is read in one pass: a chart goes to `charts`, and data is replayed.
+    pub fn read(&mut self, block: &Block, charts: &mut Charts, visitor: &mut impl Visitor) -> Result<(), FormatError> {
+        if block.header().kind == Kind::CHART { charts.add(block) } else { self.feed(block, charts, visitor) }
+    }
+
     /// Replays the next block, and passes over any but data.
     ///
     /// If blocks are missing before it, or it is malformed, the visitor hears of a gap and nothing

@@ -1,0 +1,193 @@
+//! The debugger's end of a link.
+
+use std::io;
+use std::net::{Shutdown, TcpStream, ToSocketAddrs};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::Duration;
+
+use crossbeam_channel::{Receiver, RecvTimeoutError, Sender, bounded};
+
+use super::protocol::{Command, HEARTBEAT, Reader, Status, TIMEOUT, ToGame, ToViewer};
+use crate::format::{Block, Kind, MAX_PAYLOAD, RunInfo};
+use crate::{Breakpoint, spawn};
+
+const RETRY_AFTER: Duration = Duration::from_millis(300);
+const EVENTS: usize = 256;
+const COMMANDS: usize = 256;
+
+/// A connection to a game, which is made again whenever it breaks, until the link is dropped.
+#[derive(Debug)]
+pub struct Link {
+    events: Receiver<LinkEvent>,
+    refusals: Sender<LinkEvent>,
+    state: Arc<Mutex<State>>,
+    /// Its disconnection ends the link's thread.
+    _alive: Sender<()>,
+}
+
+/// What a [`Link`] hears.
+#[derive(Clone, Debug, PartialEq)]
+pub enum LinkEvent {
+    /// A game let the link in. If its run is not that of the last connection, the game was restarted.
+    Connected(RunInfo),
+    /// The next block of the run's trace. After a reconnect, data that was already heard is left out.
+    Block(Block),
+    /// How the game stands has changed.
+    Status(Status),
+    /// A command had no effect.
+    Refused {
+        /// What was asked.
+        command: Command,
+        /// Why not.
+        reason: String,
+    },
+    /// The connection ended, or an attempt failed, for this reason. The link tries again.
+    Disconnected(String),
+}
+
+#[derive(Debug, Default)]
+struct State {
+    breakpoints: Vec<Breakpoint>,
+    /// While there is a connection.
+    commands: Option<Sender<Command>>,
+}
+
+impl Link {
+    /// Begins to connect to `host:port`, in the background.
+    pub fn connect(addr: &str, token: Option<String>) -> Self {
+        let ((to_hear, events), (alive, dropped)) = (bounded(EVENTS), bounded(0));
+        let link = Self { events, refusals: to_hear.clone(), state: Arc::default(), _alive: alive };
+        let (addr, state) = (addr.to_owned(), Arc::clone(&link.state));
+        let dialler = Dialler { addr, token, events: to_hear, state, heard: None };
+        if let Err(error) = spawn("statescope-link", move || dialler.run(&dropped)) {
+            _ = link.refusals.try_send(LinkEvent::Disconnected(error.to_string()));
+        }
+        link
+    }
+
+    /// What it has heard, in order. While nobody takes these it stops reading, which never delays the game.
+    pub fn events(&self) -> &Receiver<LinkEvent> {
+        &self.events
+    }
+
+    /// Sends a command, without waiting. Breakpoints are also kept, and set again on each new connection.
+    pub fn send(&self, command: Command) {
+        let mut state = lock(&self.state);
+        let sent = ToGame::Command(command.clone()).block().map_err(|error| error.to_string()).and_then(|_| {
+            if let Command::Breakpoints(breakpoints) = &command {
+                state.breakpoints.clone_from(breakpoints);
+            }
+            match (&state.commands, &command) {
+                (Some(commands), _) => {
+                    commands.try_send(command.clone()).map_err(|_| "the game is not answering".into())
+                }
+                (None, Command::Breakpoints(_)) => Ok(()),
+                (None, _) => Err("no game is connected".to_owned()),
+            }
+        });
+        sent.unwrap_or_else(|reason| _ = self.refusals.try_send(LinkEvent::Refused { command, reason }));
+    }
+}
+
+/// Hangs up, so that a paused game resumes at once.
+impl Drop for Link {
+    fn drop(&mut self) {
+        lock(&self.state).commands = None;
+    }
+}
+
+fn lock(state: &Mutex<State>) -> MutexGuard<'_, State> {
+    state.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+struct Dialler {
+    addr: String,
+    token: Option<String>,
+    events: Sender<LinkEvent>,
+    state: Arc<Mutex<State>>,
+    /// The last run, and the number of its last data block.
+    heard: Option<(u64, u32)>,
+}
+
+impl Dialler {
+    fn run(mut self, dropped: &Receiver<()>) {
+        loop {
+            let Err(why) = self.dial().and_then(|stream| self.converse(stream));
+            lock(&self.state).commands = None;
+            let reason = match why.kind() {
+                io::ErrorKind::ConnectionRefused => format!("no game is listening at {}", self.addr),
+                _ => format!("{}: {why}", self.addr),
+            };
+            if self.tell(LinkEvent::Disconnected(reason)).is_err()
+                || dropped.recv_timeout(RETRY_AFTER) == Err(RecvTimeoutError::Disconnected)
+            {
+                return;
+            }
+        }
+    }
+
+    fn dial(&self) -> io::Result<TcpStream> {
+        let mut result = Err(io::Error::other("the name has no address"));
+        for addr in self.addr.to_socket_addrs()? {
+            result = result.or_else(|_| TcpStream::connect_timeout(&addr, TIMEOUT));
+        }
+        result
+    }
+
+    fn converse(&mut self, stream: TcpStream) -> io::Result<std::convert::Infallible> {
+        stream.set_nodelay(true)?;
+        stream.set_write_timeout(Some(TIMEOUT))?;
+        let ((commands, to_send), mut state) = (bounded(COMMANDS), lock(&self.state));
+        let hello = ToGame::Hello { token: self.token.clone(), breakpoints: state.breakpoints.clone() };
+        state.commands = Some(commands);
+        drop(state);
+        let out = stream.try_clone()?;
+        spawn("statescope-link-send", move || speak(&out, hello, &to_send)).map_err(io::Error::other)?;
+
+        let (mut reader, mut run, mut status) = (Reader::new(&stream, MAX_PAYLOAD), None, None);
+        loop {
+            let block = reader.next(|_| TIMEOUT)?;
+            let header = *block.header();
+            match (header.kind, run) {
+                (Kind::STATUS, _) => match block.parse().map_err(io::Error::other)? {
+                    ToViewer::Status(new) if status.replace(new) == Some(new) => {}
+                    ToViewer::Status(new) => self.tell(LinkEvent::Status(new))?,
+                    ToViewer::Refused { command, reason } => self.tell(LinkEvent::Refused { command, reason })?,
+                    ToViewer::Denied(why) => return Err(io::Error::new(io::ErrorKind::PermissionDenied, why)),
+                },
+                (Kind::RUN, None) => {
+                    let info: RunInfo = block.parse().map_err(io::Error::other)?;
+                    run = Some(info.run);
+                    self.tell(LinkEvent::Connected(info))?;
+                }
+                (Kind::RUN, Some(_)) | (_, None) => return Err(io::Error::other("the game broke the protocol")),
+                (Kind::DATA, Some(run)) => {
+                    if self.heard.is_none_or(|(last_run, number)| last_run != run || header.number > number) {
+                        self.heard = Some((run, header.number));
+                        self.tell(LinkEvent::Block(block))?;
+                    }
+                }
+                (Kind::END, _) => {
+                    return self.tell(LinkEvent::Block(block)).and(Err(io::Error::other("the game ended")));
+                }
+                _ => self.tell(LinkEvent::Block(block))?,
+            }
+        }
+    }
+
+    fn tell(&self, event: LinkEvent) -> io::Result<()> {
+        self.events.send(event).map_err(|_| io::Error::other("the link was dropped"))
+    }
+}
+
+/// Sends until there are no more commands to come, and then hangs up.
+fn speak(stream: &TcpStream, mut message: ToGame, commands: &Receiver<Command>) {
+    while message.send(stream).is_ok() {
+        message = match commands.recv_timeout(HEARTBEAT) {
+            Ok(command) => ToGame::Command(command),
+            Err(RecvTimeoutError::Timeout) => ToGame::Heartbeat,
+            Err(RecvTimeoutError::Disconnected) => break,
+        };
+    }
+    _ = stream.shutdown(Shutdown::Write);
+}

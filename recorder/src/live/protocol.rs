@@ -1,0 +1,134 @@
+//! The messages on a link. Each is a block whose payload is JSON.
+//!
+//! A viewer says hello. The game answers with a denial, or else with a trace, into which it mixes its messages.
+
+use std::io::{self, Read, Write};
+use std::net::TcpStream;
+use std::time::{Duration, Instant};
+
+use serde::{Deserialize, Serialize};
+use statescope_core::Literal;
+
+use crate::format::{Block, Header, Kind, Piece, Splitter};
+use crate::{Breakpoint, Frame, Hit, MachineId};
+
+/// The most bytes in a message to the game.
+pub(super) const MESSAGE_BYTES: usize = 64 << 10;
+/// Each side says something at least this often...
+pub(super) const HEARTBEAT: Duration = Duration::from_millis(250);
+/// ...and takes the other for gone after this much silence.
+pub(super) const TIMEOUT: Duration = Duration::from_secs(5);
+
+/// What a debugger asks of a game that allows control.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[allow(missing_docs)]
+pub enum Command {
+    /// Stop before the next frame.
+    Pause,
+    /// Run one frame and stop again. A running game just stops.
+    Step,
+    /// Run on.
+    Resume,
+    /// Queue an event, before the machine's next step.
+    Send { machine: MachineId, event: String, fields: Vec<(String, Literal)> },
+    /// Write a variable, before the machine's next step.
+    Set { machine: MachineId, var: String, value: Literal },
+    /// Go to the state with this path in the machine's next step.
+    Force { machine: MachineId, state: String },
+    /// Replace this debugger's breakpoints.
+    Breakpoints(Vec<Breakpoint>),
+}
+
+/// How the game stands.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Status {
+    /// Whether it takes commands.
+    pub control: bool,
+    /// Whether it has stopped for a debugger.
+    pub paused: bool,
+    /// Its latest frame. All of that frame's records so far were sent before this status.
+    pub frame: Frame,
+    /// Which of this debugger's breakpoints stopped it, if one did.
+    pub hit: Option<Hit>,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(super) enum ToGame {
+    /// The breakpoints come with it, so that a game which waited for a debugger cannot run past them.
+    Hello {
+        token: Option<String>,
+        breakpoints: Vec<Breakpoint>,
+    },
+    Command(Command),
+    Heartbeat,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(super) enum ToViewer {
+    Status(Status),
+    Refused { command: Command, reason: String },
+    Denied(String),
+}
+
+impl ToGame {
+    pub fn block(&self) -> io::Result<Block> {
+        let block = Block::json(Header::of(Kind::COMMAND), self).map_err(io::Error::other)?;
+        match block.payload_len().max(block.bytes().len()) {
+            bytes if bytes > MESSAGE_BYTES => {
+                Err(io::Error::other(format!("a message of {bytes} bytes is past the limit of {MESSAGE_BYTES}")))
+            }
+            _ => Ok(block),
+        }
+    }
+
+    pub fn send(&self, mut stream: &TcpStream) -> io::Result<()> {
+        stream.write_all(self.block()?.bytes())
+    }
+}
+
+impl ToViewer {
+    pub fn block(&self) -> io::Result<Block> {
+        Block::json(Header::of(Kind::STATUS), self).map_err(io::Error::other)
+    }
+}
+
+/// Reads blocks from a socket. TCP damages nothing, so a stray byte means that the other side is some other program.
+pub(super) struct Reader<'a> {
+    stream: &'a TcpStream,
+    splitter: Splitter,
+}
+
+impl<'a> Reader<'a> {
+    pub fn new(stream: &'a TcpStream, limit: usize) -> Self {
+        Self { stream, splitter: Splitter::with_limit(limit) }
+    }
+
+    /// Waits for the next block, for as long as `patience` allows, which is told the time waited so far.
+    pub fn next(&mut self, patience: impl Fn(Duration) -> Duration) -> io::Result<Block> {
+        let (start, mut buffer) = (Instant::now(), [0; 16 << 10]);
+        let foreign = || io::Error::new(io::ErrorKind::InvalidData, "what answers there is not Statescope");
+        let silent = || io::Error::new(io::ErrorKind::TimedOut, "there is no answer");
+        loop {
+            match self.splitter.next_piece().map_err(io::Error::other)? {
+                Some(Piece::Block(block)) => return Ok(block),
+                None if !self.splitter.is_lost() => {}
+                _ => return Err(foreign()),
+            }
+            let left = Some(patience(start.elapsed())).filter(|left| !left.is_zero()).ok_or_else(silent)?;
+            self.stream.set_read_timeout(Some(left))?;
+            match self.stream.read(&mut buffer) {
+                Ok(0) => return Err(io::Error::new(io::ErrorKind::UnexpectedEof, "the connection was closed")),
+                Ok(count) => self.splitter.feed(&buffer[..count]),
+                Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
+                // Unix and Windows name a timeout differently.
+                Err(error) if matches!(error.kind(), io::ErrorKind::WouldBlock | io::ErrorKind::TimedOut) => {
+                    return Err(silent());
+                }
+                Err(error) => return Err(error),
+            }
+        }
+    }
+}

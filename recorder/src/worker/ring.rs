@@ -1,0 +1,77 @@
+use std::collections::VecDeque;
+use std::collections::hash_map::Entry;
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+
+use crate::format::{Block, Kind};
+
+/// The latest whole segments that fit in a number of bytes. The newest is kept in any case.
+pub(super) struct Ring {
+    limit: usize,
+    bytes: usize,
+    closed: VecDeque<Arc<[Block]>>,
+    open: Vec<Block>,
+    /// How many segments share each revision of each chart, whose bytes count once.
+    shares: FxHashMap<(u32, u32), usize>,
+}
+
+impl Ring {
+    pub fn new(limit: usize) -> Self {
+        Self { limit, bytes: 0, closed: VecDeque::new(), open: Vec::new(), shares: FxHashMap::default() }
+    }
+
+    pub fn bytes(&self) -> usize {
+        self.bytes
+    }
+
+    /// Adds a data block, after the charts that came with it.
+    pub fn push(&mut self, batch: &[Block]) {
+        if begins_segment(batch) && !self.open.is_empty() {
+            self.closed.push_back(std::mem::take(&mut self.open).into());
+        }
+        for block in batch {
+            let is_shared = chart_key(block).is_some_and(|key| {
+                let shares = self.shares.entry(key).or_default();
+                *shares += 1;
+                *shares > 1
+            });
+            self.bytes += weight(block, is_shared);
+            self.open.push(block.clone());
+        }
+        while self.bytes > self.limit
+            && let Some(oldest) = self.closed.pop_front()
+        {
+            oldest.iter().for_each(|block| self.forget(block));
+        }
+    }
+
+    pub fn segments(&self) -> Vec<Arc<[Block]>> {
+        self.closed.iter().cloned().chain([self.open.as_slice().into()]).collect()
+    }
+
+    fn forget(&mut self, block: &Block) {
+        let is_shared = match chart_key(block).map(|key| self.shares.entry(key)) {
+            Some(Entry::Occupied(shares)) if *shares.get() == 1 => shares.remove() > 1,
+            Some(Entry::Occupied(mut shares)) => {
+                *shares.get_mut() -= 1;
+                true
+            }
+            _ => false,
+        };
+        self.bytes -= weight(block, is_shared);
+    }
+}
+
+pub(super) fn begins_segment(batch: &[Block]) -> bool {
+    batch.last().is_some_and(|block| block.header().begins_segment())
+}
+
+fn chart_key(block: &Block) -> Option<(u32, u32)> {
+    let header = block.header();
+    (header.kind == Kind::CHART).then_some((header.number, header.index))
+}
+
+fn weight(block: &Block, is_shared: bool) -> usize {
+    if is_shared { size_of::<Block>() } else { block.footprint() }
+}
