@@ -1,0 +1,118 @@
+//! What an enemy's states, guard and tasks do.
+
+use std::time::Duration;
+
+use statescope_core::{Behaviour, Cmp, Code, Cx, Probe, Status, Var, context};
+
+use super::{Body, Names, REACH, Target, Vars, WIND_UP};
+use crate::Vec2;
+
+const WALK_SPEED: f32 = 1.8;
+const FIGHT_SPEED: f32 = 2.6;
+
+/// All that an enemy's code is given of the game, borrowed for one tick.
+pub struct Scene<'a> {
+    /// The enemy's own body.
+    pub body: &'a mut Body,
+    /// The hero.
+    pub target: &'a mut Target,
+}
+
+context! {
+    /// Lets code be bound to a [`Scene`], which borrows.
+    pub InScene = for<'a> Scene<'a>
+}
+
+impl Scene<'_> {
+    fn to_hero(&self) -> Vec2 {
+        self.target.position - self.body.position
+    }
+
+    fn advance(&mut self, speed: f32, dt: Duration) {
+        self.body.position = self.body.position + self.body.facing * (speed * dt.as_secs_f32());
+    }
+}
+
+pub(super) fn code(names: Names, vars: Vars) -> Code<InScene> {
+    let walk = |x, y| Walk { from_post: Vec2::new(x, y), to_go: vars.to_go };
+    Code::<InScene>::new()
+        .behaviour(names.route_a, walk(0.0, -2.0))
+        .behaviour(names.left, walk(-2.5, 1.5))
+        .behaviour(names.right, walk(2.5, 1.5))
+        .update(names.alert, face_hero)
+        .update(names.combat, face_hero)
+        .guard("sees_hero", sees_hero)
+        .task("retreat", retreat)
+        .task("approach", approach)
+        .task("attack", attack)
+        .halt("attack", |scene, _| scene.body.wind_up = None)
+        .task("defend", defend)
+        .halt("defend", |scene, _| scene.body.shielded = false)
+        .action("vanish", |scene, _| scene.body.vanished = true)
+}
+
+/// Walks to a waypoint. It only tells the chart how far is left, so one type serves every leg.
+#[derive(Clone)]
+struct Walk {
+    from_post: Vec2,
+    to_go: Var<f32>,
+}
+
+impl Walk {
+    fn aim(&self, body: &mut Body, cx: &mut Cx<'_>) {
+        let ahead = body.post + self.from_post - body.position;
+        body.facing = ahead.direction();
+        cx.set(self.to_go, ahead.length());
+    }
+}
+
+impl Behaviour<InScene> for Walk {
+    fn update(&mut self, scene: &mut Scene<'_>, cx: &mut Cx<'_>) {
+        self.aim(scene.body, cx);
+        scene.advance(WALK_SPEED, cx.dt());
+    }
+
+    fn enter(&mut self, scene: &mut Scene<'_>, cx: &mut Cx<'_>) {
+        self.aim(scene.body, cx);
+    }
+}
+
+fn face_hero(scene: &mut Scene<'_>, _: &mut Cx<'_>) {
+    scene.body.facing = scene.to_hero().direction();
+}
+
+/// Comparing through the probe lets the debugger show each value beside its threshold.
+fn sees_hero(scene: &Scene<'_>, probe: &mut Probe<'_>) -> bool {
+    probe.report("hero_alive", scene.target.alive)
+        && probe.compare("ahead", scene.body.facing.dot(scene.to_hero().direction()), Cmp::Gt, 0.25)
+}
+
+fn retreat(scene: &mut Scene<'_>, cx: &mut Cx<'_>) -> Status {
+    scene.advance(-FIGHT_SPEED, cx.dt());
+    if scene.to_hero().length() > 2.0 * REACH { Status::Success } else { Status::Running }
+}
+
+fn approach(scene: &mut Scene<'_>, cx: &mut Cx<'_>) -> Status {
+    if scene.to_hero().length() < 0.8 * REACH {
+        return Status::Success;
+    }
+    scene.advance(FIGHT_SPEED, cx.dt());
+    Status::Running
+}
+
+/// Winds up in plain sight, then strikes where it stands.
+fn attack(scene: &mut Scene<'_>, cx: &mut Cx<'_>) -> Status {
+    scene.body.wind_up = scene.body.wind_up.map_or(Some(WIND_UP), |left| left.checked_sub(cx.dt()));
+    if scene.body.wind_up.is_some() {
+        return Status::Running;
+    }
+    if scene.target.grounded && scene.to_hero().length() < REACH {
+        scene.target.blows += 1;
+    }
+    Status::Success
+}
+
+fn defend(scene: &mut Scene<'_>, _: &mut Cx<'_>) -> Status {
+    scene.body.shielded = true;
+    Status::Running
+}

@@ -1,0 +1,128 @@
+//! Goblins and the sentry: many machines that share a chart and its code.
+
+mod chart;
+mod code;
+
+use std::time::Duration;
+
+use anyhow::Result;
+pub use chart::{Names, chart};
+pub use code::{InScene, Scene};
+use statescope_core::{Actor, Observer, Program, StateId, Var, ms};
+
+use crate::hero::RADIUS;
+use crate::{Bug, Floor, Vec2};
+
+/// An enemy's first `hp`.
+pub const FULL_HP: i32 = 60;
+/// How far its blow reaches.
+pub const REACH: f32 = 1.5;
+/// How long it shows a blow before it lands.
+pub const WIND_UP: Duration = ms(410);
+
+/// What an enemy's code moves.
+#[derive(Clone, Debug, Default)]
+pub struct Body {
+    /// The middle of its patrol.
+    pub post: Vec2,
+    /// Where it is.
+    pub position: Vec2,
+    /// Where it looks.
+    pub facing: Vec2,
+    /// The time until its blow lands.
+    pub wind_up: Option<Duration>,
+    /// Whether it takes half damage.
+    pub shielded: bool,
+    /// Whether it is dead and can be removed.
+    pub vanished: bool,
+}
+
+/// The hero, as enemies know it.
+#[derive(Clone, Debug)]
+pub struct Target {
+    /// Where it is.
+    pub position: Vec2,
+    /// Whether it is worth fighting.
+    pub alive: bool,
+    /// Whether a blow can reach it.
+    pub grounded: bool,
+    /// The blows that it has taken in this frame.
+    pub blows: u32,
+}
+
+#[derive(Clone, Copy, Debug)]
+struct Vars {
+    hp: Var<i32>,
+    distance: Var<f32>,
+    to_go: Var<f32>,
+}
+
+/// A kind of enemy: its chart and code are built once, and shared by all that it spawns.
+pub struct Kind {
+    /// The chart with its code.
+    pub program: Program<InScene>,
+    vars: Vars,
+    dead: StateId,
+}
+
+impl Kind {
+    /// Builds the chart and binds its code.
+    pub fn new(names: Names, bug: Option<Bug>) -> Result<Self> {
+        let chart = chart(names, bug)?;
+        let vars = Vars { hp: chart.var("hp")?, distance: chart.var("distance")?, to_go: chart.var("to_go")? };
+        Ok(Self { program: code::code(names, vars).bind(&chart)?, vars, dead: chart.find(names.dead)? })
+    }
+
+    /// A new enemy at `position`, which patrols around `post`.
+    pub fn spawn<O: Observer>(&self, post: Vec2, position: Vec2, target: &mut Target, observer: O) -> Enemy<O> {
+        let mut body = Body { post, position, ..Body::default() };
+        let mut machine = self.program.spawn();
+        machine.set(self.vars.distance, (target.position - position).length());
+        let mut machine = machine.observed(observer);
+        machine.start(&mut Scene { body: &mut body, target });
+        Enemy { machine, body, vars: self.vars, dead: self.dead }
+    }
+}
+
+/// One enemy's machine and body.
+#[allow(missing_docs)]
+pub struct Enemy<O> {
+    pub machine: Actor<InScene, O>,
+    pub body: Body,
+    vars: Vars,
+    dead: StateId,
+}
+
+impl<O: Observer> Enemy<O> {
+    /// Tells the machine where the hero is, and ticks it.
+    pub fn tick(&mut self, dt: Duration, target: &mut Target, floor: Floor) {
+        self.machine.set(self.vars.distance, (target.position - self.body.position).length());
+        self.machine.tick(dt, &mut Scene { body: &mut self.body, target });
+
+        let away = self.body.position - target.position;
+        if away.length() < 2.0 * RADIUS {
+            self.body.position = target.position + away.direction() * (2.0 * RADIUS);
+        }
+        self.body.position = floor.confine(self.body.position, RADIUS);
+    }
+
+    /// Tells the machine of a blow.
+    pub fn hurt(&mut self, amount: i32) -> Result<()> {
+        let amount = if self.body.shielded { amount / 2 } else { amount };
+        if self.machine.send_with("Damage", &[("amount", amount.into())]).is_ok() && amount >= self.hp() {
+            // The blow is taken in the next frame, and the global rule sees it in that one or the one after.
+            self.machine.expect_path(self.dead, 2)?;
+        }
+        Ok(())
+    }
+
+    /// Its health.
+    pub fn hp(&self) -> i32 {
+        self.machine.get(self.vars.hp)
+    }
+
+    /// Whether it can fight and be hurt.
+    pub fn is_alive(&self) -> bool {
+        self.hp() > 0
+    }
+}

@@ -1,0 +1,44 @@
+//! A world under a recorder. This file is all that recording asks of a game.
+
+use anyhow::Result;
+use statescope_recorder::{Flow, Options, Recorder, Tap};
+
+use crate::hero::Input;
+use crate::{FRAME, Setup, World};
+
+/// A recorded run.
+pub struct Game {
+    /// What is played.
+    pub world: World<Tap>,
+    /// The frames played so far.
+    pub frames: u64,
+    recorder: Recorder,
+}
+
+impl Game {
+    /// A recorder for this game. A lossless one makes the game wait for it, which suits tools but not play.
+    pub fn recorder(lossless: bool) -> Recorder {
+        Recorder::with(Options { game: "arena".into(), lossless, ..Options::default() })
+    }
+
+    /// Starts every machine, in frame 0.
+    pub fn new(setup: Setup, recorder: Recorder) -> Result<Self> {
+        Ok(Self { world: World::new(setup, |name| recorder.tap(name))?, frames: 0, recorder })
+    }
+
+    /// Plays the next frame with `player`'s input, unless a debugger has paused the game.
+    pub fn frame(&mut self, player: impl FnOnce(&World<Tap>) -> Input) -> Result<Flow> {
+        let flow = self.recorder.frame(FRAME);
+        if flow == Flow::Run {
+            let input = player(&self.world);
+            self.world.tick(input, |name| self.recorder.tap(name))?;
+            self.frames += 1;
+        }
+        Ok(flow)
+    }
+
+    /// Ends the trace, with every machine still in it.
+    pub fn finish(self) -> Result<()> {
+        Ok(self.recorder.close()?)
+    }
+}

@@ -1,0 +1,124 @@
+//! The game in a window, played with the keyboard.
+
+mod scene;
+
+use std::time::{Duration, Instant};
+
+use anyhow::{Result, anyhow};
+use eframe::egui::{self, Event, InputState, Key};
+use statescope_recorder::Flow;
+
+use crate::hero::Input;
+use crate::{FRAME, Game, Vec2};
+
+const LEGEND: [(&str, &str); 5] =
+    [("Arrows or WASD", "run"), ("Space", "jump"), ("J or X", "attack"), ("K or C", "dodge"), ("P or Esc", "pause")];
+/// After a longer stall than this the game slows down, and does not race to catch up.
+const MOST_BEHIND: Duration = Duration::from_millis(100);
+
+/// Plays until the window is closed or `frames` have passed, and ends the trace.
+pub fn play(mut game: Game, frames: Option<u64>) -> Result<()> {
+    let mut outcome = Ok(());
+    let viewport = egui::ViewportBuilder::default().with_inner_size([960.0, 690.0]).with_min_inner_size([720.0, 480.0]);
+    let options = eframe::NativeOptions { viewport, persist_window: false, ..Default::default() };
+    let (input, due, flow) = (Input::default(), Instant::now(), Flow::Run);
+    let window = Window { game: &mut game, frames, input, due, flow, outcome: &mut outcome };
+    let create: eframe::AppCreator<'_> = Box::new(|context| {
+        context.egui_ctx.set_theme(egui::Theme::Dark);
+        Ok(Box::new(window))
+    });
+    let shown = eframe::run_native("Arena", options, create);
+    let finished = game.finish();
+    shown.map_err(|error| anyhow!("cannot open a window: {error}\nhelp: add --headless to let a bot play"))?;
+    outcome.and(finished)
+}
+
+struct Window<'a> {
+    game: &'a mut Game,
+    frames: Option<u64>,
+    /// Presses wait here for the next frame of the game, as the screen may be faster.
+    input: Input,
+    due: Instant,
+    flow: Flow,
+    outcome: &'a mut Result<()>,
+}
+
+impl Window<'_> {
+    fn read(&mut self, keyboard: &InputState) {
+        let held = |keys: [Key; 2]| f32::from(keys.into_iter().any(|key| keyboard.key_down(key)));
+        self.input.stick = Vec2::new(
+            held([Key::ArrowRight, Key::D]) - held([Key::ArrowLeft, Key::A]),
+            held([Key::ArrowDown, Key::S]) - held([Key::ArrowUp, Key::W]),
+        );
+        for event in &keyboard.events {
+            if let Event::Key { key, pressed: true, repeat: false, .. } = event {
+                match key {
+                    Key::Space => self.input.jump = true,
+                    Key::J | Key::X => self.input.attack = true,
+                    Key::K | Key::C => self.input.dodge = true,
+                    Key::P | Key::Escape => self.input.pause = true,
+                    _ => {}
+                }
+            }
+        }
+    }
+
+    fn is_over(&self) -> bool {
+        self.outcome.is_err() || self.frames.is_some_and(|frames| self.game.frames >= frames)
+    }
+
+    /// Plays the frames that are due.
+    fn catch_up(&mut self) -> Result<()> {
+        let now = Instant::now();
+        if now > self.due + MOST_BEHIND {
+            self.due = now;
+        }
+        while self.due <= now && !self.is_over() {
+            self.flow = self.game.frame(|_| self.input)?;
+            self.input = Input { stick: self.input.stick, ..Input::default() };
+            self.due += FRAME;
+        }
+        Ok(())
+    }
+}
+
+impl eframe::App for Window<'_> {
+    /// This runs behind other windows too, such as the debugger's.
+    fn logic(&mut self, context: &egui::Context, _: &mut eframe::Frame) {
+        context.input(|keyboard| self.read(keyboard));
+        if let Err(error) = self.catch_up() {
+            *self.outcome = Err(error);
+        }
+        if self.is_over() {
+            context.send_viewport_cmd(egui::ViewportCommand::Close);
+        }
+        context.request_repaint_after(self.due.saturating_duration_since(Instant::now()));
+    }
+
+    fn ui(&mut self, ui: &mut egui::Ui, _: &mut eframe::Frame) {
+        egui::Panel::bottom("legend").resizable(false).show(ui, |ui| {
+            ui.horizontal(|ui| {
+                for (keys, action) in LEGEND {
+                    ui.strong(keys);
+                    ui.label(action);
+                    ui.add_space(14.0);
+                }
+            });
+        });
+        egui::Panel::top("status").resizable(false).show(ui, |ui| {
+            ui.horizontal(|ui| {
+                let hero = &self.game.world.hero;
+                let (hp, stamina) = (hero.machine.get(hero.vars.hp), hero.machine.get(hero.vars.stamina));
+                ui.monospace(format!("hp {hp:<3}   stamina {stamina:<2}   frame {}", self.game.frames));
+                if self.flow == Flow::Paused {
+                    ui.colored_label(ui.visuals().warn_fg_color, "Paused by the debugger");
+                }
+            });
+        });
+        egui::CentralPanel::no_frame().show(ui, |ui| scene::draw(ui.painter_at(ui.max_rect()), &self.game.world));
+    }
+
+    fn persist_egui_memory(&self) -> bool {
+        false
+    }
+}

@@ -1,0 +1,6 @@
+mod crowd;
+mod enemy;
+mod hero;
+mod process;
+mod samples;
+mod story;

@@ -1,0 +1,53 @@
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+
+use arena::samples::{SAMPLES, write_all};
+use statescope_core::def::StateKind;
+use statescope_core::{Fate, Record};
+
+use crate::story::Story;
+
+fn shipped(file: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join(file)
+}
+
+#[test]
+fn the_shipped_traces_are_what_the_game_records() {
+    let folder = tempfile::tempdir().unwrap();
+    std::fs::write(folder.path().join("clean.sstrace"), "an older trace").unwrap();
+    write_all(folder.path()).unwrap();
+    assert_eq!(std::fs::read_dir(&folder).unwrap().count(), SAMPLES.len());
+
+    for sample in SAMPLES {
+        let file = sample.file_name();
+        let (old, new) = (Story::of_file(&shipped(&file)), Story::of_file(&folder.path().join(&file)));
+        let stale = format!("{file} is out of date: run `cargo run -p arena -- --write-samples sample-traces`");
+        assert_eq!(new.last_frame.0, sample.frames);
+        assert_eq!(old.records.iter().zip(&new.records).find(|(old, new)| old != new), None, "{stale}");
+        assert_eq!((old.records.len(), &old.departures), (new.records.len(), &new.departures), "{stale}");
+        for (_, name, chart) in &new.arrivals {
+            assert_eq!(old.chart_of(name).to_def(), chart.to_def(), "{stale}");
+        }
+    }
+}
+
+#[test]
+fn the_clean_run_enters_every_state_and_consumes_every_event() {
+    let story = Story::of_file(&shipped("clean.sstrace"));
+    let mut unseen = BTreeSet::new();
+    for (_, _, chart) in &story.arrivals {
+        let real = chart.states().iter().filter(|state| !matches!(chart.state(**state).kind, StateKind::History(_)));
+        unseen.extend(real.map(|&state| (chart.name(), chart.place(state))));
+    }
+    assert_eq!(unseen.len(), 40);
+    for (frame, machine, record) in &story.records {
+        let chart = story.chart_of(machine);
+        match *record {
+            Record::Enter { state, .. } => _ = unseen.remove(&(chart.name(), chart.place(state))),
+            Record::Settled { fate, .. } => assert_eq!(fate, Fate::Consumed, "{machine}, frame {frame}"),
+            Record::FellBack { .. } | Record::Looped => panic!("{machine}, frame {frame}: {record:?}"),
+            _ => {}
+        }
+    }
+    assert_eq!(unseen, BTreeSet::new());
+}

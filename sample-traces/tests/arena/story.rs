@@ -1,0 +1,68 @@
+//! Reads a trace into what the tests compare.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use statescope_core::{Chart, Nanos, Record};
+use statescope_recorder::format::{Block, Charts, Kind, Piece, Replay, Splitter};
+use statescope_recorder::{Arrival, Frame, Gap, Replica, Visitor, World};
+
+/// All that a trace tells, whatever its blocks and keyframes.
+#[derive(Default)]
+pub struct Story {
+    pub records: Vec<(Frame, Arc<str>, Record)>,
+    pub arrivals: Vec<(Frame, Arc<str>, Arc<Chart>)>,
+    pub departures: Vec<(Frame, Arc<str>)>,
+    pub last_frame: Frame,
+}
+
+impl Story {
+    pub fn of_file(path: &Path) -> Self {
+        let mut splitter = Splitter::default();
+        splitter.feed(&std::fs::read(path).unwrap());
+        splitter.end();
+        Self::of_blocks(std::iter::from_fn(|| splitter.next_piece().unwrap()).map(|piece| match piece {
+            Piece::Block(block) => block,
+            Piece::Damage(damage) => panic!("{} is damaged: {damage:?}", path.display()),
+        }))
+    }
+
+    pub fn of_blocks(blocks: impl IntoIterator<Item = Block>) -> Self {
+        let (mut story, mut charts, mut replay) = (Self::default(), Charts::default(), Replay::default());
+        for block in blocks {
+            if block.header().kind == Kind::CHART {
+                charts.add(&block).unwrap();
+            }
+            replay.feed(&block, &charts, &mut story).unwrap();
+        }
+        story
+    }
+
+    pub fn chart_of(&self, machine: &str) -> &Arc<Chart> {
+        &self.arrivals.iter().find(|(_, name, _)| **name == *machine).unwrap().2
+    }
+}
+
+impl Visitor for Story {
+    fn begin_frame(&mut self, frame: Frame, _: Nanos) {
+        self.last_frame = frame;
+    }
+
+    fn arrive(&mut self, machine: &Replica, arrival: Arrival) {
+        if arrival == Arrival::Stated {
+            self.arrivals.push((self.last_frame, machine.name.clone(), machine.chart.clone()));
+        }
+    }
+
+    fn record(&mut self, machine: &Replica, record: Record) {
+        self.records.push((self.last_frame, machine.name.clone(), record));
+    }
+
+    fn depart(&mut self, machine: &Replica) {
+        self.departures.push((self.last_frame, machine.name.clone()));
+    }
+
+    fn gap(&mut self, world: &World, why: Gap) {
+        panic!("records are missing in frame {}: {why:?}", world.frame);
+    }
+}
