@@ -5,7 +5,7 @@
 #[cfg(test)]
 pub(crate) mod examples;
 mod ink;
-pub(crate) mod layout;
+mod layout;
 mod marks;
 mod scene;
 mod shape;

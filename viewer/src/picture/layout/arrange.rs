@@ -2,11 +2,13 @@
 
 use std::collections::HashMap;
 
-use kurbo::{Size, Vec2};
+use itertools::{Itertools, iproduct};
+use kurbo::{Point, Size, Vec2};
 use statescope_core::{Chart, StateId};
 
 use super::content::{label, measure};
 use super::elk::{Direction, Graph, Placement};
+use super::flows::{flows, is_scattered};
 use super::links::{Outline, Part};
 use super::{Fold, LayoutError, PANEL, Phrase};
 use crate::picture::Font;
@@ -15,8 +17,12 @@ use crate::picture::Font;
 const CROWD: usize = 3_000;
 /// With more states and links than this, a chart cannot fit a panel anyway, so fewer shapes are tried.
 const SMALL: usize = 250;
-const PANEL_ASPECT: f64 = PANEL.width / PANEL.height;
+pub(super) const PANEL_ASPECT: f64 = PANEL.width / PANEL.height;
 const PADDING: f64 = 14.0;
+/// With no more links than this, routing them many times is quick.
+const FEW_LINKS: usize = 50;
+/// How many of the root's arrangements are then routed and compared.
+const FINALISTS: usize = 16;
 
 /// One way to lay out a state.
 #[derive(Default)]
@@ -34,7 +40,7 @@ pub(super) struct Arrangement {
     tangle: f64,
 }
 
-/// By state, its arrangements. The root has only its best.
+/// By state, its arrangements. The root has only its finalists.
 pub(super) fn arrange(chart: &Chart, outline: &Outline) -> Result<Vec<Vec<Arrangement>>, LayoutError> {
     let crowd = |part: &Part| part.children.len() + part.links.len();
     if let Some((index, part)) = outline.parts.iter().enumerate().find(|(_, part)| crowd(part) > CROWD) {
@@ -45,49 +51,66 @@ pub(super) fn arrange(chart: &Chart, outline: &Outline) -> Result<Vec<Vec<Arrang
     let mut all: Vec<Vec<Arrangement>> = outline.parts.iter().map(|_| Vec::new()).collect();
     for (index, part) in outline.parts.iter().enumerate().rev() {
         all[index] = match part.fold {
-            Fold::Expanded => candidates(chart, StateId::at(index), part, &all, small)?,
+            Fold::Expanded => candidates(chart, StateId::at(index), outline, &all, small)?,
             Fold::Leaf | Fold::Collapsed => vec![Arrangement { size: part.content.size, ..Arrangement::default() }],
         };
     }
-    let best = best_for(&all[0], PANEL_ASPECT);
-    all[0] = vec![all[0].swap_remove(best)];
+    all[0].sort_by(|a, b| cost(a.size, a.tangle, PANEL_ASPECT).total_cmp(&cost(b.size, b.tangle, PANEL_ASPECT)));
+    all[0].dedup_by(|a, b| (a.size, a.tangle) == (b.size, b.tangle));
+    let links: usize = outline.parts.iter().map(|part| part.links.len()).sum();
+    all[0].truncate(if small && links <= FEW_LINKS { FINALISTS } else { 1 });
     Ok(all)
 }
 
 fn candidates(
     chart: &Chart,
     state: StateId,
-    part: &Part,
+    outline: &Outline,
     all: &[Vec<Arrangement>],
     small: bool,
 ) -> Result<Vec<Arrangement>, LayoutError> {
-    let (aspects, wraps): (&[f64], &[f64]) =
-        if small { (&[PANEL_ASPECT, 0.4, 0.8, 2.5, 5.0], &[190.0, 90.0]) } else { (&[PANEL_ASPECT], &[130.0]) };
+    let part = &outline.parts[state.index()];
     let (ends, points) = ends(chart, state, part);
+    let count = part.children.len() + points;
+    let thorough = small && ends.len() <= 30;
+    let flows = flows(count, &ends, thorough);
+    let aspects: &[f64] = if thorough { &[PANEL_ASPECT, 0.4, 0.8, 2.5, 5.0] } else { &[PANEL_ASPECT] };
+    let wraps: &[f64] = if thorough { &[190.0, 90.0] } else { &[110.0] };
+    // Parts with no edges between them are packed into rows, which have a shape of their own.
+    let packings: &[_] = match thorough && is_scattered(count, &ends) {
+        true => &[Some(1.6), Some(0.3), Some(0.8), Some(4.0), None],
+        false => &[Some(1.6)],
+    };
+    let ways = iproduct!(&flows, [Direction::Right, Direction::Down], packings);
+
     let (mut tried, mut found) = (Vec::new(), Vec::new());
-    for &wrap in wraps {
+    for (&wrap, &aspect) in iproduct!(wraps, aspects) {
         let labels: Vec<_> = part.links.iter().map(|link| label(chart, &link.rules, wrap)).collect();
         let edges: Vec<_> = ends.iter().zip(&labels).map(|(&(from, to), label)| (from, to, measure(label))).collect();
-        for &aspect in aspects {
-            let choices: Vec<_> = part.children.iter().map(|child| best_for(&all[child.index()], aspect)).collect();
-            let children = || part.children.iter().zip(&choices).map(|(child, &choice)| &all[child.index()][choice]);
-            let nodes: Vec<_> = children().map(|child| child.size).chain(vec![Size::new(2.0, 2.0); points]).collect();
-            // Parts with no edges between them are packed into rows, which have a shape of their own.
-            let packings: &[f64] = if small && nodes.len() > edges.len() { &[1.6, 0.3, 4.0] } else { &[1.6] };
-            for direction in [Direction::Right, Direction::Down] {
-                for &aspect in packings {
-                    let graph = Graph { nodes: nodes.clone(), edges: edges.clone(), direction, aspect };
-                    if !tried.contains(&graph) {
-                        let inside = graph.place()?;
-                        let tangle = tangle(&inside) + children().map(|child| child.tangle).sum::<f64>();
-                        let (size, offset) = frame(state, part, inside.size);
-                        let (choices, labels) = (choices.clone(), labels.clone());
-                        found.push(Arrangement { size, offset, inside, choices, labels, tangle });
-                        tried.push(graph);
-                    }
-                }
-            }
+        let choices: Vec<_> = part.children.iter().map(|child| best_for(&all[child.index()], aspect)).collect();
+        let children = || part.children.iter().zip(&choices).map(|(child, &choice)| &all[child.index()][choice]);
+        let nodes: Vec<_> = children().map(|child| child.size).chain(vec![Size::new(2.0, 2.0); points]).collect();
+        if tried.contains(&(nodes.clone(), edges.clone())) {
+            continue;
         }
+        let inner = |end: StateId, node: usize| {
+            let (child, arrangement) = (*part.children.get(node)?, &all[part.children[node].index()][choices[node]]);
+            let index = outline.parts[child.index()].children.iter().position(|&inner| chart.contains(inner, end))?;
+            Some(arrangement.inside.nodes[index].center().to_vec2() - arrangement.inside.size.to_vec2() / 2.0)
+        };
+        let leanings = part.links.iter().zip(&ends).map(|(link, &(from, to))| {
+            inner(link.source, from).unwrap_or_default() + inner(link.target, to).unwrap_or_default()
+        });
+        let (across, down): (Vec<f64>, Vec<f64>) = leanings.map(Into::<(f64, f64)>::into).unzip();
+        for (turned, direction, &packing) in ways.clone() {
+            let lanes = if direction == Direction::Down { &across } else { &down };
+            let inside = Graph { nodes: &nodes, edges: &edges, turned, direction, lanes, packing }.place()?;
+            let own = tangle(inside.edges.iter().map(|(points, _)| &points[..]));
+            let tangle = own + children().map(|child| child.tangle).sum::<f64>();
+            let (size, offset) = frame(state, part, inside.size);
+            found.push(Arrangement { size, offset, inside, choices: choices.clone(), labels: labels.clone(), tangle });
+        }
+        tried.push((nodes, edges));
     }
     Ok(found)
 }
@@ -108,22 +131,24 @@ fn ends(chart: &Chart, state: StateId, part: &Part) -> (Vec<(usize, usize)>, usi
 
 fn frame(state: StateId, part: &Part, inside: Size) -> (Size, Vec2) {
     let header = part.content.size;
-    let padding = if state == StateId::ROOT { 4.0 } else { PADDING };
+    let padding = if state == StateId::ROOT { 4.0 } else { PADDING + 3.0 * part.crossings.min(4) as f64 };
     let width = header.width.max(inside.width + 2.0 * padding);
     let offset = Vec2::new((width - inside.width) / 2.0, header.height + 6.0);
     (Size::new(width, offset.y + inside.height + padding), offset)
 }
 
-fn tangle(placement: &Placement) -> f64 {
-    let segments = placement.edges.iter().flat_map(|(points, _)| points.windows(2));
-    segments.map(|ends| ends[0].distance(ends[1]) + 30.0).sum()
+/// The length of lines, with a toll for each piece.
+pub(super) fn tangle<'a>(lines: impl Iterator<Item = &'a [Point]>) -> f64 {
+    lines.flat_map(|points| points.windows(2)).map(|ends| ends[0].distance(ends[1]) + 30.0).sum()
 }
 
-/// The arrangement that needs the smallest room of this shape; of close ones, the tighter and simpler.
+/// Mostly the side of the smallest room of this shape that holds `size`. Of close ones, the tighter and simpler wins.
+pub(super) fn cost(size: Size, tangle: f64, aspect: f64) -> f64 {
+    let room = (size.width / aspect.sqrt()).max(size.height * aspect.sqrt());
+    room + 0.15 * size.area().sqrt() + 2.0 * tangle.sqrt()
+}
+
 fn best_for(arrangements: &[Arrangement], aspect: f64) -> usize {
-    let cost = |Arrangement { size, tangle, .. }: &Arrangement| {
-        let room = (size.width / aspect.sqrt()).max(size.height * aspect.sqrt());
-        room + 0.2 * size.area().sqrt() + tangle.sqrt()
-    };
-    (0..arrangements.len()).min_by(|&a, &b| cost(&arrangements[a]).total_cmp(&cost(&arrangements[b]))).unwrap_or(0)
+    let costs = arrangements.iter().map(|arrangement| cost(arrangement.size, arrangement.tangle, aspect));
+    costs.position_min_by(f64::total_cmp).unwrap_or(0)
 }

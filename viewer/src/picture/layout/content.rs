@@ -1,9 +1,11 @@
 //! The words in a state's box and on an edge, and the room that they need.
 
+use itertools::Itertools;
 use kurbo::{Point, Size};
 use statescope_core::def::{StackOp, StateKind};
 use statescope_core::{Action, Chart, Depth, RuleId, StateId};
 
+use super::links::Link;
 use super::{Fold, Phrase, StateBox};
 use crate::picture::Font;
 
@@ -11,10 +13,10 @@ pub const LINE_HEIGHT: f64 = 15.0;
 const TITLE_HEIGHT: f64 = 26.0;
 const LEAF: Size = Size::new(64.0, 34.0);
 const PADDING: f64 = 10.0;
-const TOGGLE_WIDTH: f64 = 15.0;
+const TOGGLE_WIDTH: f64 = 16.0;
 const WIDEST_NAME: f64 = 230.0;
-/// Part of the room for a verdict after a rule. The gaps around a label give the rest.
-const VERDICT_WIDTH: f64 = 16.0;
+/// Most of the room for a verdict after a rule. The gaps around a label give the rest.
+const VERDICT_WIDTH: f64 = 26.0;
 
 /// A small sign before a state's name.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -26,6 +28,15 @@ pub enum Icon {
 
 impl Icon {
     pub const WIDTH: f64 = 19.0;
+}
+
+/// The rules that a state's box tells of, because they have no edge.
+pub(super) struct Notes {
+    pub rules: Vec<RuleId>,
+    /// Its links to hubs.
+    pub departures: Vec<Link>,
+    /// If it is a hub, how many links lead to it.
+    pub arrivals: usize,
 }
 
 /// What is written in a state's box.
@@ -41,8 +52,7 @@ pub struct Content {
 }
 
 impl Content {
-    /// `inline` are the state's rules that have no edge.
-    pub(super) fn new(chart: &Chart, state: StateId, fold: Fold, inline: &[RuleId]) -> Self {
+    pub(super) fn new(chart: &Chart, state: StateId, fold: Fold, inline: &Notes) -> Self {
         let def = chart.state(state);
         let icons = [
             is_initial(chart, state).then_some(Icon::Initial),
@@ -65,17 +75,23 @@ impl Content {
                 format!("defers {}", def.defer.iter().map(|defer| &*defer.event).collect::<Vec<_>>().join(", "))
             }),
             def.tree.is_some().then(|| "behaviour tree".to_owned()),
+            (inline.arrivals > 0).then(|| format!("← from {} states", inline.arrivals)),
         ];
-        let wrap = if fold == Fold::Expanded { 260.0 } else { 150.0 };
+        let wrap = if fold == Fold::Expanded { 320.0 } else { 170.0 };
         let fact = |text: String| Phrase { lines: Font::LABEL.wrap(&text, wrap, 2), rules: Vec::new() };
         let mut notes: Vec<Phrase> = facts.into_iter().flatten().map(fact).collect();
-        notes.extend(phrases(inline, wrap, |rule| inline_text(chart, rule)));
+        notes.extend(phrases(&inline.rules, wrap, |rule| inline_text(chart, rule)));
+        notes.extend(inline.departures.iter().map(|Link { target, rules, .. }| {
+            let labels = Font::LABEL.shorten(&rules.iter().map(|&rule| chart.rule(rule).label()).join(", "), 110.0);
+            let line = format!("{labels} → {}", Font::LABEL.shorten(chart.state_name(*target), 140.0));
+            Phrase { lines: vec![line], rules: rules.clone() }
+        }));
 
         let toggle = if fold == Fold::Leaf || state == StateId::ROOT { 0.0 } else { TOGGLE_WIDTH };
         let aside_width = if aside.is_empty() { 0.0 } else { 8.0 + Font::LABEL.width(aside) };
         let title_width = toggle + icons.len() as f64 * Icon::WIDTH + Font::NAME.width(&name) + aside_width;
         let text = measure(&notes);
-        let size = Size::new(title_width.max(text.width) + 2.0 * PADDING, TITLE_HEIGHT + text.height);
+        let size = Size::new((title_width + 2.0 * PADDING).max(text.width + PADDING), TITLE_HEIGHT + text.height);
         let size = match fold {
             Fold::Expanded => size,
             Fold::Leaf | Fold::Collapsed => (size + Size::new(0.0, 6.0)).max(LEAF),
@@ -127,19 +143,23 @@ pub(super) fn label(chart: &Chart, rules: &[RuleId], wrap: f64) -> Vec<Phrase> {
 
 /// The room for phrases, one under another.
 pub(super) fn measure(phrases: &[Phrase]) -> Size {
-    let width = |phrase: &Phrase| {
-        let verdict = if phrase.rules.is_empty() { 0.0 } else { VERDICT_WIDTH };
-        phrase.lines.iter().map(|line| Font::LABEL.width(line)).fold(0.0, f64::max) + verdict
-    };
+    let judged = phrases.iter().filter(|phrase| !phrase.rules.is_empty()).filter_map(|phrase| phrase.lines.last());
+    let width = judged.map(|line| Font::LABEL.width(line) + VERDICT_WIDTH).fold(text_width(phrases) + 8.0, f64::max);
     let lines: usize = phrases.iter().map(|phrase| phrase.lines.len()).sum();
-    Size::new(phrases.iter().map(width).fold(0.0, f64::max).ceil(), lines as f64 * LINE_HEIGHT)
+    Size::new(width.ceil(), lines as f64 * LINE_HEIGHT)
+}
+
+/// The width of the longest line.
+pub(super) fn text_width(phrases: &[Phrase]) -> f64 {
+    phrases.iter().flat_map(|phrase| &phrase.lines).map(|line| Font::LABEL.width(line)).fold(0.0, f64::max)
 }
 
 /// A phrase for each of the first few rules, and one for all the rest.
 fn phrases(rules: &[RuleId], wrap: f64, text: impl Fn(RuleId) -> String) -> Vec<Phrase> {
     const MOST: usize = 4;
     let (first, rest) = rules.split_at(if rules.len() > MOST { MOST - 1 } else { rules.len() });
-    let most_lines = if rules.len() > 2 { 2 } else { 3 };
+    // Among several, a second line would read as another rule.
+    let most_lines = if rules.len() > 1 { 1 } else { 3 };
     let own = |&rule: &RuleId| Phrase { lines: Font::LABEL.wrap(&text(rule), wrap, most_lines), rules: vec![rule] };
     let more = (!rest.is_empty()).then(|| Phrase { lines: vec![format!("{} more", rest.len())], rules: rest.into() });
     first.iter().map(own).chain(more).collect()

@@ -1,6 +1,7 @@
 //! The only module that knows the layout engine, `ferrigura-elk` (EPL-2.0).
 
 use ferrigura_elk::json::{JsonEdge, JsonLabel, JsonNode, JsonPoint, LayoutOptions};
+use itertools::Itertools;
 use kurbo::{Point, Rect, Size};
 
 use super::LayoutError;
@@ -13,14 +14,17 @@ pub enum Direction {
 }
 
 /// Boxes with no boxes in them, and labelled edges.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Graph {
-    pub nodes: Vec<Size>,
+pub struct Graph<'a> {
+    pub nodes: &'a [Size],
     /// Source, target, and the size of the label.
-    pub edges: Vec<(usize, usize, Size)>,
+    pub edges: &'a [(usize, usize, Size)],
+    /// By edge, whether it should run against `direction`.
+    pub turned: &'a [bool],
     pub direction: Direction,
-    /// The width over the height to aim for when packing unconnected parts.
-    pub aspect: f64,
+    /// By edge, where it would like to be among those between the same two nodes.
+    pub lanes: &'a [f64],
+    /// The width over the height to aim for when packing unconnected parts. Without it they share layers.
+    pub packing: Option<f64>,
 }
 
 /// Where a [`Graph`]'s parts go, in the same order.
@@ -28,7 +32,7 @@ pub struct Graph {
 pub struct Placement {
     pub size: Size,
     pub nodes: Vec<Rect>,
-    /// Each edge's corners, and its label, which lies on it.
+    /// Each edge's corners, and its label, which lies on it, or beside a loop.
     pub edges: Vec<(Vec<Point>, Rect)>,
 }
 
@@ -41,11 +45,22 @@ pub fn isolated<T: Send>(work: impl FnOnce() -> Result<T, LayoutError> + Send) -
     })
 }
 
-impl Graph {
+impl Graph<'_> {
     pub fn place(&self) -> Result<Placement, LayoutError> {
         let laid = ferrigura_elk::layout(&self.to_json(), false);
         let laid = laid.map_err(|error| LayoutError::Engine(error.to_string()))?.graph;
-        read(&laid).ok_or_else(|| LayoutError::Engine("it left a state or an edge out".into()))
+        let mut placement = read(&laid).ok_or_else(|| LayoutError::Engine("it left a state or an edge out".into()))?;
+        placement.edges =
+            self.order().zip(placement.edges).sorted_by_key(|(index, _)| *index).map(|(_, edge)| edge).collect();
+        for ((points, _), _) in placement.edges.iter_mut().zip(self.turned).filter(|(_, turned)| **turned) {
+            points.reverse();
+        }
+        Ok(placement)
+    }
+
+    /// The engine keeps edges between the same nodes in the order that it gets them.
+    fn order(&self) -> impl Iterator<Item = usize> {
+        (0..self.edges.len()).sorted_by(|&a, &b| self.lanes[a].total_cmp(&self.lanes[b]))
     }
 
     fn to_json(&self) -> JsonNode {
@@ -57,29 +72,33 @@ impl Graph {
         };
         let edge = |(index, (source, target, label)): (usize, &(usize, usize, Size))| JsonEdge {
             id: format!("e{index}"),
-            sources: vec![format!("n{source}")],
-            targets: vec![format!("n{target}")],
+            sources: vec![format!("n{}", if self.turned[index] { target } else { source })],
+            targets: vec![format!("n{}", if self.turned[index] { source } else { target })],
             labels: vec![JsonLabel {
                 // The engine skips a label with no text.
                 text: Some("label".into()),
                 width: Some(label.width),
                 height: Some(label.height),
-                layout_options: options([("edgeLabels.inline", "true"), ("edgeLabels.placement", "CENTER")]),
+                layout_options: options([
+                    ("edgeLabels.inline", &(source != target).to_string()),
+                    ("edgeLabels.placement", "CENTER"),
+                ]),
                 ..JsonLabel::default()
             }],
             ..JsonEdge::default()
         };
-        let (direction, beside_label) =
-            if self.direction == Direction::Right { ("RIGHT", "7") } else { ("DOWN", "12") };
+        let (direction, beside_label) = if self.direction == Direction::Right { ("RIGHT", "7") } else { ("DOWN", "8") };
         JsonNode {
             id: "graph".into(),
             children: self.nodes.iter().enumerate().map(node).collect(),
-            edges: self.edges.iter().enumerate().map(edge).collect(),
+            edges: self.order().map(|index| edge((index, &self.edges[index]))).collect(),
             layout_options: options([
                 ("algorithm", "org.eclipse.elk.layered"),
                 ("direction", direction),
-                ("aspectRatio", &self.aspect.to_string()),
+                ("separateConnectedComponents", &self.packing.is_some().to_string()),
+                ("aspectRatio", &self.packing.unwrap_or(1.0).to_string()),
                 ("padding", "[top=0,left=0,bottom=0,right=0]"),
+                ("layered.considerModelOrder.strategy", "PREFER_EDGES"),
                 ("layered.cycleBreaking.strategy", "DEPTH_FIRST"),
                 ("layered.thoroughness", if self.edges.len() > 100 { "1" } else { "7" }),
                 ("spacing.nodeNode", "20"),

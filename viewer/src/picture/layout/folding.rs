@@ -7,7 +7,7 @@ use statescope_core::{Chart, StateId};
 use super::{Layout, LayoutError};
 
 /// How many boxes to try showing, until the result is legible.
-const BUDGETS: [usize; 4] = [60, 40, 26, 16];
+const BUDGETS: [usize; 6] = [60, 44, 32, 24, 18, 12];
 const LEGIBLE_SCALE: f64 = 0.7;
 
 /// The states that can be collapsed.
@@ -32,16 +32,17 @@ impl Layout {
 
 fn collapsed_for(chart: &Chart, budget: usize) -> BTreeSet<StateId> {
     let mut collapsed = containers(chart);
-    let mut shown = 0;
+    let mut shown = chart.children(StateId::ROOT).len();
     let mut queue = VecDeque::from([StateId::ROOT]);
-    while let Some(state) = queue.pop_front() {
-        let children = chart.children(state);
+    // Siblings open together or not at all, so that like states look alike.
+    while let Some(parent) = queue.pop_front() {
+        let siblings = chart.children(parent);
+        let more: usize = siblings.iter().map(|&state| chart.children(state).len()).sum();
         // One closed box would tell nothing.
-        let alone = shown <= chart.depth(state);
-        if alone || shown + children.len() <= budget {
-            collapsed.remove(&state);
-            shown += children.len();
-            queue.extend(children);
+        if shown + more <= budget || shown == chart.depth(parent) + 1 {
+            collapsed.retain(|state| chart.parent(*state) != Some(parent));
+            shown += more;
+            queue.extend(siblings.iter().filter(|&&state| !chart.children(state).is_empty()));
         }
     }
     collapsed

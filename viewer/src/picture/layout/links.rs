@@ -2,10 +2,11 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use itertools::Itertools;
 use statescope_core::{Chart, RuleId, StateId};
 
 use super::Fold;
-use super::content::{Content, is_initial};
+use super::content::{Content, Notes, is_initial};
 
 /// The rules from one shown state to another.
 pub(super) struct Link {
@@ -15,6 +16,7 @@ pub(super) struct Link {
 }
 
 /// A shown state. A hidden one is an empty leaf.
+#[derive(Default)]
 pub(super) struct Part {
     pub fold: Fold,
     pub content: Content,
@@ -22,6 +24,8 @@ pub(super) struct Part {
     pub children: Vec<StateId>,
     /// The links whose labels lie among its children.
     pub links: Vec<Link>,
+    /// How many links pass through its border.
+    pub crossings: usize,
 }
 
 pub(super) struct Outline {
@@ -38,22 +42,35 @@ impl Outline {
         for state in (0..count).map(StateId::at) {
             let hider = chart.parent(state).filter(|parent| outline.parts[parent.index()].fold != Fold::Expanded);
             outline.shown.push(hider.map_or(state, |parent| outline.shown[parent.index()]));
-            let mut part = Part { fold: Fold::Leaf, content: Content::default(), children: vec![], links: vec![] };
-            if hider.is_none() {
-                if !chart.children(state).is_empty() {
-                    let closed = state != StateId::ROOT && collapsed.contains(&state);
-                    part.fold = if closed { Fold::Collapsed } else { Fold::Expanded };
-                }
-                if part.fold == Fold::Expanded {
-                    part.children = chart.children(state).to_vec();
-                    part.children.sort_by_cached_key(|&child| !is_initial(chart, child));
-                }
-                let inline: Vec<_> = chart.rules_of(state).iter().copied().filter(|&id| is_inline(chart, id)).collect();
-                part.content = Content::new(chart, state, part.fold, &inline);
+            let mut part = Part::default();
+            if hider.is_none() && !chart.children(state).is_empty() {
+                part.fold =
+                    if state != StateId::ROOT && collapsed.contains(&state) { Fold::Collapsed } else { Fold::Expanded };
+            }
+            if part.fold == Fold::Expanded {
+                part.children = chart.children(state).to_vec();
+                part.children.sort_by_cached_key(|&child| !is_initial(chart, child));
             }
             outline.parts.push(part);
         }
         outline.link(chart);
+
+        let into_hubs = outline.parts.iter_mut().flat_map(|part| take_hub_links(&mut part.links)).collect_vec();
+        let arrivals = into_hubs.iter().counts_by(|link| link.target);
+        let mut departures = into_hubs.into_iter().into_group_map_by(|link| link.source);
+        for state in (0..count).map(StateId::at).filter(|state| outline.shown[state.index()] == *state) {
+            let notes = Notes {
+                rules: chart.rules_of(state).iter().copied().filter(|&id| is_inline(chart, id)).collect(),
+                departures: departures.remove(&state).unwrap_or_default(),
+                arrivals: arrivals.get(&state).copied().unwrap_or(0),
+            };
+            let part = &mut outline.parts[state.index()];
+            part.content = Content::new(chart, state, part.fold, &notes);
+            let ends = part.links.iter().flat_map(|link| [link.source, link.target]);
+            for container in ends.flat_map(|end| crossed(chart, state, end)).collect_vec() {
+                outline.parts[container.index()].crossings += 1;
+            }
+        }
         outline
     }
 
@@ -79,6 +96,25 @@ impl Outline {
             self.parts[level.unwrap_or(StateId::ROOT).index()].links.push(Link { source, target, rules });
         }
     }
+}
+
+/// In a crowded container, edges to the few states that many others lead to, such as an error page,
+/// would bury the rest. Those are written in their sources instead.
+fn take_hub_links(links: &mut Vec<Link>) -> Vec<Link> {
+    const CROWDED: usize = 40;
+    const HUB_LINKS: usize = 8;
+    const MOST_HUBS: usize = 4;
+    if links.len() <= CROWDED {
+        return Vec::new();
+    }
+    let busy = links.iter().counts_by(|link| link.target).into_iter().filter(|(_, count)| *count >= HUB_LINKS);
+    let hubs = busy.k_largest_by_key(MOST_HUBS, |&(state, count)| (count, state)).map(|(state, _)| state).collect_vec();
+    links.extract_if(.., |link| hubs.contains(&link.target)).collect()
+}
+
+/// The containers whose borders lie between the inside of `level` and `end`.
+pub(super) fn crossed(chart: &Chart, level: StateId, end: StateId) -> impl Iterator<Item = StateId> {
+    chart.lineage(end).skip(1).take_while(move |&state| chart.depth(state) > chart.depth(level))
 }
 
 /// Reactions and pops lead nowhere, and the root has no frame to point at.

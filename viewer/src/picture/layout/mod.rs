@@ -6,7 +6,8 @@
 
 mod arrange;
 mod content;
-pub(crate) mod elk;
+mod elk;
+mod flows;
 mod folding;
 mod links;
 mod place;
@@ -47,9 +48,10 @@ pub struct Layout {
 }
 
 /// Whether a state shows its children.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[allow(missing_docs)]
 pub enum Fold {
+    #[default]
     Leaf,
     Expanded,
     Collapsed,
@@ -82,7 +84,7 @@ impl StateBox {
     /// Where the control that collapses or expands it goes.
     pub fn toggle(&self) -> Option<Rect> {
         (self.fold != Fold::Leaf && self.is_framed())
-            .then(|| Rect::from_center_size(self.title_start() - (11.0, 0.0), (20.0, 20.0)))
+            .then(|| Rect::from_center_size(self.title_start() - (12.0, 0.0), (20.0, 20.0)))
     }
 }
 
@@ -125,7 +127,7 @@ impl Layout {
         elk::isolated(|| {
             let outline = links::Outline::new(chart, collapsed);
             let arrangements = arrange::arrange(chart, &outline)?;
-            let (boxes, edges) = place::place(chart, &outline, &arrangements);
+            let (boxes, edges) = place::best(chart, &outline, &arrangements);
             let mut own = vec![0; chart.states().len()];
             for (index, shown) in boxes.iter().enumerate() {
                 own[shown.state.index()] = index;

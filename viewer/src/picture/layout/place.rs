@@ -1,11 +1,23 @@
 //! Turns the chosen arrangements into one picture, and finishes the edges that cross containers.
 
-use kurbo::{Line, ParamCurveNearest, Point, Rect, Vec2};
+use std::collections::HashMap;
+
+use itertools::{Itertools, iproduct};
+use kurbo::{Affine, Line, ParamCurveNearest, Point, Rect, Size, Vec2};
 use statescope_core::{Chart, StateId};
 
-use super::arrange::Arrangement;
-use super::links::Outline;
-use super::{Edge, Router, StateBox};
+use super::arrange::{Arrangement, PANEL_ASPECT, cost, tangle};
+use super::content::text_width;
+use super::links::{Outline, Part, crossed};
+use super::router::gap;
+use super::{Edge, PANEL, Router, StateBox};
+
+type Picture = (Vec<StateBox>, Vec<Edge>);
+
+/// What two lines crossing costs, as a length of line.
+const CROSSING: f64 = 300.0;
+/// What the lines into a container must save for it to be mirrored, which hides the order of its children.
+const MIRRORING: f64 = 25.0;
 
 /// Half an edge, which the engine led only as far as a container or a point in the open.
 struct Loose {
@@ -14,10 +26,42 @@ struct Loose {
     is_head: bool,
 }
 
-pub(super) fn place(chart: &Chart, outline: &Outline, arrangements: &[Vec<Arrangement>]) -> (Vec<StateBox>, Vec<Edge>) {
+/// The best of the root's finalists, once all their edges are routed.
+pub(super) fn best(chart: &Chart, outline: &Outline, arrangements: &[Vec<Arrangement>]) -> Picture {
+    let place = |finalist, reroute| place(chart, outline, arrangements, finalist, reroute);
+    if arrangements[0].len() == 1 {
+        return place(0, false);
+    }
+    let pictures =
+        iproduct!(0..arrangements[0].len(), [false, true]).map(|(finalist, reroute)| place(finalist, reroute));
+    let judged = pictures.map(|picture| (judge(&picture), picture));
+    judged.min_by(|a, b| a.0.total_cmp(&b.0)).unwrap_or_default().1
+}
+
+fn judge((boxes, edges): &Picture) -> f64 {
+    let lines = || edges.iter().flat_map(|edge| [&edge.tail[..], &edge.head]);
+    let pieces: Vec<_> =
+        lines().flat_map(|line| line.windows(2)).map(|ends| Rect::from_points(ends[0], ends[1])).collect();
+    let crossings =
+        pieces.iter().array_combinations().filter(|[a, b]| a.x0 < b.x1 && b.x0 < a.x1 && a.y0 < b.y1 && b.y0 < a.y1);
+    // Nothing is gained by being much smaller than the panel.
+    let size = boxes[0].rect.size().max(PANEL * 0.8);
+    cost(size, tangle(lines()) + CROSSING * crossings.count() as f64, PANEL_ASPECT)
+}
+
+/// With `reroute`, the engine's bent lines are routed again: it only ever leaves a box by two of its sides.
+fn place(
+    chart: &Chart,
+    outline: &Outline,
+    arrangements: &[Vec<Arrangement>],
+    finalist: usize,
+    reroute: bool,
+) -> Picture {
     let (mut boxes, mut edges, mut loose) = (Vec::new(), Vec::new(), Vec::new());
     let mut router = Router::new(chart);
-    let mut pending = vec![(StateId::ROOT, 0, Point::ZERO)];
+    // By container, the states in it that lines come to, and from where.
+    let mut pulls: HashMap<StateId, Vec<(StateId, Point)>> = HashMap::new();
+    let mut pending = vec![(StateId::ROOT, finalist, Point::ZERO)];
     while let Some((state, choice, corner)) = pending.pop() {
         let (part, arrangement) = (&outline.parts[state.index()], &arrangements[state.index()][choice]);
         let rect = Rect::from_origin_size(corner, arrangement.size);
@@ -25,27 +69,42 @@ pub(super) fn place(chart: &Chart, outline: &Outline, arrangements: &[Vec<Arrang
         router.add_box(&placed);
         boxes.push(placed);
 
-        let shift = corner.to_vec2() + arrangement.offset;
+        let pulled = pulls.remove(&state).unwrap_or_default();
+        let put = facing(chart, part, arrangement, corner, &pulled);
         let children = part.children.iter().zip(&arrangement.choices).zip(&arrangement.inside.nodes);
-        pending.extend(children.rev().map(|((&child, &choice), rect)| (child, choice, rect.origin() + shift)));
+        pending.extend(
+            children.rev().map(|((&child, &choice), rect)| (child, choice, put.transform_rect_bbox(*rect).origin())),
+        );
 
         let links = part.links.iter().zip(&arrangement.labels).zip(&arrangement.inside.edges);
         for ((link, phrases), (points, label)) in links {
-            let points: Vec<Point> = points.iter().map(|&point| point + shift).collect();
-            let label = *label + shift;
-            let (tail, head) = split(&points, label);
+            let points: Vec<Point> = points.iter().map(|&point| put * point).collect();
+            let label = put.transform_rect_bbox(*label);
+            let text = Size::new(text_width(phrases) + 8.0, label.height());
+            let hole = if link.source == link.target { Size::ZERO } else { text };
+            let (tail, head) = split(&points, label, hole);
             router.add_label(state, label);
             for (end, half, is_head) in [(link.source, &tail, false), (link.target, &head, true)] {
-                if end == StateId::ROOT || chart.parent(end) == Some(state) {
+                let keep = !reroute || half.len() == 2 || link.source == link.target;
+                if end == StateId::ROOT || (chart.parent(end) == Some(state) && keep) {
                     router.add_line(state, half);
                 } else {
                     loose.push(Loose { edge: edges.len(), level: state, is_head });
+                    for container in crossed(chart, state, end) {
+                        pulls.entry(container).or_default().push((end, label.center()));
+                    }
                 }
             }
             edges.push(Edge { source: link.source, target: link.target, tail, head, label, phrases: phrases.clone() });
         }
     }
 
+    // Short lines have the least choice, so they go first.
+    let rects: HashMap<StateId, Rect> = boxes.iter().map(|shown| (shown.state, shown.rect)).collect();
+    loose.sort_by_cached_key(|loose| {
+        let edge = &edges[loose.edge];
+        gap(rects[if loose.is_head { &edge.target } else { &edge.source }], edge.label).to_bits()
+    });
     for Loose { edge, level, is_head } in loose {
         let edge = &mut edges[edge];
         let (after, before) = (edge.head[0], edge.tail[edge.tail.len() - 1]);
@@ -59,16 +118,32 @@ pub(super) fn place(chart: &Chart, outline: &Outline, arrangements: &[Vec<Arrang
     (boxes, edges)
 }
 
-/// The parts of a line before and after its label.
-fn split(points: &[Point], label: Rect) -> (Vec<Point>, Vec<Point>) {
+/// Puts a container's inside in its place, mirrored if that brings its children nearer to what pulls at them.
+fn facing(chart: &Chart, part: &Part, arrangement: &Arrangement, corner: Point, pulls: &[(StateId, Point)]) -> Affine {
+    let middle = arrangement.inside.size.to_vec2() / 2.0;
+    let mirrored = |(x, y): (f64, f64)| {
+        let put = Affine::translate(-middle)
+            .then_scale_non_uniform(x, y)
+            .then_translate(middle + arrangement.offset + corner.to_vec2());
+        let length = |&(end, from): &(StateId, Point)| {
+            let child = part.children.iter().position(|&child| chart.contains(child, end))?;
+            Some((put * arrangement.inside.nodes[child].center()).distance(from))
+        };
+        (put, pulls.iter().filter_map(length).sum::<f64>() + MIRRORING * (2.0 - x - y) / 2.0)
+    };
+    let ways = [(1.0, 1.0), (-1.0, 1.0), (1.0, -1.0), (-1.0, -1.0)].map(mirrored);
+    ways.into_iter().min_by(|a, b| a.1.total_cmp(&b.1)).unwrap_or_default().0
+}
+
+/// The parts of a line before and after the hole for its label.
+fn split(points: &[Point], label: Rect, hole: Size) -> (Vec<Point>, Vec<Point>) {
     let distance = |at: usize| Line::new(points[at], points[at + 1]).nearest(label.center(), 0.1).distance_sq;
     let at = (0..points.len() - 1).min_by(|&a, &b| distance(a).total_cmp(&distance(b))).unwrap_or(0);
     let (from, to) = (points[at], points[at + 1]);
     let along = to - from;
     let half = match along.x.abs() > along.y.abs() {
-        // The text is narrower than its room, and is painted over the line.
-        true => Vec2::new((label.width() / 2.0 - 4.0).copysign(along.x), 0.0),
-        false => Vec2::new(0.0, (label.height() / 2.0).copysign(along.y)),
+        true => Vec2::new((hole.width / 2.0).copysign(along.x), 0.0),
+        false => Vec2::new(0.0, (hole.height / 2.0).copysign(along.y)),
     };
     let span = Rect::from_points(from, to);
     let on_line = |point: Point| Point::new(point.x.clamp(span.x0, span.x1), point.y.clamp(span.y0, span.y1));

@@ -5,7 +5,9 @@ mod grid;
 use kurbo::{Point, Rect, Vec2};
 use statescope_core::{Chart, StateId};
 
+pub(super) use self::grid::gap;
 use self::grid::{Goal, Zone};
+use super::links::crossed;
 use super::{Layout, StateBox};
 
 /// The zones nearest to a line that it heeds, which bounds the search.
@@ -43,7 +45,7 @@ impl<'a> Router<'a> {
     }
 
     pub(super) fn add_label(&mut self, level: StateId, label: Rect) {
-        self.zones[level.index()].push(Zone::solid(label.inflate(4.0, 3.0)));
+        self.zones[level.index()].push(Zone::solid(label.inflate(3.0, 7.0)));
     }
 
     pub(super) fn add_line(&mut self, level: StateId, points: &[Point]) {
@@ -76,9 +78,7 @@ impl<'a> Router<'a> {
 
     /// The containers whose insides a line to `end` passes through.
     fn opened(&self, level: StateId, end: StateId) -> Vec<StateId> {
-        let between =
-            self.chart.lineage(end).skip(1).take_while(|&state| self.chart.depth(state) > self.chart.depth(level));
-        between.chain([level]).collect()
+        crossed(self.chart, level, end).chain([level]).collect()
     }
 
     fn search(&self, level: StateId, start: Point, heading: Vec2, end: StateId, from: Option<StateId>) -> Vec<Point> {
@@ -96,12 +96,13 @@ impl<'a> Router<'a> {
         }
         if zones.len() > MOST_ZONES {
             let span = if goal.from_inside { Rect::from_points(start, start) } else { goal.rect.union_pt(start) };
-            let rank = |zone: &Zone| grid::gap(span, zone.rect) + if zone.is_solid() { 0.0 } else { 300.0 };
+            let rank = |zone: &Zone| gap(span, zone.rect) + if zone.is_solid() { 0.0 } else { 300.0 };
             zones.select_nth_unstable_by(MOST_ZONES, |a, b| rank(a).total_cmp(&rank(b)));
             zones.truncate(MOST_ZONES);
         }
-        // An arrowhead needs a straight run before the border.
-        zones.extend(Zone::around(goal.rect, 12.0));
+        let badge = Rect::from_center_size((goal.rect.x1, goal.rect.y0), (22.0, 22.0));
+        zones.push(Zone::avoided(badge));
+        zones.extend(Zone::around(goal.rect, grid::APPROACH));
         zones.extend((!goal.from_inside).then(|| Zone::solid(goal.rect)));
         grid::cheapest(bounds, &zones, start, heading, goal)
     }

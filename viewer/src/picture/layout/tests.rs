@@ -5,7 +5,7 @@ use statescope_core::{State, to};
 
 use super::*;
 use crate::picture::Font;
-use crate::picture::examples::{hero, rings, rule};
+use crate::picture::examples::{hero, is_on_border, rings, rule};
 
 fn expanded(chart: &Chart) -> Layout {
     Layout::new(chart, &BTreeSet::new()).unwrap()
@@ -33,10 +33,6 @@ fn random_chart(seed: u64) -> Arc<Chart> {
 
 fn cuts(a: Rect, b: Rect) -> bool {
     a.inset(-0.6).overlaps(b)
-}
-
-fn is_on_border(point: Point, rect: Rect) -> bool {
-    rect.inset(0.6).contains(point) && !rect.inset(-0.6).contains(point)
 }
 
 fn check(chart: &Chart, layout: &Layout, case: &str) {
@@ -88,7 +84,7 @@ fn the_hero_is_legible_in_one_panel() {
     let layout = Layout::overview(&chart).unwrap();
     check(&chart, &layout, "hero");
     assert_eq!(layout.boxes().len(), chart.states().len());
-    assert!(Font::LABEL.size * layout.fitted_scale() >= 10.0, "{:?}", layout.bounds());
+    assert!(Font::LABEL.size * layout.fitted_scale() >= 11.0, "{:?}", layout.bounds());
 }
 
 #[test]
@@ -115,6 +111,16 @@ fn many_rules_between_two_states_share_one_short_label() {
     let [edge] = layout.edges() else { panic!("not one edge") };
     assert_eq!(edge.phrases.iter().map(|phrase| &*phrase.lines[0]).collect::<Vec<_>>(), ["E0", "E1", "E2", "27 more"]);
     assert_eq!(edge.rules().count(), 30);
+}
+
+#[test]
+fn in_a_crowd_rules_into_a_hub_are_written_in_their_states() {
+    let page = |at: usize| State::new(format!("P{at}")).on("Next", format!("P{}", (at + 1) % 30)).on("Fail", "Error");
+    let chart = State::new("Root").states((0..30).map(page).chain([State::new("Error")])).build().unwrap();
+    let layout = expanded(&chart);
+    check(&chart, &layout, "hub");
+    let note = |name| &layout.shown(chart.find(name).unwrap()).unwrap().content.notes[0].lines[0];
+    assert_eq!((layout.edges().len(), &**note("P7"), &**note("Error")), (30, "Fail → Error", "← from 30 states"));
 }
 
 #[test]

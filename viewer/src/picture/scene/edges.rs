@@ -28,10 +28,10 @@ impl<'a> Scene<'a, '_> {
                 self.shapes.push(Shape::circle(edge.tail[0], 2.0 + pen.width / 2.0, Some(pen.ink), None));
             }
             if self.viewport.scale < SMALLEST_LABEL_SCALE {
-                self.arrow([&edge.tail[..], &edge.head].concat(), pen);
+                self.shapes.extend(Shape::arrow([&edge.tail[..], &edge.head].concat(), pen));
             } else {
                 self.shapes.push(Shape::Line { points: Cow::from(&edge.tail), pen });
-                self.arrow(edge.head.clone(), pen);
+                self.shapes.extend(Shape::arrow(edge.head.clone(), pen));
             }
         }
         let requests = self.requests();
@@ -58,18 +58,8 @@ impl<'a> Scene<'a, '_> {
             let pieces = points.windows(2).map(|ends| Rect::from_points(ends[0], ends[1]));
             let longest = pieces.max_by(|a, b| a.size().max_side().total_cmp(&b.size().max_side()));
             tags.extend(longest.map(|piece| (Rect::from_center_size(piece.center(), (2.0, 2.0)), verdict)));
-            self.arrow(points, verdict.pen());
+            self.shapes.extend(Shape::arrow(points, verdict.pen()));
         }
         tags
-    }
-
-    fn arrow(&mut self, mut points: Vec<Point>, pen: Pen) {
-        points.dedup_by(|a, b| a.distance(*b) < 0.01);
-        let [.., before, tip] = &mut points[..] else { return };
-        let (heading, length) = (*tip - *before, 7.0 + pen.width);
-        self.shapes.push(Shape::arrowhead(*tip, heading, length, pen.ink));
-        // A wide line would blunt the point.
-        *tip -= heading.normalize() * heading.length().min(length - 1.0);
-        self.shapes.push(Shape::Line { points: points.into(), pen });
     }
 }

@@ -34,13 +34,8 @@ impl<'a> Scene<'a, '_> {
                 }
             }
             if selected == Some(shown.state) {
-                let rect = if shown.is_framed() { shown.rect.inflate(4.0, 4.0) } else { shown.header() };
-                self.shapes.push(Shape::Box {
-                    rect,
-                    radius: RADIUS + 3.0,
-                    fill: None,
-                    pen: Some(Pen::solid(Ink::Text, 1.4)),
-                });
+                let rect = if shown.is_framed() { shown.rect } else { shown.header().inset(-4.0) };
+                self.shapes.push(Shape::selection(rect, RADIUS));
             }
             if self.viewport.scale >= SMALLEST_NAME_SCALE {
                 self.title(shown, is_active);
@@ -50,17 +45,16 @@ impl<'a> Scene<'a, '_> {
     }
 
     fn frame(&mut self, shown: &StateBox, active: bool, expected: bool) {
-        let fill = match (shown.fold == Fold::Expanded, active) {
-            (true, true) => Ink::AccentWash,
-            (true, false) => Ink::Panel,
-            (false, true) => Ink::AccentFill,
-            (false, false) => Ink::Card,
+        let (leaf_fill, mut pen) = Pen::of_leaf(active);
+        let fill = match shown.fold {
+            Fold::Expanded if active => Ink::AccentWash,
+            Fold::Expanded => Ink::Panel,
+            Fold::Leaf | Fold::Collapsed => leaf_fill,
         };
-        let mut pen = if active { Pen::solid(Ink::Accent, 2.0) } else { Pen::solid(Ink::Border, 1.1) };
         pen.dashed = self.chart.is_region(shown.state);
         let rect = shown.rect;
         let radius = if self.chart.is_history(shown.state) { 17.0 } else { RADIUS };
-        let outline = Pen::dashed(Ink::Bad, 2.0);
+        let outline = Pen::EXPECTED;
         self.shapes.push(Shape::Box {
             rect,
             radius,
@@ -90,8 +84,13 @@ impl<'a> Scene<'a, '_> {
 
     fn title(&mut self, shown: &'a StateBox, active: bool) {
         if let Some(toggle) = shown.toggle().filter(|_| self.viewport.controls) {
-            let heading = if shown.fold == Fold::Expanded { Vec2::new(0.0, 1.0) } else { Vec2::new(1.0, 0.0) };
-            self.shapes.push(Shape::arrowhead(toggle.center() + heading * 4.0, heading, 8.0, Ink::Muted));
+            let (at, pen) = (toggle.center(), Pen::solid(Ink::Text, 1.1));
+            let rect = Rect::from_center_size(at, (12.0, 12.0));
+            self.shapes.push(Shape::Box { rect, radius: 3.0, fill: Some(Ink::Border), pen: None });
+            // A minus, or a plus.
+            let arms = [Vec2::new(3.2, 0.0), Vec2::new(0.0, 3.2)];
+            let arms = arms.into_iter().take(if shown.fold == Fold::Expanded { 1 } else { 2 });
+            self.shapes.extend(arms.map(|arm| Shape::Line { points: vec![at - arm, at + arm].into(), pen }));
         }
         let (content, mut at) = (&shown.content, shown.title_start());
         for &icon in &content.icons {

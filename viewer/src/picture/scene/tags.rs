@@ -6,10 +6,9 @@ use kurbo::{Point, Rect, Size};
 use statescope_core::{RuleId, StateId};
 
 use super::{SMALLEST_NAME_SCALE, Scene, Verdict};
-use crate::picture::{Fold, Font, Ink, Pen, Shape, StateBox};
+use crate::picture::{Fold, Font, Ink, Shape, StateBox};
 
-const BADGE_RADIUS: f64 = 9.5;
-const TAG_HEIGHT: f64 = 16.0;
+const TAG_HEIGHT: f64 = Shape::TAG_HEIGHT;
 const WIDEST_TAG: f64 = 220.0;
 /// More would hide the chart, and each costs a look at all that is near it.
 const MOST_TAGS: usize = 200;
@@ -56,17 +55,11 @@ impl Scene<'_, '_> {
         };
         let at = match shown.is_framed() {
             true => Point::new(shown.rect.x1 - 1.0, shown.rect.y0 + 1.0),
-            false => Point::new(shown.header().x1 + BADGE_RADIUS, shown.title_start().y),
+            false => Point::new(shown.header().x1 + Shape::BADGE_HEIGHT / 2.0, shown.title_start().y),
         };
-        let rect =
-            Rect::from_center_size(at, ((Font::TAG.width(&text) + 9.0).max(2.0 * BADGE_RADIUS), 2.0 * BADGE_RADIUS));
         let consumer = self.marks.consumer.and_then(|state| self.layout.shown(state));
-        let (fill, ring, ink) = match consumer.is_some_and(|consumer| consumer.state == shown.state) {
-            true => (Ink::Good, Ink::Good, Ink::Canvas),
-            false => (Ink::Panel, Ink::Muted, Ink::Text),
-        };
-        self.shapes.push(Shape::Box { rect, radius: BADGE_RADIUS, fill: Some(fill), pen: Some(Pen::solid(ring, 1.3)) });
-        self.shapes.push(Shape::Text { at, centred: true, text: text.into(), font: Font::TAG, ink });
+        let (rect, shapes) = Shape::badge(at, text, consumer.is_some_and(|consumer| consumer.state == shown.state));
+        self.shapes.extend(shapes);
         self.taken.push(rect);
         rect
     }
@@ -114,7 +107,7 @@ impl Scene<'_, '_> {
             return;
         }
         let text = Font::TAG.shorten(&text, WIDEST_TAG);
-        let size = Size::new(Font::TAG.width(&text) + 12.0, TAG_HEIGHT);
+        let size = Shape::tag_size(&text);
         let (crowd, bounds) = (self.crowd(around), self.layout.bounds());
         let cost = |spot: Rect| {
             let covered: f64 = crowd.iter().map(|(rect, weight)| spot.intersect(*rect).area() * weight).sum();
@@ -123,8 +116,7 @@ impl Scene<'_, '_> {
         let spots =
             spots(near, size).into_iter().zip(0..).map(|(spot, rank)| (cost(spot) + 6.0 * f64::from(rank), spot));
         let Some((_, rect)) = spots.min_by(|a, b| a.0.total_cmp(&b.0)) else { return };
-        self.shapes.push(Shape::Box { rect, radius: TAG_HEIGHT / 2.0, fill: Some(ink.soft()), pen: None });
-        self.shapes.push(Shape::Text { at: rect.center(), centred: true, text: text.into(), font: Font::TAG, ink });
+        self.shapes.extend(Shape::tag(rect, text, ink));
         self.taken.push(rect);
     }
 
@@ -151,7 +143,7 @@ fn spots(near: Rect, size: Size) -> Vec<Rect> {
     let beside =
         [0.0, -TAG_HEIGHT, TAG_HEIGHT].into_iter().flat_map(|down| [right, left].map(|x| (x, centre.y + down)));
     let further = (1..4).flat_map(|rows| ring(1.0 + f64::from(rows) * (TAG_HEIGHT + 1.0)));
-    let middles: Vec<_> = match near.height() > 2.0 * BADGE_RADIUS + 1.0 {
+    let middles: Vec<_> = match near.height() > Shape::BADGE_HEIGHT + 1.0 {
         true => ring(1.0).chain(beside).chain(further).collect(),
         false => beside.chain(ring(1.0)).chain(further).collect(),
     };

@@ -6,7 +6,7 @@ use kurbo::{Point, Rect, Size, Vec2};
 /// A small chart is not blown up to fill the panel.
 const LARGEST_FIT: f64 = 1.3;
 const LARGEST_SCALE: f64 = 4.0;
-const LEGIBLE_SCALE: f64 = 0.55;
+const LEGIBLE_SCALE: f64 = 0.45;
 /// The wheel's points that double the scale.
 const WHEEL_POINTS: f64 = 200.0;
 
@@ -24,6 +24,11 @@ impl View {
 
     pub fn rect(&self, rect: Rect) -> egui::Rect {
         egui::Rect::from_min_max(self.point(rect.origin()), self.point(Point::new(rect.x1, rect.y1)))
+    }
+
+    /// What is under a point of the screen.
+    pub fn locate(&self, point: Pos2) -> Point {
+        ((vector(point.to_vec2()) - self.offset) / self.scale).to_point()
     }
 
     pub fn length(&self, length: f64) -> f32 {
@@ -69,6 +74,10 @@ impl Camera {
         self.centre += by;
     }
 
+    pub fn look_at(&mut self, centre: Point) {
+        (self.centre, self.fitted) = (centre, false);
+    }
+
     pub fn view(&self, panel: egui::Rect) -> View {
         View { scale: self.scale, offset: vector(panel.center().to_vec2()) - self.centre.to_vec2() * self.scale }
     }
@@ -81,18 +90,24 @@ impl Camera {
     /// Moves only if `part` is out of sight or too small to read.
     pub fn bring_into_view(&mut self, panel: egui::Rect, picture: Rect, part: Rect) {
         self.keep_fitted(panel, picture);
-        if self.scale < LEGIBLE_SCALE {
-            *self = Self { centre: part.center(), scale: 1.0, fitted: false };
-        } else if !self.seen(panel).contains_rect(part) {
-            (self.centre, self.fitted) = (part.center(), false);
+        let too_small = self.scale < LEGIBLE_SCALE;
+        if too_small {
+            self.scale = 0.9;
+        }
+        if too_small || !self.seen(panel).contains_rect(part) {
+            // As near to its middle as the camera can go without showing what is beyond the picture.
+            let room = self.seen(panel).size();
+            let spare = (picture.size() - room).max(Size::ZERO).to_vec2() / 2.0;
+            let off = part.center() - picture.center();
+            self.look_at(picture.center() + (off.x.clamp(-spare.x, spare.x), off.y.clamp(-spare.y, spare.y)));
         }
     }
 
-    /// Pans by a drag on `panel`, and zooms at the pointer by the wheel or a pinch.
-    pub fn update(&mut self, ui: &Ui, panel: &Response, picture: Rect) {
+    /// Pans by a drag on `panel`, if it `may_drag`, and zooms at the pointer by the wheel or a pinch.
+    pub fn update(&mut self, ui: &Ui, panel: &Response, picture: Rect, may_drag: bool) {
         self.keep_fitted(panel.rect, picture);
         let dragged = panel.dragged_by(PointerButton::Primary) || panel.dragged_by(PointerButton::Middle);
-        let mut pan = if dragged { panel.drag_delta() } else { egui::Vec2::ZERO };
+        let mut pan = if dragged && may_drag { panel.drag_delta() } else { egui::Vec2::ZERO };
         if let Some(pointer) = ui.ctx().pointer_hover_pos().filter(|_| ui.rect_contains_pointer(panel.rect)) {
             let (wheel, pinch) = ui.input(|input| (input.smooth_scroll_delta(), input.zoom_delta()));
             pan.x += wheel.x;
@@ -114,7 +129,8 @@ impl Camera {
         self.centre = Point::new(self.centre.x.clamp(x0, x1), self.centre.y.clamp(y0, y1));
     }
 
-    fn keep_fitted(&mut self, panel: egui::Rect, picture: Rect) {
+    /// Follows the sizes of the picture and the panel, unless the user has moved it.
+    pub fn keep_fitted(&mut self, panel: egui::Rect, picture: Rect) {
         if self.fitted {
             (self.centre, self.scale) = (picture.center(), fitting_scale(panel, picture.size()));
         }

@@ -9,30 +9,6 @@ use statescope_core::{Chart, StateId};
 
 use crate::picture::{Layout, LayoutError};
 
-/// A layout on its way. The window repaints when it arrives.
-pub struct Job<T>(Receiver<Result<T, LayoutError>>);
-
-impl<T: Send + 'static> Job<T> {
-    pub fn start(ctx: &Context, work: impl FnOnce() -> Result<T, LayoutError> + Send + 'static) -> Self {
-        let (sender, receiver) = crossbeam_channel::bounded(1);
-        let ctx = ctx.clone();
-        // If there is no thread, the sender is dropped, which `poll` reports.
-        _ = std::thread::Builder::new().name("statescope-layout".into()).spawn(move || {
-            _ = sender.send(work());
-            ctx.request_repaint();
-        });
-        Self(receiver)
-    }
-
-    pub fn poll(&self) -> Option<Result<T, LayoutError>> {
-        match self.0.try_recv() {
-            Ok(result) => Some(result),
-            Err(TryRecvError::Empty) => None,
-            Err(TryRecvError::Disconnected) => Some(Err(LayoutError::Engine("its thread ended early".into()))),
-        }
-    }
-}
-
 enum Wish {
     Overview,
     Collapse(BTreeSet<StateId>),
@@ -43,7 +19,7 @@ pub struct Layouts {
     chart: Arc<Chart>,
     current: Option<Arc<Layout>>,
     error: Option<LayoutError>,
-    job: Option<Job<Layout>>,
+    job: Option<Receiver<Result<Layout, LayoutError>>>,
     /// Waits for the job, so that quick clicks do not pile up threads.
     wish: Option<Wish>,
 }
@@ -76,21 +52,28 @@ impl Layouts {
 
     /// Takes a finished layout.
     pub fn receive(&mut self) {
-        let Some(result) = self.job.as_ref().and_then(Job::poll) else { return };
-        self.job = None;
-        match result {
-            Ok(layout) => (self.current, self.error) = (Some(Arc::new(layout)), None),
-            Err(error) => self.error = Some(error),
+        match self.job.as_ref().map(Receiver::try_recv) {
+            None | Some(Err(TryRecvError::Empty)) => return,
+            Some(Ok(Ok(layout))) => (self.current, self.error) = (Some(Arc::new(layout)), None),
+            Some(Ok(Err(error))) => self.error = Some(error),
+            Some(Err(TryRecvError::Disconnected)) => self.error = Some(LayoutError::Engine("it did not start".into())),
         }
+        self.job = None;
     }
 
     /// Starts on the layout that was asked for, if there is one and the thread is free.
     pub fn work(&mut self, ctx: &Context) {
         let Some(wish) = self.wish.take_if(|_| self.job.is_none()) else { return };
-        let chart = self.chart.clone();
-        self.job = Some(Job::start(ctx, move || match wish {
-            Wish::Overview => Layout::overview(&chart),
-            Wish::Collapse(states) => Layout::new(&chart, &states),
-        }));
+        let (chart, ctx) = (self.chart.clone(), ctx.clone());
+        let (sender, receiver) = crossbeam_channel::bounded(1);
+        self.job = Some(receiver);
+        // If there is no thread, the sender is dropped, which `receive` reports.
+        _ = std::thread::Builder::new().name("statescope-chart".into()).spawn(move || {
+            _ = sender.send(match wish {
+                Wish::Overview => Layout::overview(&chart),
+                Wish::Collapse(states) => Layout::new(&chart, &states),
+            });
+            ctx.request_repaint();
+        });
     }
 }

@@ -2,10 +2,11 @@
 
 pub(super) mod camera;
 pub(super) mod hover;
-pub(super) mod layouts;
+mod layouts;
+mod minimap;
 pub(super) mod paint;
 #[cfg(test)]
-mod tests;
+pub(super) mod tests;
 
 use std::collections::BTreeSet;
 use std::sync::Arc;
@@ -23,6 +24,9 @@ use crate::picture::{Fold, Layout, Marks, StateBox, Viewport, containers};
 
 /// A box or label smaller than this, in points, is too small to aim at.
 const SMALLEST_TARGET: f32 = 5.0;
+
+/// A chart that fits a panel only below this scale does not start fitted.
+const CROWDED_SCALE: f64 = 0.45;
 
 /// What the user asked about a state.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -104,17 +108,24 @@ impl Sheet {
         let palette = Palette::of(ui);
         ui.painter().rect_filled(rect, 0.0, palette.canvas);
 
+        let is_first = self.layouts.current().is_none();
         self.layouts.receive();
         let mut action = None;
         if let Some(layout) = self.layouts.current() {
             let chart = self.layouts.chart().clone();
+            if is_first && layout.fitted_scale() < CROWDED_SCALE {
+                // Fitted, it would be specks, so it opens where the machine is or will start.
+                let start = active_leaf(&chart, marks).and_then(|state| layout.shown(state)).or(layout.boxes().get(1));
+                self.camera.bring_into_view(rect, layout.bounds(), start.map_or(layout.bounds(), StateBox::header));
+            }
             if self.layouts.is_settled() {
                 self.follow(&chart, &layout, rect, reveal);
             }
-            self.camera.update(ui, &background, layout.bounds());
+            self.camera.update(ui, &background, layout.bounds(), true);
             let viewport = Viewport { rect: self.camera.seen(rect), scale: self.camera.scale(), controls: true };
             paint::paint(ui.painter(), palette, self.camera.view(rect), &layout.shapes(&chart, marks, viewport));
             action = self.interact(ui, &chart, &layout, viewport);
+            minimap::show(ui, &layout, marks, &mut self.camera);
             self.toolbar(ui, &chart, &layout);
         }
         self.layouts.work(ui.ctx());
@@ -212,7 +223,12 @@ impl Sheet {
     }
 }
 
-/// The control that collapses or expands a container. Its triangle is part of the picture.
+/// The first of the active states that has none inside it.
+pub(super) fn active_leaf(chart: &Chart, marks: &Marks) -> Option<StateId> {
+    marks.active.iter().copied().find(|&state| state.index() < chart.states().len() && chart.is_leaf(state))
+}
+
+/// The control that collapses or expands a container. Its sign is part of the picture.
 fn toggle(ui: &Ui, chart: &Chart, shown: &StateBox, rect: Rect) -> Response {
     let response = ui.interact(rect, ui.id().with((shown.state, "toggle")), Sense::CLICK);
     let verb = if shown.fold == Fold::Expanded { "Collapse" } else { "Expand" };

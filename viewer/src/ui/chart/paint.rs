@@ -74,8 +74,10 @@ impl Brush<'_> {
     }
 
     fn line(&mut self, points: &[kurbo::Point], pen: Pen) {
-        let snapped = |&point| self.view.point(point).round_to_pixel_center(self.pixels_per_point);
-        let mut points: Vec<Pos2> = points.iter().map(snapped).collect();
+        // Snapping sharpens horizontal and vertical pieces, and would make a curve ragged.
+        let square = points.windows(2).all(|ends| kurbo::Rect::from_points(ends[0], ends[1]).size().min_side() < 0.01);
+        let snap = |point: Pos2| if square { point.round_to_pixel_center(self.pixels_per_point) } else { point };
+        let mut points: Vec<Pos2> = points.iter().map(|&point| snap(self.view.point(point))).collect();
         points.dedup();
         let stroke = self.stroke(pen);
         if !pen.dashed {

@@ -10,7 +10,9 @@ const SOLID: f64 = 200.0;
 const ALONGSIDE: f64 = 8.0;
 const ACROSS: f64 = 1.5;
 /// How far from a corner a line must arrive.
-const CORNER: f64 = 9.0;
+const CORNER: f64 = 6.0;
+/// The straight run that an arrowhead needs.
+pub const APPROACH: f64 = 12.0;
 /// Right, down, left, up.
 const MOVES: [(isize, isize); 4] = [(1, 0), (0, 1), (-1, 0), (0, -1)];
 
@@ -25,6 +27,11 @@ pub struct Zone {
 impl Zone {
     pub fn solid(rect: Rect) -> Self {
         Self { rect, tolls: [SOLID; 2] }
+    }
+
+    /// Where something is only sometimes drawn.
+    pub fn avoided(rect: Rect) -> Self {
+        Self { rect, tolls: [ALONGSIDE; 2] }
     }
 
     pub fn is_solid(&self) -> bool {
@@ -155,13 +162,14 @@ pub fn cheapest(bounds: Rect, zones: &[Zone], start: Point, heading: Vec2, goal:
             places.dedup_by_key(|place| *place % 4);
             return places.iter().map(|place| grid.point(place / 4)).chain([start]).rev().collect();
         }
+        let bend = if goal.distance(grid.point(crossing)) < APPROACH - 0.01 { 4.0 * BEND } else { BEND };
         let turns = if place == first { &[0][..] } else { &[0, 1, 3] };
         for turn in turns {
             let next = (heading + turn) % 4;
             if let Some((to, step)) =
                 grid.step(crossing, next).filter(|(to, _)| !came_from.contains_key(&(to * 4 + next)))
             {
-                let cost = f64::from_bits(cost) + step + if *turn == 0 { 0.0 } else { BEND };
+                let cost = f64::from_bits(cost) + step + if *turn == 0 { 0.0 } else { bend };
                 open.push(Reverse((
                     (cost + goal.distance(grid.point(to))).to_bits(),
                     cost.to_bits(),
