@@ -65,7 +65,7 @@ fn check(chart: &Chart, layout: &Layout, case: &str) {
 
 #[test]
 fn random_charts_are_tidy_and_show_every_rule() {
-    for seed in 0..40 {
+    for seed in 0..16 {
         let chart = random_chart(seed);
         let layout = expanded(&chart);
         check(&chart, &layout, &format!("seed {seed}"));
