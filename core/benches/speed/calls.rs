@@ -8,6 +8,9 @@ use crate::{crowd, dispatch};
 const CALLS: usize = 2_000;
 
 fn time<T>(what: &str, mut call: impl FnMut(usize) -> T) {
+    if std::env::var("ONLY").is_ok_and(|o| !what.contains(&o)) {
+        return;
+    }
     let time = best(100, || (0..CALLS).for_each(|index| drop(std::hint::black_box(call(index)))));
     println!("{what:<48} {:>9.1} ns", nanos_each(time, CALLS));
 }
@@ -39,7 +42,7 @@ fn dispatches() {
     let variants = [
         ("dispatch, closures on every state", hero()),
         ("dispatch, the same with a timer", hero().after(ms(1_000), stay())),
-        ("dispatch, the same with a guard on elapsed", hero().when("elapsed > 1000", stay())),
+        ("dispatch, the same with a polled guard", hero().when("hp <= 0", stay())),
         ("dispatch, the same in a region", State::parallel("Layers").states([hero()])),
     ];
     for (what, root) in variants {
@@ -71,7 +74,7 @@ fn ticks() {
     let leaf = || State::new("Leaf").when("hp < 20", stay());
     let variants = [
         ("tick, asleep, one closure", leaf()),
-        ("tick, a guard on elapsed", leaf().when("elapsed < 0", stay())),
+        ("tick, a guard in code", leaf().code_guard("near").when("near", stay())),
         ("tick, a tree of seven nodes", leaf().tree(fight)),
     ];
     for (what, leaf) in variants {
@@ -80,6 +83,9 @@ fn ticks() {
         let mut code = Code::<u64>::new().update("Leaf", |updates, _| *updates += 1);
         if !chart.nodes().is_empty() {
             code = code.task("act", |_, _| Status::Success);
+        }
+        if chart.guard_names().next().is_some() {
+            code = code.guard("near", |_, _| false);
         }
         let mut actor = code.bind(&chart).unwrap().spawn();
         time(what, |_| actor.tick(ms(16), &mut 0));

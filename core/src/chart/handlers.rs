@@ -131,6 +131,13 @@ impl Chart {
         &self.logic[state.index()].polls
     }
 
+    /// Whether it is a polled rule whose targets are all active already, so that it does nothing.
+    pub fn is_satisfied(&self, rule: RuleId, is_active: impl Fn(StateId) -> bool) -> bool {
+        let def = self.rule(rule);
+        let arrived = def.targets.iter().all(|&target| is_active(self.stands_for(target)));
+        arrived && !def.targets.is_empty() && def.trigger == Trigger::When
+    }
+
     /// The global polled rules, in the order in which they are tried.
     pub fn global_polled_rules(&self) -> &[RuleId] {
         &self.global_polls

@@ -20,8 +20,6 @@ pub(crate) struct Uses {
     pub fields: bool,
     /// Polled rules, timers or `always` rules: what a sleeping machine must watch for.
     pub watches: bool,
-    /// Guards that every step must ask.
-    pub restless: bool,
     pub trees: bool,
     /// History, the stack or fades: what a hop must note before it exits anything.
     pub memories: bool,
@@ -42,18 +40,8 @@ pub(crate) struct StateLogic {
     pub initial_actions: Box<[Act]>,
     pub lock: Option<Expr>,
     pub rules: Vec<RuleId>,
-    pub watch: Watch,
-}
-
-/// What can stir a machine in a state, besides events and timers.
-#[derive(Debug, Default)]
-pub(crate) struct Watch {
-    /// Its polled and `always` rules.
-    pub rules: Box<[RuleId]>,
-    /// The numbers that their guards compare variables with.
-    pub edges: Box<[(VarId, f64)]>,
-    /// Whether a guard depends on more than that, so that every step must ask it.
-    pub restless: bool,
+    /// Its polled and `always` rules, global ones too.
+    pub watched: Box<[RuleId]>,
 }
 
 #[derive(Debug)]

@@ -1,11 +1,11 @@
 //! What a step may skip: worked out once, from the whole chart.
 
 use super::Chart;
-use super::logic::{Motion, Uses, Watch};
+use super::logic::{Motion, Uses};
 use super::plan::Planner;
 use crate::def::{RuleDef, StateKind, Trigger};
 use crate::memory::Memory;
-use crate::{Nanos, StateId};
+use crate::{Nanos, RuleId, StateId};
 
 /// A rule's entries are stored only if its domain is this narrow, which keeps the tables linear.
 const STORED_ENTRIES: usize = 64;
@@ -13,7 +13,7 @@ const STORED_ENTRIES: usize = 64;
 impl Chart {
     pub(super) fn precompute(&mut self) {
         for index in 0..self.rows.len() {
-            self.logic[index].watch = self.watch(StateId::at(index));
+            self.logic[index].watched = self.watched(StateId::at(index));
             let (row, logic) = (&mut self.rows[index], &self.logic[index]);
             row.busy_entry = !logic.entry.is_empty() || row.kind == StateKind::Final;
             row.busy_exit = !logic.exit.is_empty() || logic.tree.is_some();
@@ -32,19 +32,15 @@ impl Chart {
             locks: self.def.states.iter().any(|state| state.lock.is_some()),
             fields: self.fields.iter().any(|fields| !fields.is_empty()),
             watches: any_rule(|rule| !matches!(rule.trigger, Trigger::On(_) | Trigger::Done)),
-            restless: self.logic.iter().any(|logic| logic.watch.restless),
             trees: !self.nodes.is_empty(),
             memories: any_rule(|rule| rule.stack.is_some() || rule.fade > Nanos::ZERO)
                 || self.logic.iter().any(|logic| logic.remembers),
         }
     }
 
-    fn watch(&self, state: StateId) -> Watch {
+    fn watched(&self, state: StateId) -> Box<[RuleId]> {
         let rules = self.rules_of(state).iter().copied();
-        let rules = rules.filter(|&rule| matches!(self.rule(rule).trigger, Trigger::When | Trigger::Always));
-        let mut edges = Vec::new();
-        let restless = !rules.clone().filter_map(|rule| self.guard(rule)).all(|guard| guard.edges(&mut edges));
-        Watch { rules: rules.collect(), edges: edges.into(), restless }
+        rules.filter(|&rule| matches!(self.rule(rule).trigger, Trigger::When | Trigger::Always)).collect()
     }
 
     fn plan_rules(&mut self) {

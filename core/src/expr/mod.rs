@@ -1,10 +1,10 @@
 //! Guard expressions: parsed and type-checked once, then evaluated by machines and by replays.
 
-mod edges;
 mod eval;
 mod explain;
 pub(crate) mod lex;
 mod parse;
+mod watch;
 
 use std::fmt;
 use std::ops::Range;
@@ -12,6 +12,7 @@ use std::ops::Range;
 pub use eval::Env;
 pub use explain::{Operand, Term};
 pub(crate) use parse::Scope;
+pub(crate) use watch::Watch;
 
 use crate::{Chart, Problem, StateId, Symbol, Type, Value, VarId};
 

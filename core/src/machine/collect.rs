@@ -3,7 +3,6 @@
 use super::step::Step;
 use super::work::{Candidate, Cause, Goal, Work};
 use crate::chart::logic::{Motion, Rank, RuleLogic};
-use crate::def::Trigger;
 use crate::memory::Request;
 use crate::{CandidateNo, EventId, Host, Loss, Observer, Record, RuleId, StateId};
 
@@ -144,7 +143,7 @@ impl<'a, H: Host, O: Observer> Step<'a, H, O> {
     /// Returns whether the rule ends its list.
     #[inline(never)]
     fn take_polled(&mut self, work: &mut Work, rule: &RuleLogic) -> bool {
-        if self.is_satisfied(rule.id) {
+        if self.scribe.chart.is_satisfied(rule.id, |state| self.is_active(state)) {
             // It shares the number of the candidate after it, and sorts before that one.
             let (rank, no, goal) = (rule.rank, self.next_no, Goal::Rule(rule.id));
             work.candidates.push(Candidate { rank, no, goal, domain: None, cause: Cause::Satisfied });
@@ -153,13 +152,5 @@ impl<'a, H: Host, O: Observer> Step<'a, H, O> {
         let Some(no) = self.propose(rule) else { return false };
         self.add(work, no, rule, Cause::Poll);
         rule.motion != Motion::Stay
-    }
-
-    /// Whether it is a polled rule whose targets are all active already.
-    pub fn is_satisfied(&self, rule: RuleId) -> bool {
-        let chart = self.scribe.chart;
-        let def = chart.rule(rule);
-        let arrived = def.targets.iter().all(|&target| self.is_active(chart.stands_for(target)));
-        arrived && !def.targets.is_empty() && def.trigger == Trigger::When
     }
 }

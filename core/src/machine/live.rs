@@ -111,12 +111,6 @@ impl Live {
         tips.next().unwrap_or(StateId::ROOT)
     }
 
-    /// The slots of a running machine's active states, in chart order.
-    #[inline]
-    pub fn walk(&self, chart: &Chart) -> impl Iterator<Item = &Slot> {
-        std::iter::successors(self.slots.first(), |slot| self.slots.get(usize::from(chart.row(slot.state).next_slot)))
-    }
-
     /// The active states in these slots, in chart order.
     pub fn states(&self, slots: Range<usize>) -> impl Iterator<Item = StateId> {
         self.slots[slots].iter().filter_map(Slot::occupant)

@@ -1,11 +1,13 @@
 //! Most ticks of most machines change nothing. A machine that can tell so beforehand sleeps through
 //! their steps: until a time, or until a variable crosses a number that an active guard compares it with.
 
-use super::step::Step;
-use crate::chart::logic::Watch;
+use std::cmp::Ordering;
+
+use super::live::{Live, Slot};
 use crate::chart::routes::RoutesFrom;
-use crate::memory::Place;
-use crate::{Host, Nanos, Observer, RuleId, Value};
+use crate::expr::{Env, Watch};
+use crate::memory::{Life, Memory, Place};
+use crate::{Chart, EventId, Nanos, StateId, Symbol, Value, VarId};
 
 /// The values of a variable for which every active guard keeps its answer.
 #[derive(Clone, Copy, Debug)]
@@ -16,45 +18,32 @@ pub(crate) struct Band {
 
 impl Band {
     pub const ALL: Self = Self { low: f64::NEG_INFINITY, high: f64::INFINITY };
+    const NONE: Self = Self { low: f64::INFINITY, high: f64::NEG_INFINITY };
 
     #[inline]
     pub fn holds(self, value: Value) -> bool {
         self.low <= value.as_f64() && value.as_f64() <= self.high
     }
-
-    /// Keeps only the values on the same side of `edge` as `value`.
-    fn narrow(&mut self, value: f64, edge: f64) {
-        if edge < value {
-            self.low = self.low.max(edge.next_up());
-        } else if edge > value {
-            self.high = self.high.min(edge.next_down());
-        } else {
-            *self = Self { low: value, high: value };
-        }
-    }
 }
 
-impl<H: Host, O: Observer> Step<'_, H, O> {
+impl Live {
     /// After a step, works out until when the next ones would do nothing and record nothing.
-    pub fn doze(&mut self) {
-        self.scribe.live.wake = self.next_stir().unwrap_or(Nanos::ZERO);
-        let (chart, live) = (self.scribe.chart, &mut *self.scribe.live);
-        live.used = live.slots.iter().rposition(|slot| slot.occupant().is_some()).map_or(0, |last| last as u16 + 1);
-        let alone = live.is_asleep() && live.memory.events.is_empty();
-        live.routes = if alone { chart.routes.from(live.tip(chart, 0)) } else { RoutesFrom::NOWHERE };
+    pub fn doze(&mut self, chart: &Chart) {
+        self.used = self.slots.iter().rposition(|slot| slot.occupant().is_some()).map_or(0, |last| last as u16 + 1);
+        self.wake = self.next_stir(chart).unwrap_or(Nanos::ZERO);
+        let alone = self.is_asleep() && self.memory.events.is_empty();
+        self.routes = if alone { chart.routes.from(self.tip(chart, 0)) } else { RoutesFrom::NOWHERE };
     }
 
     /// Nothing if the very next step may have work to do.
-    fn next_stir(&mut self) -> Option<Nanos> {
-        let (chart, live) = (self.scribe.chart, &*self.scribe.live);
-        if !self.is_running()
-            || !live.memory.requests.is_empty()
-            || chart.uses.restless && live.walk(chart).any(|slot| chart.logic[slot.state.index()].watch.restless)
-        {
+    #[inline]
+    fn next_stir(&mut self, chart: &Chart) -> Option<Nanos> {
+        let Self { slots, memory, bands, .. } = self;
+        if memory.life != Life::Running || !memory.requests.is_empty() {
             return None;
         }
         let mut wake = Nanos(u64::MAX);
-        for event in &live.memory.events {
+        for event in &memory.events {
             wake = wake.min(match event.place {
                 Place::Scheduled { due, .. } => due,
                 Place::Held { holder, since } => {
@@ -63,29 +52,87 @@ impl<H: Host, O: Observer> Step<'_, H, O> {
                 Place::Queued { .. } | Place::Raised | Place::Released { .. } => return None,
             });
         }
-
         if !chart.uses.watches {
             return Some(wake);
         }
-        self.scribe.live.bands.fill(Band::ALL);
-        let mut index = 0;
-        while let Some(&slot) = self.scribe.live.slots.get(index) {
-            let logic = &chart.logic[slot.state.index()];
-            self.keep_watch(&logic.watch)?;
-            let timer = logic.timers.get(slot.spent.trailing_ones() as usize);
-            wake = timer.map_or(wake, |timer| wake.min(slot.since + timer.delay));
-            index = chart.row(slot.state).next_slot.into();
+        bands.fill(Band::ALL);
+        let mut watcher = Watcher { chart, slots, memory, bands, since: Nanos::ZERO, wake };
+        slots[..self.used.into()].iter().try_for_each(|slot| watcher.watch_state(slot))?;
+        Some(watcher.wake)
+    }
+}
+
+struct Watcher<'a> {
+    chart: &'a Chart,
+    slots: &'a [Slot],
+    memory: &'a Memory,
+    bands: &'a mut [Band],
+    /// When the state at hand was entered.
+    since: Nanos,
+    wake: Nanos,
+}
+
+impl Watcher<'_> {
+    #[inline]
+    fn watch_state(&mut self, slot: &Slot) -> Option<()> {
+        let Some(state) = slot.occupant() else { return Some(()) };
+        let (chart, logic) = (self.chart, &self.chart.logic[state.index()]);
+        self.since = slot.since;
+        if let Some(timer) = logic.timers.get(slot.spent.trailing_ones() as usize) {
+            self.wake = self.wake.min(slot.since + timer.delay);
         }
-        Some(wake)
+        for &rule in &logic.watched {
+            let holds = chart.guard(rule).map_or(Some(true), |guard| guard.watch(self))?;
+            if holds && !chart.is_satisfied(rule, |state| self.is_active(state)) {
+                return None;
+            }
+        }
+        Some(())
+    }
+}
+
+impl Watch for Watcher<'_> {
+    fn side(&mut self, var: VarId, edge: f64) {
+        let (band, value) = (&mut self.bands[var.index()], self.memory.vars[var.index()].as_f64());
+        let (low, high) = match value.partial_cmp(&edge) {
+            Some(Ordering::Greater) => (edge.next_up(), band.high),
+            Some(Ordering::Less) => (band.low, edge.next_down()),
+            Some(Ordering::Equal) => (edge, edge),
+            None => return self.value(var),
+        };
+        *band = Band { low: band.low.max(low), high: band.high.min(high) };
     }
 
-    fn keep_watch(&mut self, watch: &Watch) -> Option<()> {
-        let live = &mut *self.scribe.live;
-        for &(var, edge) in &watch.edges {
-            live.bands[var.index()].narrow(live.memory.vars[var.index()].as_f64(), edge);
+    fn value(&mut self, var: VarId) {
+        self.bands[var.index()] = Band::NONE;
+    }
+
+    fn time(&mut self, millis: f64) {
+        if self.elapsed().as_millis() <= millis {
+            // A little early, so that no rounding makes it late.
+            self.wake = self.wake.min(self.since + Nanos::from_millis(millis * (1.0 - 1e-9)) - Nanos(1));
         }
-        let stirs =
-            |&rule: &RuleId| self.passes(&self.scribe.chart.rules[rule.index()], None) && !self.is_satisfied(rule);
-        (!watch.rules.iter().any(stirs)).then_some(())
+    }
+}
+
+impl Env for Watcher<'_> {
+    fn memory(&self) -> &Memory {
+        self.memory
+    }
+
+    fn event(&self) -> Option<EventId> {
+        None
+    }
+
+    fn is_active(&self, state: StateId) -> bool {
+        self.slots[usize::from(self.chart.row(state).slot)].state == state
+    }
+
+    fn elapsed(&self) -> Nanos {
+        self.memory.now - self.since
+    }
+
+    fn guard(&mut self, _: Symbol) -> bool {
+        unreachable!("a watch ends at a guard in code")
     }
 }

@@ -72,6 +72,11 @@ impl<'a, H: Host, O: Observer> Step<'a, H, O> {
         self.doze();
     }
 
+    #[inline]
+    pub fn doze(&mut self) {
+        self.scribe.live.doze(self.scribe.chart);
+    }
+
     pub fn run_after_offers(&mut self, work: &mut Work) {
         if !self.memory().requests.is_empty() {
             self.collect_requests(work);

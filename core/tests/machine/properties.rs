@@ -148,7 +148,7 @@ fn a_saved_machine_loads_as_it_was() {
 fn a_rule_that_never_holds_changes_nothing() {
     for (seed, case) in cases() {
         let mut def = case.chart.to_def();
-        def.rules.push(RuleDef { guard: Some("elapsed < 0".into()), ..RuleDef::default() });
+        def.rules.push(RuleDef { guard: Some("elapsed + 1 < 0".into()), ..RuleDef::default() });
         let mut other = Machine::new(&Chart::new(def).unwrap()).observed(Vec::new());
         let mut inputs = case.inputs.iter();
         run(&case, |_, records| {

@@ -162,8 +162,8 @@ enum Feature {
     Fades,
     Actions,
     Prefixes,
-    /// Guards that keep a machine from sleeping.
-    RestlessGuards,
+    /// Guards with arithmetic, time or code.
+    RichGuards,
 }
 
 struct Author {
@@ -312,7 +312,7 @@ impl Author {
 
     fn guard(&mut self, shape: &Chart) -> String {
         let terms = ["n < 2", "speed > 0.7", "armed", "weapon == 'axe'", "n * 2 + 1 == 7", "elapsed >= 50", "near"];
-        let terms = if self.uses(Feature::RestlessGuards, 100) { &terms[..] } else { &terms[..4] };
+        let terms = if self.uses(Feature::RichGuards, 100) { &terms[..] } else { &terms[..4] };
         match self.rng.u8(..10) {
             0 => format!("In('{}')", shape.state_name(pick(&mut self.rng, shape.states()))),
             1 => format!("{} && !({})", self.guard(shape), self.guard(shape)),
