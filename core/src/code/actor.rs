@@ -120,9 +120,17 @@ struct Caller<'a, 'g, C: Context + ?Sized> {
 
 impl<C: Context + ?Sized> Caller<'_, '_, C> {
     /// Runs a state's code in the order bound, up to the first piece that takes an event.
-    #[inline]
+    #[inline(always)]
     fn run(&mut self, moment: Moment, cx: &mut Cx<'_>) -> Answer {
-        for code in &self.bound.states[cx.state().index()][moment as usize] {
+        let bound = self.bound;
+        match bound.states[moment as usize].get(cx.state().index()) {
+            Some(pieces) if !pieces.is_empty() => self.run_pieces(pieces, moment, &mut cx.reborrow()),
+            _ => Answer::Ignored,
+        }
+    }
+
+    fn run_pieces(&mut self, pieces: &[StateCode<C>], moment: Moment, cx: &mut Cx<'_>) -> Answer {
+        for code in pieces {
             let answer = match code {
                 StateCode::Behaviour(index) => self.behaviours[*index].call(moment, self.game, cx),
                 StateCode::Answering(code) => code(self.game, cx),
@@ -140,22 +148,22 @@ impl<C: Context + ?Sized> Caller<'_, '_, C> {
 }
 
 impl<C: Context + ?Sized> Host for Caller<'_, '_, C> {
-    #[inline]
+    #[inline(always)]
     fn enter(&mut self, cx: &mut Cx<'_>) {
         self.run(Moment::Enter, cx);
     }
 
-    #[inline]
+    #[inline(always)]
     fn update(&mut self, cx: &mut Cx<'_>) {
         self.run(Moment::Update, cx);
     }
 
-    #[inline]
+    #[inline(always)]
     fn exit(&mut self, cx: &mut Cx<'_>) {
         self.run(Moment::Exit, cx);
     }
 
-    #[inline]
+    #[inline(always)]
     fn event(&mut self, cx: &mut Cx<'_>) -> Answer {
         self.run(Moment::Event, cx)
     }

@@ -31,8 +31,8 @@ impl<C: Context + ?Sized> Program<C> {
 
 pub(super) struct Bound<C: Context + ?Sized> {
     chart: Arc<Chart>,
-    /// By state and then by [`Moment`], in the order bound.
-    pub states: Vec<[Vec<StateCode<C>>; 4]>,
+    /// By [`Moment`] and then by state, in the order bound. The states after the last that has code are left out.
+    pub states: [Vec<Vec<StateCode<C>>>; 4],
     /// What each machine starts with a clone of.
     pub behaviours: Vec<(StateId, Box<dyn AnyBehaviour<C>>)>,
     pub actions: Named<Callback<C, ()>>,
@@ -114,7 +114,7 @@ impl<C: Context + ?Sized> Code<C> {
     pub fn bind(self, chart: &Arc<Chart>) -> Result<Program<C>, BuildError> {
         let mut bound = Bound {
             chart: Arc::clone(chart),
-            states: chart.states().iter().map(|_| Default::default()).collect(),
+            states: Default::default(),
             behaviours: Vec::new(),
             actions: Named(Vec::new()),
             guards: Named(Vec::new()),
@@ -162,8 +162,12 @@ impl<C: Context + ?Sized> Bound<C> {
                 false => Err(Problem::new(format!("there is no state {name:?} inside it")).at(chart.place(top), None)),
             }),
         };
-        let mut attach =
-            |moment: Moment, code| state().map(|state| self.states[state.index()][moment as usize].push(code));
+        let mut attach = |moment: Moment, code| {
+            let (state, states) = (state()?.index(), &mut self.states[moment as usize]);
+            states.resize_with(states.len().max(state + 1), Vec::new);
+            states[state].push(code);
+            Ok(())
+        };
         match piece {
             Piece::Behaviour(behaviour) => {
                 let moments = [Moment::Enter, Moment::Update, Moment::Exit, Moment::Event];

@@ -103,7 +103,7 @@ impl<'a, H: Host, O: Observer> Step<'a, H, O> {
             Heard::Ignored => self.conclude(id, Fate::Ignored),
             Heard::Taken(no, rule) if rule.direct => {
                 self.emit(Record::Won { no });
-                self.hop_directly(rule, Some(id));
+                self.hop_directly(rule, Some(id), Nanos::ZERO);
                 self.conclude_awake(id)
             }
             Heard::Taken(..) | Heard::Held(_) => self.enlist(heard, id, kind),

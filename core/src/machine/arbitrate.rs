@@ -1,7 +1,8 @@
 //! Decides which candidates win.
 
 use super::step::Step;
-use super::work::{Candidate, Cause, Claim, Goal, Move, Work};
+use super::work::{Candidate, Cause, Claim, Goal, Move, Offer, Work};
+use crate::chart::logic::RuleLogic;
 use crate::def::StackOp;
 use crate::{EventId, Host, Loss, Nanos, Observer, Record, RuleId, StateId, limits};
 
@@ -42,6 +43,14 @@ impl<H: Host, O: Observer> Step<'_, H, O> {
     }
 
     fn decide_among(&mut self, work: &mut Work) -> Option<Goal> {
+        if let [ref only @ Candidate { goal: goal @ Goal::Rule(rule), domain: Some(_), .. }] = work.candidates[..]
+            && let rule @ RuleLogic { direct: true, .. } = &self.scribe.chart.rules[rule.index()]
+        {
+            let (event, early) = self.win(&mut work.offers, only);
+            work.candidates.clear();
+            self.hop_directly(rule, event, early);
+            return Some(goal);
+        }
         self.arbitrate(work);
         self.hop(work);
         let first = work.candidates.first().map(|winner| winner.goal);
@@ -70,7 +79,12 @@ impl<H: Host, O: Observer> Step<'_, H, O> {
                     work.offers[usize::from(offer)].locked = true;
                 }
             } else {
-                self.win(work, &candidate, contested);
+                let (event, early) = self.win(&mut work.offers, &candidate);
+                if let Some(domain) = candidate.domain {
+                    let claimed = if contested { self.scribe.chart.row(domain).inner_slots() } else { 0..0 };
+                    work.claims[claimed].iter_mut().for_each(|claim| claim.exited_by = Some(candidate.no));
+                    work.moves.push(Move { domain, goal: candidate.goal, event, early, entries: 0..0 });
+                }
                 work.candidates[winners] = candidate;
                 winners += 1;
             }
@@ -128,30 +142,23 @@ impl<H: Host, O: Observer> Step<'_, H, O> {
         })
     }
 
-    #[inline]
-    fn win(&mut self, work: &mut Work, candidate: &Candidate, contested: bool) {
-        let chart = self.scribe.chart;
+    /// Returns the winner's event, and how long before now the states that it enters count from.
+    #[inline(always)]
+    fn win(&mut self, offers: &mut [Offer], candidate: &Candidate) -> (Option<EventId>, Nanos) {
         self.emit(Record::Won { no: candidate.no });
-        let exits = candidate.domain.map_or(0..0, |domain| chart.row(domain).inner_slots());
-        let (mut event, mut early) = (None, Nanos::ZERO);
+        let exits = candidate.domain.map_or(0..0, |domain| self.scribe.chart.row(domain).inner_slots());
         match (candidate.cause, candidate.goal) {
             (Cause::Offer(offer), _) => {
-                let offer = &mut work.offers[usize::from(offer)];
-                (offer.effective, event) = (true, Some(offer.id));
+                let offer = &mut offers[usize::from(offer)];
+                offer.effective = true;
                 offer.moved |= !exits.is_empty();
+                (Some(offer.id), Nanos::ZERO)
             }
-            (Cause::Timer(timer), Goal::Rule(rule)) => early = self.win_timer(rule, timer, &exits),
-            _ => {}
-        }
-        if let Some(domain) = candidate.domain {
-            if contested {
-                work.claims[exits].iter_mut().for_each(|claim| claim.exited_by = Some(candidate.no));
-            }
-            work.moves.push(Move { domain, goal: candidate.goal, event, early, entries: 0..0 });
+            (Cause::Timer(timer), Goal::Rule(rule)) => (None, self.win_timer(rule, timer, &exits)),
+            _ => (None, Nanos::ZERO),
         }
     }
 
-    /// Returns how long before now the states that the timer enters count from.
     #[inline(never)]
     fn win_timer(&mut self, rule: RuleId, timer: u8, exits: &std::ops::Range<usize>) -> Nanos {
         let chart = self.scribe.chart;

@@ -18,6 +18,13 @@ pub struct Cx<'a> {
 }
 
 impl Cx<'_> {
+    /// A copy to pass to a call that is seldom made, so that the original need never be written out.
+    #[inline(always)]
+    pub(crate) fn reborrow(&mut self) -> Cx<'_> {
+        let Scribe { chart, live, observer } = &mut self.scribe;
+        Cx { scribe: Scribe { chart, live, observer: &mut **observer }, ..*self }
+    }
+
     /// The machine's chart.
     #[inline]
     pub fn chart(&self) -> &Chart {
@@ -113,7 +120,7 @@ impl Cx<'_> {
 
     /// Raises an event. It is offered later in this chain, or from `update` in the next one.
     pub fn raise(&mut self, event: impl EventKey) -> Result<EventId, SendError> {
-        self.raise_with(event, &[])
+        self.scribe.send(event.kind(self.chart())?, &[], true)
     }
 
     /// Raises an event with a payload.

@@ -76,14 +76,15 @@ impl<H: Host, O: Observer> Step<'_, H, O> {
         }
     }
 
-    /// The hop of a direct rule that is the only winner, of an event that is the only one waiting.
+    /// The hop of a direct rule that is the only winner.
     #[inline]
-    pub fn hop_directly(&mut self, rule: &RuleLogic, event: Option<EventId>) {
+    pub fn hop_directly(&mut self, rule: &RuleLogic, event: Option<EventId>, early: Nanos) {
         if let Motion::Within(domain) = rule.motion {
             self.exit_all(self.scribe.chart.row(domain).inner_slots(), event);
         }
+        self.release();
         self.act(&rule.actions, rule.source, event);
-        self.enter_all(rule.entries.as_deref().unwrap_or_default(), Some(rule.id), event, Nanos::ZERO);
+        self.enter_all(rule.entries.as_deref().unwrap_or_default(), Some(rule.id), event, early);
     }
 
     /// Notes all that depends on the states about to exit, and then plans the entries.

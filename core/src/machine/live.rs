@@ -40,6 +40,8 @@ pub(crate) struct Live {
     pub routes: RoutesFrom,
     /// Between steps, the first slot after the last active state.
     pub used: u16,
+    /// Whether the last step asked a guard in code. The next is then likely to, and cannot be slept through.
+    pub asked_code: bool,
     /// By variable, the values that do not wake the machine.
     pub bands: Box<[Band]>,
     pub memory: Memory,
@@ -64,6 +66,7 @@ impl Live {
             memory,
             routes: RoutesFrom::NOWHERE,
             used: 0,
+            asked_code: false,
             in_hand: None,
             cycle: None,
         }

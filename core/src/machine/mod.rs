@@ -175,7 +175,8 @@ impl<O: Observer> Machine<O> {
 
     /// Queues an event for the next step. The chart need not mention it.
     pub fn send(&mut self, event: impl EventKey) -> Result<EventId, SendError> {
-        self.send_with(event, &[])
+        let kind = event.kind(&self.chart)?;
+        self.call(|mut scribe| scribe.send(kind, &[], false))
     }
 
     /// Queues an event with a payload: `send_with("Damage", &[("amount", 25.into())])`.

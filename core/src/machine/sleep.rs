@@ -28,15 +28,16 @@ impl Band {
 
 impl Live {
     /// After a step, works out until when the next ones would do nothing and record nothing.
+    #[inline]
     pub fn doze(&mut self, chart: &Chart) {
         self.used = self.slots.iter().rposition(|slot| slot.occupant().is_some()).map_or(0, |last| last as u16 + 1);
-        self.wake = self.next_stir(chart).unwrap_or(Nanos::ZERO);
+        let restless = std::mem::take(&mut self.asked_code) && chart.uses.watches;
+        self.wake = if restless { Nanos::ZERO } else { self.next_stir(chart).unwrap_or(Nanos::ZERO) };
         let alone = self.is_asleep() && self.memory.events.is_empty();
         self.routes = if alone { chart.routes.from(self.tip(chart, 0)) } else { RoutesFrom::NOWHERE };
     }
 
     /// Nothing if the very next step may have work to do.
-    #[inline]
     fn next_stir(&mut self, chart: &Chart) -> Option<Nanos> {
         let Self { slots, memory, bands, .. } = self;
         if memory.life != Life::Running || !memory.requests.is_empty() {

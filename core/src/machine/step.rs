@@ -63,6 +63,7 @@ impl<'a, H: Host, O: Observer> Step<'a, H, O> {
     }
 
     fn run(&mut self) {
+        self.scribe.live.asked_code = false;
         Work::lend(|work| {
             if !self.memory().events.is_empty() {
                 self.offer_queued(work);
@@ -145,15 +146,15 @@ impl<'a, H: Host, O: Observer> Step<'a, H, O> {
         code(host, &mut cx)
     }
 
-    #[inline(always)]
+    #[inline]
     pub fn holds(&mut self, expr: &Expr, state: StateId, event: Option<EventId>) -> bool {
-        self.apart(move |step| expr.holds(&mut StepEnv { step, state, event }))
+        expr.holds(&mut StepEnv { step: self, state, event })
     }
 
     #[inline(always)]
     pub fn act(&mut self, actions: &[Act], state: StateId, event: Option<EventId>) {
-        if !actions.is_empty() {
-            self.apart(move |step| actions.iter().for_each(|action| step.act_once(action, state, event)));
+        for action in actions {
+            self.act_once(action, state, event);
         }
     }
 
@@ -226,6 +227,7 @@ impl<H: Host, O: Observer> Env for StepEnv<'_, '_, H, O> {
     fn guard(&mut self, guard: Symbol) -> bool {
         let (host, cx) = self.step.lend(self.state, self.event);
         let holds = host.guard(guard, &mut Probe(cx));
+        self.step.scribe.live.asked_code = true;
         self.step.emit(Record::Checked { guard, holds });
         holds
     }
