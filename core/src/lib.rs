@@ -50,3 +50,14 @@ pub use save::Saved;
 pub use snapshot::{Active, Snapshot};
 pub use time::{Nanos, ms};
 pub use value::{Literal, Packed, Scalar, Type, Value, Var};
+
+/// The manual's examples are tests. Nothing else reads these files, so the package builds without them.
+#[cfg(doctest)]
+mod manual {
+    #[doc = include_str!("../../docs/guide.md")]
+    struct Guide;
+    #[doc = include_str!("../../docs/semantics.md")]
+    struct Semantics;
+    #[doc = include_str!("../../docs/expressions.md")]
+    struct Expressions;
+}

@@ -2,15 +2,12 @@
 
 use statescope_core::{Code, Machine, Node, State, Status, ms, stay, to};
 
-use crate::race::{best, nanos_each};
-use crate::{crowd, dispatch};
+use crate::race::nanos_each;
+use crate::{best, crowd, dispatch};
 
 const CALLS: usize = 2_000;
 
 fn time<T>(what: &str, mut call: impl FnMut(usize) -> T) {
-    if std::env::var("ONLY").is_ok_and(|o| !what.contains(&o)) {
-        return;
-    }
     let time = best(100, || (0..CALLS).for_each(|index| drop(std::hint::black_box(call(index)))));
     println!("{what:<48} {:>9.1} ns", nanos_each(time, CALLS));
 }

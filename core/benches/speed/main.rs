@@ -6,6 +6,8 @@ mod dispatch;
 mod race;
 mod scaling;
 
+use std::time::Duration;
+
 use race::{nanos_each, race, report};
 use statescope_core::Machine;
 
@@ -48,4 +50,14 @@ fn crowd() {
         ours
     });
     report("crowd of 10000 / crowd of 100", many, few, Some(1.5));
+}
+
+/// The least CPU time of a job that has no rival. Other programs' turns on the core do not count.
+fn best<T>(turns: usize, mut job: impl FnMut() -> T) -> Duration {
+    let turn = |_| {
+        let start = cpu_time::ThreadTime::now();
+        drop(std::hint::black_box(job()));
+        start.elapsed()
+    };
+    (0..turns).map(turn).min().unwrap_or_default()
 }

@@ -21,11 +21,6 @@ pub fn race<T: PartialEq + std::fmt::Debug, const N: usize>(
     best
 }
 
-/// The best time of a job that has no rival.
-pub fn best<T>(turns: usize, mut job: impl FnMut() -> T) -> Duration {
-    race(turns, [&mut |_| drop(std::hint::black_box(job()))])[0]
-}
-
 /// Nanoseconds for each of `count` items.
 pub fn nanos_each(time: Duration, count: usize) -> f64 {
     time.as_secs_f64() * 1e9 / count as f64

@@ -3,7 +3,8 @@
 
 use statescope_core::{Code, Depth, Program, State, Table, ms, to};
 
-use crate::race::{best, nanos_each, report};
+use crate::best;
+use crate::race::{nanos_each, report};
 
 type Shape = fn(usize) -> Program<()>;
 

@@ -53,12 +53,13 @@ pub(crate) struct Live {
 
 impl Live {
     pub fn new(chart: &Chart) -> Self {
+        // What every tick reads is allocated together.
+        let (slots, bands) = (vec![Slot::EMPTY; chart.slots()].into(), vec![Band::ALL; chart.vars().len()].into());
         let mut memory = Memory::new(chart);
         // Room for the usual, so that a machine's first event in an hour does not allocate.
         memory.events.reserve(4);
         memory.fields.reserve(if chart.uses.fields { 4 } else { 0 });
         memory.history.reserve(if chart.uses.memories { 4 } else { 0 });
-        let (slots, bands) = (vec![Slot::EMPTY; chart.slots()].into(), vec![Band::ALL; memory.vars.len()].into());
         Self {
             slots,
             wake: Nanos::ZERO,

@@ -5,6 +5,7 @@ mod arbiter;
 mod builder;
 mod code;
 mod events;
+mod examples;
 mod expressions;
 mod hierarchy;
 mod layers;
