@@ -1,4 +1,5 @@
 use std::any::Any;
+use std::fmt;
 use std::ops::{Deref, DerefMut};
 use std::sync::Arc;
 use std::time::Duration;
@@ -95,6 +96,12 @@ impl<C: Context + ?Sized, O: Observer> Actor<C, O> {
         self.machine.restore(&checkpoint.snapshot)?;
         self.behaviours = checkpoint.behaviours.iter().map(|behaviour| behaviour.boxed()).collect();
         Ok(())
+    }
+}
+
+impl<C: Context + ?Sized, O> fmt::Debug for Actor<C, O> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.machine.fmt(f)
     }
 }
 

@@ -14,6 +14,7 @@ mod step;
 mod tree;
 mod work;
 
+use std::fmt;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -47,12 +48,19 @@ use crate::{
 /// assert_eq!(door.paths(), ["Shut"]);
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
-#[derive(Debug)]
 #[repr(C)] // What every tick reads comes first.
 pub struct Machine<O = ()> {
     observer: O,
     chart: Arc<Chart>,
     live: Live,
+}
+
+impl<O> fmt::Debug for Machine<O> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut parts = f.debug_struct("Machine");
+        parts.field("chart", &self.chart.name()).field("life", &self.life()).field("active", &self.paths());
+        parts.finish_non_exhaustive()
+    }
 }
 
 impl Machine {
@@ -105,6 +113,9 @@ impl<O: Observer> Machine<O> {
             let mut step = Step::new(self.begin(), host, dt.into());
             step.tick();
             self.observer.end();
+        } else if !self.live.memory.fades.is_empty() {
+            // The fade into a final state plays out, although the root is done.
+            self.call(|mut scribe| scribe.emit(Record::Tick { dt: dt.into() }));
         }
     }
 
@@ -196,6 +207,7 @@ impl<O: Observer> Machine<O> {
     #[inline]
     pub fn set<T: Scalar>(&mut self, var: Var<T>, value: T) {
         let value = value.into();
+        debug_assert_eq!(self.chart.var_type(var.id), T::TYPE, "the variable is from another chart");
         if !self.observer.is_listening() || Packed::from(self.live.memory.vars[var.id.index()]) != Packed::from(value) {
             self.call(|mut scribe| scribe.set(var.id, value));
         }

@@ -191,6 +191,16 @@ fn a_sub_chart_runs_alone_and_mounted_twice_with_its_own_code() {
 }
 
 #[test]
+fn one_machines_code_can_step_another() {
+    let lamp = |name| parent(name, [State::new("Off").on("go", to("On").run("act")), State::new("On")]);
+    let chart = State::parallel("R").states([lamp("Left"), lamp("Right")]).build().unwrap();
+    let code = Code::<Machine>::new().action("act", |inner, _| _ = inner.dispatch("go", &mut ()));
+    let (mut outer, mut inner) = (code.bind(&chart).unwrap().spawn(), Machine::new(&chart));
+    outer.dispatch("go", &mut inner).unwrap();
+    assert_eq!([outer.paths(), inner.paths()], [["Left/On", "Right/On"]; 2]);
+}
+
+#[test]
 fn machines_of_one_chart_run_on_any_thread_without_meeting() {
     fn shareable<T: Send + Sync>() {}
     shareable::<(Chart, Machine, Program<Log>, Actor<Log>)>();

@@ -50,6 +50,15 @@ fn an_interrupted_fade_goes_on_from_what_showed() {
 }
 
 #[test]
+fn a_fade_into_the_roots_final_state_plays_out() {
+    let mut rig =
+        Rig::new(parent("R", [State::new("Idle").on("die", to("Dead").fade(ms(100))), State::finish("Dead")]));
+    rig.dispatch("die");
+    assert_eq!((rig.tick(50), blend(&rig)), (String::new(), "Idle 0.50, Dead 0.50".into()));
+    assert_eq!((rig.tick(50), blend(&rig)), (String::new(), "Dead 1.00".into()));
+}
+
+#[test]
 fn only_a_layer_takes_a_weight_and_only_a_finite_one() {
     let help = "\nhelp: a weight is a finite number, and belongs to a child of a parallel state";
     let refusal = |layer, weight| animator().machine.set_weight(layer, weight).unwrap_err().to_string();

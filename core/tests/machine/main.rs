@@ -16,5 +16,6 @@ mod random;
 mod rig;
 #[cfg(feature = "serde")]
 mod save;
+mod sleep;
 mod timers;
 mod trees;
