@@ -132,8 +132,9 @@ impl Triggers {
         (!met.is_empty()).then(|| met.join("; "))
     }
 
-    pub fn dump(&self, history: History) {
-        if self.histories.try_send(history).is_err() {
+    /// Hands a dump to the thread, waiting for it only if `is_patient`.
+    pub fn dump(&self, history: History, is_patient: bool) {
+        if self.histories.send_timeout(history, if is_patient { Duration::MAX } else { Duration::ZERO }).is_err() {
             let cause = io::Error::new(io::ErrorKind::TimedOut, "it does not keep up, so a dump was left out");
             self.errors.add(Error::writing(&self.dumps.folder, cause));
         }

@@ -6,6 +6,9 @@ use statescope_core::{Chart, Fate, Nanos, Record, Snapshot, limits};
 
 use crate::{ChartId, Frame, MachineId};
 
+/// The fields of all events that wait in one machine.
+const FIELDS: usize = 256 * limits::EVENTS;
+
 /// A machine as its records show it.
 #[derive(Clone, Debug)]
 pub struct Replica {
@@ -32,6 +35,23 @@ impl Replica {
         if matches!(record, Record::Sent { .. }) && self.snapshot.memory.events.len() > 2 * limits::EVENTS {
             self.forget_oldest_event();
         }
+    }
+
+    /// Whether a record fits the chart, and keeps the machine within the sizes that a real one has.
+    #[inline(always)]
+    pub(crate) fn admits(&self, record: Record) -> bool {
+        let (memory, states) = (&self.snapshot.memory, self.chart.states().len());
+        let has_room = match record {
+            Record::Field { .. } => memory.fields.len() < FIELDS,
+            Record::Requested { .. } => memory.requests.len() < limits::REQUESTS,
+            Record::FellBack { .. } => memory.warned.len() <= self.chart.rules().len(),
+            Record::Pushed { .. } => memory.stack.len() < 2 * limits::STACK,
+            Record::Stacked { .. } => memory.stack.last().is_none_or(|(_, leaves)| leaves.len() < states),
+            Record::Fading { .. } => memory.fades.last().is_none_or(|fade| fade.outgoing.len() < states),
+            Record::Remembered { parent, first: false, .. } => memory.remembered(parent).unwrap_or(&[]).len() < states,
+            _ => true,
+        };
+        has_room && record.fits(&self.chart)
     }
 
     #[cold]

@@ -183,7 +183,7 @@ impl Block {
         }
         let Some(whole) = bytes.get(..HEADER_LEN + word(12) as usize) else { return Ok(Read::Incomplete) };
         if crc32fast::hash(&whole[HEADER_LEN..]) != word(20) {
-            return Ok(Read::Garbage);
+            return Ok(Read::Spoilt { length: whole.len() });
         }
         let frame = |at| Frame(field(bytes, at, u64::from_le_bytes));
         let kind = Kind(field(bytes, 10, u16::from_le_bytes));
@@ -196,6 +196,10 @@ impl Block {
 pub(super) enum Read {
     Whole(Block),
     Incomplete,
+    /// The header holds, but not the payload that it claims.
+    Spoilt {
+        length: usize,
+    },
     Garbage,
 }
 

@@ -115,7 +115,7 @@ impl Encoder {
         let seat =
             [self.cursor.seat, self.cursor.seat + 1].into_iter().find(sits_at).or_else(|| self.seats.get(&id).copied());
         let Some(seat) = seat else { return false };
-        let Some(machine) = self.world.seats[seat].as_mut().filter(|machine| record.fits(&machine.chart)) else {
+        let Some(machine) = self.world.seats[seat].as_mut().filter(|machine| machine.admits(record)) else {
             return false;
         };
         let flags = move_to(seat, &mut self.cursor, &mut self.out);
@@ -267,6 +267,9 @@ impl Encoder {
                 given_in_segment: false,
             };
             self.charts.insert(id, known);
+            // Its block is not written yet. A game that keeps building charts must get new segments too.
+            let guess = 512 + 32 * (chart.states().len() + chart.rules().len());
+            self.segment.iter_mut().for_each(|segment| segment.footprint += guess);
             id
         })
     }

@@ -43,6 +43,11 @@ impl Cursor {
         self.trends.push(Trends::new());
     }
 
+    /// Frees what was kept for the machine in the present seat.
+    pub fn forget_trends(&mut self) {
+        self.trends[self.seat] = Trends::new();
+    }
+
     /// For a record of the machine in the present seat.
     #[inline(always)]
     pub fn context(&mut self, machine: &Replica) -> Context<'_> {

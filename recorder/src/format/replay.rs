@@ -1,4 +1,4 @@
-use statescope_core::{Nanos, Record, Snapshot};
+use statescope_core::{Chart, Nanos, Record, Snapshot};
 
 use super::ops::{self, Cursor};
 use super::records::{FIRST_RECORD, Number, get_record};
@@ -6,9 +6,10 @@ use super::wire::{In, get, get_step, get_text};
 use super::{Block, Charts, FormatError, Header, Kind};
 use crate::{Arrival, ChartId, Frame, Gap, MachineId, Origin, Replica, Visitor, World};
 
-/// The variables and nodes that one segment's machines may have in all, a machine counting as 32 more.
+/// The variables and nodes that the machines may have at one time, with [`SEAT_CELLS`] more for each seat.
 /// A few bytes can state a machine, so this is what bounds a reader's memory.
-const SEGMENT_CELLS: usize = 1 << 26;
+const SEGMENT_CELLS: usize = 1 << 25;
+const SEAT_CELLS: usize = 24;
 
 /// The one decoder: replays data blocks, keeps every machine's state, and tells a [`Visitor`].
 ///
@@ -78,6 +79,14 @@ impl Replay {
     fn gap(&mut self, why: Gap, visitor: &mut impl Visitor) {
         visitor.gap(&self.world, why);
         self.world.seats.fill(None);
+        self.cells = SEAT_CELLS * self.world.seats.len();
+    }
+
+    fn vacate(&mut self) -> Option<Replica> {
+        let machine = self.world.seats.get_mut(self.cursor.seat)?.take()?;
+        self.cells = self.cells.saturating_sub(cells(&machine.chart));
+        self.cursor.forget_trends();
+        Some(machine)
     }
 
     fn play(&mut self, mut from: In<'_>, header: &Header, charts: &Charts, visitor: &mut impl Visitor) -> Option<()> {
@@ -107,8 +116,8 @@ impl Replay {
                 ops::FRAME => self.frame(&mut from, header, visitor)?,
                 ops::KEYFRAME => visitor.arrive(self.arrive(&mut from, charts)?, Arrival::Keyframe),
                 ops::STATED => visitor.arrive(self.arrive(&mut from, charts)?, Arrival::Stated),
-                ops::DEPART => visitor.depart(&self.world.seats.get_mut(self.cursor.seat)?.take()?),
-                ops::VACATE => *self.world.seats.get_mut(self.cursor.seat)? = None,
+                ops::DEPART => visitor.depart(&self.vacate()?),
+                ops::VACATE => drop(self.vacate()?),
                 ops::GAP => self.gap(Gap::from_number(get(&mut from.ops)?)?, visitor),
                 ops::NOTE => visitor.note(get_text(&mut from.ops)?),
                 _ => return None,
@@ -139,8 +148,7 @@ impl Replay {
         let chart_id = ChartId(u32::from_number(get(&mut from.ops)?)?);
         let origin = Origin::from_number(get(&mut from.ops)?)?;
         let (name, chart) = (get_text(&mut from.ops)?.into(), charts.get(chart_id)?.clone());
-        self.cells =
-            Some(self.cells + 32 + chart.vars().len() + chart.nodes().len()).filter(|cells| *cells <= SEGMENT_CELLS)?;
+        self.cells = Some(self.cells + SEAT_CELLS + cells(&chart)).filter(|cells| *cells <= SEGMENT_CELLS)?;
         let mut machine = Replica { snapshot: Snapshot::new(&chart), chart, chart_id, id, name, origin };
         self.cursor.seat_next(id);
         for _ in 0..get(&mut from.ops)? {
@@ -152,7 +160,11 @@ impl Replay {
     }
 }
 
+fn cells(chart: &Chart) -> usize {
+    chart.vars().len() + chart.nodes().len()
+}
+
 #[inline(always)]
 fn next_record(tag: u8, from: &mut In<'_>, cursor: &mut Cursor, machine: &Replica) -> Option<Record> {
-    get_record(tag, from, &mut cursor.context(machine)).filter(|record| record.fits(&machine.chart))
+    get_record(tag, from, &mut cursor.context(machine)).filter(|record| machine.admits(*record))
 }

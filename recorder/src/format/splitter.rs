@@ -13,6 +13,8 @@ pub struct Splitter {
     offset: u64,
     /// Where the bytes that belong to no block began.
     damage: Option<u64>,
+    /// The bytes of payloads whose checksums failed.
+    spoilt: u64,
     limit: usize,
     ended: bool,
 }
@@ -44,7 +46,15 @@ impl Default for Splitter {
 impl Splitter {
     /// A splitter that takes a block with a longer payload than `limit` for damage.
     pub fn with_limit(limit: usize) -> Self {
-        Self { buffer: Vec::new(), used: 0, offset: 0, damage: None, limit: limit.min(MAX_PAYLOAD), ended: false }
+        Self {
+            buffer: Vec::new(),
+            used: 0,
+            offset: 0,
+            damage: None,
+            spoilt: 0,
+            limit: limit.min(MAX_PAYLOAD),
+            ended: false,
+        }
     }
 
     /// Whether a stream that starts with these bytes starts as a trace does.
@@ -82,7 +92,16 @@ impl Splitter {
                 }
                 Read::Incomplete if !self.ended => return Ok(None),
                 Read::Incomplete if rest.is_empty() => return Ok(self.damage.take().map(|start| damage(start, true))),
-                Read::Incomplete | Read::Garbage => {
+                // A good block may begin inside a torn one. But headers that all claim the same bytes
+                // must not have them checked over and over.
+                Read::Spoilt { length } if self.spoilt > 4 * (here + length as u64) => {
+                    self.damage.get_or_insert(here);
+                    self.used += length;
+                }
+                unread => {
+                    if let Read::Spoilt { length } = unread {
+                        self.spoilt += length as u64;
+                    }
                     self.damage.get_or_insert(here);
                     self.used += memchr::memchr(MARKER[0], &rest[1..]).map_or(rest.len(), |at| at + 1);
                 }

@@ -75,7 +75,7 @@ impl Journal {
         if let Some(reason) = self.triggers.as_mut().and_then(Triggers::due) {
             self.note(&format!("dumped on: {reason}"));
             let history = self.history();
-            self.triggers.iter().for_each(|triggers| triggers.dump(history.clone()));
+            self.triggers.iter().for_each(|triggers| triggers.dump(history.clone(), self.lossless));
         }
     }
 
@@ -119,6 +119,14 @@ impl Journal {
     pub fn flush(&mut self) {
         self.encoder.flush();
         self.deliver();
+        let outlets = self.streams.iter().map(|stream| &stream.outlet);
+        #[cfg(feature = "live")]
+        let outlets = outlets.chain(self.viewers.iter().map(|viewer| &viewer.outlet));
+        if { outlets }.any(Outlet::awaits_segment) {
+            self.encoder.cut();
+            self.encoder.flush();
+            self.deliver();
+        }
     }
 
     /// Hands on the blocks that the encoder has closed.

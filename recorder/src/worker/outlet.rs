@@ -63,6 +63,11 @@ impl Outlet {
         self.backlog.ended.load(Relaxed)
     }
 
+    /// Whether it has caught up after losing blocks, and needs a keyframe to go on from.
+    pub fn awaits_segment(&self) -> bool {
+        self.backlog.skipping.load(Relaxed) && self.backlog.bytes.load(Relaxed) == 0
+    }
+
     /// Waits until another batch fits.
     pub fn wait_for_room(&self) {
         while self.is_full() && !self.has_ended() {

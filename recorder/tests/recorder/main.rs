@@ -1,6 +1,16 @@
 //! The recorder through its public API, with real threads, files, sockets and processes.
 
+mod breakpoints;
+mod crashes;
+mod damage;
+mod files;
+mod game;
+#[cfg(feature = "live")]
+mod live;
+mod overload;
 #[path = "../../../core/tests/machine/random.rs"]
 mod random;
 mod replay;
+mod ring;
 mod support;
+mod threads;

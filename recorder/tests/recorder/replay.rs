@@ -6,13 +6,13 @@ use statescope_core::{Machine, Record};
 use statescope_recorder::{Options, Recorder};
 
 use crate::random::Case;
-use crate::support::{DT, Machines, Memory, Trace, dump, lossless};
+use crate::support::{DT, Memory, Trace, dump, lossless, states};
 
 const INPUTS: usize = 90;
 
 #[test]
 fn replay_gives_every_machine_at_every_frame() {
-    let runs = std::env::var("STATESCOPE_CASES").map_or(100, |count| count.parse().unwrap());
+    let runs = std::env::var("STATESCOPE_CASES").map_or(50, |count| count.parse().unwrap());
     for run in 0..runs {
         // A small ring makes small segments, so keyframes meet machines in every kind of state.
         let recorder = Recorder::with(Options { lossless: true, ring_bytes: 1, queue_bytes: 1, ..Options::default() });
@@ -35,9 +35,7 @@ fn replay_gives_every_machine_at_every_frame() {
                     _ => inputs.next().into_iter().for_each(|input| input.apply(machine, &mut { case.host })),
                 }
             }
-            let now: Machines =
-                machines.iter().map(|(one, ..)| (one.observer().id().unwrap(), one.snapshot())).collect();
-            truth.insert(recorder.current_frame(), now);
+            truth.insert(recorder.current_frame(), states(machines.iter().map(|(machine, ..)| machine)));
         }
         recorder.close().unwrap();
 

@@ -1,15 +1,31 @@
-//! A small game, and a trace read into plain values.
+//! A trace read into plain values.
 
 use std::collections::BTreeMap;
 use std::io::{self, Write};
 use std::sync::{Arc, Mutex};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
-use statescope_core::{Nanos, Record, Snapshot};
+use statescope_core::{Machine, Nanos, Record, Snapshot};
 use statescope_recorder::format::{Block, Charts, Damage, Kind, Piece, Replay, Splitter};
-use statescope_recorder::{Frame, Gap, MachineId, Options, Recorder, Replica, Visitor, World};
+use statescope_recorder::{Frame, Gap, MachineId, Options, Recorder, Replica, Tap, Visitor, World};
 
-pub const DT: Duration = Duration::from_millis(16);
+pub use crate::game::DT;
+
+/// Long enough for anything on a busy computer. No test passes by waiting this long.
+pub const PATIENCE: Duration = Duration::from_secs(60);
+
+/// Waits for something that another thread or process brings about.
+#[track_caller]
+pub fn eventually<T>(mut attempt: impl FnMut() -> Option<T>) -> T {
+    let start = Instant::now();
+    loop {
+        if let Some(found) = attempt() {
+            return found;
+        }
+        assert!(start.elapsed() < PATIENCE, "it never happened");
+        std::thread::sleep(Duration::from_millis(2));
+    }
+}
 
 pub fn lossless() -> Recorder {
     Recorder::with(Options { lossless: true, ..Options::default() })
@@ -43,6 +59,10 @@ impl Write for Memory {
 
 pub type Machines = BTreeMap<MachineId, Snapshot>;
 
+pub fn states<'a>(machines: impl IntoIterator<Item = &'a Machine<Tap>>) -> Machines {
+    machines.into_iter().map(|one| (one.observer().id().unwrap(), one.snapshot())).collect()
+}
+
 #[derive(Debug, Default, PartialEq)]
 pub struct Trace {
     /// The known machines at the end of each frame.
@@ -62,6 +82,28 @@ impl Trace {
     pub fn read(bytes: &[u8]) -> Self {
         let (blocks, damage) = split([bytes]);
         Self { damage, ..Self::of(&blocks) }
+    }
+
+    pub fn open(path: &std::path::Path) -> Self {
+        Self::read(&std::fs::read(path).unwrap())
+    }
+
+    pub fn last_frame(&self) -> Frame {
+        self.frames.keys().next_back().copied().unwrap_or_default()
+    }
+
+    pub fn notes(&self) -> Vec<(u64, &str)> {
+        self.notes.iter().map(|(frame, note)| (frame.0, note.as_str())).collect()
+    }
+
+    /// Asserts that each machine that it shows, in any frame, is as in `truth`.
+    #[track_caller]
+    pub fn assert_within(&self, truth: &BTreeMap<Frame, Machines>, context: impl std::fmt::Debug) {
+        for (frame, machines) in self.frames.iter().filter(|(frame, _)| frame.0 > 0) {
+            for (id, shown) in machines {
+                assert_eq!(Some(shown), truth[frame].get(id), "{context:?}: {id:?} in {frame:?}");
+            }
+        }
     }
 
     pub fn of(blocks: &[Block]) -> Self {
