@@ -1,0 +1,114 @@
+//! A part of a trace that stands alone.
+
+use std::ops::RangeInclusive;
+use std::sync::Arc;
+
+use statescope_core::{Nanos, Record};
+use statescope_recorder::format::{Block, Encoder, Header, Kind};
+use statescope_recorder::{Arrival, Frame, Gap, Replica, Visitor, World};
+
+use crate::{MachineFilter, Trace};
+
+/// Some frames of some machines, as a trace of their own that keeps its frame numbers and machines' ids.
+///
+/// It is [empty](Trace::is_empty) if the trace has none of those frames.
+pub fn clip(trace: &Trace, frames: RangeInclusive<Frame>, machines: &MachineFilter) -> Trace {
+    let mut clipper = Clipper {
+        frames: frames.clone(),
+        machines,
+        encoder: Encoder::default(),
+        inside: false,
+        before: Vec::new(),
+        open_gap: None,
+    };
+    trace.replay(frames.clone(), &mut clipper);
+    clipper.encoder.flush();
+
+    let mut clip = Trace::default();
+    clip.run = trace.run.clone();
+    clipper.encoder.take_blocks().for_each(|block| clip.push(block));
+    clipper.encoder.take_error().into_iter().for_each(|error| trace.warn(error.to_string()));
+    if trace.is_closed() || frames.end() < trace.frames().end() {
+        Block::new(Header::of(Kind::END), &[]).into_iter().for_each(|end| clip.push(end));
+    }
+    clip
+}
+
+struct Clipper<'a> {
+    frames: RangeInclusive<Frame>,
+    machines: &'a MachineFilter,
+    encoder: Encoder,
+    inside: bool,
+    /// The machines as the last frame before the clip leaves them.
+    before: Vec<Replica>,
+    /// A gap before the clip, after which no machine has spoken yet.
+    open_gap: Option<Gap>,
+}
+
+impl Clipper<'_> {
+    fn begin(&mut self, frame: Frame, time: Nanos) {
+        self.encoder.frame(frame, time);
+        self.open_gap.take().into_iter().for_each(|why| self.encoder.gap(why));
+        std::mem::take(&mut self.before).iter().for_each(|machine| self.state(machine));
+    }
+
+    fn state(&mut self, machine: &Replica) {
+        if self.machines.matches(&machine.name) {
+            let Replica { id, name, chart, origin, snapshot, .. } = machine;
+            self.encoder.arrive(*id, Arc::clone(name), chart, *origin, snapshot.clone());
+        }
+    }
+}
+
+impl Visitor for Clipper<'_> {
+    fn begin_frame(&mut self, frame: Frame, time: Nanos) {
+        self.inside = self.frames.contains(&frame);
+        if self.inside {
+            self.begin(frame, time);
+        }
+    }
+
+    fn end_frame(&mut self, world: &World) {
+        let (first, last) = (*self.frames.start(), *self.frames.end());
+        if world.frame < first && first <= world.until.plus(1) {
+            self.before = world.machines().cloned().collect();
+        }
+        // An end of the clip may be a frame that the trace skips.
+        for end in [first, last] {
+            if world.frame < end && end <= world.until && first <= last {
+                self.begin(end, world.time);
+            }
+        }
+    }
+
+    fn arrive(&mut self, machine: &Replica, arrival: Arrival) {
+        self.open_gap = None;
+        if self.inside && (arrival == Arrival::Stated || self.encoder.machine(machine.id).is_none()) {
+            self.state(machine);
+        }
+    }
+
+    #[inline]
+    fn record(&mut self, machine: &Replica, record: Record) {
+        // The encoder passes over the machines that it was not told of.
+        if self.inside {
+            self.encoder.record(machine.id, record);
+        }
+    }
+
+    fn depart(&mut self, machine: &Replica) {
+        if self.inside {
+            self.encoder.depart(machine.id);
+        }
+    }
+
+    fn gap(&mut self, _: &World, why: Gap) {
+        if self.inside { self.encoder.gap(why) } else { self.open_gap = Some(why) }
+    }
+
+    fn note(&mut self, text: &str) {
+        if self.inside {
+            self.encoder.note(text);
+        }
+    }
+}
