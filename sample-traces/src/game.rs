@@ -1,6 +1,6 @@
 //! A world under a recorder. This file is all that recording asks of a game.
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use statescope_recorder::{Flow, Options, Recorder, Tap};
 
 use crate::hero::Input;
@@ -13,6 +13,7 @@ pub struct Game {
     /// The frames played so far.
     pub frames: u64,
     recorder: Recorder,
+    is_intact: bool,
 }
 
 impl Game {
@@ -23,7 +24,7 @@ impl Game {
 
     /// Starts every machine, in frame 0.
     pub fn new(setup: Setup, recorder: Recorder) -> Result<Self> {
-        Ok(Self { world: World::new(setup, |name| recorder.tap(name))?, frames: 0, recorder })
+        Ok(Self { world: World::new(setup, |name| recorder.tap(name))?, frames: 0, recorder, is_intact: true })
     }
 
     /// Plays the next frame with `player`'s input, unless a debugger has paused the game.
@@ -34,11 +35,18 @@ impl Game {
             self.world.tick(input, |name| self.recorder.tap(name))?;
             self.frames += 1;
         }
+        // A full disk is no reason to stop playing, but the player should hear of it now.
+        if let Some(error) = self.recorder.take_error() {
+            eprintln!("warning: {error}");
+            self.is_intact = false;
+        }
         Ok(flow)
     }
 
     /// Ends the trace, with every machine still in it.
     pub fn finish(self) -> Result<()> {
-        Ok(self.recorder.close()?)
+        self.recorder.close()?;
+        ensure!(self.is_intact, "the trace is incomplete");
+        Ok(())
     }
 }

@@ -48,6 +48,7 @@ pub fn chart(bug: Option<Bug>) -> Result<Arc<Chart>, BuildError> {
                 State::new("Hit").defer_for("Dodge", ms(250)).after(ms(300), "Move"),
             ]),
             State::new("Dead").after(ms(1500), to("Alive").set("hp", FULL_HP.to_string())),
+            // A pop enters the interrupted state again, so its timer starts afresh.
             State::new("Paused").on("Pause", pop()),
         ])
         .build()

@@ -36,7 +36,7 @@ pub fn play(mut game: Game, frames: Option<u64>) -> Result<()> {
 struct Window<'a> {
     game: &'a mut Game,
     frames: Option<u64>,
-    /// Presses wait here for the next frame of the game, as the screen may be faster.
+    /// Presses wait here for the next frame of the game, as the screen may be faster, or a debugger stepping.
     input: Input,
     due: Instant,
     flow: Flow,
@@ -44,13 +44,14 @@ struct Window<'a> {
 }
 
 impl Window<'_> {
-    fn read(&mut self, keyboard: &InputState) {
+    fn read(&mut self, keyboard: &mut InputState) {
         let held = |keys: [Key; 2]| f32::from(keys.into_iter().any(|key| keyboard.key_down(key)));
         self.input.stick = Vec2::new(
             held([Key::ArrowRight, Key::D]) - held([Key::ArrowLeft, Key::A]),
             held([Key::ArrowDown, Key::S]) - held([Key::ArrowUp, Key::W]),
         );
-        for event in &keyboard.events {
+        // Taking the presses matters: a hidden window is told the last ones again and again.
+        for event in keyboard.events.drain(..) {
             if let Event::Key { key, pressed: true, repeat: false, .. } = event {
                 match key {
                     Key::Space => self.input.jump = true,
@@ -74,8 +75,8 @@ impl Window<'_> {
             self.due = now;
         }
         while self.due <= now && !self.is_over() {
-            self.flow = self.game.frame(|_| self.input)?;
-            self.input = Input { stick: self.input.stick, ..Input::default() };
+            let released = Input { stick: self.input.stick, ..Input::default() };
+            self.flow = self.game.frame(|_| std::mem::replace(&mut self.input, released))?;
             self.due += FRAME;
         }
         Ok(())
@@ -85,7 +86,7 @@ impl Window<'_> {
 impl eframe::App for Window<'_> {
     /// This runs behind other windows too, such as the debugger's.
     fn logic(&mut self, context: &egui::Context, _: &mut eframe::Frame) {
-        context.input(|keyboard| self.read(keyboard));
+        context.input_mut(|keyboard| self.read(keyboard));
         if let Err(error) = self.catch_up() {
             *self.outcome = Err(error);
         }
@@ -109,7 +110,8 @@ impl eframe::App for Window<'_> {
             ui.horizontal(|ui| {
                 let hero = &self.game.world.hero;
                 let (hp, stamina) = (hero.machine.get(hero.vars.hp), hero.machine.get(hero.vars.stamina));
-                ui.monospace(format!("hp {hp:<3}   stamina {stamina:<2}   frame {}", self.game.frames));
+                let status = format!("hp {hp:<3}   stamina {stamina:<2}   frame {}", self.game.frames);
+                ui.strong(egui::RichText::new(status).monospace());
                 if self.flow == Flow::Paused {
                     ui.colored_label(ui.visuals().warn_fg_color, "Paused by the debugger");
                 }

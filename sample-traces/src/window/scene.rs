@@ -13,6 +13,7 @@ const VIEW: Vec2 = Vec2::new(24.0, 16.0);
 const FLOOR: Color32 = Color32::from_rgb(30, 34, 42);
 const LINE: Color32 = Color32::from_rgb(62, 68, 80);
 const SHADOW: Color32 = Color32::from_black_alpha(110);
+const PLATE: Color32 = Color32::from_rgb(16, 18, 24);
 const TEXT: Color32 = Color32::from_rgb(222, 226, 232);
 const HERO: Color32 = Color32::from_rgb(90, 165, 255);
 const ENEMY: Color32 = Color32::from_rgb(112, 184, 98);
@@ -141,7 +142,7 @@ impl Scene {
             let row = |row: f32| Rect::from_min_size(corner + vec2(0.0, row * (wanted.height() + 1.0)), wanted.size());
             let free = |rect: &Rect| screen.contains_rect(*rect) && !taken.iter().any(|other| other.intersects(*rect));
             if let Some(rect) = [0.0, -1.0, -2.0, -3.0, 1.0, 2.0, 3.0].map(row).into_iter().find(free) {
-                self.painter.rect_filled(rect, 3.0, SHADOW);
+                self.painter.rect_filled(rect, 3.0, PLATE);
                 self.painter.galley(rect.shrink(2.0).min, galley, TEXT);
                 taken.push(rect);
             }

@@ -5,7 +5,7 @@ use std::net::TcpListener;
 use std::process::{Child, Command, Output, Stdio};
 use std::time::Duration;
 
-use statescope_recorder::format::Block;
+use statescope_analysis::Trace;
 use statescope_recorder::live::{Command as Order, Link, LinkEvent};
 
 use crate::story::Story;
@@ -57,7 +57,7 @@ const TOKEN: &str = "open sesame";
 struct Served {
     child: Child,
     link: Link,
-    blocks: Vec<Block>,
+    trace: Trace,
 }
 
 impl Served {
@@ -66,14 +66,14 @@ impl Served {
         let mut child = arena(args).args(serving).stdout(Stdio::piped()).spawn().unwrap();
         let line = BufReader::new(child.stdout.take().unwrap()).lines().next().unwrap().unwrap();
         let link = Link::connect(line.strip_prefix("serving on ").unwrap(), Some(TOKEN.to_owned()));
-        Self { child, link, blocks: Vec::new() }
+        Self { child, link, trace: Trace::default() }
     }
 
     /// Keeps the blocks that come before the event that `wanted` picks.
     fn until<T>(&mut self, wanted: impl Fn(LinkEvent) -> Option<T>) -> T {
         loop {
             match self.link.events().recv_timeout(Duration::from_secs(60)).unwrap() {
-                LinkEvent::Block(block) => self.blocks.push(block),
+                LinkEvent::Block(block) => self.trace.push(block),
                 event if let Some(found) = wanted(event.clone()) => return found,
                 _ => {}
             }
@@ -103,7 +103,7 @@ fn a_debugger_receives_the_frames_that_the_game_records() {
 
     let mut served = Served::start(&["--frames", "40"]);
     served.until(|event| matches!(event, LinkEvent::Disconnected(_)).then_some(()));
-    let story = Story::of_blocks(served.blocks.drain(..));
+    let story = Story::of(&served.trace);
     assert_eq!(story.last_frame.0, 40);
     assert_eq!(story.records, Story::of_file(&path).records);
     assert!(served.child.wait().unwrap().success());

@@ -1,7 +1,10 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use arena::samples::{SAMPLES, write_all};
+use arena::Setup;
+use arena::samples::{SAMPLES, Sample, write_all};
+use statescope_analysis::Trace;
+use statescope_analysis::expect::{self, Expectations, Results, Standing};
 use statescope_core::def::StateKind;
 use statescope_core::{Fate, Record};
 
@@ -50,4 +53,38 @@ fn the_clean_run_enters_every_state_and_consumes_every_event() {
         }
     }
     assert_eq!(unseen, BTreeSet::new());
+}
+
+fn check(sample: Sample, trace: &Path) -> Results {
+    let expectations = Expectations::open(Expectations::path_beside(&shipped(&sample.file_name()))).unwrap();
+    expect::check(&Trace::open(trace).unwrap(), &expectations.list).unwrap()
+}
+
+#[test]
+fn each_bug_gives_exactly_one_mismatch() {
+    let found = SAMPLES.map(|sample| {
+        let results = check(sample, &shipped(&sample.file_name()));
+        let one_line = |mismatch: &_| format!("{mismatch}").split_whitespace().collect::<Vec<_>>().join(" ");
+        results.mismatches.iter().map(one_line).collect::<Vec<_>>().join("; ")
+    });
+    let no_roll = "be in Alive/Action/Roll same Alive missing Action missing Roll extra Hit";
+    let expected = [
+        "",
+        &format!("frame 447, hero: After Dodge in Attack, {no_roll}"),
+        "frame 387, hero: After Damage in Attack, the route is Attack -> Action -> Alive same Attack same Action missing Alive",
+        &format!("frame 243, hero: After Dodge in Move, {no_roll}"),
+        "frame 428, goblin 1: In frame 428, be in Patrol/RouteB/Right same Patrol same RouteB missing Right extra Left",
+    ];
+    assert_eq!(found, expected);
+}
+
+#[test]
+fn without_its_bug_each_run_meets_every_expectation() {
+    let folder = tempfile::tempdir().unwrap();
+    for sample in SAMPLES {
+        let path = folder.path().join(sample.file_name());
+        Sample { setup: Setup { bug: None, ..sample.setup }, ..sample }.record(&path).unwrap();
+        let results = check(sample, &path);
+        assert!(results.tallies.iter().all(|tally| tally.standing() == Standing::Passed), "{}: {results}", sample.name);
+    }
 }

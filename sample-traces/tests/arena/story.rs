@@ -3,8 +3,8 @@
 use std::path::Path;
 use std::sync::Arc;
 
+use statescope_analysis::Trace;
 use statescope_core::{Chart, Nanos, Record};
-use statescope_recorder::format::{Block, Charts, Kind, Piece, Replay, Splitter};
 use statescope_recorder::{Arrival, Frame, Gap, Replica, Visitor, World};
 
 /// All that a trace tells, whatever its blocks and keyframes.
@@ -18,23 +18,13 @@ pub struct Story {
 
 impl Story {
     pub fn of_file(path: &Path) -> Self {
-        let mut splitter = Splitter::default();
-        splitter.feed(&std::fs::read(path).unwrap());
-        splitter.end();
-        Self::of_blocks(std::iter::from_fn(|| splitter.next_piece().unwrap()).map(|piece| match piece {
-            Piece::Block(block) => block,
-            Piece::Damage(damage) => panic!("{} is damaged: {damage:?}", path.display()),
-        }))
+        Self::of(&Trace::open(path).unwrap())
     }
 
-    pub fn of_blocks(blocks: impl IntoIterator<Item = Block>) -> Self {
-        let (mut story, mut charts, mut replay) = (Self::default(), Charts::default(), Replay::default());
-        for block in blocks {
-            if block.header().kind == Kind::CHART {
-                charts.add(&block).unwrap();
-            }
-            replay.feed(&block, &charts, &mut story).unwrap();
-        }
+    pub fn of(trace: &Trace) -> Self {
+        let mut story = Self::default();
+        trace.replay(trace.frames(), &mut story);
+        assert_eq!(trace.warnings(), [""; 0]);
         story
     }
 
