@@ -88,6 +88,7 @@ impl Graph<'_> {
             ..JsonEdge::default()
         };
         let (direction, beside_label) = if self.direction == Direction::Right { ("RIGHT", "7") } else { ("DOWN", "8") };
+        let crowded = self.edges.len() > 100;
         JsonNode {
             id: "graph".into(),
             children: self.nodes.iter().enumerate().map(node).collect(),
@@ -98,9 +99,9 @@ impl Graph<'_> {
                 ("separateConnectedComponents", &self.packing.is_some().to_string()),
                 ("aspectRatio", &self.packing.unwrap_or(1.0).to_string()),
                 ("padding", "[top=0,left=0,bottom=0,right=0]"),
-                ("layered.considerModelOrder.strategy", "PREFER_EDGES"),
+                ("layered.considerModelOrder.strategy", if crowded { "NONE" } else { "PREFER_EDGES" }),
                 ("layered.cycleBreaking.strategy", "DEPTH_FIRST"),
-                ("layered.thoroughness", if self.edges.len() > 100 { "1" } else { "7" }),
+                ("layered.thoroughness", if crowded { "1" } else { "7" }),
                 ("spacing.nodeNode", "20"),
                 ("spacing.componentComponent", "20"),
                 ("spacing.edgeNode", "12"),

@@ -15,14 +15,15 @@ mod router;
 #[cfg(test)]
 mod tests;
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
+use std::sync::{Mutex, PoisonError};
 
 use kurbo::{Point, Rect, Size};
 use statescope_core::{Chart, RuleId, StateId};
 
 pub(super) use self::content::{Content, Icon, LINE_HEIGHT};
 pub use self::folding::containers;
-pub(super) use self::router::Router;
+use self::router::Router;
 
 /// The panel that a layout is shaped to fit.
 pub const PANEL: Size = Size::new(800.0, 560.0);
@@ -38,13 +39,15 @@ pub enum LayoutError {
 }
 
 /// The geometry of a chart. It does not depend on what a machine does.
-#[derive(Clone, Debug)]
+#[derive(Debug)]
 pub struct Layout {
     boxes: Vec<StateBox>,
     edges: Vec<Edge>,
     /// By state, its box or that of the collapsed container that hides it.
     shown: Vec<usize>,
     collapsed: BTreeSet<StateId>,
+    /// The lines that [`Layout::line_between`] has found.
+    lines: Mutex<HashMap<(StateId, StateId), Vec<Point>>>,
 }
 
 /// Whether a state shows its children.
@@ -133,7 +136,7 @@ impl Layout {
                 own[shown.state.index()] = index;
             }
             let shown = outline.shown.iter().map(|state| own[state.index()]).collect();
-            Ok(Self { boxes, edges, shown, collapsed: collapsed.clone() })
+            Ok(Self { boxes, edges, shown, collapsed: collapsed.clone(), lines: Mutex::default() })
         })
     }
 
@@ -161,6 +164,12 @@ impl Layout {
     /// The states whose insides were left out.
     pub fn collapsed(&self) -> &BTreeSet<StateId> {
         &self.collapsed
+    }
+
+    /// A line for a transition that has no edge, between two different states that are shown.
+    pub(super) fn line_between(&self, chart: &Chart, source: StateId, target: StateId) -> Vec<Point> {
+        let route = || Router::within(chart, self, chart.common_ancestor(source, target)).connect(source, target);
+        self.lines.lock().unwrap_or_else(PoisonError::into_inner).entry((source, target)).or_insert_with(route).clone()
     }
 
     /// A state's box, or that of the collapsed container that hides it.

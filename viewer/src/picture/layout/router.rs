@@ -11,7 +11,7 @@ use super::links::crossed;
 use super::{Layout, StateBox};
 
 /// The zones nearest to a line that it heeds, which bounds the search.
-const MOST_ZONES: usize = 160;
+const MOST_ZONES: usize = 120;
 
 pub struct Router<'a> {
     chart: &'a Chart,
@@ -28,7 +28,7 @@ impl<'a> Router<'a> {
     }
 
     /// A router for lines within `level` of a finished layout.
-    pub fn within(chart: &'a Chart, layout: &Layout, level: StateId) -> Self {
+    pub(super) fn within(chart: &'a Chart, layout: &Layout, level: StateId) -> Self {
         let mut router = Self::new(chart);
         layout.boxes().iter().for_each(|shown| router.add_box(shown));
         for edge in layout.edges() {

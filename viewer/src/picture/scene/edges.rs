@@ -6,11 +6,10 @@ use kurbo::{Point, Rect};
 use statescope_core::StateId;
 
 use super::{SMALLEST_LABEL_SCALE, Scene, Verdict};
-use crate::picture::layout::Router;
 use crate::picture::{Edge, Ink, Pen, Shape};
 
 const AT_REST: Pen = Pen::solid(Ink::Line, 1.1);
-/// Each request is routed as it is painted.
+/// A request is routed when it is first painted.
 const MOST_REQUESTS: usize = 8;
 
 impl<'a> Scene<'a, '_> {
@@ -49,12 +48,11 @@ impl<'a> Scene<'a, '_> {
         for &(source, target, won) in self.marks.requests.iter().take(MOST_REQUESTS) {
             let (Some(source), Some(target)) = (self.layout.shown(source), self.layout.shown(target)) else { continue };
             let verdict = if won { Verdict::Won } else { Verdict::Lost };
-            let level = self.chart.common_ancestor(source.state, target.state);
-            if source.state == target.state {
-                tags.push((source.header(), verdict));
+            if source.state == target.state || !source.is_framed() || !target.is_framed() {
+                tags.push((target.header(), verdict));
                 continue;
             }
-            let points = Router::within(self.chart, self.layout, level).connect(source.state, target.state);
+            let points = self.layout.line_between(self.chart, source.state, target.state);
             let pieces = points.windows(2).map(|ends| Rect::from_points(ends[0], ends[1]));
             let longest = pieces.max_by(|a, b| a.size().max_side().total_cmp(&b.size().max_side()));
             tags.extend(longest.map(|piece| (Rect::from_center_size(piece.center(), (2.0, 2.0)), verdict)));

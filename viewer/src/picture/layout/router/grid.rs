@@ -1,7 +1,7 @@
 //! A* on the grid that the sides of the obstacles make.
 
 use std::cmp::Reverse;
-use std::collections::{BinaryHeap, HashMap};
+use std::collections::BinaryHeap;
 
 use kurbo::{Point, Rect, Vec2};
 
@@ -13,6 +13,9 @@ const ACROSS: f64 = 1.5;
 const CORNER: f64 = 6.0;
 /// The straight run that an arrowhead needs.
 pub const APPROACH: f64 = 12.0;
+/// In crossings.
+const SMALL_GRID: usize = 10_000;
+const UNSEEN: u32 = u32::MAX;
 /// Right, down, left, up.
 const MOVES: [(isize, isize); 4] = [(1, 0), (0, 1), (-1, 0), (0, -1)];
 
@@ -147,18 +150,20 @@ pub fn cheapest(bounds: Rect, zones: &[Zone], start: Point, heading: Vec2, goal:
     };
     // A place is a crossing and the heading that it was reached with.
     let first = origin * 4 + heading;
-    let mut came_from = HashMap::new();
+    let mut came_from = vec![UNSEEN; grid.tolls.len() * 4];
+    // On a large grid, a good line soon is worth more than the best one.
+    let haste = if grid.tolls.len() > SMALL_GRID { 6.0 } else { 1.0 };
     // The bits of positive floats sort as the floats do.
     let mut open = BinaryHeap::from([Reverse((0, 0f64.to_bits(), first, first))]);
     while let Some(Reverse((_, cost, place, before))) = open.pop() {
-        if came_from.contains_key(&place) {
+        if came_from[place] != UNSEEN {
             continue;
         }
-        came_from.insert(place, before);
+        came_from[place] = before as u32;
         let (crossing, heading) = (place / 4, place % 4);
         if place != first && goal.is_reached(grid.point(crossing), heading) {
             let mut places: Vec<_> =
-                std::iter::successors(Some(place), |at| (*at != first).then(|| came_from[at])).collect();
+                std::iter::successors(Some(place), |at| (*at != first).then(|| came_from[*at] as usize)).collect();
             places.dedup_by_key(|place| *place % 4);
             return places.iter().map(|place| grid.point(place / 4)).chain([start]).rev().collect();
         }
@@ -166,12 +171,10 @@ pub fn cheapest(bounds: Rect, zones: &[Zone], start: Point, heading: Vec2, goal:
         let turns = if place == first { &[0][..] } else { &[0, 1, 3] };
         for turn in turns {
             let next = (heading + turn) % 4;
-            if let Some((to, step)) =
-                grid.step(crossing, next).filter(|(to, _)| !came_from.contains_key(&(to * 4 + next)))
-            {
+            if let Some((to, step)) = grid.step(crossing, next).filter(|(to, _)| came_from[to * 4 + next] == UNSEEN) {
                 let cost = f64::from_bits(cost) + step + if *turn == 0 { 0.0 } else { bend };
                 open.push(Reverse((
-                    (cost + goal.distance(grid.point(to))).to_bits(),
+                    (cost + haste * goal.distance(grid.point(to))).to_bits(),
                     cost.to_bits(),
                     to * 4 + next,
                     place,
