@@ -14,7 +14,7 @@ pub fn svg(chart: &Chart, marks: &Marks) -> Result<String, LayoutError> {
     let (x, y, width, height) = (rect.x0, rect.y0, rect.width(), rect.height());
     let mut lines = vec![
         format!(
-            r#"<svg xmlns="http://www.w3.org/2000/svg" viewBox="{x} {y} {width} {height}" width="{width}" height="{height}" font-family="'Noto Sans', 'Segoe UI', Helvetica, Arial, sans-serif">"#
+            r#"<svg xmlns="http://www.w3.org/2000/svg" viewBox="{x} {y} {width} {height}" width="{width}" height="{height}" stroke="none" font-family="'Noto Sans', 'Segoe UI', Helvetica, Arial, sans-serif">"#
         ),
         format!("<title>{}</title>", escape(chart.name())),
         element(&Shape::Box { rect, radius: 0.0, fill: Some(Ink::Canvas), pen: None }),
@@ -23,7 +23,7 @@ pub fn svg(chart: &Chart, marks: &Marks) -> Result<String, LayoutError> {
 
     // A viewer shows these on hover, so what the picture shortens is still there in full.
     let tip = |rect: Rect, text: &str| {
-        format!(r#"<rect {} fill-opacity="0"><title>{}</title></rect>"#, area(rect, 0.0), escape(text))
+        format!(r#"<rect {} fill="none" pointer-events="all"><title>{}</title></rect>"#, area(rect, 0.0), escape(text))
     };
     lines.extend(layout.boxes().iter().map(|shown| tip(shown.header(), &chart.place(shown.state))));
     for edge in layout.edges() {
@@ -68,7 +68,7 @@ fn list(points: &[Point]) -> String {
 
 fn stroke(pen: Pen) -> String {
     let [dash, gap] = Pen::DASH;
-    let dashes = if pen.dashed { format!(r#" stroke-dasharray="{dash} {gap}""#) } else { String::new() };
+    let dashes = if pen.dashed { format!(r#" stroke-dasharray="{dash},{gap}""#) } else { String::new() };
     format!(r#" stroke="{}" stroke-width="{}"{dashes}"#, colour(pen.ink), pen.width)
 }
 

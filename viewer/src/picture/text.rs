@@ -59,11 +59,11 @@ impl Font {
             }
             let spaces = || rest[..hard].match_indices(' ').map(|(at, _)| at);
             // A comparison stays on one line when it can.
-            let at_clause = |at: &usize| ["[", "&& ", "|| "].iter().any(|start| rest[at + 1..].starts_with(start));
+            let at_clause = |at: &usize| ["&& ", "|| "].iter().any(|start| rest[at + 1..].starts_with(start));
             let clause = spaces().rfind(|at| *at <= soft && at_clause(at)).or_else(|| spaces().find(at_clause));
             let whole = (self.fitting(rest, width * 1.4) == rest.len() && hard == rest.len()).then_some(rest.len());
             let word = || spaces().rfind(|&at| at <= soft).or_else(|| spaces().next());
-            let end = clause.or(whole).or_else(word).unwrap_or(hard);
+            let end = rest[..hard].find(" [").or(clause).or(whole).or_else(word).unwrap_or(hard);
             lines.push(printable(&rest[..end]));
             rest = rest[end..].trim_start();
         }
@@ -124,6 +124,10 @@ mod tests {
     fn a_guard_breaks_between_its_clauses() {
         assert_eq!(Font::LABEL.wrap("Dodge [stamina >= 10]", 90.0, 3), ["Dodge", "[stamina >= 10]"]);
         assert_eq!(Font::LABEL.wrap("Dodge [stamina >= 10]", 190.0, 3), ["Dodge [stamina >= 10]"]);
+        assert_eq!(
+            Font::LABEL.wrap("after 5 ms [distance < 5 && sees_hero]", 190.0, 3),
+            ["after 5 ms", "[distance < 5 && sees_hero]"]
+        );
     }
 
     #[test]

@@ -8,7 +8,7 @@ const LARGEST_FIT: f64 = 1.3;
 const LARGEST_SCALE: f64 = 4.0;
 const LEGIBLE_SCALE: f64 = 0.45;
 /// The wheel's points that double the scale.
-const WHEEL_POINTS: f64 = 200.0;
+const WHEEL_POINTS: f64 = 300.0;
 
 /// From a picture's units to the screen.
 #[derive(Clone, Copy, Debug)]
