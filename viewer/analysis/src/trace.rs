@@ -161,9 +161,18 @@ impl Trace {
 
     /// Replays some of its [blocks](Self::blocks), from the first of them that begins a segment.
     pub fn replay_blocks(&self, blocks: Range<usize>, visitor: &mut impl Visitor) {
+        self.replay_blocks_while(blocks, visitor, |_| true);
+    }
+
+    /// Replays the segments that hold `frames`, but stops after a block if `go_on` says so.
+    pub fn replay_while<V: Visitor>(&self, frames: RangeInclusive<Frame>, visitor: &mut V, go_on: impl Fn(&V) -> bool) {
+        self.replay_blocks_while(self.blocks_for(frames), visitor, go_on);
+    }
+
+    fn replay_blocks_while<V: Visitor>(&self, blocks: Range<usize>, visitor: &mut V, go_on: impl Fn(&V) -> bool) {
         let (mut replay, total) = (Replay::default(), blocks.len() as u64);
         for (done, block) in (0..).zip(&self.data[blocks]) {
-            if !self.progress.report(done, total) {
+            if !(self.progress.report(done, total) && go_on(visitor)) {
                 return;
             }
             self.feed(&mut replay, block, visitor);

@@ -1,8 +1,8 @@
 //! An expectation's names, resolved in each chart that it meets.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use rustc_hash::FxHashMap;
 use statescope_core::{Chart, Leaves, Problem, StateId};
 use statescope_recorder::{ChartId, Replica};
 
@@ -22,12 +22,12 @@ pub(super) struct Bound {
 pub(super) struct Binder {
     pub expectation: Expectation,
     pub machines: MachineFilter,
-    charts: FxHashMap<ChartId, (Arc<Chart>, Result<Bound, Problem>)>,
+    charts: BTreeMap<ChartId, (Arc<Chart>, Result<Bound, Problem>)>,
 }
 
 impl Binder {
     pub fn new(expectation: Expectation) -> Self {
-        Self { machines: MachineFilter::new(expectation.machine.as_deref()), expectation, charts: FxHashMap::default() }
+        Self { machines: MachineFilter::new(expectation.machine.as_deref()), expectation, charts: BTreeMap::default() }
     }
 
     /// Its states in a machine's chart, if it is about that machine.
@@ -59,12 +59,15 @@ impl Binder {
         self.charts.values().map(|(chart, _)| &**chart)
     }
 
-    /// Why it fits none of the charts that it met. A near miss is the likeliest to be the one meant.
+    /// Why it fits none of the charts that it met.
     pub fn problem(&self) -> Option<Problem> {
-        let problems: Option<Vec<_>> =
-            self.charts.iter().map(|(id, (_, bound))| Some((id, bound.as_ref().err()?))).collect();
-        let is_near = |problem: &Problem| problem.help.as_ref().is_some_and(|help| !help.starts_with("the choices"));
-        let (_, problem) = problems?.into_iter().min_by_key(|(id, problem)| (!is_near(problem), **id))?;
-        Some(problem.clone().at("", self.expectation.position))
+        let problems: Option<Vec<_>> = self.charts.values().map(|(_, bound)| bound.as_ref().err().cloned()).collect();
+        Some(likeliest(problems?)?.at("", self.expectation.position))
     }
+}
+
+/// Of the problems that a name has in several charts, a near miss is the likeliest to be about the chart meant.
+pub(crate) fn likeliest(problems: Vec<Problem>) -> Option<Problem> {
+    let is_near = |problem: &Problem| problem.help.as_ref().is_some_and(|help| !help.starts_with("the choices"));
+    problems.into_iter().min_by_key(|problem| !is_near(problem))
 }

@@ -46,7 +46,6 @@ pub struct Checker {
 struct OpenPath {
     case: Mismatch,
     path: Leaves,
-    deadline: Frame,
 }
 
 /// An event between its first offer and the end of the frame in which it settles.
@@ -158,15 +157,17 @@ impl Checker {
             name,
             chart,
             frame: self.frame,
+            deadline: self.frame,
             event,
             compared,
+            of_consumer: false,
             wanted,
             levels: Vec::new(),
         }
     }
 
     fn open_path(&mut self, case: Mismatch, path: Leaves, within: u32) {
-        self.open_paths.push(OpenPath { deadline: case.frame.plus(within.into()), case, path });
+        self.open_paths.push(OpenPath { case: Mismatch { deadline: case.frame.plus(within.into()), ..case }, path });
     }
 
     fn first_offer(&mut self, machine: &Replica, id: EventId) {
@@ -184,8 +185,10 @@ impl Checker {
             let route = bound
                 .route
                 .map(|route| (self.case(index, machine, Some(id), Compared::Route, route.last().copied()), route));
-            let consumer =
-                bound.consumed_by.map(|state| self.case(index, machine, Some(id), Compared::Route, Some(state)));
+            let consumer = bound.consumed_by.map(|state| Mismatch {
+                of_consumer: true,
+                ..self.case(index, machine, Some(id), Compared::Route, Some(state))
+            });
             let journey = self.events.entry((machine.id, id)).or_default();
             journey.routes.extend(route);
             journey.consumers.extend(consumer);
@@ -260,7 +263,7 @@ impl Checker {
 
     fn judge_paths(&mut self, world: &World) {
         let machines: FxHashMap<MachineId, &Replica> = world.machines().map(|machine| (machine.id, machine)).collect();
-        for OpenPath { mut case, path, deadline } in std::mem::take(&mut self.open_paths) {
+        for OpenPath { mut case, path } in std::mem::take(&mut self.open_paths) {
             let Some(Replica { snapshot, chart, .. }) = machines.get(&case.machine) else {
                 self.results.tallies[case.expectation].undecided += 1;
                 continue;
@@ -273,11 +276,11 @@ impl Checker {
                 (case.wanted, case.levels) = (Some(missing), align_path(chart, missing, snapshot.leaves(chart)));
                 case.chart = Arc::clone(chart);
             }
-            if deadline <= world.until {
+            if case.deadline <= world.until {
                 let levels = std::mem::take(&mut case.levels);
                 judge(&mut self.results, case, Some(levels));
             } else {
-                self.open_paths.push(OpenPath { case, path, deadline });
+                self.open_paths.push(OpenPath { case, path });
             }
         }
     }

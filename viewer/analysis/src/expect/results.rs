@@ -61,10 +61,14 @@ pub struct Mismatch {
     pub chart: Arc<Chart>,
     /// The frame that the expectation applied in, which the levels are of.
     pub frame: Frame,
+    /// The last frame in which it could have been met.
+    pub deadline: Frame,
     /// The event that it applied to.
     pub event: Option<EventId>,
     /// What the levels compare.
     pub compared: Compared,
+    /// Whether it is about who consumed the event, and not about its whole route.
+    pub of_consumer: bool,
     /// The state that should have been reached, or have consumed the event.
     pub wanted: Option<StateId>,
     /// Expected against actual.

@@ -68,6 +68,11 @@ impl GuardReport {
         Self { text: expr.text().to_owned(), holds: (low == high).then_some(low), readings }
     }
 
+    /// Evaluates a condition on a whole machine.
+    pub fn of(expr: &Expr, chart: &Chart, snapshot: &Snapshot) -> Self {
+        Self::new(expr, chart, snapshot, (StateId::ROOT, None), &[])
+    }
+
     /// The values that decided it: `stamina is 8`.
     pub fn values(&self) -> String {
         let decisive = self.readings.iter().filter(|reading| reading.decisive);

@@ -1,6 +1,8 @@
 //! All that one machine did in one frame, and why.
 
 mod guard;
+mod hop;
+mod input;
 mod json;
 mod reporter;
 
@@ -11,6 +13,8 @@ use statescope_core::{
 use statescope_recorder::{Frame, Replica};
 
 pub use self::guard::{GuardReport, Reading};
+pub use self::hop::Hop;
+pub use self::input::Input;
 pub use self::reporter::Reporter;
 use crate::Outcome;
 
@@ -37,6 +41,12 @@ pub struct FrameReport {
     pub chain: Vec<Link>,
     /// What deserves a warning: a loop, a fall back to a first child, or the debugger's doing.
     pub remarks: Vec<String>,
+    /// The rounds of its chains, in order.
+    pub hops: Vec<Hop>,
+    /// What the game gave it, in order.
+    pub inputs: Vec<Input>,
+    /// Whether it was destroyed in this frame.
+    pub destroyed: bool,
     checks: Vec<guard::Check>,
 }
 

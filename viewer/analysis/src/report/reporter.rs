@@ -6,7 +6,8 @@ use statescope_core::{CandidateNo, Chart, EventId, Fate, Loss, Nanos, Record, Ru
 use statescope_recorder::{Frame, Origin, Replica};
 
 use super::guard::Check;
-use super::{Candidate, EventReport, FrameReport, GuardReport, Link, Reading, Trial, Tried, Verdict, Via};
+use super::hop::Hops;
+use super::{Candidate, EventReport, FrameReport, GuardReport, Input, Link, Reading, Trial, Tried, Verdict, Via};
 use crate::{Offer, Outcome};
 
 /// Hears one machine's records of one frame, and gives its [`FrameReport`].
@@ -22,6 +23,7 @@ pub struct Reporter {
     in_chain: bool,
     intervened: bool,
     cycle: Vec<RuleId>,
+    hops: Hops,
 }
 
 /// Polled rules that give no candidate leave no record, so they are evaluated again where the machine did it.
@@ -53,6 +55,9 @@ impl Reporter {
             chain,
             remarks,
             checks,
+            hops: Vec::new(),
+            inputs: Vec::new(),
+            destroyed: false,
         };
         Self {
             report,
@@ -62,12 +67,18 @@ impl Reporter {
             in_chain: false,
             intervened: false,
             cycle: Vec::new(),
+            hops: Hops::default(),
         }
     }
 
     /// Takes a whole state that is told in the middle of the frame.
     pub fn restate(&mut self, machine: Replica) {
         self.report.machine = machine;
+    }
+
+    /// Hears that the machine was destroyed.
+    pub fn depart(&mut self) {
+        self.report.destroyed = true;
     }
 
     /// Hears the next record.
@@ -79,6 +90,9 @@ impl Reporter {
         self.follow_polls(record);
         self.follow_rules(record);
         self.follow_chain(record);
+        let winner = if let Record::Won { no } = record { self.candidate(no) } else { None };
+        self.hops.hear(record, self.report.steps, winner);
+        Input::collect(&mut self.report.inputs, &self.report.machine.chart, record);
         if let Some((_, offer)) = &mut self.offer {
             offer.hear(&self.report.machine, record);
         }
@@ -115,7 +129,7 @@ impl Reporter {
                 self.event(id, false);
             }
         }
-        self.report
+        FrameReport { hops: self.hops.list, ..self.report }
     }
 
     /// The position of an event's report. It gets a new one with each offer, and once its last has an outcome.

@@ -1,0 +1,241 @@
+//! A trace boiled down to hashes of names, so that runs of two builds of a game can be compared.
+
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::sync::Arc;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+use statescope_core::{Chart, EventKind, Nanos, Record, StateId, Symbol, Value, VarId};
+use statescope_recorder::{Arrival, ChartId, Frame, Gap, MachineId, Replica, Visitor, World};
+
+use crate::Trace;
+
+/// One machine's life.
+#[derive(Debug)]
+pub(super) struct Digest {
+    pub id: MachineId,
+    pub name: Arc<str>,
+    /// Its active states, and the order of its exits and entries.
+    pub states: Track,
+    /// Its variables, and the events, ticks and answers that the game gave it.
+    pub inputs: Track,
+    names: Arc<Names>,
+}
+
+/// A value that stands until it changes, and what happened in each frame.
+#[derive(Debug, Default)]
+pub(super) struct Track {
+    points: Vec<Point>,
+}
+
+#[derive(Clone, Copy, Debug)]
+struct Point {
+    frame: Frame,
+    /// From the end of the frame on; [`ABSENT`] and [`UNKNOWN`] are special.
+    standing: u32,
+    passing: u32,
+}
+
+const ABSENT: u32 = 0;
+const UNKNOWN: u32 = u32::MAX;
+
+impl Track {
+    #[inline]
+    fn at(&mut self, frame: Frame) -> &mut Point {
+        if self.points.last().is_none_or(|last| last.frame != frame) {
+            let standing = self.points.last().map_or(ABSENT, |last| last.standing);
+            self.points.push(Point { frame, standing, passing: 0 });
+        }
+        let last = self.points.len() - 1;
+        &mut self.points[last]
+    }
+
+    fn value(&self, frame: Frame) -> (u32, u32) {
+        let point = self.points[..self.points.partition_point(|point| point.frame <= frame)].last();
+        point.map_or((ABSENT, 0), |point| (point.standing, if point.frame == frame { point.passing } else { 0 }))
+    }
+
+    /// The first of `frames` in which both are known and differ. `gaps` are those of either trace, in order.
+    pub fn first_difference(&self, other: &Self, frames: (Frame, Frame), gaps: &[(Frame, Frame)]) -> Option<Frame> {
+        let differs = |&frame: &Frame| {
+            let ((a, passed_a), (b, passed_b)) = (self.value(frame), other.value(frame));
+            let near_gap = || gaps.iter().any(|&(from, to)| (from..=to).contains(&frame));
+            // A trace may begin, or come back, in the middle of a frame; and in a gap, a machine may be born unseen.
+            let unsure = |track: &Self| track.value(frame.plus(-1)).0 == UNKNOWN;
+            a != UNKNOWN
+                && b != UNKNOWN
+                && (a != b && (a != ABSENT && b != ABSENT || !near_gap())
+                    || passed_a != passed_b && !(near_gap() || unsure(self) || unsure(other)))
+        };
+        let first = |track: &Self| {
+            track
+                .points
+                .iter()
+                .map(|point| point.frame)
+                .filter(|frame| (frames.0..=frames.1).contains(frame))
+                .find(differs)
+        };
+        [Some(frames.0).filter(differs), first(self), first(other)].into_iter().flatten().min()
+    }
+
+    /// Whether the machine exists, as far as is known, in any of `frames`.
+    pub fn shows_in(&self, frames: (Frame, Frame)) -> bool {
+        let during =
+            self.points.iter().any(|point| (frames.0..=frames.1).contains(&point.frame) && point.standing != UNKNOWN);
+        during || ![ABSENT, UNKNOWN].contains(&self.value(frames.0).0)
+    }
+}
+
+impl Point {
+    #[inline]
+    fn pass(&mut self, hash: u32) {
+        self.passing = mix(self.passing, hash.into());
+    }
+}
+
+#[inline]
+fn mix(seed: u32, bits: u64) -> u32 {
+    let product = u128::from(bits ^ u64::from(seed).rotate_left(17) ^ 0x243f_6a88_85a3_08d3) * 0x9e37_79b9_7f4a_7c15;
+    let folded = (product >> 64) as u64 ^ product as u64;
+    (folded >> 32) as u32 ^ folded as u32
+}
+
+/// The hashes of a chart's names, by id. A variable that the other trace lacks has none.
+#[derive(Debug)]
+struct Names {
+    states: Vec<u32>,
+    events: Vec<u32>,
+    symbols: Vec<u32>,
+    vars: Vec<Option<u32>>,
+}
+
+fn hash(text: &str) -> u32 {
+    let mut hasher = DefaultHasher::new();
+    text.hash(&mut hasher);
+    hasher.finish() as u32
+}
+
+impl Names {
+    fn new(chart: &Chart, shared: &FxHashSet<&str>) -> Self {
+        let (events, symbols) = chart.name_counts();
+        Self {
+            states: (0..chart.states().len()).map(|state| hash(&chart.path(StateId::at(state)))).collect(),
+            events: (0..events).filter_map(|kind| chart.event_name(EventKind::at(kind))).map(hash).collect(),
+            symbols: (0..symbols).filter_map(|symbol| chart.symbol_text(Symbol::at(symbol))).map(hash).collect(),
+            vars: chart
+                .vars()
+                .map(|var| Some(chart.var_name(var)).filter(|name| shared.contains(name)).map(hash))
+                .collect(),
+        }
+    }
+
+    fn symbol(&self, symbol: Symbol) -> u32 {
+        self.symbols.get(symbol.index()).copied().unwrap_or_default()
+    }
+
+    #[inline]
+    fn value(&self, name: u32, value: Value) -> u32 {
+        mix(name, if let Value::Symbol(symbol) = value { self.symbol(symbol).into() } else { value.as_f64().to_bits() })
+    }
+
+    #[inline]
+    fn var(&self, var: VarId, value: Value) -> u32 {
+        self.vars[var.index()].map_or(0, |name| self.value(name, value))
+    }
+}
+
+/// All machines of one trace.
+#[derive(Debug, Default)]
+pub(super) struct Digests<'a> {
+    pub machines: Vec<Digest>,
+    /// From each gap to the frame in which a machine next speaks.
+    pub gaps: Vec<(Frame, Frame)>,
+    in_gap: bool,
+    index: FxHashMap<MachineId, usize>,
+    charts: FxHashMap<ChartId, Arc<Names>>,
+    shared: FxHashSet<&'a str>,
+    frame: Frame,
+    first: Frame,
+}
+
+impl<'a> Digests<'a> {
+    pub fn of(trace: &Trace, other: &'a Trace) -> Self {
+        let shared = other.charts().iter().flat_map(|(_, chart)| chart.vars().map(|var| chart.var_name(var))).collect();
+        let mut digests = Self { shared, first: *trace.frames().start(), ..Self::default() };
+        trace.replay(Frame::ALL, &mut digests);
+        digests
+    }
+
+    fn stand(&mut self, machine: &Replica, states: u32, inputs: u32) {
+        if let Some(digest) = self.index.get(&machine.id).map(|&index| &mut self.machines[index]) {
+            (digest.states.at(self.frame).standing, digest.inputs.at(self.frame).standing) = (states, inputs);
+        }
+    }
+}
+
+impl Visitor for Digests<'_> {
+    fn begin_frame(&mut self, frame: Frame, _: Nanos) {
+        self.frame = frame;
+        self.gaps.last_mut().filter(|_| self.in_gap).into_iter().for_each(|gap| gap.1 = frame);
+    }
+
+    fn arrive(&mut self, machine: &Replica, arrival: Arrival) {
+        self.in_gap = false;
+        let Replica { id, name, chart, chart_id, snapshot, .. } = machine;
+        let names =
+            Arc::clone(self.charts.entry(*chart_id).or_insert_with(|| Arc::new(Names::new(chart, &self.shared))));
+        let index = *self.index.entry(*id).or_insert(self.machines.len());
+        if index == self.machines.len() {
+            let (states, inputs) = Default::default();
+            let mut digest = Digest { id: *id, name: Arc::clone(name), states, inputs, names: Arc::clone(&names) };
+            // One that is found running may have had a life that the trace does not show.
+            if !snapshot.active.is_empty()
+                && self.frame > Frame(0)
+                && (self.frame == self.first || arrival == Arrival::Keyframe || !self.gaps.is_empty())
+            {
+                (digest.states.at(Frame(0)).standing, digest.inputs.at(Frame(0)).standing) = (UNKNOWN, UNKNOWN);
+            }
+            self.machines.push(digest);
+        }
+        let states = snapshot.states().fold(1, |sum: u32, state| sum.wrapping_add(names.states[state.index()]));
+        let vars = chart.vars().zip(&snapshot.memory.vars);
+        self.stand(machine, states, vars.fold(1, |sum, (var, &value)| sum.wrapping_add(names.var(var, value))));
+        self.machines[index].names = names;
+    }
+
+    #[inline]
+    fn record(&mut self, machine: &Replica, record: Record) {
+        let Some(&index) = self.index.get(&machine.id) else { return };
+        let Digest { states, inputs, names, .. } = &mut self.machines[index];
+        let input = match record {
+            Record::Enter { state, .. } | Record::Exit { state } => {
+                let (point, hash) = (states.at(self.frame), names.states[state.index()]);
+                let change = if matches!(record, Record::Exit { .. }) { hash.wrapping_neg() } else { hash };
+                point.standing = point.standing.wrapping_add(change);
+                return point.pass(change);
+            }
+            Record::Set { var, value } => {
+                let (point, old) = (inputs.at(self.frame), machine.snapshot.memory.vars[var.index()]);
+                let change = names.var(var, value.get()).wrapping_sub(names.var(var, old));
+                return point.standing = point.standing.wrapping_add(change);
+            }
+            Record::Tick { dt } => mix(0, dt.0),
+            Record::Sent { kind, raised: false, .. } => names.events.get(kind.index()).copied().unwrap_or_default(),
+            Record::Field { name, value } => names.value(names.symbol(name), value.get()),
+            Record::Checked { guard, holds } => mix(names.symbol(guard), holds.into()),
+            Record::Requested { target, .. } => names.states[target.index()],
+            _ => return,
+        };
+        inputs.at(self.frame).pass(input);
+    }
+
+    fn depart(&mut self, machine: &Replica) {
+        self.stand(machine, ABSENT, ABSENT);
+    }
+
+    fn gap(&mut self, world: &World, _: Gap) {
+        world.machines().for_each(|machine| self.stand(machine, UNKNOWN, UNKNOWN));
+        if !std::mem::replace(&mut self.in_gap, true) {
+            self.gaps.push((world.frame, world.frame));
+        }
+    }
+}

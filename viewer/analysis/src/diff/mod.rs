@@ -1,0 +1,122 @@
+//! Where two runs part.
+
+mod digest;
+mod explain;
+
+use std::collections::VecDeque;
+use std::ops::RangeInclusive;
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+use statescope_recorder::{Frame, MachineId};
+
+use self::digest::{Digest, Digests};
+use crate::Trace;
+use crate::tape::Tape;
+
+/// Two traces compared, machine by machine. Pairs are in the order A, B.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Diff {
+    /// The frames that both have, which are all that is compared.
+    pub frames: Option<RangeInclusive<Frame>>,
+    /// Those that diverge first, the earliest first.
+    pub machines: Vec<Pair>,
+    /// Whether either trace has a gap, in which a difference could hide.
+    pub has_gaps: bool,
+}
+
+/// The machines of one name. Several of a name are matched in order of appearance.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Pair {
+    /// Their name.
+    pub name: Arc<str>,
+    /// Their ids; none where a trace has no such machine.
+    pub ids: [Option<MachineId>; 2],
+    /// The first frame in which their states, or the exits and entries that led there, differ.
+    pub divergence: Option<Difference>,
+    /// The first event, variable, tick or answer of code that differs, up to that frame.
+    pub input: Option<Difference>,
+}
+
+/// One thing that is not the same in a frame.
+#[derive(Clone, Debug, PartialEq, Eq, serde::Serialize)]
+pub struct Difference {
+    /// When.
+    pub frame: Frame,
+    /// What: `states`, `chain`, `events`, `variable hp`, `tick`, and so on.
+    pub what: String,
+    /// How it is in A.
+    pub a: String,
+    /// How it is in B.
+    pub b: String,
+}
+
+impl Diff {
+    /// The earliest divergence.
+    pub fn first(&self) -> Option<(&Pair, &Difference)> {
+        self.machines.first().and_then(|pair| Some((pair, pair.divergence.as_ref()?)))
+    }
+
+    /// Whether they share frames, and no machine diverges in them.
+    pub fn is_same(&self) -> bool {
+        self.frames.is_some() && self.first().is_none()
+    }
+}
+
+/// Compares two traces by names, so their charts need not be the same.
+pub fn diff(a: &Trace, b: &Trace) -> Diff {
+    let (first, last) = (*a.frames().start().max(b.frames().start()), *a.frames().end().min(b.frames().end()));
+    // The last frame of a recording that was not closed may lack its end.
+    let cut = [a, b].iter().any(|trace| !trace.is_closed() && *trace.frames().end() == last && last > first);
+    let last = last.plus(-i64::from(cut));
+    let (digests_a, digests_b) = rayon::join(|| Digests::of(a, b), || Digests::of(b, a));
+    let gaps = [&digests_a.gaps[..], &digests_b.gaps].concat();
+
+    let nobody = Default::default();
+    let found: Vec<_> = pairs(&digests_a.machines, &digests_b.machines, (first, last))
+        .into_iter()
+        .filter(|_| first <= last)
+        .map(|pair| {
+            let [states_a, states_b] = pair.map(|digest| digest.map_or(&nobody, |digest| &digest.states));
+            let divergence = states_a.first_difference(states_b, (first, last), &gaps);
+            let until = divergence.unwrap_or(last);
+            let input =
+                pair[0].zip(pair[1]).and_then(|(a, b)| a.inputs.first_difference(&b.inputs, (first, until), &gaps));
+            (pair, divergence, input)
+        })
+        .collect();
+
+    let tapes = |side: usize, trace| {
+        let wanted = found.iter().filter_map(|(pair, divergence, input)| {
+            Some((pair[side]?.id, [*input, *divergence].into_iter().flatten().collect::<Vec<_>>()))
+        });
+        Tape::around(trace, wanted.flat_map(|(id, frames)| frames.into_iter().map(move |frame| (id, frame..=frame))))
+    };
+    let tapes = <[_; 2]>::from(rayon::join(|| tapes(0, a), || tapes(1, b)));
+    let mut machines: Vec<Pair> = (found.iter())
+        .map(|&(pair, divergence, input)| {
+            let ids = pair.map(|digest| digest.map(|digest| digest.id));
+            let reports = |frame| [0, 1].map(|side| tapes[side].get(&ids[side]?)?.report(frame));
+            Pair {
+                name: pair.into_iter().flatten().next().map(|digest| Arc::clone(&digest.name)).unwrap_or_default(),
+                ids,
+                divergence: divergence.map(|frame| explain::states(frame, &reports(frame))),
+                input: input.and_then(|frame| explain::inputs(frame, &reports(frame))),
+            }
+        })
+        .collect();
+    machines.sort_by_key(|pair| {
+        [&pair.divergence, &pair.input].map(|first| first.as_ref().map_or(u64::MAX, |first| first.frame.0))
+    });
+    Diff { frames: (first <= last).then_some(first..=last), machines, has_gaps: !gaps.is_empty() }
+}
+
+fn pairs<'a>(a: &'a [Digest], b: &'a [Digest], frames: (Frame, Frame)) -> Vec<[Option<&'a Digest>; 2]> {
+    let shown = |digests: &'a [Digest]| digests.iter().filter(move |digest| digest.states.shows_in(frames));
+    let mut unmatched = FxHashMap::<&str, VecDeque<&Digest>>::default();
+    shown(b).for_each(|digest| unmatched.entry(&digest.name).or_default().push_back(digest));
+    let mut pairs: Vec<_> =
+        shown(a).map(|digest| [Some(digest), unmatched.get_mut(&*digest.name).and_then(VecDeque::pop_front)]).collect();
+    pairs.extend(shown(b).filter_map(|digest| Some([None, Some(unmatched.get_mut(&*digest.name)?.pop_front()?)])));
+    pairs
+}

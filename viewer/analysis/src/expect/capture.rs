@@ -1,0 +1,66 @@
+//! Turns what happened into expectations.
+
+use std::ops::RangeInclusive;
+
+use statescope_core::{Fate, StateId};
+use statescope_recorder::{Frame, MachineId};
+
+use super::{Checker, Expectation, Standing};
+use crate::report::{EventReport, FrameReport, Link};
+use crate::tape::Tape;
+use crate::{Outcome, Trace};
+
+/// What a machine did in some frames, as expectations that pass on this trace: its path at both ends and after each
+/// transition, and each event's route and consumer. Without its `frame`, one about an event applies to all like it.
+pub fn from_range(trace: &Trace, machine: MachineId, frames: RangeInclusive<Frame>) -> Vec<Expectation> {
+    let (first, last) = (*frames.start().max(trace.frames().start()), *frames.end().min(trace.frames().end()));
+    let tape = Tape::of(trace, machine, first..=last);
+    let mut busy = vec![first];
+    tape.walk(|frame, _, record| {
+        use statescope_core::Record::{Enter, Offered};
+        busy.extend(matches!(record, Enter { .. } | Offered { .. }).then_some(frame));
+    });
+    busy.push(last);
+    busy.retain(|frame| (first..=last).contains(frame));
+    busy.dedup();
+
+    let (mut list, mut seen) = (Vec::new(), rustc_hash::FxHashSet::default());
+    for report in busy.into_iter().filter_map(|frame| tape.report(frame)) {
+        let base = Expectation {
+            machine: Some(report.machine.name.to_string()),
+            frame: Some(report.frame),
+            ..Expectation::default()
+        };
+        let mut path = report.paths();
+        path.retain(|path| !path.is_empty());
+        let moved = report.chain.iter().any(|link| matches!(link, Link::Enter(_)));
+        let fresh = report.events.iter().filter(|event| event.offered && seen.insert(event.id));
+        list.extend(fresh.map(|event| of_event(&report, event, &base)));
+        list.extend(
+            (!path.is_empty() && (moved || [first, last].contains(&report.frame)))
+                .then_some(Expectation { path, ..base }),
+        );
+    }
+    list.dedup();
+
+    // Two events of one name may fare differently in one frame, and two machines may share a name.
+    let mut checker = Checker::new(&list);
+    checker.unfinished = (!trace.is_closed()).then(|| *trace.frames().end());
+    trace.replay(Frame::ALL, &mut checker);
+    let mut tallies = checker.results().tallies.into_iter();
+    list.retain(|_| tallies.next().is_some_and(|tally| tally.standing() == Standing::Passed));
+    list
+}
+
+fn of_event(report: &FrameReport, event: &EventReport, base: &Expectation) -> Expectation {
+    let name = |state: StateId| report.chart().short_path(state);
+    let route: Vec<String> = event.route.iter().map(|(state, _)| name(*state)).collect();
+    let consumer = event.consumers.first().filter(|_| event.outcome == Outcome::Settled(Fate::Consumed));
+    Expectation {
+        on: Some(event.name.clone()),
+        in_state: route.first().cloned(),
+        consumed_by: consumer.map(|&state| name(state)),
+        route: Some(route),
+        ..base.clone()
+    }
+}

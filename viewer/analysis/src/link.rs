@@ -1,0 +1,23 @@
+use serde::Serialize;
+use statescope_core::EventId;
+use statescope_recorder::{Frame, MachineId};
+
+/// A place in a trace to jump to.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub struct Link {
+    /// A few words on what is there.
+    pub label: String,
+    /// When.
+    pub frame: Frame,
+    /// Whose; none for a gap.
+    #[serde(skip)]
+    pub machine: Option<MachineId>,
+    /// The event to select.
+    pub event: Option<EventId>,
+}
+
+impl Link {
+    pub(crate) fn new(label: impl Into<String>, frame: Frame, machine: MachineId, event: Option<EventId>) -> Self {
+        Self { label: label.into(), frame, machine: Some(machine), event }
+    }
+}

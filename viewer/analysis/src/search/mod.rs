@@ -1,0 +1,210 @@
+//! Finds entries of states, outcomes of events, and the frames in which a condition becomes true.
+
+mod query;
+
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+use statescope_core::expr::Expr;
+use statescope_core::{Chart, EventId, EventKind, Nanos, Record, Snapshot, StateId};
+use statescope_recorder::{Arrival, ChartId, Frame, Gap, MachineId, Replica, Visitor, World};
+
+pub use self::query::Query;
+use crate::report::GuardReport;
+use crate::{Link, Outcome, Trace};
+
+/// One place that matches.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Hit {
+    /// Where; its label is the machine's name.
+    pub link: Link,
+    /// What happened there: `enter Alive/Hit`, or `Dodge #7: expired`.
+    pub text: String,
+    /// The state that was entered.
+    pub state: Option<StateId>,
+}
+
+/// The first `most` hits, in frame order. [`Query::check`] tells why an expression finds nothing.
+///
+/// A query for an event or an outcome finds events, and then a state or an expression must hold when the event is offered.
+/// Else a query for a state finds its entries, and an expression alone finds the frames in which it becomes true.
+pub fn search(trace: &Trace, query: &Query, most: usize) -> Vec<Hit> {
+    let (frame, charts, machines, hits) = Default::default();
+    let mut seeker = Seeker { query, frame, charts, machines, hits };
+    // The frame before tells whether a condition held already.
+    let frames = query.frames.start().plus(-1)..=*query.frames.end();
+    trace.replay_while(frames, &mut seeker, |seeker| seeker.hits.len() < most);
+    seeker.hits.truncate(most);
+    seeker.hits
+}
+
+struct Seeker<'a> {
+    query: &'a Query,
+    frame: Frame,
+    /// None for a chart that the expression does not fit.
+    charts: FxHashMap<ChartId, Option<Arc<Names>>>,
+    machines: FxHashMap<MachineId, Sought>,
+    hits: Vec<Hit>,
+}
+
+/// A chart's names as the query sees them, so that no record needs work on text.
+struct Names {
+    condition: Option<Expr>,
+    /// By state and by event: whether its key matches, and its name in lower case.
+    states: Vec<(bool, String)>,
+    events: Vec<(bool, String)>,
+}
+
+/// A machine that the query may be about.
+struct Sought {
+    names: Arc<Names>,
+    /// The words that its name does not have.
+    words: Vec<String>,
+    held: bool,
+    /// The events that met the query when they were offered, with their last outcome.
+    admitted: Vec<(EventId, Option<Outcome>)>,
+}
+
+impl Names {
+    fn new(query: &Query, chart: &Chart) -> Option<Self> {
+        let states = (0..chart.states().len()).map(StateId::at).map(|state| {
+            let matches = query.state.as_ref().is_none_or(|pattern| pattern.matches_path(&chart.place(state)));
+            (matches, chart.state_name(state).to_lowercase())
+        });
+        let events = (0..chart.name_counts().0).filter_map(|kind| chart.event_name(EventKind::at(kind)));
+        let events =
+            events.map(|name| (query.event.as_ref().is_none_or(|pattern| pattern.matches(name)), name.to_lowercase()));
+        Some(Self { condition: query.expression(chart).ok()?, states: states.collect(), events: events.collect() })
+    }
+
+    fn holds(&self, chart: &Chart, snapshot: &Snapshot, event: Option<EventId>) -> bool {
+        self.condition.as_ref().is_none_or(|expr| expr.holds(&mut snapshot.env(chart, StateId::ROOT, event, |_| false)))
+    }
+}
+
+impl Query {
+    fn finds_events(&self) -> bool {
+        self.event.is_some() || self.outcome.is_some() || self.state.is_none() && self.condition.is_none()
+    }
+
+    fn finds_states(&self) -> bool {
+        self.event.is_none() && self.outcome.is_none() && (self.state.is_some() || self.condition.is_none())
+    }
+}
+
+impl Sought {
+    fn admit(&mut self, machine: &Replica, id: EventId) {
+        let Replica { chart, snapshot, .. } = machine;
+        let named = snapshot.memory.event(id).is_some_and(|event| self.names.events[event.kind.index()].0);
+        if named
+            && self.admitted.iter().all(|(other, _)| *other != id)
+            && (snapshot.states().chain([StateId::ROOT])).any(|state| self.names.states[state.index()].0)
+            && self.names.holds(chart, snapshot, Some(id))
+        {
+            self.admitted.push((id, None));
+        }
+    }
+
+    fn outcome(&mut self, query: &Query, machine: &Replica, id: EventId, outcome: Outcome) -> Option<String> {
+        // Such an event may not have been offered in the frames searched. Any other was, in the states before its hop.
+        if matches!(outcome.word(), "dropped" | "expired") {
+            self.admit(machine, id);
+        }
+        let position = self.admitted.iter().position(|(other, _)| *other == id)?;
+        let repeated = self.admitted[position].1.replace(outcome) == Some(outcome);
+        if matches!(outcome, Outcome::Settled(_)) {
+            self.admitted.remove(position);
+        }
+        let kind = machine.snapshot.memory.event(id)?.kind;
+        let has = |word: &String| self.names.events[kind.index()].1.contains(word) || outcome.word() == word;
+        let found = !repeated && query.outcome.is_none_or(|word| word == outcome.word()) && self.words.iter().all(has);
+        found.then(|| {
+            format!("{} {id}: {}", machine.chart.event_name(kind).unwrap_or_default(), outcome.describe(&machine.chart))
+        })
+    }
+
+    fn entry(&self, query: &Query, machine: &Replica, state: StateId, record: Record) -> Option<String> {
+        let (matches, name) = &self.names.states[state.index()];
+        // Unless it is asked for by name, a parent adds nothing to its leaf.
+        let wanted = query.state.is_some() || !self.words.is_empty() || machine.chart.is_leaf(state);
+        let holds = || {
+            let mut entered = machine.snapshot.clone();
+            entered.apply(&machine.chart, record);
+            self.names.holds(&machine.chart, &entered, None)
+        };
+        (*matches
+            && wanted
+            && self.words.iter().all(|word| name.contains(word))
+            && (query.condition.is_none() || holds()))
+        .then(|| format!("enter {}", machine.chart.place(state)))
+    }
+}
+
+impl Visitor for Seeker<'_> {
+    fn begin_frame(&mut self, frame: Frame, _: Nanos) {
+        self.frame = frame;
+    }
+
+    fn end_frame(&mut self, world: &World) {
+        if self.query.finds_events() || self.query.finds_states() {
+            return;
+        }
+        for Replica { id, name, chart, snapshot, .. } in world.machines() {
+            let Some(sought) = self.machines.get_mut(id) else { continue };
+            let holds = !snapshot.active.is_empty() && sought.names.holds(chart, snapshot, None);
+            if !std::mem::replace(&mut sought.held, holds) && holds && self.query.frames.contains(&world.frame) {
+                let values = sought.names.condition.iter().map(|expr| GuardReport::of(expr, chart, snapshot).values());
+                let text = format!("becomes true: {}", values.collect::<String>());
+                self.hits.push(Hit { link: Link::new(&**name, world.frame, *id, None), text, state: None });
+            }
+        }
+    }
+
+    fn arrive(&mut self, machine: &Replica, arrival: Arrival) {
+        if arrival == Arrival::Keyframe && self.machines.contains_key(&machine.id) {
+            return;
+        }
+        let (query, old) = (self.query, self.machines.remove(&machine.id));
+        let names =
+            self.charts.entry(machine.chart_id).or_insert_with(|| Names::new(query, &machine.chart).map(Arc::new));
+        if let Some(names) =
+            names.clone().filter(|_| query.machine.as_ref().is_none_or(|pattern| pattern.matches(&machine.name)))
+        {
+            let name = machine.name.to_lowercase();
+            let words = query.words.iter().filter(|word| !name.contains(*word)).cloned().collect();
+            self.machines.insert(
+                machine.id,
+                Sought { names, words, held: old.is_some_and(|old| old.held), admitted: Vec::new() },
+            );
+        }
+    }
+
+    #[inline]
+    fn record(&mut self, machine: &Replica, record: Record) {
+        let (query, outcome) = (self.query, Outcome::of(record));
+        if outcome.is_none() && !matches!(record, Record::Enter { .. } | Record::Offered { .. }) {
+            return;
+        }
+        let Some(sought) = self.machines.get_mut(&machine.id) else { return };
+        let (text, state) = match (record, outcome) {
+            (Record::Enter { state, .. }, _) if query.finds_states() => {
+                (sought.entry(query, machine, state, record), Some(state))
+            }
+            (Record::Offered { id }, _) if query.finds_events() => return sought.admit(machine, id),
+            (_, Some((id, outcome))) if query.finds_events() => (sought.outcome(query, machine, id, outcome), None),
+            _ => return,
+        };
+        if let Some(text) = text.filter(|_| query.frames.contains(&self.frame)) {
+            let link = Link::new(&*machine.name, self.frame, machine.id, outcome.map(|(id, _)| id));
+            self.hits.push(Hit { link, text, state });
+        }
+    }
+
+    fn depart(&mut self, machine: &Replica) {
+        self.machines.remove(&machine.id);
+    }
+
+    fn gap(&mut self, _: &World, _: Gap) {
+        self.machines.clear();
+    }
+}

@@ -1,0 +1,127 @@
+//! What is typed into the search box.
+
+use std::ops::RangeInclusive;
+
+use statescope_core::expr::Expr;
+use statescope_core::{Chart, Problem};
+use statescope_recorder::Frame;
+
+use crate::{Trace, frames};
+
+const KEYS: [&str; 6] = ["machine", "state", "event", "outcome", "frames", "when"];
+const OUTCOMES: [&str; 7] = ["consumed", "ignored", "pending", "queued", "lost", "expired", "dropped"];
+
+/// A search. All of its parts must match.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Query {
+    /// Each is part of the name of the machine, the state or the event, or of the outcome. In lower case.
+    pub(super) words: Vec<String>,
+    pub(super) machine: Option<Pattern>,
+    pub(super) state: Option<Pattern>,
+    pub(super) event: Option<Pattern>,
+    pub(super) outcome: Option<&'static str>,
+    pub(super) frames: RangeInclusive<Frame>,
+    pub(super) condition: Option<String>,
+}
+
+/// A whole name in any case, in which `*` stands for any text.
+#[derive(Clone, Debug, PartialEq)]
+pub(super) struct Pattern(wildmatch::WildMatch);
+
+impl Pattern {
+    fn new(text: &str) -> Option<Self> {
+        Some(Self(wildmatch::WildMatch::new(&text.to_lowercase())))
+    }
+
+    pub fn matches(&self, name: &str) -> bool {
+        self.0.matches(&name.to_lowercase())
+    }
+
+    /// Whether it matches a tail of the path.
+    pub fn matches_path(&self, path: &str) -> bool {
+        self.matches(path) || path.match_indices('/').any(|(at, _)| self.matches(&path[at + 1..]))
+    }
+}
+
+impl Query {
+    /// Reads plain words, `machine:`, `state:`, `event:`, `outcome:`, `frames:A..B`, and a guard expression.
+    ///
+    /// A value with spaces goes in quotes. Text with an operator is an expression; `when:` makes any text one.
+    pub fn parse(text: &str) -> Result<Self, Problem> {
+        let (words, machine, state, event, outcome, condition) = Default::default();
+        let mut query = Self { words, machine, state, event, outcome, frames: Frame::ALL, condition };
+        let (mut rest, mut is_condition) = (Vec::new(), false);
+        for token in tokens(text) {
+            let keyed = token.split_once(':').filter(|(key, _)| key.chars().all(char::is_alphabetic));
+            let Some((key, raw)) = keyed else {
+                rest.push(token);
+                continue;
+            };
+            let value = unquoted(raw);
+            match key.to_lowercase().as_str() {
+                "when" => (is_condition, _) = (true, rest.push(raw)),
+                key if value.is_empty() && KEYS.contains(&key) => {
+                    return Err(Problem::new(format!("`{key}:` needs a value right after it")));
+                }
+                "machine" => query.machine = Pattern::new(value),
+                "state" => query.state = Pattern::new(value),
+                "event" => query.event = Pattern::new(value),
+                "outcome" => query.outcome = Some(outcome_word(&value.to_lowercase())?),
+                "frames" | "frame" => query.frames = frames::parse_range(value)?,
+                // A name may have a colon too.
+                _ if statescope_core::closest(key, KEYS).is_none() => rest.push(token),
+                _ => return Err(Problem::new(format!("`{key}:` is unknown")).suggest(key, KEYS)),
+            }
+        }
+        let has_operator =
+            |token: &&str| unquoted(token) == *token && token.contains(['<', '>', '=', '!', '&', '|', '(']);
+        match is_condition || rest.iter().any(has_operator) {
+            true => query.condition = Some(rest.join(" ")),
+            false => query.words = rest.iter().map(|word| unquoted(word).to_lowercase()).collect(),
+        }
+        Ok(query)
+    }
+
+    /// Fails if its expression fits none of a trace's charts, so that it could find nothing.
+    pub fn check(&self, trace: &Trace) -> Result<(), Problem> {
+        let problems: Option<Vec<Problem>> =
+            trace.charts().iter().map(|(_, chart)| self.expression(chart).err()).collect();
+        problems.and_then(crate::expect::likeliest).map_or(Ok(()), Err)
+    }
+
+    pub(super) fn expression(&self, chart: &Chart) -> Result<Option<Expr>, Problem> {
+        let expr = self.condition.as_deref().map(|text| Expr::condition(text, chart)).transpose()?;
+        match expr.as_ref().and_then(|expr| expr.guards().next()) {
+            Some(guard) => {
+                let name = chart.symbol_text(guard).unwrap_or_default();
+                Err(Problem::new(format!("{name:?} is a guard in the game's code, which a search cannot run")))
+            }
+            None => Ok(expr),
+        }
+    }
+}
+
+fn outcome_word(word: &str) -> Result<&'static str, Problem> {
+    let word = if word == "held" { "pending" } else { word };
+    let unknown = || Problem::new(format!("there is no outcome {word:?}")).suggest(word, OUTCOMES);
+    OUTCOMES.into_iter().find(|known| *known == word).ok_or_else(unknown)
+}
+
+/// Splits at the spaces that are not in quotes. A quote inside a word is part of it.
+fn tokens(text: &str) -> impl Iterator<Item = &str> {
+    let (mut quote, mut last) = (None, ' ');
+    let ends_token = move |c: char| {
+        match c {
+            '"' | '\'' if quote.is_none() && !last.is_alphanumeric() => quote = Some(c),
+            _ if quote == Some(c) => quote = None,
+            _ => {}
+        }
+        last = c;
+        quote.is_none() && c.is_whitespace()
+    };
+    text.split(ends_token).filter(|token| !token.is_empty())
+}
+
+fn unquoted(text: &str) -> &str {
+    ['"', '\''].iter().find_map(|&quote| text.strip_prefix(quote)?.strip_suffix(quote)).unwrap_or(text)
+}

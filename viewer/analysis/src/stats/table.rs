@@ -1,0 +1,162 @@
+//! Statistics by name.
+
+use std::hash::Hash;
+
+use rustc_hash::FxHashMap;
+use serde_json::{Value, json};
+use statescope_core::{EventKind, RuleId, StateId};
+
+use super::{EventCounts, RuleCounts, StateCounts, Usage};
+
+/// Every state, rule and event of a chart with its counts, used or not.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Table {
+    /// The chart's name.
+    pub chart: String,
+    /// How many machines were counted.
+    pub machines: usize,
+    /// In chart order, without the root and history nodes.
+    pub states: Vec<StateRow>,
+    /// In declared order.
+    pub rules: Vec<RuleRow>,
+    /// Those that the chart mentions or a machine received.
+    pub events: Vec<EventRow>,
+    /// The root's counts: for how long the machines ran.
+    pub life: StateCounts,
+}
+
+/// A state's line. In a merged table, `id` is from the first chart that has the state.
+#[derive(Clone, Debug, PartialEq)]
+#[allow(missing_docs)]
+pub struct StateRow {
+    pub id: StateId,
+    pub path: String,
+    pub counts: StateCounts,
+}
+
+/// A rule's line.
+#[derive(Clone, Debug, PartialEq)]
+#[allow(missing_docs)]
+pub struct RuleRow {
+    pub id: RuleId,
+    /// The path of its state.
+    pub source: String,
+    /// The rule in words.
+    pub rule: String,
+    pub counts: RuleCounts,
+}
+
+/// The line of the events of one name.
+#[derive(Clone, Debug, PartialEq)]
+#[allow(missing_docs)]
+pub struct EventRow {
+    pub name: String,
+    pub counts: EventCounts,
+}
+
+impl Usage {
+    /// The counts with names for ids.
+    pub fn table(&self) -> Table {
+        let chart = &self.chart;
+        let of_state = |state| self.states.get(&state).copied().unwrap_or_default();
+        let states = chart.states()[1..].iter().filter(|&&state| !chart.is_history(state));
+        let rules = chart.rules().map(|id| RuleRow {
+            id,
+            source: chart.place(chart.rule(id).source),
+            rule: chart.describe_rule(id),
+            counts: self.rules.get(&id).copied().unwrap_or_default(),
+        });
+        let events = (0..chart.name_counts().0).map(EventKind::at).filter_map(|kind| {
+            let (name, counts) = (chart.event_name(kind)?, self.events.get(&kind).copied());
+            (name != "*").then(|| EventRow { name: name.to_owned(), counts: counts.unwrap_or_default() })
+        });
+        Table {
+            chart: chart.name().to_owned(),
+            machines: self.machines,
+            states: states.map(|&id| StateRow { id, path: chart.path(id), counts: of_state(id) }).collect(),
+            rules: rules.collect(),
+            events: events.collect(),
+            life: of_state(StateId::ROOT),
+        }
+    }
+}
+
+impl Table {
+    /// How many of its states were visited.
+    pub fn states_visited(&self) -> usize {
+        self.states.iter().filter(|row| row.counts.visits > 0).count()
+    }
+
+    /// How many of its rules won.
+    pub fn rules_run(&self) -> usize {
+        self.rules.iter().filter(|row| row.counts.won > 0).count()
+    }
+
+    /// The part of the machines' frames that they spent in a state, from 0 to 1.
+    pub fn share(&self, row: &StateRow) -> f64 {
+        row.counts.frames as f64 / self.life.frames.max(1) as f64
+    }
+
+    fn add(&mut self, other: Self) {
+        self.machines += other.machines;
+        self.life += other.life;
+        add_rows(&mut self.states, other.states, |row| row.path.clone(), |sum, row| sum.counts += row.counts);
+        let rule_key = |row: &RuleRow| (row.source.clone(), row.rule.clone());
+        add_rows(&mut self.rules, other.rules, rule_key, |sum, row| sum.counts += row.counts);
+        add_rows(&mut self.events, other.events, |row| row.name.clone(), |sum, row| sum.counts += row.counts);
+    }
+
+    /// The table as `stats --json` prints it.
+    pub fn to_json(&self) -> Value {
+        let states = self.states.iter().map(|row| {
+            let StateCounts { visits, frames, time } = row.counts;
+            json!({"state": row.path, "visits": visits, "frames": frames, "seconds": time.as_secs()})
+        });
+        let rules = self.rules.iter().map(|RuleRow { source, rule, counts, .. }| {
+            json!({"source": source, "rule": rule, "won": counts.won, "lost": counts.lost, "refused": counts.refused})
+        });
+        let events = self.events.iter().map(|row| {
+            let EventCounts { consumed, ignored, lost, expired, dropped, held } = row.counts;
+            json!({
+                "event": row.name, "total": row.counts.total(), "consumed": consumed, "ignored": ignored,
+                "lost": lost, "expired": expired, "dropped": dropped, "held": held,
+            })
+        });
+        json!({
+            "chart": self.chart,
+            "machines": self.machines,
+            "coverage": {
+                "states": self.states.len(), "states_visited": self.states_visited(),
+                "rules": self.rules.len(), "rules_run": self.rules_run(),
+            },
+            "states": states.collect::<Value>(),
+            "rules": rules.collect::<Value>(),
+            "events": events.collect::<Value>(),
+        })
+    }
+}
+
+/// Adds up the tables of charts that share a name, matching their lines by name too.
+pub fn merge(tables: impl IntoIterator<Item = Table>) -> Vec<Table> {
+    let (mut merged, mut positions) = (Vec::<Table>::new(), FxHashMap::default());
+    for table in tables {
+        let position = *positions.entry(table.chart.clone()).or_insert(merged.len());
+        match merged.get_mut(position) {
+            Some(sum) => sum.add(table),
+            None => merged.push(table),
+        }
+    }
+    merged
+}
+
+/// Rows that share a key, as two rules can, are matched in order.
+fn add_rows<R, K: Hash + Eq>(sums: &mut Vec<R>, rows: Vec<R>, key: impl Fn(&R) -> K, add: impl Fn(&mut R, R)) {
+    let mut positions = FxHashMap::<K, Vec<usize>>::default();
+    sums.iter().enumerate().rev().for_each(|(position, sum)| positions.entry(key(sum)).or_default().push(position));
+    for row in rows {
+        match positions.get_mut(&key(&row)).and_then(Vec::pop) {
+            Some(position) => add(&mut sums[position], row),
+            None => sums.push(row),
+        }
+    }
+}

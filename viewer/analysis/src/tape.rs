@@ -1,0 +1,254 @@
+//! One machine's part of a trace, decoded, so that any of its frames can be played again.
+
+use std::collections::BTreeMap;
+use std::ops::{Range, RangeInclusive};
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+use statescope_core::{Nanos, Record};
+use statescope_recorder::{Arrival, Frame, Gap, MachineId, Replica, Visitor, World};
+
+use crate::report::{FrameReport, Reporter};
+use crate::{Moment, Trace};
+
+/// The whole machine is kept again after this many records, so that no frame takes long to reach.
+const BETWEEN_KEYS: usize = 1024;
+
+#[derive(Debug, Default)]
+pub(crate) struct Tape {
+    items: Vec<Item>,
+    /// The frames that tell of the machine, each with the position of its first item.
+    frames: Vec<(Frame, usize)>,
+    /// The positions of the items that do not depend on those before.
+    keys: Vec<usize>,
+    /// Of every frame that was replayed.
+    times: Arc<[(Frame, Nanos)]>,
+}
+
+#[derive(Debug)]
+enum Item {
+    Arrive(Box<Replica>),
+    Record(Record),
+    Depart,
+    Gap,
+}
+
+/// Besides the tapes of the machines that were met, one of none, which only knows the time.
+pub(crate) struct Tapes {
+    pub machines: BTreeMap<MachineId, Tape>,
+    pub blank: Tape,
+}
+
+impl Tape {
+    /// The tapes of the machines that `wanted` picks. It is asked at each arrival, with its frame.
+    pub fn collect(trace: &Trace, blocks: Range<usize>, wanted: impl Fn(&Replica, Frame) -> bool) -> Tapes {
+        let mut collector = Collector { wanted, tapes: FxHashMap::default(), times: Vec::new() };
+        trace.replay_blocks(blocks, &mut collector);
+        let times: Arc<[_]> = collector.times.into();
+        let timed = |tape| Self { times: Arc::clone(&times), ..tape };
+        let machines = collector.tapes.into_iter().map(|(id, (tape, _))| (id, timed(tape))).collect();
+        Tapes { machines, blank: timed(Self::default()) }
+    }
+
+    /// A machine's tape, for these frames at least.
+    pub fn of(trace: &Trace, machine: MachineId, frames: RangeInclusive<Frame>) -> Self {
+        Self::around(trace, [(machine, frames)]).remove(&machine).unwrap_or_default()
+    }
+
+    /// The tapes of several machines in one pass, each from the first to the last frame that it is listed with.
+    pub fn around(
+        trace: &Trace,
+        wanted: impl IntoIterator<Item = (MachineId, RangeInclusive<Frame>)>,
+    ) -> BTreeMap<MachineId, Self> {
+        let mut spans = FxHashMap::<MachineId, (Frame, Frame)>::default();
+        for (machine, frames) in wanted {
+            let blocks = trace.blocks_for(frames.clone());
+            let first = trace.blocks().get(blocks.start).map_or(*frames.start(), |block| block.header().first);
+            let span = spans.entry(machine).or_insert((first, *frames.end()));
+            *span = (span.0.min(first), span.1.max(*frames.end()));
+        }
+        let Some((first, last)) = spans.values().copied().reduce(|a, b| (a.0.min(b.0), a.1.max(b.1))) else {
+            return BTreeMap::new();
+        };
+        let wanted =
+            |machine: &Replica, frame| spans.get(&machine.id).is_some_and(|span| (span.0..=span.1).contains(&frame));
+        Self::collect(trace, trace.blocks_for(first..=last), wanted).machines
+    }
+
+    fn push(&mut self, frame: Frame, item: Item) {
+        if self.frames.last().is_none_or(|(last, _)| *last != frame) {
+            self.frames.push((frame, self.items.len()));
+        }
+        self.keys.extend((!matches!(item, Item::Record(_))).then_some(self.items.len()));
+        self.items.push(item);
+    }
+
+    /// The machine as it first arrived.
+    pub fn first(&self) -> Option<(Frame, &Replica)> {
+        match (self.frames.first()?, self.items.first()?) {
+            ((frame, _), Item::Arrive(machine)) => Some((*frame, machine)),
+            _ => None,
+        }
+    }
+
+    /// Each gap's frame, and the one in which the machine came back.
+    pub fn gaps(&self) -> impl DoubleEndedIterator<Item = (Frame, Option<Frame>)> {
+        let gaps = self.keys.iter().filter(|&&position| matches!(self.items[position], Item::Gap));
+        gaps.map(|&position| {
+            (self.frame_of(position), (position + 1 < self.items.len()).then(|| self.frame_of(position + 1)))
+        })
+    }
+
+    /// The frame in which the machine was destroyed.
+    pub fn end(&self) -> Option<Frame> {
+        self.frames.last().filter(|_| matches!(self.items.last(), Some(Item::Depart))).map(|(frame, _)| *frame)
+    }
+
+    fn frame_of(&self, position: usize) -> Frame {
+        self.frames[self.frames.partition_point(|(_, start)| *start <= position) - 1].0
+    }
+
+    /// The position of the first item that is not of one of the frames that are `before`.
+    fn position(&self, before: impl Fn(Frame) -> bool) -> usize {
+        let index = self.frames.partition_point(|(frame, _)| before(*frame));
+        self.frames.get(index).map_or(self.items.len(), |(_, start)| *start)
+    }
+
+    /// The game's time in a frame.
+    pub fn time(&self, frame: Frame) -> Nanos {
+        self.times[..self.times.partition_point(|(other, _)| *other <= frame)]
+            .last()
+            .map_or(Nanos::ZERO, |(_, time)| *time)
+    }
+
+    /// Shows each record with its frame, and the machine just before it.
+    pub fn walk(&self, before: impl FnMut(Frame, &Replica, Record)) {
+        self.play(before, |_, _, _| {});
+    }
+
+    /// Shows each record with its frame, and the machine just after it.
+    pub fn walk_after(&self, after: impl FnMut(Frame, &Replica, Record)) {
+        self.play(|_, _, _| {}, after);
+    }
+
+    fn play(&self, mut before: impl FnMut(Frame, &Replica, Record), mut after: impl FnMut(Frame, &Replica, Record)) {
+        let mut machine = None;
+        let ends = self.frames.iter().skip(1).map(|(_, start)| *start).chain([self.items.len()]);
+        for (&(frame, start), end) in self.frames.iter().zip(ends) {
+            for item in &self.items[start..end] {
+                match (item, &mut machine) {
+                    (Item::Record(record), Some(machine)) => {
+                        before(frame, machine, *record);
+                        machine.apply(*record);
+                        after(frame, machine, *record);
+                    }
+                    _ => item.apply(&mut machine),
+                }
+            }
+        }
+    }
+
+    /// The machine at the start of a frame, and whether a gap hides it.
+    fn before(&self, frame: Frame) -> (Option<Replica>, bool) {
+        let start = self.position(|other| other < frame);
+        let Some(&key) = self.keys[..self.keys.partition_point(|&key| key < start)].last() else {
+            return (None, false);
+        };
+        let mut machine = None;
+        self.items[key..start].iter().for_each(|item| item.apply(&mut machine));
+        (machine, matches!(self.items[key], Item::Gap))
+    }
+
+    /// The machine in a frame.
+    pub fn moment(&self, frame: Frame) -> Moment {
+        let ((machine, mut hidden), time) = (self.before(frame), self.time(frame));
+        let mut reporter = machine.map(|machine| Reporter::new(machine, frame, time));
+        for item in &self.items[self.position(|other| other < frame)..self.position(|other| other <= frame)] {
+            match (item, &mut reporter) {
+                (Item::Arrive(arrived), Some(reporter)) => reporter.restate((**arrived).clone()),
+                (Item::Arrive(arrived), None) => reporter = Some(Reporter::new((**arrived).clone(), frame, time)),
+                (Item::Record(record), Some(reporter)) => reporter.record(*record),
+                // A machine's last frame still shows what it did.
+                (Item::Depart, Some(reporter)) => reporter.depart(),
+                (Item::Gap, _) => (reporter, hidden) = (None, true),
+                _ => {}
+            }
+        }
+        match reporter {
+            Some(reporter) => Moment::Known(Box::new(reporter.finish())),
+            None if hidden => Moment::AfterGap,
+            None => Moment::Absent,
+        }
+    }
+
+    /// The machine's report of a frame, if it is known then.
+    pub fn report(&self, frame: Frame) -> Option<FrameReport> {
+        if let Moment::Known(report) = self.moment(frame) { Some(*report) } else { None }
+    }
+}
+
+impl Item {
+    #[inline]
+    fn apply(&self, machine: &mut Option<Replica>) {
+        match self {
+            Self::Arrive(arrived) => *machine = Some((**arrived).clone()),
+            Self::Record(record) => machine.iter_mut().for_each(|machine| machine.apply(*record)),
+            Self::Depart | Self::Gap => *machine = None,
+        }
+    }
+}
+
+struct Collector<F> {
+    wanted: F,
+    /// Each with whether it is still wanted.
+    tapes: FxHashMap<MachineId, (Tape, bool)>,
+    times: Vec<(Frame, Nanos)>,
+}
+
+impl<F> Collector<F> {
+    fn now(&self) -> Frame {
+        self.times.last().map_or(Frame(0), |(frame, _)| *frame)
+    }
+
+    #[inline]
+    fn push(&mut self, machine: &Replica, item: Item) {
+        let now = self.now();
+        if let Some((tape, true)) = self.tapes.get_mut(&machine.id) {
+            tape.push(now, item);
+        }
+    }
+}
+
+impl<F: Fn(&Replica, Frame) -> bool> Visitor for Collector<F> {
+    fn begin_frame(&mut self, frame: Frame, time: Nanos) {
+        self.times.push((frame, time));
+    }
+
+    fn arrive(&mut self, machine: &Replica, _: Arrival) {
+        if (self.wanted)(machine, self.now()) {
+            self.tapes.entry(machine.id).or_default().1 = true;
+            self.push(machine, Item::Arrive(Box::new(machine.clone())));
+        } else if let Some((_, wanted)) = self.tapes.get_mut(&machine.id) {
+            *wanted = false;
+        }
+    }
+
+    #[inline]
+    fn record(&mut self, machine: &Replica, record: Record) {
+        let now = self.now();
+        if let Some((tape, true)) = self.tapes.get_mut(&machine.id) {
+            if tape.keys.last().is_some_and(|key| tape.items.len() - key > BETWEEN_KEYS) {
+                tape.push(now, Item::Arrive(Box::new(machine.clone())));
+            }
+            tape.push(now, Item::Record(record));
+        }
+    }
+
+    fn depart(&mut self, machine: &Replica) {
+        self.push(machine, Item::Depart);
+    }
+
+    fn gap(&mut self, world: &World, _: Gap) {
+        world.machines().for_each(|machine| self.push(machine, Item::Gap));
+    }
+}

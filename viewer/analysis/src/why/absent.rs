@@ -1,0 +1,283 @@
+//! What keeps a machine out of a state.
+
+use std::cmp::Reverse;
+
+use statescope_core::def::StackOp;
+use statescope_core::{Depth, Life, Loss, RuleId, StateId};
+use statescope_recorder::{Frame, Origin};
+
+use super::history::Happening;
+use super::leads::{Heading, Way};
+use super::{Cause, Clause, Question, Reason};
+use crate::report::{Candidate, FrameReport, GuardReport, Verdict};
+
+/// What happened up to this many frames ago counts as an attempt that the question may be about.
+const RECENT: u64 = 60;
+/// Reasons past this many are left out.
+const MOST: usize = 30;
+
+/// A reason with how relevant it is.
+pub(super) struct Ranked {
+    pub reason: Reason,
+    pub rank: Rank,
+}
+
+/// The least is the most relevant.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Rank {
+    /// It is about the very event that was asked about.
+    Asked,
+    /// Something tried to get there, and failed. The latest goes first.
+    Attempt(Reverse<Frame>),
+    /// A rule of an active state waits for its condition or its timer.
+    Waiting,
+    /// How the machine came to be elsewhere, lately.
+    Recent,
+    /// Nothing is under way.
+    Idle,
+    /// The rule could not have run here.
+    Remote,
+}
+
+impl Reason {
+    pub(super) fn ranked(self, rank: Rank) -> Ranked {
+        Ranked { reason: self, rank }
+    }
+}
+
+impl Question<'_> {
+    pub(super) fn is_recent(&self, frame: Frame) -> bool {
+        self.frame.0.saturating_sub(frame.0) <= RECENT
+    }
+
+    /// Whether what failed in `frame` is still news: it is recent, and the state has not been active since.
+    pub(super) fn is_fresh(&self, frame: Frame) -> bool {
+        self.is_recent(frame)
+            && self.history.last(Happening::Exited(self.state), self.frame).is_none_or(|left| left <= frame)
+    }
+
+    pub(super) fn obstacles(&self) -> Vec<Reason> {
+        let (chart, memory) = (&*self.chart, &self.report.machine.snapshot.memory);
+        let is_native = self.report.machine.origin == Origin::Native;
+        let mut found: Vec<Ranked> = self.departure().into_iter().chain(self.diversion()).collect();
+        let ended = match memory.life {
+            Life::New if self.report.machine.snapshot.active.is_empty() => Some("it has not been started"),
+            Life::Done => Some("its root is done, so it takes no more steps"),
+            Life::Stopped => Some("it was stopped"),
+            Life::New | Life::Running => None,
+        };
+        found.extend(ended.map(|text| Reason::new(Cause::NotRunning, text).ranked(Rank::Waiting)));
+
+        let mut leads = 0;
+        for rule in chart.rules().filter(|&rule| !chart.contains(self.state, chart.rule(rule).source)) {
+            let way = Heading::of_rule(chart, memory, rule).and_then(|heading| heading.way_to(self.state));
+            let def = chart.rule(rule);
+            let is_empty_pop = def.stack == Some(StackOp::Pop)
+                && self.is_active(def.source)
+                && memory.return_from(chart, def.source).is_none();
+            if way.is_none() && !is_empty_pop {
+                continue;
+            }
+            leads += 1;
+            let obstacle = if crate::Offer::concerns(chart, rule) {
+                self.event_obstacle(rule)
+            } else {
+                self.unprompted_obstacle(rule)
+            };
+            found.extend(obstacle.map(|Ranked { reason, rank }| {
+                let mut reason = reason.of_rule(chart, rule);
+                reason.title.extend(way.and_then(|way| way.describe(chart)).map(|way| format!(", through {way}")));
+                reason.ranked(rank)
+            }));
+        }
+        found.extend(self.requests());
+        if !is_native {
+            found.extend(self.told_events(&found));
+            found.extend(self.thinness().map(|reason| reason.ranked(Rank::Idle)));
+        } else if leads == 0 {
+            let text =
+                format!("no rule leads to {} as things stand, so only code can ask for it", self.name(self.state));
+            found.push(Reason::new(Cause::NoRule, text).ranked(Rank::Idle));
+        }
+        if self.history.sight(self.frame).0.0.saturating_add(RECENT) >= self.frame.0 {
+            let reason = |(text, link): Clause| {
+                link.into_iter().fold(
+                    Reason::new(Cause::Unknown, format!("the trace cannot tell what came earlier, as {text}")),
+                    Reason::link,
+                )
+            };
+            found.extend(self.blind_spot().map(|clause| reason(clause).ranked(Rank::Idle)));
+        }
+
+        found.sort_by_key(|found| (found.rank, found.reason.cause as u8));
+        found.into_iter().take(MOST).map(|found| found.reason).collect()
+    }
+
+    /// How the state was last left.
+    fn departure(&self) -> Option<Ranked> {
+        let exit = self.last_move(Happening::Exited(self.state), self.frame)?;
+        let (frame, link) =
+            (exit.report.frame, self.link(format!("{} exits", self.name(self.state)), exit.report.frame, exit.event()));
+        let entry = self.last_move(Happening::Entered(self.state), frame).filter(|entry| entry.report.frame == frame);
+        let values =
+            exit.winner().and_then(|winner| winner.guard.as_ref()).map(|guard| format!(", as {}", guard.values()));
+        let by = format!("{}{}", exit.agent(), values.unwrap_or_default());
+        let (reason, is_attempt) = match entry {
+            Some(entry) => {
+                let span = if entry.hop().step == exit.hop().step { "chain" } else { "frame" };
+                let text = format!(
+                    "{} entered it in frame {frame}, but it was left again in the same {span} by {by}",
+                    entry.agent()
+                );
+                (Reason::new(Cause::PassedThrough, text), self.is_recent(frame))
+            }
+            None => (Reason::new(Cause::Left, format!("it was left in frame {frame} by {by}")), frame == self.frame),
+        };
+        let rule = exit.winner().and_then(Candidate::rule);
+        let reason = rule.into_iter().fold(reason.link(link), |reason, rule| reason.of_rule(&self.chart, rule));
+        Some(reason.ranked(match () {
+            () if self.focus.is_some_and(|(_, from)| from <= frame) && is_attempt => Rank::Asked,
+            () if is_attempt => Rank::Attempt(Reverse(frame)),
+            () if self.is_recent(frame) => Rank::Recent,
+            () => Rank::Remote,
+        }))
+    }
+
+    /// The deepest active parent of the state chose another child, and no target told it to.
+    fn diversion(&self) -> Option<Ranked> {
+        let chart = &*self.chart;
+        let parent = chart.lineage(self.state).find(|&above| self.is_active(above))?;
+        let chosen = chart.substates(parent).find(|&child| self.is_active(child))?;
+        let entry = self.last_move(Happening::Entered(chosen), self.frame)?;
+        let (frame, way) = (entry.report.frame, entry.way()?);
+        let mut text = format!(
+            "{} led to {} in frame {frame}, through {}",
+            entry.agent(),
+            self.name(chosen),
+            way.describe(chart)?
+        );
+
+        // The usual mistake with history: the state was active when a parent exited, which remembers too little.
+        let remembered = |above: &StateId| {
+            entry
+                .report
+                .machine
+                .snapshot
+                .memory
+                .remembered(*above)
+                .is_some_and(|leaves| leaves.iter().any(|&leaf| chart.contains(self.state, leaf)))
+        };
+        let exit = self.last_move(Happening::Exited(self.state), frame);
+        let shallow =
+            (entry.hop().entered.contains(&parent).then(|| {
+                super::present::Move { state: parent, report: entry.report.clone(), index: entry.index }.way()
+            }))
+            .flatten()
+            .and_then(|way| if let Way::History(above, Depth::Shallow) = way { Some(above) } else { None })
+            .filter(remembered);
+        if let Some(above) = shallow {
+            let when = exit.as_ref().map(|exit| format!(" in frame {}", exit.report.frame)).unwrap_or_default();
+            text = format!(
+                "it was there when {} exited{when}, but that state's history is shallow, so {} restored only {} in frame {frame}, \
+                 which started again at {}; deep history would restore {}",
+                self.name(above),
+                entry.agent(),
+                self.name(parent),
+                self.name(chosen),
+                self.name(self.state),
+            );
+        }
+        let mut reason = Reason::new(Cause::Diverted, text).link(self.link(
+            format!("{} is entered", self.name(chosen)),
+            frame,
+            entry.event(),
+        ));
+        reason.links.extend(
+            exit.filter(|_| shallow.is_some())
+                .map(|exit| self.link(format!("{} exits", self.name(self.state)), exit.report.frame, None)),
+        );
+        let reason = entry
+            .winner()
+            .and_then(Candidate::rule)
+            .into_iter()
+            .fold(reason, |reason, rule| reason.of_rule(chart, rule));
+
+        let surprising = shallow.is_some() || !matches!(way, Way::Initial(_));
+        let by_focus = self.focus.is_some_and(|(id, _)| entry.event() == Some(id));
+        match () {
+            () if by_focus => Some(reason.ranked(Rank::Asked)),
+            () if entry.hop().starts_or_stops => (frame == self.frame).then(|| reason.ranked(Rank::Remote)),
+            () if frame == self.frame || surprising && self.is_recent(frame) => {
+                Some(reason.ranked(Rank::Attempt(Reverse(frame))))
+            }
+            () if shallow.is_some() => Some(reason.ranked(Rank::Waiting)),
+            () if self.is_recent(frame) => Some(reason.ranked(Rank::Recent)),
+            () => surprising.then(|| reason.ranked(Rank::Idle)),
+        }
+    }
+
+    /// A candidate that did not win. `subject` says what it was: `Dodge #7 reached Attack in frame 12`.
+    pub(super) fn loss(&self, report: &FrameReport, candidate: &Candidate, subject: &str) -> Option<Reason> {
+        let Some(Verdict::Lost { why, reason, to }) = &candidate.verdict else { return None };
+        let (cause, text) = match (why, to) {
+            (Loss::Locked(_), Some(lock)) => (Cause::Locked, format!("{reason} by {lock}")),
+            (Loss::Locked(_), None) => (Cause::Locked, reason.clone()),
+            (_, Some(winner)) => (Cause::Lost, format!("it lost to {winner}: {reason}")),
+            (_, None) => (Cause::Lost, format!("it lost: {reason}")),
+        };
+        let link = self.link(
+            if cause == Cause::Lost { "it loses" } else { "the lock holds" },
+            report.frame,
+            candidate.event.map(|(id, _)| id),
+        );
+        Some(Reason::new(cause, format!("{subject}, but {text}")).link(link))
+    }
+
+    /// A guard that was false in `frame`, and the nearest frame in which it is not.
+    pub(super) fn refusal(
+        &self,
+        rule: RuleId,
+        guard: Option<&GuardReport>,
+        subject: &str,
+        link: crate::Link,
+    ) -> Reason {
+        let (chart, frame) = (&*self.chart, link.frame);
+        let words = guard.map_or_else(
+            || "its guard was false".to_owned(),
+            |guard| match guard.values() {
+                values if values.is_empty() => format!("the guard `{}` was false", guard.text),
+                values => format!("the guard `{}` was false ({values})", guard.text),
+            },
+        );
+        let nearest =
+            chart.guard(rule).filter(|_| self.report.machine.origin == Origin::Native).map(|guard| {
+                match self.history.nearest_hold(guard, chart.rule(rule).source, |kind| self.takes(rule, kind), frame) {
+                    Some(held) if held < frame => {
+                        (format!("it last held in frame {held}"), Some(self.link("the guard holds", held, None)))
+                    }
+                    Some(held) => {
+                        (format!("it next holds in frame {held}"), Some(self.link("the guard holds", held, None)))
+                    }
+                    None => ("no other frame shows it holding".to_owned(), None),
+                }
+            });
+        Reason::new(Cause::GuardFalse, format!("{subject}, but {words}")).link(link).and_maybe(nearest)
+    }
+
+    /// A rule's state is not active in `frame`: where the machine is instead, and when the state last was.
+    pub(super) fn inactive(&self, source: StateId, frame: Frame, lead_in: &str) -> Reason {
+        let name = self.name(source);
+        let exit = self.last_move(Happening::Exited(source), frame).map(|exit| {
+            let link = self.link(format!("{name} exits"), exit.report.frame, exit.event());
+            (format!("it exited in frame {} by {}", exit.report.frame, exit.agent()), Some(link))
+        });
+        let next = || {
+            let entry = self.history.next(Happening::Entered(source), frame)?;
+            Some((
+                format!("it is next entered in frame {entry}"),
+                Some(self.link(format!("{name} is entered"), entry, None)),
+            ))
+        };
+        Reason::new(Cause::SourceInactive, format!("{lead_in}{name} was not active")).and_maybe(exit.or_else(next))
+    }
+}

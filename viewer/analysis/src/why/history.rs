@@ -1,0 +1,248 @@
+//! In which frames things happened to one machine, so that an answer needs the reports of only a few.
+
+use rustc_hash::FxHashMap;
+use statescope_core::expr::Expr;
+use statescope_core::{EventId, EventKind, Record, RuleId, StateId, Symbol, VarId};
+use statescope_recorder::{Frame, MachineId};
+
+use super::{Cause, Reason, Why};
+use crate::report::EventReport;
+use crate::tape::Tape;
+use crate::{Link, Moment, Outcome, Trace};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(super) enum Happening {
+    Entered(StateId),
+    Exited(StateId),
+    /// The rule was a candidate, or was refused for an event or a timer.
+    Tried(RuleId),
+    Set(VarId),
+    /// Code asked for this target, or the request went to arbitration.
+    Requested(StateId),
+}
+
+/// One event's life.
+#[derive(Debug)]
+pub(super) struct Journey {
+    pub id: EventId,
+    pub kind: EventKind,
+    /// None if it was sent before the tape begins.
+    pub sent: Option<Frame>,
+    /// The frames that tell of it, from its sending on.
+    pub frames: Vec<Frame>,
+    /// Its last outcome in the tape.
+    pub outcome: Outcome,
+}
+
+#[derive(Debug)]
+pub(super) struct History {
+    pub tape: Tape,
+    pub journeys: Vec<Journey>,
+    frames: FxHashMap<Happening, Vec<Frame>>,
+}
+
+fn add(frames: &mut Vec<Frame>, frame: Frame) {
+    if frames.last() != Some(&frame) {
+        frames.push(frame);
+    }
+}
+
+fn last_by(frames: &[Frame], limit: Frame) -> Option<Frame> {
+    frames[..frames.partition_point(|&frame| frame <= limit)].last().copied()
+}
+
+impl Journey {
+    pub fn first(&self) -> Frame {
+        self.frames.first().copied().unwrap_or_default()
+    }
+
+    pub fn last(&self) -> Frame {
+        self.frames.last().copied().unwrap_or_default()
+    }
+
+    /// The last frame up to `limit` that tells of it. One that still waits then counts as of `limit`.
+    pub fn latest(&self, limit: Frame) -> Option<Frame> {
+        last_by(&self.frames, limit).map(|frame| if self.is_waiting(limit) { limit } else { frame })
+    }
+
+    pub fn is_waiting(&self, frame: Frame) -> bool {
+        frame < self.last() || !matches!(self.outcome, Outcome::Settled(_))
+    }
+}
+
+impl History {
+    pub fn new(tape: Tape) -> Self {
+        let (mut journeys, mut frames) = (Vec::<Journey>::new(), FxHashMap::<_, Vec<_>>::default());
+        let mut open = FxHashMap::<EventId, usize>::default();
+        let begin = |journeys: &mut Vec<Journey>, id, kind, sent, frame| {
+            journeys.push(Journey { id, kind, sent, frames: vec![frame], outcome: Outcome::Waiting });
+            journeys.len() - 1
+        };
+        if let Some((frame, machine)) = tape.first() {
+            for event in &machine.snapshot.memory.events {
+                open.insert(event.id, begin(&mut journeys, event.id, event.kind, None, frame));
+            }
+        }
+        tape.walk(|frame, machine, record| {
+            let happening = match record {
+                Record::Enter { state, .. } => Happening::Entered(state),
+                Record::Exit { state } => Happening::Exited(state),
+                Record::Proposed { rule, .. } | Record::Refused { rule } | Record::NothingToPop { rule } => {
+                    Happening::Tried(rule)
+                }
+                Record::Set { var, .. } => Happening::Set(var),
+                Record::Requested { target, .. } | Record::Considered { target, .. } => Happening::Requested(target),
+                Record::Sent { id, kind, .. } => {
+                    open.insert(id, begin(&mut journeys, id, kind, Some(frame), frame));
+                    return;
+                }
+                _ => {
+                    let offered = if let Record::Offered { id } = record { Some((id, Outcome::Waiting)) } else { None };
+                    let Some((id, outcome)) = Outcome::of(record).or(offered) else { return };
+                    let Some(event) = machine.snapshot.memory.event(id) else { return };
+                    let index = *open.entry(id).or_insert_with(|| begin(&mut journeys, id, event.kind, None, frame));
+                    journeys[index].outcome = outcome;
+                    if matches!(outcome, Outcome::Settled(_)) {
+                        open.remove(&id);
+                    }
+                    return add(&mut journeys[index].frames, frame);
+                }
+            };
+            add(frames.entry(happening).or_default(), frame);
+        });
+        Self { tape, journeys, frames }
+    }
+
+    /// The last frame up to `limit` in which something happened.
+    pub fn last(&self, happening: Happening, limit: Frame) -> Option<Frame> {
+        last_by(self.frames.get(&happening)?, limit)
+    }
+
+    /// The first frame after `frame` in which something happens.
+    pub fn next(&self, happening: Happening, frame: Frame) -> Option<Frame> {
+        let frames = self.frames.get(&happening)?;
+        frames.get(frames.partition_point(|&other| other <= frame)).copied()
+    }
+
+    /// The life of the event that has this id in this frame. Ids come again after a rollback.
+    pub fn journey(&self, id: EventId, frame: Frame) -> Option<&Journey> {
+        self.journeys.iter().rfind(|journey| journey.id == id && journey.first() <= frame)
+    }
+
+    /// An event's offers and its end, up to `limit`. Of a long wait for a lock, the middle is left out.
+    pub fn stages(&self, journey: &Journey, limit: Frame) -> Vec<(crate::report::FrameReport, Vec<EventReport>)> {
+        const ENDS: usize = 4;
+        let frames = &journey.frames[..journey.frames.partition_point(|&frame| frame <= limit)];
+        let kept = frames.iter().enumerate().filter(|(index, _)| *index < ENDS || index + ENDS >= frames.len());
+        let reports = kept.filter_map(|(_, &frame)| self.tape.report(frame));
+        reports
+            .map(|report| {
+                let events = report.events.iter().filter(|event| event.id == journey.id).cloned().collect();
+                (report, events)
+            })
+            .collect()
+    }
+
+    /// From which frame the trace shows the machine without a break, and whether that is from its start.
+    pub fn sight(&self, frame: Frame) -> (Frame, Sight) {
+        let back = self.tape.gaps().filter_map(|(_, back)| back).rfind(|&back| back <= frame);
+        match (back, self.tape.first()) {
+            (Some(back), _) => (back, Sight::SinceGap),
+            (None, Some((first, machine))) if first > Frame(0) && !machine.snapshot.active.is_empty() => {
+                (first, Sight::Joined)
+            }
+            (None, first) => (first.map_or(frame, |(first, _)| first), Sight::Whole),
+        }
+    }
+
+    /// The frame nearest to `frame` in which a rule's guard holds. Guards in code count only where they were run.
+    pub fn nearest_hold(
+        &self,
+        guard: &Expr,
+        source: StateId,
+        takes: impl Fn(EventKind) -> bool,
+        frame: Frame,
+    ) -> Option<Frame> {
+        let (mut nearest, mut answers, mut offered) = (None::<Frame>, Vec::<(Symbol, bool)>::new(), None);
+        let needs_event = guard.text().contains("event.");
+        let chart = self.tape.report(frame)?.machine.chart_id;
+        self.tape.walk_after(|now, machine, record| {
+            match record {
+                Record::Checked { guard, holds } => answers.push((guard, holds)),
+                Record::Offered { id } => {
+                    offered = machine.snapshot.memory.event(id).filter(|event| takes(event.kind)).map(|_| id)
+                }
+                _ if record.begins_step() => (offered, _) = (None, answers.clear()),
+                _ => return,
+            }
+            let holds = |unknown| {
+                let answer =
+                    |name| answers.iter().rfind(|(other, _)| *other == name).map_or(unknown, |(_, holds)| *holds);
+                guard.holds(&mut machine.snapshot.env(&machine.chart, source, offered, answer))
+            };
+            if machine.chart_id == chart
+                && now != frame
+                && nearest.is_none_or(|best| now.0.abs_diff(frame.0) < best.0.abs_diff(frame.0))
+                && (offered.is_some() || !needs_event)
+                && holds(false)
+                && holds(true)
+            {
+                nearest = Some(now);
+            }
+        });
+        nearest
+    }
+
+    /// The answer for a frame that does not show the machine.
+    pub fn unseen(&self, trace: &Trace, machine: MachineId, frame: Frame, moment: &Moment) -> Why {
+        let (first, frames) = (self.tape.first(), trace.frames());
+        let who = first.map_or("the machine", |(_, machine)| &machine.name);
+        let reason = |cause, text: String, label: &str, frame| {
+            Reason::new(cause, text).link(Link::new(label, frame, machine, None))
+        };
+        let gap = self.tape.gaps().rfind(|(from, _)| *from <= frame);
+        let reason = match (moment, gap, first, self.tape.end()) {
+            _ if frame < *frames.start() => {
+                let text = format!(
+                    "it begins at frame {}; a larger ring, or recording to a file, would keep earlier frames",
+                    frames.start()
+                );
+                reason(Cause::Unknown, text, "the trace begins", *frames.start())
+            }
+            _ if frame > *frames.end() => {
+                reason(Cause::Unknown, format!("it ends at frame {}", frames.end()), "the trace ends", *frames.end())
+            }
+            (Moment::Known(_), ..) => Reason::new(Cause::Unknown, "its chart then has no such state"),
+            (Moment::AfterGap, Some((from, back)), ..) => {
+                let until = back.map(|back| format!(" until frame {back}")).unwrap_or_default();
+                let text =
+                    format!("records are missing from frame {from}{until}; a lossless recording would show them");
+                let back = back.map(|back| Link::new("known again", back, machine, None));
+                back.into_iter().fold(reason(Cause::Unknown, text, "the gap", from), Reason::link)
+            }
+            (.., Some(end)) if end < frame => {
+                reason(Cause::NotRunning, format!("it was destroyed in frame {end}"), "destroyed", end)
+            }
+            (_, _, Some((first, arrived)), _) if frame < first && arrived.snapshot.active.is_empty() => {
+                reason(Cause::NotRunning, format!("it is created in frame {first}"), "created", first)
+            }
+            (_, _, Some((first, _)), _) if frame < first => {
+                reason(Cause::Unknown, format!("it first tells of {who} in frame {first}"), "first told of", first)
+            }
+            _ => Reason::new(Cause::Unknown, "it does not tell of that machine near that frame"),
+        };
+        match reason.cause {
+            Cause::NotRunning => Why::new(Some(false), format!("{who} does not exist in frame {frame}"), vec![reason]),
+            _ => Why::new(None, format!("The trace cannot tell where {who} is in frame {frame}"), vec![reason]),
+        }
+    }
+}
+
+/// How much of a machine's life before a frame is known.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Sight {
+    Whole,
+    /// It was running already when the trace, or the part of it that is searched, begins.
+    Joined,
+    SinceGap,
+}

@@ -1,0 +1,253 @@
+//! The chain of causes that brought a machine to a state.
+
+use statescope_core::def::Trigger;
+use statescope_core::{EventId, RuleId, StateId};
+use statescope_recorder::{Frame, Origin};
+
+use super::history::{Happening, Sight};
+use super::leads::{Heading, Way};
+use super::{Cause, Clause, Question, Reason};
+use crate::Outcome;
+use crate::report::{Candidate, FrameReport, Hop, Via};
+
+/// A chain of causes is followed back through this many hops.
+const MOST_HOPS: usize = 8;
+
+/// One hop, as it concerns one state.
+pub(super) struct Move {
+    pub report: FrameReport,
+    pub index: usize,
+    pub state: StateId,
+}
+
+impl Move {
+    pub fn hop(&self) -> &Hop {
+        &self.report.hops[self.index]
+    }
+
+    /// Of several winners, which are in different regions, the nearest to the state.
+    pub fn winner(&self) -> Option<&Candidate> {
+        let chart = self.report.chart();
+        let winners = self.hop().winners.iter().map(|&index| &self.report.candidates[index]);
+        winners.max_by_key(|winner| {
+            let moves = winner.rule().is_none_or(|rule| chart.rule(rule).moves());
+            let aim = match winner.via {
+                Via::Rule(rule) => chart.rule(rule).targets.first().copied().unwrap_or(winner.source),
+                Via::Request { target, .. } => target,
+            };
+            (moves, chart.depth(chart.common_ancestor(aim, self.state)))
+        })
+    }
+
+    pub fn event(&self) -> Option<EventId> {
+        self.winner().map_or(self.hop().offered, |winner| winner.event.map(|(id, _)| id))
+    }
+
+    /// What did it: `Hit -> Move (after 300 ms)`, or `the start`.
+    pub fn agent(&self) -> String {
+        let event = self.report.events.iter().find(|event| Some(event.id) == self.event());
+        match (self.winner(), event) {
+            (Some(winner), _) => winner.describe(self.report.chart()),
+            _ if self.hop().starts_or_stops && self.hop().entered.is_empty() => "the machine's stop".to_owned(),
+            _ if self.hop().starts_or_stops => "the machine's start".to_owned(),
+            (None, Some(event)) => format!("{} {}", event.name, event.id),
+            (None, None) => "a change whose cause is not recorded".to_owned(),
+        }
+    }
+
+    /// What chose the state, once the winner had named its target.
+    pub fn way(&self) -> Option<Way> {
+        let Self { report, .. } = self;
+        if report.machine.origin != Origin::Native {
+            return None;
+        }
+        // History is stored by exits, perhaps this frame's, and a pop takes its entry off the stack.
+        let mut memory = report.machine.snapshot.memory.clone();
+        let exits_later = |parent| report.hops[self.index + 1..].iter().any(|hop| hop.exited.contains(&parent));
+        memory.history.retain_mut(|(parent, leaves)| {
+            !exits_later(*parent) || report.before.memory.remembered(*parent).map(|old| *leaves = old.into()).is_some()
+        });
+        let chart = report.chart();
+        let heading = match self.winner().map(|winner| (winner.via, winner.source)) {
+            Some((Via::Rule(rule), _)) if chart.rule(rule).targets.is_empty() => return Some(Way::Pop),
+            Some((Via::Rule(rule), _)) => Heading::of_rule(chart, &memory, rule)?,
+            Some((Via::Request { target, .. }, source)) => Heading::new(chart, &memory, source, &[target], false),
+            None => Heading::new(chart, &memory, StateId::ROOT, &[], false),
+        };
+        heading.way_to(self.state)
+    }
+}
+
+impl Question<'_> {
+    /// The last hop up to `limit` that entered or exited a state, unless a gap lies between.
+    pub(super) fn last_move(&self, happening: Happening, limit: Frame) -> Option<Move> {
+        let frame = self.history.last(happening, limit).filter(|&frame| frame >= self.history.sight(limit).0)?;
+        let report =
+            self.history.tape.report(frame).filter(|report| report.machine.chart_id == self.report.machine.chart_id)?;
+        let (index, state) = match happening {
+            Happening::Entered(state) => (report.hops.iter().rposition(|hop| hop.entered.contains(&state))?, state),
+            Happening::Exited(state) => (report.hops.iter().rposition(|hop| hop.exited.contains(&state))?, state),
+            _ => return None,
+        };
+        Some(Move { report, index, state })
+    }
+
+    /// What more data would show of the frames before the trace's sight of the machine.
+    pub(super) fn blind_spot(&self) -> Option<Clause> {
+        let (frame, sight) = self.history.sight(self.frame);
+        let (text, label) = match sight {
+            Sight::Whole => return None,
+            Sight::SinceGap => (
+                format!("records are missing before frame {frame}, which a lossless recording would show"),
+                "after the gap",
+            ),
+            Sight::Joined if frame.plus(super::REACH) <= self.frame => {
+                (format!("frames before {frame} were not searched, so ask again there"), "ask again here")
+            }
+            Sight::Joined => (
+                format!("it has nothing before frame {frame}, which a larger ring or a file would keep"),
+                "the trace begins",
+            ),
+        };
+        Some((text, Some(self.link(label, frame, None))))
+    }
+
+    /// From the hop that entered the state back to what the game did.
+    pub(super) fn causes(&self) -> Vec<Reason> {
+        let Some(mut step) = self.last_move(Happening::Entered(self.state), self.frame) else {
+            let since = self.history.sight(self.frame).0;
+            let text = format!("it was there already in frame {since}, and the trace cannot tell how it came");
+            return vec![Reason::new(Cause::Unknown, text).and_maybe(self.blind_spot())];
+        };
+        let mut reasons = vec![self.won(&step, true)];
+        for _ in 0..MOST_HOPS {
+            let Some(earlier) = self.behind(&step, &mut reasons) else { break };
+            reasons.push(self.won(&earlier, false));
+            step = earlier;
+        }
+        reasons.extend(self.thinness());
+        reasons
+    }
+
+    fn won(&self, step: &Move, entered_the_state: bool) -> Reason {
+        let (frame, winner) = (step.report.frame, step.winner());
+        let cause = match winner.map(|winner| winner.via) {
+            Some(Via::Rule(_)) => Cause::Won,
+            Some(Via::Request { .. }) => Cause::Requested,
+            None if step.hop().starts_or_stops => Cause::Started,
+            None => Cause::Unknown,
+        };
+        let guard = winner
+            .and_then(|winner| winner.guard.as_ref())
+            .map(|guard| format!(", as `{}` held ({})", guard.text, guard.values()));
+        let way = step.way().and_then(|way| way.describe(&self.chart)).filter(|_| entered_the_state);
+        let through = way.map(|way| format!(" through {way}")).unwrap_or_default();
+        let deed = match (entered_the_state, step.hop().entered.last()) {
+            (true, _) => format!("entered it{through}"),
+            (false, Some(&leaf)) => format!("entered {}", self.name(leaf)),
+            (false, None) => "ran".to_owned(),
+        };
+        let text = format!("{} {deed} in frame {frame}{}", step.agent(), guard.unwrap_or_default());
+        let reason = Reason::new(cause, text).link(self.link(step.agent(), frame, step.event()));
+        winner.and_then(Candidate::rule).into_iter().fold(reason, |reason, rule| reason.of_rule(&self.chart, rule))
+    }
+
+    /// Adds what made a hop's winner a candidate, and returns the hop that did so, if one did.
+    fn behind(&self, step: &Move, reasons: &mut Vec<Reason>) -> Option<Move> {
+        let (frame, rule) = (step.report.frame, step.winner().and_then(Candidate::rule));
+        reasons.extend(rule.and_then(|rule| self.change(rule, frame)));
+        if let Some(id) = step.event() {
+            return self.origin(step, id, reasons);
+        }
+        match step.winner().map(|winner| (winner.via, winner.source))? {
+            (Via::Request { .. }, _) => None,
+            (Via::Rule(rule), source) => match self.chart.rule(rule).trigger {
+                Trigger::Always => step
+                    .index
+                    .checked_sub(1)
+                    .filter(|&index| step.report.hops[index].step == step.hop().step)
+                    .map(|index| Move { report: step.report.clone(), index, state: source }),
+                Trigger::After(_) => self
+                    .last_move(Happening::Entered(source), frame.plus(-1))
+                    .filter(|earlier| earlier.report.frame < frame),
+                _ => None,
+            },
+        }
+    }
+
+    /// The variable of a rule's guard that changed last.
+    fn change(&self, rule: RuleId, frame: Frame) -> Option<Reason> {
+        let vars = self.chart.guard(rule).filter(|_| !crate::Offer::concerns(&self.chart, rule))?.vars();
+        let (when, var) = vars.filter_map(|var| Some((self.history.last(Happening::Set(var), frame)?, var))).max()?;
+        let report = self.history.tape.report(when)?;
+        let [old, new] = [&report.before, &report.machine.snapshot]
+            .map(|snapshot| snapshot.memory.vars.get(var.index()).map(|&value| self.chart.literal(value)));
+        let name = self.chart.var_name(var);
+        let text = format!("{name} went from {} to {} in frame {when}", old.as_ref().filter(|_| old != new)?, new?);
+        Some(Reason::new(Cause::Changed, text).link(self.link(format!("{name} changes"), when, None)))
+    }
+
+    fn origin(&self, step: &Move, id: EventId, reasons: &mut Vec<Reason>) -> Option<Move> {
+        let journey = self.history.journey(id, step.report.frame)?;
+        let (event, stages) = (self.event_name(journey), self.history.stages(journey, step.report.frame));
+        let held = stages.iter().rev().find_map(|(report, events)| {
+            events.iter().rev().find_map(|event| {
+                if let Outcome::Held(holder) = event.outcome { Some((report.frame, holder)) } else { None }
+            })
+        });
+        if let Some((from, holder)) = held {
+            let text = format!("{} held {event} from frame {from} until it exited", self.name(holder));
+            reasons.push(Reason::new(Cause::Released, text).link(self.link(
+                format!("{event} is held"),
+                from,
+                Some(id),
+            )));
+        }
+        let sent = journey.sent?;
+        let (report, _) = stages.into_iter().next()?;
+        // A hop also "causes" an event that it releases, but only after the event was offered.
+        let by_game = report
+            .inputs
+            .iter()
+            .any(|input| matches!(input, crate::report::Input::Event { id: sent, .. } if *sent == id));
+        let scheduled = report
+            .machine
+            .snapshot
+            .memory
+            .event(id)
+            .is_some_and(|event| matches!(event.place, statescope_core::memory::Place::Scheduled { .. }));
+        let maker = report
+            .hops
+            .iter()
+            .position(|hop| hop.caused.contains(&id))
+            .filter(|_| !by_game || scheduled || held.is_none());
+        let how = match (maker, by_game) {
+            (None, true) => format!("the game sent {event}"),
+            (None, false) => format!("code raised {event}"),
+            (Some(_), true) => format!("the machine scheduled {event}"),
+            (Some(_), false) => format!("the machine raised {event}"),
+        };
+        reasons.push(Reason::new(Cause::Sent, format!("{how} in frame {sent}")).link(self.link(
+            format!("{event} is sent"),
+            sent,
+            Some(id),
+        )));
+        maker.map(|index| Move { report, index, state: step.state })
+    }
+
+    /// What another engine's trace leaves out.
+    pub(super) fn thinness(&self) -> Option<Reason> {
+        let text = match self.report.machine.origin {
+            Origin::Native => return None,
+            Origin::Foreign if self.chart.rules().len() > 0 => {
+                "the trace cannot tell more, as another engine reports only what it chooses; \
+                 lines for its events, candidates and guards' values would show the rest"
+            }
+            Origin::Foreign | Origin::Inferred => {
+                "the trace cannot tell more, as it shows what another engine did and not all that it could have done; \
+                 lines for its chart, events, candidates and guards' values would show that"
+            }
+        };
+        Some(Reason::new(Cause::Unknown, text))
+    }
+}

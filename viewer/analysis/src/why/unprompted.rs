@@ -1,0 +1,172 @@
+//! What stopped a timer, a polled or `always` rule, or a request by code.
+
+use std::cmp::Reverse;
+
+use statescope_core::RuleId;
+use statescope_core::def::Trigger;
+use statescope_recorder::Origin;
+
+use super::absent::{Rank, Ranked};
+use super::history::Happening;
+use super::leads::Heading;
+use super::{Cause, Question, Reason};
+use crate::report::{FrameReport, Trial, Via};
+
+impl Question<'_> {
+    pub(super) fn unprompted_obstacle(&self, rule: RuleId) -> Option<Ranked> {
+        let (chart, source) = (&*self.chart, self.chart.rule(rule).source);
+        let (is_timer, is_active) = (matches!(chart.rule(rule).trigger, Trigger::After(_)), self.is_active(source));
+
+        // A timer has one chance in each stay. Any other rule of an active state is tried again in every step.
+        let entered = self.history.last(Happening::Entered(source), self.frame).unwrap_or_default();
+        let tried = self.history.last(Happening::Tried(rule), self.frame).filter(|&frame| match is_active {
+            true => frame == self.frame || is_timer && frame > entered,
+            false => self.is_fresh(frame),
+        });
+        if let Some(report) = tried.and_then(|frame| self.history.tape.report(frame))
+            && report.machine.chart_id == self.report.machine.chart_id
+        {
+            match self.failed_try(rule, &report) {
+                Some(reason) => return Some(reason.ranked(Rank::Attempt(Reverse(report.frame)))),
+                None if report.frame == self.frame => return None,
+                None => {}
+            }
+        }
+        let passed_over = self.report.passed_over.iter().rfind(|tried| tried.rule == rule);
+        if !is_active && passed_over.is_none() {
+            return Some(self.inactive(source, self.frame, "").ranked(Rank::Remote));
+        }
+        if self.report.machine.origin != Origin::Native {
+            return None;
+        }
+
+        let (snapshot, owner) = (&self.report.machine.snapshot, self.name(source));
+        let here = self.link(format!("frame {}", self.frame), self.frame, None);
+        if let (Trigger::After(delay), Some(active)) = (&chart.rule(rule).trigger, snapshot.get(chart, source)) {
+            let elapsed = snapshot.memory.now - active.since;
+            let next = self.history.next(Happening::Tried(rule), self.frame);
+            let next = next
+                .filter(|&due| self.history.next(Happening::Exited(source), self.frame).is_none_or(|exit| due <= exit));
+            let next =
+                next.map(|due| (format!("it is due in frame {due}"), Some(self.link("the timer is due", due, None))));
+            let timer = chart.delays(source).position(|other| other == *delay).unwrap_or(0);
+            let reason = match (elapsed < *delay, active.spent >> timer & 1 == 1) {
+                (true, _) => {
+                    Reason::new(Cause::NotDue, format!("{owner} has been active for {elapsed} of its timer's {delay}"))
+                        .and_maybe(next)
+                }
+                (false, true) => Reason::new(
+                    Cause::ConsumedFirst,
+                    format!("the timer of {owner} is spent, and comes again only with its next entry"),
+                ),
+                (false, false) => self.not_tried(rule),
+            };
+            return Some(reason.ranked(Rank::Waiting));
+        }
+
+        let subject =
+            if chart.rule(rule).global { "it is a global rule".to_owned() } else { format!("{owner} was active") };
+        let guard = passed_over.map_or_else(|| self.report.guard_now(rule), |tried| tried.guard.clone());
+        let reason = match passed_over.map(|tried| tried.result) {
+            Some(Trial::Satisfied) => Reason::new(
+                Cause::Diverted,
+                "the rule holds, but its target is active already and is not entered again",
+            )
+            .link(here),
+            _ if guard.as_ref().is_some_and(|guard| guard.holds == Some(false)) => {
+                self.refusal(rule, guard.as_ref(), &subject, here)
+            }
+            _ => self.not_tried(rule).link(here),
+        };
+        Some(reason.ranked(if is_active { Rank::Waiting } else { Rank::Recent }))
+    }
+
+    /// None if the rule won.
+    fn failed_try(&self, rule: RuleId, report: &FrameReport) -> Option<Reason> {
+        let (def, frame) = (self.chart.rule(rule), report.frame);
+        let subject = match def.trigger {
+            Trigger::After(delay) => {
+                format!("the timer of {} ({delay}) was due in frame {frame}", self.name(def.source))
+            }
+            _ => format!("`{}` held in frame {frame}", self.chart.describe_rule(rule)),
+        };
+        if let Some(candidate) = report.candidates.iter().rfind(|candidate| candidate.via == Via::Rule(rule)) {
+            return self.loss(report, candidate, &subject);
+        }
+        let (tried, link) =
+            (report.passed_over.iter().find(|tried| tried.rule == rule)?, self.link("it is tried", frame, None));
+        Some(match tried.result {
+            Trial::NothingToPop => {
+                Reason::new(Cause::NothingToPop, format!("{subject}, but the stack had nothing to return to"))
+                    .link(link)
+            }
+            _ => self.refusal(rule, tried.guard.as_ref(), &subject, link),
+        })
+    }
+
+    /// A rule whose state is active and whose guard may hold, and which was still no candidate.
+    fn not_tried(&self, rule: RuleId) -> Reason {
+        let (chart, report, def) = (&*self.chart, &self.report, self.chart.rule(rule));
+        let rivals = report.candidates.iter().filter_map(|candidate| candidate.rule());
+        let satisfied =
+            report.passed_over.iter().filter(|tried| tried.result == Trial::Satisfied).map(|tried| tried.rule);
+        let rival = rivals.chain(satisfied).find(|&other| {
+            let rival = chart.rule(other);
+            let same_list = (rival.source, rival.global) == (def.source, def.global) && rival.moves();
+            other != rule
+                && rival.trigger == def.trigger
+                && (same_list || def.trigger == Trigger::Always && chart.contains(def.source, rival.source))
+        });
+        match rival {
+            _ if report.steps == 0 => Reason::new(
+                Cause::NotTried,
+                format!("the game did not tick or dispatch the machine in frame {}", self.frame),
+            ),
+            Some(rival) if report.before.is_active(chart, def.source) => {
+                Reason::new(Cause::ConsumedFirst, format!("`{}` held too, and comes first", chart.describe_rule(rival)))
+            }
+            _ if !report.before.is_active(chart, def.source) => Reason::new(
+                Cause::NotTried,
+                format!(
+                    "{} was entered in frame {}, and its rule waits for the next step",
+                    self.name(def.source),
+                    self.frame
+                ),
+            ),
+            _ => Reason::new(Cause::NotTried, "the rule was no candidate in this frame's step, and waits for the next"),
+        }
+    }
+
+    /// The latest request for the state, if it failed or still waits.
+    pub(super) fn requests(&self) -> Option<Ranked> {
+        let (chart, memory) = (&*self.chart, &self.report.machine.snapshot.memory);
+        let leads_there =
+            |source, target| Heading::new(chart, memory, source, &[target], false).way_to(self.state).is_some();
+        if let Some(request) = memory.requests.iter().find(|request| leads_there(request.source, request.target)) {
+            let text = format!(
+                "{} asked for {}, which waits for the next step",
+                self.name(request.source),
+                self.name(request.target)
+            );
+            let reason = Reason::new(Cause::Queued, text).link(self.link("the request", self.frame, None));
+            return Some(reason.ranked(Rank::Attempt(Reverse(self.frame))));
+        }
+        let targets = chart.lineage(self.state).chain(chart.subtree(self.state).iter().copied());
+        let frame = targets.filter_map(|target| self.history.last(Happening::Requested(target), self.frame)).max()?;
+        let report = self
+            .history
+            .tape
+            .report(frame)
+            .filter(|report| self.is_fresh(frame) && report.machine.chart_id == self.report.machine.chart_id)?;
+        report.candidates.iter().rev().find_map(|candidate| {
+            let Via::Request { target, .. } = candidate.via else { return None };
+            let subject = format!(
+                "the request of {} for {} was a candidate in frame {frame}",
+                candidate.owner(chart),
+                self.name(target)
+            );
+            let reason = self.loss(&report, candidate, &subject).filter(|_| leads_there(candidate.source, target))?;
+            Some(reason.ranked(Rank::Attempt(Reverse(frame))))
+        })
+    }
+}
