@@ -1,0 +1,699 @@
+// Shows your own state machines in Statescope. C# 7 and .NET Standard 2.0 or later. MIT OR Apache-2.0.
+//
+//     var scope = Statescope.Emitter.Connect();  // to `statescope listen`
+//     var hero = scope.Machine("hero");
+//
+//     scope.Frame();                             // in every frame
+//     hero.Active("Alive/Move/Run");
+//
+// Calls, from any thread, only append to a buffer, which a thread of the emitter's own writes out.
+// They do not throw, and null is empty text.
+#pragma warning disable 1591, 8600, 8602, 8618, 8625 // Older compilers have no #nullable disable.
+
+using System;
+using System.Collections.Generic;
+using System.Diagnostics;
+using System.Globalization;
+using System.IO;
+using System.Net;
+using System.Net.Sockets;
+using System.Text;
+using System.Threading;
+
+namespace Statescope
+{
+    /// <summary>A truth value, a number or text. Each converts to this by itself.</summary>
+    public struct Value : IEquatable<Value>
+    {
+        enum Kind { Text, Boolean, Integer, Single, Real }
+
+        readonly Kind kind;
+        readonly long bits;
+        readonly string text;
+
+        Value(Kind kind, long bits, string text = "")
+        {
+            this.kind = kind;
+            this.bits = bits;
+            this.text = text;
+        }
+
+        public static implicit operator Value(bool value) => new Value(Kind.Boolean, value ? 1 : 0);
+        public static implicit operator Value(long value) => new Value(Kind.Integer, value);
+        public static implicit operator Value(float value) => new Value(Kind.Single, BitConverter.DoubleToInt64Bits(value));
+        public static implicit operator Value(double value) => new Value(Kind.Real, BitConverter.DoubleToInt64Bits(value));
+        public static implicit operator Value(string value) => new Value(Kind.Text, 0, value);
+
+        public bool Equals(Value other) => kind == other.kind && bits == other.bits && text == other.text;
+
+        internal StringBuilder WriteTo(StringBuilder json)
+        {
+            if (kind == Kind.Text) return json.Quote(text);
+            if (kind == Kind.Boolean) return json.Append(bits != 0 ? "true" : "false");
+            if (kind == Kind.Integer) return json.Integer(bits);
+            double real = BitConverter.Int64BitsToDouble(bits);
+            var culture = CultureInfo.InvariantCulture;
+            string digits = kind == Kind.Single ? ((float)real).ToString("R", culture) : real.ToString("R", culture);
+            return double.IsNaN(real) || double.IsInfinity(real) ? json.Quote(digits) : json.Append(digits);
+        }
+    }
+
+    /// <summary>A transition that a machine may take. Give the target by its whole path.</summary>
+    public struct Rule
+    {
+        public readonly string Source, Target, Guard, Event;
+
+        public Rule(string source, string target, string guard = "", string on = "")
+        {
+            Source = source;
+            Target = target;
+            Guard = guard;
+            Event = on;
+        }
+
+        /// <summary>Leaves the rule's object open.</summary>
+        internal StringBuilder BeginIn(StringBuilder json) =>
+            json.Next().Append('{').UnlessEmpty("source", Source).UnlessEmpty("target", Target).UnlessEmpty("guard", Guard);
+    }
+
+    /// <summary>What a guard looked at: <c>("grounded", true)</c> or <c>("stamina", 8, ">=", 10)</c>.</summary>
+    public struct Reading
+    {
+        readonly string name, op;
+        readonly Value value, threshold;
+
+        public Reading(string name, Value value, string op = "", Value threshold = default(Value))
+        {
+            this.name = name;
+            this.value = value;
+            this.op = op;
+            this.threshold = threshold;
+        }
+
+        internal void WriteTo(StringBuilder json)
+        {
+            value.WriteTo(json.Next().Append('{').Key("name").Quote(name).Key("value"));
+            if (!string.IsNullOrEmpty(op)) threshold.WriteTo(json.Key("op").Quote(op).Key("threshold"));
+            json.Append('}');
+        }
+    }
+
+    /// <summary>How an event ended. The last state of its route consumes it, or holds it as pending.</summary>
+    public enum Outcome { Consumed, Pending, Ignored, Lost, Expired, Dropped }
+
+    public sealed class Options
+    {
+        /// <summary>Tells this game apart from others at the same listener.</summary>
+        public string Game = "";
+        /// <summary>For a listener that asks for one. It is never written to a file.</summary>
+        public string Token = "";
+        /// <summary>Lines are dropped while this much waits to be written. The emitter holds two such buffers.</summary>
+        public int BufferChars = 2 << 20;
+    }
+
+    /// <summary>Sends the lines of any number of machines to one place.</summary>
+    public sealed class Emitter : IDisposable
+    {
+        readonly Outbox outbox;
+        readonly Stopwatch clock = Stopwatch.StartNew();
+        long frame;
+
+        Emitter(Outbox outbox) { this.outbox = outbox; }
+
+        /// <summary>Sends to <c>statescope listen</c>, which may start later, or restart.</summary>
+        public static Emitter Connect(string host = "127.0.0.1", int port = 8080, Options options = null) =>
+            Start(options, true, courier => courier.ToListener(host, port));
+
+        /// <summary>Writes a <c>.jsonl</c> file, replacing what it held.</summary>
+        public static Emitter ToFile(string path, Options options = null) => Start(options, false, courier => courier.ToFile(path));
+
+        /// <summary>An emitter that does nothing, for builds that ship.</summary>
+        public static Emitter Off() => new Emitter(new Outbox(0) { Closing = true, Finished = true });
+
+        static Emitter Start(Options options, bool withToken, Action<Courier> deliver)
+        {
+            options = options ?? new Options();
+            var hello = new StringBuilder("{").UnlessEmpty("game", options.Game).Key("run").Quote(Guid.NewGuid().ToString("N"));
+            if (withToken) hello.UnlessEmpty("token", options.Token);
+            var emitter = new Emitter(new Outbox(Math.Max(0, options.BufferChars)));
+            new Courier(emitter.outbox, hello.Append("}\n")).Start(deliver);
+            AppDomain.CurrentDomain.ProcessExit += emitter.OnExit;
+            // Unity's editor unloads the domain whenever scripts change.
+            AppDomain.CurrentDomain.DomainUnload += emitter.OnExit;
+            return emitter;
+        }
+
+        /// <summary>Why nothing is being delivered, or empty text.</summary>
+        public string Problem => outbox.Problem;
+
+        /// <summary>How many lines were dropped. The trace shows a gap for them.</summary>
+        public long Dropped { get { lock (outbox) return outbox.Dropped; } }
+
+        /// <summary>Adds a machine. Several may have one name. Those that name the same chart share it.</summary>
+        public Machine Machine(string name, string chart = "") => new Machine(outbox, name ?? "", chart);
+
+        /// <summary>Begins the next frame, timed by a steady clock. What comes before the first is frame 0.</summary>
+        public void Frame()
+        {
+            lock (outbox) Frame(frame + 1, clock.Elapsed.TotalSeconds);
+        }
+
+        /// <summary>Begins a frame with the game's own number and time. Repeating the number does nothing.</summary>
+        public void Frame(long number, double seconds)
+        {
+            lock (outbox)
+            {
+                if (outbox.Closing || (number == frame && outbox.FrameLine.Length > 0)) return;
+                var line = outbox.FrameLine.Clear().Append('{').Key("frame").Integer(frame = number);
+                if (Math.Abs(seconds) < 1e12) line.Key("time").Millionths((long)Math.Round(seconds * 1e6));
+                outbox.Push(line.Append("}\n"));
+            }
+        }
+
+        /// <summary>Declares a chart, so that the states and rules that are never reached show too. States are whole paths.</summary>
+        public void Chart(string name, IReadOnlyList<string> states, IEnumerable<Rule> rules = null, IReadOnlyList<string> parallel = null)
+        {
+            var line = new StringBuilder("{").Key("chart").Quote(name);
+            line.Key("states").QuoteAll(states).Key("parallel").QuoteAll(parallel).Key("rules").Append('[');
+            foreach (var rule in rules ?? Array.Empty<Rule>()) rule.BeginIn(line).UnlessEmpty("event", rule.Event).Append('}');
+            lock (outbox) outbox.Push(outbox.Charts[name ?? ""] = line.Append("]}\n"));
+        }
+
+        /// <summary>A remark on the timeline.</summary>
+        public void Note(string text)
+        {
+            lock (outbox) outbox.Push(outbox.Line.Clear().Append('{').Key("note").Quote(text).Append("}\n"));
+        }
+
+        /// <summary>Delivers what is left, for a second at most, and ends the thread. It is called when the program ends.</summary>
+        public void Dispose()
+        {
+            AppDomain.CurrentDomain.ProcessExit -= OnExit;
+            AppDomain.CurrentDomain.DomainUnload -= OnExit;
+            lock (outbox)
+            {
+                outbox.Closing = true;
+                Monitor.PulseAll(outbox);
+                if (!outbox.Finished && !outbox.Abandoned) outbox.Abandoned = !Monitor.Wait(outbox, 1000);
+            }
+        }
+
+        void OnExit(object sender, EventArgs args) => Dispose();
+    }
+
+    /// <summary>One of your machines. It is gone from the trace once disposed or collected.</summary>
+    public sealed class Machine : IDisposable
+    {
+        static readonly string[] Outcomes = { "consumed", "pending", "ignored", "lost", "expired", "dropped" };
+
+        readonly Outbox outbox;
+        readonly LinkedListNode<Entry> node;
+        readonly Entry entry;
+        // The event so far, as JSON.
+        readonly StringBuilder route = new StringBuilder(), data = new StringBuilder(), candidates = new StringBuilder();
+        string eventName = "";
+        bool inEvent;
+
+        internal Machine(Outbox outbox, string name, string chart)
+        {
+            this.outbox = outbox;
+            lock (outbox) node = outbox.Add(name, chart);
+            entry = node.Value;
+        }
+
+        ~Machine() { Dispose(); }
+
+        bool Silent => outbox.Closing || node.List == null;
+
+        /// <summary>The active path, such as "Alive/Move/Run". Call it on each change or in each frame: only changes are written.</summary>
+        public void Active(string path)
+        {
+            lock (outbox) if (!Silent) Activate(outbox.Scratch.Clear().Quote(path));
+        }
+
+        /// <summary>All active paths of a machine with parallel states.</summary>
+        public void Active(IReadOnlyList<string> paths)
+        {
+            lock (outbox) if (!Silent) Activate(outbox.Scratch.Clear().QuoteAll(paths));
+        }
+
+        /// <summary>A variable. Only changes are written.</summary>
+        public void Set(string name, Value value)
+        {
+            name = name ?? "";
+            lock (outbox)
+            {
+                if (Silent || (entry.Vars.TryGetValue(name, out var old) && old.Equals(value))) return;
+                entry.Vars[name] = value;
+                outbox.Push(value.WriteTo(BeginLine("vars").Append('{').Key(name)).Append("}}\n"));
+            }
+        }
+
+        /// <summary>A whole event, with the states that were asked, in order. Call it before the <c>Active</c> that it causes.</summary>
+        public void Event(string name, IReadOnlyList<string> route = null, Outcome outcome = Outcome.Consumed)
+        {
+            BeginEvent(name);
+            for (int i = 0; route != null && i < route.Count; i++) Visit(route[i]);
+            EndEvent(outcome);
+        }
+
+        /// <summary>
+        /// Starts an event, for a dispatch loop. If the path changes or another event begins before
+        /// <c>EndEvent</c>, the state that was visited last has consumed it.
+        /// </summary>
+        public void BeginEvent(string name)
+        {
+            lock (outbox)
+            {
+                Settle(Outcome.Consumed);
+                eventName = name;
+                inEvent = !Silent;
+            }
+        }
+
+        /// <summary>A field of the event's payload.</summary>
+        public void Field(string name, Value value)
+        {
+            lock (outbox) if (InEvent()) value.WriteTo(data.Key(name));
+        }
+
+        /// <summary>The event reaches this state.</summary>
+        public void Visit(string state)
+        {
+            lock (outbox) if (InEvent()) route.Next().Quote(state);
+        }
+
+        public void EndEvent(Outcome outcome)
+        {
+            lock (outbox) Settle(outcome);
+        }
+
+        /// <summary>The rule's guard was false. Like <c>Won</c> and <c>Lost</c>, it is about the event that has begun, or else polled.</summary>
+        public void Refused(Rule rule, params Reading[] readings) => Candidate(rule, "\"holds\":false", "", readings);
+
+        /// <summary>The rule is taken. Call it before the <c>Active</c> that follows.</summary>
+        public void Won(Rule rule, params Reading[] readings) => Candidate(rule, "\"won\":true", "", readings);
+
+        /// <summary>The rule applied, but is not taken.</summary>
+        public void Lost(Rule rule, string reason, params Reading[] readings) => Candidate(rule, "\"won\":false", reason, readings);
+
+        /// <summary>The state should be active at the end of this frame or of one of the next. <c>statescope check</c> verifies it.</summary>
+        public void Expect(string state, int withinFrames = 0)
+        {
+            lock (outbox) if (!Silent) outbox.Push(BeginLine("expect").Quote(state).Key("within").Integer(withinFrames).Append("}\n"));
+        }
+
+        public void Dispose()
+        {
+            GC.SuppressFinalize(this);
+            lock (outbox)
+            {
+                Settle(Outcome.Consumed);
+                if (node.List != null) outbox.Remove(node);
+            }
+        }
+
+        StringBuilder BeginLine(string key) => outbox.Line.Clear().Append(entry.Head).Key(key);
+
+        /// <summary>An event that is never ended must not grow for ever: it is dropped once no buffer could hold it.</summary>
+        bool InEvent()
+        {
+            if (route.Length + data.Length + candidates.Length > outbox.Limit) Settle(Outcome.Dropped);
+            return inEvent;
+        }
+
+        void Activate(StringBuilder paths)
+        {
+            if (entry.Active.HasSameText(paths)) return;
+            Settle(Outcome.Consumed);
+            outbox.Push(BeginLine("active").Copy(entry.Active.Clear().Copy(paths)).Append("}\n"));
+        }
+
+        void Settle(Outcome outcome)
+        {
+            if (!inEvent) return;
+            var line = BeginLine("event").Quote(eventName);
+            if (data.Length > 0) line.Key("data").Append('{').Copy(data).Append('}');
+            if (route.Length > 0) line.Key("route").Append('[').Copy(route).Append(']');
+            if (candidates.Length > 0) line.Key("candidates").Append('[').Copy(candidates).Append(']');
+            outbox.Push(line.Key("status").Quote(Outcomes[(uint)outcome % Outcomes.Length]).Append("}\n"));
+            route.Length = data.Length = candidates.Length = 0;
+            inEvent = false;
+        }
+
+        void Candidate(Rule rule, string verdict, string reason, Reading[] readings)
+        {
+            lock (outbox)
+            {
+                if (Silent) return;
+                var json = InEvent() ? candidates : BeginLine("candidates").Append('[');
+                rule.BeginIn(json).Next().Append(verdict).UnlessEmpty("reason", reason);
+                if (readings != null && readings.Length > 0)
+                {
+                    json.Key("values").Append('[');
+                    foreach (var reading in readings) reading.WriteTo(json);
+                    json.Append(']');
+                }
+                json.Append('}');
+                if (!inEvent) outbox.Push(json.Append("]}\n"));
+            }
+        }
+    }
+
+    /// <summary>What is needed to restate a machine.</summary>
+    sealed class Entry
+    {
+        public string Name = "", Head = "";
+        public readonly StringBuilder Active = new StringBuilder();
+        public readonly Dictionary<string, Value> Vars = new Dictionary<string, Value>();
+    }
+
+    /// <summary>What the game's threads and the writing thread share, under its own lock.</summary>
+    sealed class Outbox
+    {
+        public volatile bool Closing, Abandoned;
+        public volatile string Problem = "";
+        public bool Finished;
+
+        public readonly int Capacity;
+        public int Limit;
+        public long Gap, Dropped;
+        public StringBuilder Pending;
+        public readonly StringBuilder Line = new StringBuilder(), Scratch = new StringBuilder(), FrameLine = new StringBuilder();
+        public readonly Dictionary<string, StringBuilder> Charts = new Dictionary<string, StringBuilder>();
+
+        readonly LinkedList<Entry> machines = new LinkedList<Entry>();
+        readonly Dictionary<string, int> namesakes = new Dictionary<string, int>();
+        // Held back until there is another line, so that shutting down does not empty the last frame.
+        readonly StringBuilder destroyed = new StringBuilder();
+        long instances = 1;
+
+        public Outbox(int capacity)
+        {
+            Capacity = Limit = capacity;
+            Pending = new StringBuilder(capacity);
+        }
+
+        public LinkedListNode<Entry> Add(string name, string chart)
+        {
+            namesakes.TryGetValue(name, out int others);
+            namesakes[name] = others + 1;
+            Line.Clear().Append('{').Key("machine").Quote(name);
+            if (others > 0) Line.Key("instance").Integer(++instances);
+            return machines.AddLast(new Entry { Name = name, Head = Line.UnlessEmpty("chart", chart).ToString() });
+        }
+
+        public void Remove(LinkedListNode<Entry> node)
+        {
+            machines.Remove(node);
+            if (--namesakes[node.Value.Name] == 0) namesakes.Remove(node.Value.Name);
+            if (destroyed.Length > Capacity / 2) Push(Line.Clear());
+            destroyed.Append(node.Value.Head).Append(",\"destroyed\":true}\n");
+        }
+
+        /// <summary>Queues whole lines. After one is dropped all are, until the machines have been restated.</summary>
+        public void Push(StringBuilder lines)
+        {
+            if (!Closing)
+            {
+                if (Gap == 0 && Pending.Length + destroyed.Length + lines.Length <= Limit) Pending.Copy(destroyed).Copy(lines);
+                else Drop(destroyed.CountLines() + lines.CountLines());
+            }
+            destroyed.Clear();
+        }
+
+        public void Drop(int lines)
+        {
+            Gap += lines;
+            Dropped += lines;
+        }
+
+        /// <summary>Starts the queue afresh, with the gap and all that a reader needs to carry on.</summary>
+        public void Restate()
+        {
+            Pending.Clear().Append('{').Key("dropped").Integer(Gap).Append("}\n").Copy(FrameLine);
+            foreach (var chart in Charts.Values) Pending.Copy(chart);
+            foreach (var machine in machines)
+            {
+                if (machine.Active.Length == 0 && machine.Vars.Count == 0) continue;
+                Pending.Append(machine.Head).Key("vars").Append('{');
+                foreach (var variable in machine.Vars) variable.Value.WriteTo(Pending.Key(variable.Key));
+                Pending.Append('}');
+                if (machine.Active.Length > 0) Pending.Key("active").Copy(machine.Active);
+                Pending.Append("}\n");
+            }
+            Gap = 0;
+            Limit = Pending.Length + Capacity;
+        }
+    }
+
+    /// <summary>The writing thread.</summary>
+    sealed class Courier
+    {
+        delegate bool Send(byte[] bytes, int count);
+
+        const int Chunk = 16 << 10;
+        readonly Outbox outbox;
+        readonly StringBuilder hello;
+        readonly char[] chars = new char[Chunk];
+        readonly byte[] bytes = new byte[Encoding.UTF8.GetMaxByteCount(Chunk)];
+        readonly Encoder encoder = Encoding.UTF8.GetEncoder();
+        StringBuilder taken;
+
+        public Courier(Outbox outbox, StringBuilder hello)
+        {
+            this.outbox = outbox;
+            this.hello = hello;
+            taken = new StringBuilder(outbox.Capacity);
+        }
+
+        public void Start(Action<Courier> deliver)
+        {
+            var thread = new Thread(() =>
+            {
+                try { deliver(this); }
+                catch (ThreadAbortException) { }
+                // An exception that left this thread would end the game.
+                catch (Exception error) { Console.Error.WriteLine("statescope: " + (outbox.Problem = error.Message)); }
+                lock (outbox)
+                {
+                    outbox.Finished = true;
+                    Monitor.PulseAll(outbox);
+                }
+            });
+            thread.Name = "Statescope";
+            thread.IsBackground = true;
+            thread.Start();
+        }
+
+        public void ToFile(string path)
+        {
+            // A buffer of one byte means none.
+            using (var file = new FileStream(path, FileMode.Create, FileAccess.Write, FileShare.Read, 1))
+                Pump((data, count) => { file.Write(data, 0, count); return true; });
+        }
+
+        public void ToListener(string host, int port)
+        {
+            // Closing earns one more try, as the listener may have only just started.
+            for (bool last = false; !last && !outbox.Abandoned;)
+            {
+                last = outbox.Closing;
+                string problem = "nothing listens there";
+                foreach (var address in Resolve(host, ref problem))
+                {
+                    try
+                    {
+                        using (var socket = new Socket(address.AddressFamily, SocketType.Stream, ProtocolType.Tcp))
+                        {
+                            if (!Open(socket, new IPEndPoint(address, port))) continue;
+                            if (Pump((data, count) => SendAll(socket, data, count))) return;
+                        }
+                        problem = "the listener has left, or wants another token";
+                        last = outbox.Closing;
+                        break;
+                    }
+                    catch (SocketException) { }
+                }
+                outbox.Problem = "cannot reach " + host + ":" + port + ": " + problem;
+                Rest(500);
+            }
+        }
+
+        static IPAddress[] Resolve(string host, ref string problem)
+        {
+            try { return Dns.GetHostAddresses(host); }
+            catch (SocketException) { problem = "the host's name is unknown"; }
+            return Array.Empty<IPAddress>();
+        }
+
+        bool Open(Socket socket, IPEndPoint listener)
+        {
+            socket.NoDelay = true;
+            // This way a refusal throws nothing, twice a second, at whoever has a debugger attached.
+            var attempt = new SocketAsyncEventArgs { RemoteEndPoint = listener };
+            var ended = new ManualResetEventSlim();
+            attempt.Completed += (sender, args) => ended.Set();
+            if (socket.ConnectAsync(attempt) && !Await(() => ended.Wait(20), 3000)) return false;
+            using (attempt) if (attempt.SocketError != SocketError.Success) return false;
+            socket.Blocking = false;
+            return true;
+        }
+
+        bool SendAll(Socket socket, byte[] data, int count)
+        {
+            try
+            {
+                // A listener never replies, so anything to read means that it is gone, or is none.
+                if (socket.Poll(0, SelectMode.SelectRead)) return false;
+                for (int done = 0; done < count;)
+                {
+                    int sent = socket.Send(data, done, count - done, SocketFlags.None, out var error);
+                    if (error == SocketError.Success) done += sent;
+                    else if (error != SocketError.WouldBlock || !AwaitRoom(socket)) return false;
+                }
+                return true;
+            }
+            catch (SocketException) { return false; }
+        }
+
+        bool AwaitRoom(Socket socket) =>
+            Await(() => socket.Poll(20000, SelectMode.SelectWrite) || socket.Poll(0, SelectMode.SelectRead), int.MaxValue);
+
+        bool Await(Func<bool> ready, int patienceMillis)
+        {
+            var waited = Stopwatch.StartNew();
+            while (!outbox.Abandoned && waited.ElapsedMilliseconds < (outbox.Closing ? 250 : patienceMillis))
+                if (ready()) return true;
+            return false;
+        }
+
+        void Rest(int millis)
+        {
+            lock (outbox) if (!outbox.Closing) Monitor.Wait(outbox, millis);
+        }
+
+        /// <summary>Hands the queue to <c>send</c> until the emitter has closed and all is sent, or else returns false.</summary>
+        bool Pump(Send send)
+        {
+            if (!Encode(hello, send)) return false;
+            outbox.Problem = "";
+            for (;;)
+            {
+                Rest(10);
+                var spare = taken.Clear();
+                lock (outbox)
+                {
+                    if (outbox.Closing && outbox.Pending.Length == 0 && outbox.Gap == 0) return true;
+                    taken = outbox.Pending;
+                    outbox.Pending = spare;
+                    outbox.Limit = outbox.Capacity;
+                    if (outbox.Gap > 0) outbox.Restate();
+                }
+                if (Encode(taken, send)) continue;
+                int unsent = taken.CountLines();
+                lock (outbox)
+                {
+                    // The next reader may be a new one, to whom the rest means nothing.
+                    outbox.Drop(unsent + outbox.Pending.CountLines());
+                    outbox.Restate();
+                }
+                return false;
+            }
+        }
+
+        /// <summary>Sends even empty text, which is how an idle game notices that the listener has left.</summary>
+        bool Encode(StringBuilder text, Send send)
+        {
+            encoder.Reset();
+            int done = 0;
+            do
+            {
+                int count = Math.Min(Chunk, text.Length - done);
+                text.CopyTo(done, chars, 0, count);
+                done += count;
+                if (!send(bytes, encoder.GetBytes(chars, 0, count, bytes, 0, false))) return false;
+            } while (done < text.Length);
+            return true;
+        }
+    }
+
+    /// <summary>Writes JSON without garbage, whatever the culture.</summary>
+    static class Json
+    {
+        [ThreadStatic] static char[] window;
+
+        /// <summary>Makes way for the next item of a list or an object.</summary>
+        public static StringBuilder Next(this StringBuilder json) =>
+            json.Length == 0 || json[json.Length - 1] == '{' || json[json.Length - 1] == '[' ? json : json.Append(',');
+
+        public static StringBuilder Key(this StringBuilder json, string name) => json.Next().Quote(name).Append(':');
+
+        public static StringBuilder UnlessEmpty(this StringBuilder json, string name, string text) =>
+            string.IsNullOrEmpty(text) ? json : json.Key(name).Quote(text);
+
+        public static StringBuilder Quote(this StringBuilder json, string text)
+        {
+            json.Append('"');
+            foreach (char c in text ?? "")
+            {
+                if (c < 0x20) json.Append(c < 0x10 ? "\\u000" : "\\u001").Append("0123456789abcdef"[c & 15]);
+                else if (c == '"' || c == '\\') json.Append('\\').Append(c);
+                else json.Append(c);
+            }
+            return json.Append('"');
+        }
+
+        public static StringBuilder QuoteAll(this StringBuilder json, IReadOnlyList<string> texts)
+        {
+            json.Append('[');
+            for (int i = 0; texts != null && i < texts.Count; i++) json.Next().Quote(texts[i]);
+            return json.Append(']');
+        }
+
+        public static StringBuilder Integer(this StringBuilder json, long value)
+        {
+            if (value / 10 != 0) json.Integer(value / 10);
+            else if (value < 0) json.Append('-');
+            return json.Append((char)('0' + Math.Abs(value % 10)));
+        }
+
+        /// <summary>For the time, which changes in every frame: formatting a double makes garbage.</summary>
+        public static void Millionths(this StringBuilder json, long value)
+        {
+            json.Append(value < 0 ? "-" : "").Integer(Math.Abs(value) / 1000000).Append('.');
+            for (int unit = 100000; unit > 0; unit /= 10) json.Integer(Math.Abs(value) / unit % 10);
+        }
+
+        public static StringBuilder Copy(this StringBuilder json, StringBuilder text)
+        {
+            for (int done = 0, count; (count = text.Read(done)) > 0; done += count) json.Append(window, 0, count);
+            return json;
+        }
+
+        public static int CountLines(this StringBuilder text)
+        {
+            int lines = 0;
+            for (int done = 0, count; (count = text.Read(done)) > 0; done += count)
+                for (int i = 0; i < count; i++) lines += window[i] == '\n' ? 1 : 0;
+            return lines;
+        }
+
+        /// <summary>In older runtimes, <c>Equals</c> also compares capacities.</summary>
+        public static bool HasSameText(this StringBuilder one, StringBuilder other)
+        {
+            if (one.Length != other.Length) return false;
+            for (int i = 0; i < one.Length; i++) if (one[i] != other[i]) return false;
+            return true;
+        }
+
+        /// <summary>Fills the window from <c>start</c> on, and says with how much.</summary>
+        static int Read(this StringBuilder text, int start)
+        {
+            window = window ?? new char[1024];
+            int count = Math.Min(window.Length, text.Length - start);
+            text.CopyTo(start, window, 0, count);
+            return count;
+        }
+    }
+}
