@@ -43,4 +43,4 @@ jobs:
         if: runner.os != 'Linux'
         env:
           CXX: ${{ runner.os == 'Windows' && 'g++' || 'clang++' }}
-        run: cargo test --workspace --all-features --locked --test engines -- --ignored cpp::
+        run: cargo test --workspace --all-features --locked --test engines -- --ignored 'cpp::'
