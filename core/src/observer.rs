@@ -7,6 +7,17 @@ pub trait Observer {
     /// Something happened.
     fn record(&mut self, record: Record);
 
+    /// Several things happened, in this order. An observer can then make room for them all at once.
+    #[inline(always)]
+    fn record_all<const N: usize>(&mut self, records: [Record; N])
+    where
+        Self: Sized,
+    {
+        for record in records {
+            self.record(record);
+        }
+    }
+
     /// A call on the machine begins. `snapshot` gives the machine as it is before the call.
     #[inline]
     fn begin(&mut self, _chart: &Arc<Chart>, _snapshot: impl FnOnce() -> Snapshot)

@@ -12,8 +12,8 @@ pub fn run() {
     let shapes: [(&str, Shape); _] = [("wide", wide), ("deep", deep), ("regions", regions), ("table", table)];
     for (name, shape) in shapes {
         let [small, large] = [1_000, 10_000].map(|states| {
-            let (program, events) = (shape(states), (0..states).map(|n| format!("e{n}")));
-            let events: Vec<String> = events.filter(|name| program.chart().event(name).is_ok()).collect();
+            let program = shape(states);
+            let events: Vec<String> = program.chart().to_def().events.into_iter().map(|event| event.name).collect();
             let mut actor = program.spawn();
             let run = || events.iter().for_each(|event| _ = actor.dispatch(event, &mut ()));
             // Each event of `regions` moves all of them, so one is enough.

@@ -1,4 +1,4 @@
-//! The usual dispatch wakes a sleeping machine with one event on one route, so there is nothing to
+//! The usual dispatch gives a sleeping machine one event on one route, so there is nothing to
 //! arbitrate. The event stays in hand for as long as that is so, and else goes on the step's lists.
 
 use super::route::{Bubble, Heard};
@@ -24,9 +24,11 @@ impl<'a, H: Host, O: Observer> Step<'a, H, O> {
         let id = live.memory.next_event;
         live.memory.next_event = id.next();
         live.in_hand = Some(Waiting { id, kind, born: live.memory.now, place: Place::Queued { carried: false } });
-        self.scribe.observer.record(Record::Sent { id, kind, raised: false });
-        self.emit(Record::Step);
-        self.emit(Record::Offered { id });
+        self.scribe.observer.record_all([
+            Record::Sent { id, kind, raised: false },
+            Record::Step,
+            Record::Offered { id },
+        ]);
 
         let (heard, rule) = match &route.end {
             End::Hop(hop) => match self.pass(route.leaf, route.passed, Some(id)) {
@@ -56,8 +58,8 @@ impl<'a, H: Host, O: Observer> Step<'a, H, O> {
 
     #[inline(always)]
     fn elect(&mut self, rule: RuleId) {
-        let no = self.nominate(rule);
-        self.emit(Record::Won { no });
+        let no = self.number();
+        self.scribe.observer.record_all([Record::Proposed { no, rule }, Record::Won { no }]);
     }
 
     #[inline(always)]
@@ -68,7 +70,7 @@ impl<'a, H: Host, O: Observer> Step<'a, H, O> {
             self.exit::<false>(slot, Some(id));
         }
         for entry in hop.entries.iter() {
-            self.enter::<false>(entry, Some(id), Nanos::ZERO);
+            self.enter::<false>(entry, Some(id), Nanos::ZERO, false);
         }
         match self.scribe.live.is_asleep() {
             true => self.conclude(id, Fate::Consumed),

@@ -71,7 +71,7 @@ impl<'a, H: Host, O: Observer> Step<'a, H, O> {
     }
 
     #[inline(always)]
-    fn number(&mut self) -> CandidateNo {
+    pub fn number(&mut self) -> CandidateNo {
         self.next_no.0 += 1;
         CandidateNo(self.next_no.0 - 1)
     }

@@ -47,7 +47,7 @@ impl Cx<'_> {
         self.next_child.map(|child| self.chart().state_name(child))
     }
 
-    /// In a task: whether it was running in the last update, and is not starting now.
+    /// In `enter`: whether a pop returns to the state. In a task: whether it was running in the last update.
     pub fn resumed(&self) -> bool {
         self.resumed
     }

@@ -201,10 +201,11 @@ impl<H: Host, O: Observer> Step<'_, H, O> {
 
     #[inline]
     fn enter_all(&mut self, entries: &[Entry], rule: Option<RuleId>, event: Option<EventId>, early: Nanos) {
+        let resumed = rule.is_some_and(|rule| self.scribe.chart.rules[rule.index()].motion == Motion::Pop);
         for entry in entries {
             match entry.part {
-                Part::Plain => self.enter::<false>(entry, event, early),
-                Part::Busy => self.enter::<true>(entry, event, early),
+                Part::Plain => self.enter::<false>(entry, event, early, resumed),
+                Part::Busy => self.enter::<true>(entry, event, early, resumed),
                 Part::Default => {
                     self.act(&self.scribe.chart.logic[entry.state.index()].initial_actions, entry.state, event)
                 }
@@ -214,7 +215,7 @@ impl<H: Host, O: Observer> Step<'_, H, O> {
     }
 
     #[inline(always)]
-    pub fn enter<const BUSY: bool>(&mut self, entry: &Entry, event: Option<EventId>, early: Nanos) {
+    pub fn enter<const BUSY: bool>(&mut self, entry: &Entry, event: Option<EventId>, early: Nanos, resumed: bool) {
         let (chart, state) = (self.scribe.chart, entry.state);
         self.scribe.live.slots[usize::from(entry.slot)] = Slot { state, since: self.memory().now - early, spent: 0 };
         self.emit(Record::Enter { state, early });
@@ -222,7 +223,7 @@ impl<H: Host, O: Observer> Step<'_, H, O> {
             self.act(&chart.logic[state.index()].entry, state, event);
         }
         self.call(state, event, |host, cx| {
-            cx.next_child = entry.next;
+            (cx.next_child, cx.resumed) = (entry.next, resumed);
             host.enter(cx);
         });
         if BUSY && chart.row(state).kind == StateKind::Final {

@@ -1,6 +1,6 @@
 //! Push and pop.
 
-use statescope_core::{State, limits, pop, push, stay, to};
+use statescope_core::{Code, State, limits, pop, push, stay, to};
 
 use crate::rig::{Rig, leaves, parent};
 
@@ -23,6 +23,15 @@ fn a_pop_returns_to_the_leaves_that_the_push_left() {
     assert_eq!(rig.dispatch("swap"), "-Menu +Map swap:consumed");
     assert_eq!(rig.dispatch("back"), "-Map +Play +Jump back:consumed");
     assert_eq!(rig.dispatch("back"), "Game:nothingtopop !beep back:consumed");
+}
+
+#[test]
+fn enter_code_can_tell_a_return_from_a_fresh_entry() {
+    let chart = parent("R", [State::new("Swing").on("pause", push("Menu")), State::new("Menu").on("back", pop())]);
+    let code = Code::<Vec<bool>>::new().enter("Swing", |returns, cx| returns.push(cx.resumed()));
+    let (mut actor, mut returns) = (code.bind(&chart.build().unwrap()).unwrap().spawn(), Vec::new());
+    ["pause", "back"].into_iter().for_each(|event| _ = actor.dispatch(event, &mut returns));
+    assert_eq!(returns, [false, true]);
 }
 
 #[test]
