@@ -28,3 +28,9 @@ impl MachineFilter {
         }
     }
 }
+
+/// Of the problems that a name has in several charts, a near miss is the likeliest to be about the chart meant.
+pub fn likeliest(problems: Vec<Problem>) -> Option<Problem> {
+    let is_near = |problem: &Problem| problem.help.as_ref().is_some_and(|help| !help.starts_with("the choices"));
+    problems.into_iter().min_by_key(|problem| !is_near(problem))
+}

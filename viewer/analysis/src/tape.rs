@@ -50,11 +50,6 @@ impl Tape {
         Tapes { machines, blank: timed(Self::default()) }
     }
 
-    /// A machine's tape, for these frames at least.
-    pub fn of(trace: &Trace, machine: MachineId, frames: RangeInclusive<Frame>) -> Self {
-        Self::around(trace, [(machine, frames)]).remove(&machine).unwrap_or_default()
-    }
-
     /// The tapes of several machines in one pass, each from the first to the last frame that it is listed with.
     pub fn around(
         trace: &Trace,

@@ -96,6 +96,11 @@ impl Trace {
         Self { progress: progress.clone(), ..self.clone() }
     }
 
+    /// Whether its replays were told to stop, so that what they gave is incomplete.
+    pub fn is_cancelled(&self) -> bool {
+        self.progress.is_cancelled()
+    }
+
     /// Whether it has no frame.
     pub fn is_empty(&self) -> bool {
         self.data.is_empty()

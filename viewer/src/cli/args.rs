@@ -1,39 +1,33 @@
 //! What several commands take, and the opening of their trace.
 
 use std::io::IsTerminal;
-use std::ops::RangeInclusive;
 use std::path::Path;
 use std::time::Duration;
 
-use anyhow::{bail, ensure};
+use anyhow::bail;
 use crossbeam_channel::RecvTimeoutError;
+pub use statescope_analysis::frames::{parse as frame, parse_range as frames};
 use statescope_analysis::overview::Overview;
 use statescope_analysis::{MachineFilter, Progress, Trace};
 use statescope_recorder::Frame;
 
 use super::output;
 
-/// `A..B`, which includes B; either end may be left out, and `N` is one frame.
-pub fn frames(text: &str) -> anyhow::Result<RangeInclusive<Frame>> {
-    let (first, last) = text.split_once("..").unwrap_or((text, text));
-    let end = |text: &str, open: Frame| if text.trim().is_empty() { Ok(open) } else { frame(text) };
-    let range = end(first, *Frame::ALL.start())?..=end(last.trim_start_matches('='), *Frame::ALL.end())?;
-    ensure!(!range.is_empty(), "the range ends before it begins");
-    Ok(range)
-}
-
-pub fn frame(text: &str) -> anyhow::Result<Frame> {
-    text.trim().parse().map(Frame).map_err(|_| anyhow::anyhow!("{text:?} is not a frame's number"))
-}
-
-/// Opens a trace and works on it, with progress on a terminal. Its warnings come once the work has found them all.
+/// Opens a trace and works on it, with progress on a terminal.
 pub fn with_trace<T>(path: &Path, work: impl FnOnce(&Trace) -> anyhow::Result<T>) -> anyhow::Result<T> {
-    with_progress(|progress| {
-        let trace = Trace::open_watched(path, progress)?.watched(progress);
-        let result = work(&trace);
-        trace.warnings().iter().for_each(|warning| output::warn(format_args!("{}: {warning}", path.display())));
-        result
-    })
+    with_progress(|progress| with_watched_trace(path, progress, work))
+}
+
+/// Opens a trace and works on it. Its warnings come once the work has found them all.
+pub fn with_watched_trace<T>(
+    path: &Path,
+    progress: &Progress,
+    work: impl FnOnce(&Trace) -> anyhow::Result<T>,
+) -> anyhow::Result<T> {
+    let trace = Trace::open_watched(path, progress)?.watched(progress);
+    let result = work(&trace);
+    output::warn_all(path, &trace.warnings());
+    result
 }
 
 /// Shows a bar on a terminal if the work takes long enough to wonder about.

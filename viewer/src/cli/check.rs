@@ -1,14 +1,15 @@
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use serde_json::{Value, json};
 use statescope_analysis::InputError;
-use statescope_analysis::expect::{self, Expectations, Match, Mismatch, Results, Standing};
+use statescope_analysis::expect::{self, Expectation, Expectations, Match, Results, Standing};
+use statescope_analysis::why::{self, Why};
 
 use super::output::{self, BAD, BOLD, DIM, GOOD, Out, PLAIN, WARN};
 use super::{Verdict, args};
 
-/// The most mismatches that are printed as text.
-const PRINTED: usize = 20;
+/// The most mismatches that are explained. As text, no others are printed.
+const EXPLAINED: usize = 20;
 
 /// Compare what happened with what was expected
 #[derive(Debug, clap::Args)]
@@ -29,13 +30,20 @@ pub struct Args {
     json: bool,
 }
 
+/// The expectations in the `given` file, or else any beside the trace, with their file.
+pub fn expectations(trace: &Path, given: Option<&Path>) -> anyhow::Result<(PathBuf, Vec<Expectation>)> {
+    let path = given.map_or_else(|| Expectations::path_beside(trace), Path::to_owned);
+    let expectations =
+        if given.is_some() || path.exists() { Expectations::open(&path)? } else { Expectations::default() };
+    output::warn_all(&path, &expectations.warnings);
+    Ok((path, expectations.list))
+}
+
 pub fn run(args: &Args, out: &mut Out) -> anyhow::Result<Verdict> {
-    let path = args.expect.clone().unwrap_or_else(|| Expectations::path_beside(&args.trace));
     args::with_trace(&args.trace, |trace| {
-        let expectations =
-            if args.expect.is_some() || path.exists() { Expectations::open(&path)? } else { Expectations::default() };
-        expectations.warnings.iter().for_each(|warning| output::warn(format_args!("{}: {warning}", path.display())));
-        let results = expect::check(trace, &expectations.list).map_err(InputError::of(&path))?;
+        let (path, expectations) = expectations(&args.trace, args.expect.as_deref())?;
+        let results = expect::check(trace, &expectations).map_err(InputError::of(&path))?;
+        let whys = why::mismatches(trace, &results.mismatches[..results.mismatches.len().min(EXPLAINED)]);
         if results.tallies.is_empty() {
             output::warn(format_args!(
                 "nothing was checked: {} has no expectations, and the game recorded none",
@@ -46,15 +54,20 @@ pub fn run(args: &Args, out: &mut Out) -> anyhow::Result<Verdict> {
             && results.tallies.iter().all(|tally| tally.standing() != Standing::NeverApplied);
         let passed = results.passed() && (all_applied || !args.strict);
         if args.json {
-            out.json(&to_json(&results, passed))
+            out.json(&to_json(&results, &whys, passed))
         } else {
-            print(&results, out)
+            print(&results, &whys, out)
         }
         Ok(if passed { Verdict::Fine } else { Verdict::Differs })
     })
 }
 
-fn to_json(results: &Results, passed: bool) -> Value {
+fn to_json(results: &Results, whys: &[Why], passed: bool) -> Value {
+    let mismatches = results.mismatches.iter().enumerate().map(|(index, mismatch)| {
+        let mut json = mismatch.to_json();
+        json["why"] = json!(whys.get(index));
+        json
+    });
     let tallies = results.tallies.iter().map(|tally| {
         json!({
             "expectation": tally.what,
@@ -66,11 +79,11 @@ fn to_json(results: &Results, passed: bool) -> Value {
             "hint": tally.hint,
         })
     });
-    json!({"ok": passed, "expectations": tallies.collect::<Value>(), "mismatches": results.mismatches.iter().map(Mismatch::to_json).collect::<Value>()})
+    json!({"ok": passed, "expectations": tallies.collect::<Value>(), "mismatches": mismatches.collect::<Value>()})
 }
 
-fn print(results: &Results, out: &mut Out) {
-    for mismatch in results.mismatches.iter().take(PRINTED) {
+fn print(results: &Results, whys: &[Why], out: &mut Out) {
+    for (mismatch, why) in results.mismatches.iter().zip(whys) {
         out.parts(&[
             (BAD.bold(), &"mismatch"),
             (BOLD, &format_args!(" in frame {}, {}: ", mismatch.frame, mismatch.name)),
@@ -84,10 +97,11 @@ fn print(results: &Results, out: &mut Out) {
             };
             out.parts(&[(style, &format_args!("  {:<9}", how.word())), (PLAIN, &mismatch.chart.state_name(state))]);
         }
+        out.parts(&[(BOLD, &"  why      "), (PLAIN, &why.headline)]);
         out.line(PLAIN, "");
     }
-    if results.failures() > PRINTED {
-        out.line(DIM, format_args!("and {} more mismatches; --json lists them", results.failures() - PRINTED));
+    if results.failures() > whys.len() {
+        out.line(DIM, format_args!("and {} more mismatches; --json lists them", results.failures() - whys.len()));
     }
     for tally in &results.tallies {
         let style = match tally.standing() {

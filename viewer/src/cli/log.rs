@@ -1,3 +1,4 @@
+use std::cell::Cell;
 use std::collections::VecDeque;
 use std::ops::RangeInclusive;
 use std::path::PathBuf;
@@ -35,12 +36,15 @@ pub struct Args {
 pub fn run(args: &Args, out: &mut Out) -> anyhow::Result<Verdict> {
     let (machines, frames) = (MachineFilter::new(args.machine.as_deref()), args.frames.clone().unwrap_or(Frame::ALL));
     args::with_trace(&args.trace, |trace| {
-        let (mut last, mut found) = (VecDeque::new(), false);
+        let (mut last, mut found, is_open) = (VecDeque::new(), false, Cell::new(true));
         let mut transitions = Transitions::new(|transition: Transition| {
             if frames.contains(&transition.frame) && machines.matches(&transition.name) {
                 found = true;
                 match args.last {
-                    None => print(&transition, args.json, out),
+                    None => {
+                        print(&transition, args.json, out);
+                        is_open.set(out.is_open());
+                    }
                     Some(count) => {
                         last.push_back(transition);
                         last.drain(..last.len().saturating_sub(count));
@@ -48,7 +52,8 @@ pub fn run(args: &Args, out: &mut Out) -> anyhow::Result<Verdict> {
                 }
             }
         });
-        trace.replay(frames.clone(), &mut (&mut transitions, &mut GapWarnings { last: *frames.end() }));
+        let mut gaps = GapWarnings { last: *frames.end() };
+        trace.replay_while(frames.clone(), &mut (&mut transitions, &mut gaps), |_| is_open.get());
         last.iter().for_each(|transition| print(transition, args.json, out));
         if !found {
             args::require_machine(trace, &machines)?;

@@ -2,10 +2,16 @@
 
 mod args;
 mod check;
+mod diff;
+mod draw;
+mod expect;
 mod log;
 mod output;
 mod run;
+mod search;
 mod show;
+mod stats;
+mod why;
 
 use std::io::{self, Write};
 use std::path::PathBuf;
@@ -21,6 +27,9 @@ Examples:
   statescope connect                          watch a running game
   statescope log run.sstrace --last 20        what happened last
   statescope show run.sstrace --frame 412     all about one frame
+  statescope why run.sstrace --frame 412 --state Roll
+                                              why it is, or is not, in a state
+  statescope stats run.sstrace                coverage, and what looks wrong
   statescope check run.sstrace                compare with run.expect.json
 
 Exit status: 0 fine, 1 a mismatch or difference, 2 bad input or usage.";
@@ -39,7 +48,13 @@ struct Cli {
 enum Command {
     Log(log::Args),
     Show(show::Args),
+    Why(why::Args),
+    Search(search::Args),
     Check(check::Args),
+    Expect(expect::Args),
+    Diff(diff::Args),
+    Stats(stats::Args),
+    Draw(draw::Args),
     Run(run::Args),
     /// Print a script that completes commands in a shell
     #[command(
@@ -79,7 +94,13 @@ fn dispatch(cli: Cli, out: &mut Out) -> anyhow::Result<Verdict> {
         None => window(cli.file),
         Some(Command::Log(args)) => log::run(&args, out),
         Some(Command::Show(args)) => show::run(&args, out),
+        Some(Command::Why(args)) => why::run(&args, out),
+        Some(Command::Search(args)) => search::run(&args, out),
         Some(Command::Check(args)) => check::run(&args, out),
+        Some(Command::Expect(args)) => expect::run(&args, out),
+        Some(Command::Diff(args)) => diff::run(&args, out),
+        Some(Command::Stats(args)) => stats::run(&args, out),
+        Some(Command::Draw(args)) => draw::run(&args, out),
         Some(Command::Run(args)) => run::run(&args, out),
         Some(Command::Completions { shell }) => {
             let mut script = Vec::new();

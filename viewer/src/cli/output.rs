@@ -51,11 +51,19 @@ impl Out {
 
     /// One value on one line.
     pub fn json(&mut self, value: &impl Serialize) {
+        match serde_json::to_string(value) {
+            Ok(text) => self.json_text(&text),
+            Err(error) => self.write(|_| Err(error.into())),
+        }
+    }
+
+    /// One line of JSON.
+    pub fn json_text(&mut self, text: &str) {
         self.write(|to| {
             // JSON escapes only the first 32 controls, and a terminal obeys the others too.
-            let text = serde_json::to_string(value)?;
-            for part in text.split_inclusive(char::is_control) {
-                match part.chars().next_back().filter(|last| last.is_control()) {
+
+            for part in text.split_inclusive(is_control) {
+                match part.chars().next_back().filter(|&last| is_control(last)) {
                     Some(last) => write!(to, "{}\\u{:04x}", part.trim_end_matches(last), u32::from(last))?,
                     None => to.write_all(part.as_bytes())?,
                 }
@@ -70,9 +78,14 @@ impl Out {
     }
 }
 
+/// Whether a terminal obeys it. The overrides of direction can make a line read as something else.
+fn is_control(c: char) -> bool {
+    c.is_control() || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+}
+
 /// The text with its control characters spelled out, but for those in `kept`.
 fn escaped(text: impl Display, kept: &[char]) -> String {
-    let is_unsafe = |c: char| c.is_control() && !kept.contains(&c);
+    let is_unsafe = |c: char| is_control(c) && !kept.contains(&c);
     let text = text.to_string();
     if !text.contains(is_unsafe) {
         return text;
@@ -86,6 +99,16 @@ fn report(style: Style, kind: &str, text: impl Display) {
 
 pub fn warn(text: impl Display) {
     report(WARN.bold(), "warning", text);
+}
+
+/// Warnings about one file.
+pub fn warn_all(path: &std::path::Path, warnings: &[impl Display]) {
+    warnings.iter().for_each(|warning| warn(format_args!("{}: {warning}", path.display())));
+}
+
+/// `1 machine`, or `2 machines`.
+pub fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 
 pub fn error(text: impl Display) {

@@ -1,4 +1,4 @@
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use statescope_analysis::stage::{Stage, open_chart};
 use statescope_analysis::{InputError, Trace, read_text};
@@ -6,8 +6,8 @@ use statescope_core::Problem;
 use statescope_core::file::Script;
 
 use super::Verdict;
-use super::output::{self, BOLD, DIM, Out, PLAIN};
-use crate::files::write_atomically;
+use super::output::{BOLD, DIM, Out, PLAIN, warn_all};
+use crate::export;
 
 /// Run a chart file by a script, with no game
 #[derive(Debug, clap::Args)]
@@ -27,11 +27,8 @@ pub struct Args {
     json: bool,
 }
 
-fn warn_all(path: &Path, warnings: &[Problem]) {
-    warnings.iter().for_each(|warning| output::warn(format_args!("{}: {warning}", path.display())));
-}
-
 pub fn run(args: &Args, out: &mut Out) -> anyhow::Result<Verdict> {
+    args.output.as_deref().map(export::format_of).transpose()?;
     let file = open_chart(&args.chart)?;
     warn_all(&args.chart, &file.warnings);
     let chart = file.runnable().map_err(InputError::of(&args.chart))?;
@@ -54,7 +51,7 @@ pub fn run(args: &Args, out: &mut Out) -> anyhow::Result<Verdict> {
         let mut trace = Trace::default();
         trace.run = stage.run_info();
         stage.take_blocks().into_iter().for_each(|block| trace.push(block));
-        write_atomically(path, |file| Ok(trace.write(file).map(drop)?))?;
+        export::save(&trace, path)?;
     }
     Ok(Verdict::Fine)
 }

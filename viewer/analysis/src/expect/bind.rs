@@ -7,7 +7,7 @@ use statescope_core::{Chart, Leaves, Problem, StateId};
 use statescope_recorder::{ChartId, Replica};
 
 use super::Expectation;
-use crate::MachineFilter;
+use crate::{MachineFilter, likeliest};
 
 #[derive(Clone, Debug)]
 pub(super) struct Bound {
@@ -64,10 +64,4 @@ impl Binder {
         let problems: Option<Vec<_>> = self.charts.values().map(|(_, bound)| bound.as_ref().err().cloned()).collect();
         Some(likeliest(problems?)?.at("", self.expectation.position))
     }
-}
-
-/// Of the problems that a name has in several charts, a near miss is the likeliest to be about the chart meant.
-pub(crate) fn likeliest(problems: Vec<Problem>) -> Option<Problem> {
-    let is_near = |problem: &Problem| problem.help.as_ref().is_some_and(|help| !help.starts_with("the choices"));
-    problems.into_iter().min_by_key(|problem| !is_near(problem))
 }

@@ -13,8 +13,25 @@ use crate::{Outcome, Trace};
 /// What a machine did in some frames, as expectations that pass on this trace: its path at both ends and after each
 /// transition, and each event's route and consumer. Without its `frame`, one about an event applies to all like it.
 pub fn from_range(trace: &Trace, machine: MachineId, frames: RangeInclusive<Frame>) -> Vec<Expectation> {
+    from_machines(trace, &[machine], frames)
+}
+
+/// The same for several machines, one after the other.
+pub fn from_machines(trace: &Trace, machines: &[MachineId], frames: RangeInclusive<Frame>) -> Vec<Expectation> {
     let (first, last) = (*frames.start().max(trace.frames().start()), *frames.end().min(trace.frames().end()));
-    let tape = Tape::of(trace, machine, first..=last);
+    let tapes = Tape::around(trace, machines.iter().map(|&machine| (machine, first..=last)));
+    let mut list: Vec<Expectation> = tapes.values().flat_map(|tape| of_tape(tape, first, last)).collect();
+
+    // Two events of one name may fare differently in one frame, and two machines may share a name.
+    let mut checker = Checker::new(&list);
+    checker.unfinished = (!trace.is_closed()).then(|| *trace.frames().end());
+    trace.replay(Frame::ALL, &mut checker);
+    let mut tallies = checker.results().tallies.into_iter();
+    list.retain(|_| tallies.next().is_some_and(|tally| tally.standing() == Standing::Passed));
+    list
+}
+
+fn of_tape(tape: &Tape, first: Frame, last: Frame) -> Vec<Expectation> {
     let mut busy = vec![first];
     tape.walk(|frame, _, record| {
         use statescope_core::Record::{Enter, Offered};
@@ -42,13 +59,6 @@ pub fn from_range(trace: &Trace, machine: MachineId, frames: RangeInclusive<Fram
         );
     }
     list.dedup();
-
-    // Two events of one name may fare differently in one frame, and two machines may share a name.
-    let mut checker = Checker::new(&list);
-    checker.unfinished = (!trace.is_closed()).then(|| *trace.frames().end());
-    trace.replay(Frame::ALL, &mut checker);
-    let mut tallies = checker.results().tallies.into_iter();
-    list.retain(|_| tallies.next().is_some_and(|tally| tally.standing() == Standing::Passed));
     list
 }
 

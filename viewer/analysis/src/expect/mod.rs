@@ -18,8 +18,7 @@ mod checker;
 mod file;
 mod results;
 
-pub(crate) use bind::likeliest;
-pub use capture::from_range;
+pub use capture::{from_machines, from_range};
 pub use checker::{Checker, check};
 pub use file::{Expectation, Expectations};
 pub use results::{Compared, Level, Match, Mismatch, Results, Standing, Tally, align, align_path};

@@ -86,7 +86,7 @@ impl Query {
     pub fn check(&self, trace: &Trace) -> Result<(), Problem> {
         let problems: Option<Vec<Problem>> =
             trace.charts().iter().map(|(_, chart)| self.expression(chart).err()).collect();
-        problems.and_then(crate::expect::likeliest).map_or(Ok(()), Err)
+        problems.and_then(crate::likeliest).map_or(Ok(()), Err)
     }
 
     pub(super) fn expression(&self, chart: &Chart) -> Result<Option<Expr>, Problem> {

@@ -13,6 +13,8 @@ use super::{EventCounts, RuleCounts, StateCounts, Usage};
 pub struct Table {
     /// The chart's name.
     pub chart: String,
+    /// The name of its machines, if it is of one name only.
+    pub machine: Option<String>,
     /// How many machines were counted.
     pub machines: usize,
     /// In chart order, without the root and history nodes.
@@ -72,6 +74,7 @@ impl Usage {
         });
         Table {
             chart: chart.name().to_owned(),
+            machine: None,
             machines: self.machines,
             states: states.map(|&id| StateRow { id, path: chart.path(id), counts: of_state(id) }).collect(),
             rules: rules.collect(),
@@ -124,6 +127,7 @@ impl Table {
         });
         json!({
             "chart": self.chart,
+            "machine": self.machine,
             "machines": self.machines,
             "coverage": {
                 "states": self.states.len(), "states_visited": self.states_visited(),
@@ -136,11 +140,11 @@ impl Table {
     }
 }
 
-/// Adds up the tables of charts that share a name, matching their lines by name too.
+/// Adds up the tables that share their names, matching their lines by name too.
 pub fn merge(tables: impl IntoIterator<Item = Table>) -> Vec<Table> {
     let (mut merged, mut positions) = (Vec::<Table>::new(), FxHashMap::default());
     for table in tables {
-        let position = *positions.entry(table.chart.clone()).or_insert(merged.len());
+        let position = *positions.entry((table.chart.clone(), table.machine.clone())).or_insert(merged.len());
         match merged.get_mut(position) {
             Some(sum) => sum.add(table),
             None => merged.push(table),

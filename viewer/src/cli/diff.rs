@@ -1,0 +1,96 @@
+use std::path::PathBuf;
+
+use serde_json::{Value, json};
+use statescope_analysis::diff::{Diff, Difference, Pair, diff};
+
+use super::output::{self, BAD, BOLD, DIM, GOOD, Out, PLAIN, WARN, counted};
+use super::{Verdict, args};
+
+/// The most machines that are printed as text.
+const PRINTED: usize = 20;
+
+/// Find where two runs first diverge, machine by machine
+#[derive(Debug, clap::Args)]
+#[command(after_help = "Example:\n  statescope diff before.sstrace after.sstrace")]
+pub struct Args {
+    /// One trace
+    a: PathBuf,
+    /// The other
+    b: PathBuf,
+    /// Also fail if only inputs or the traces' lengths differ, or if a gap could hide a difference
+    #[arg(long)]
+    strict: bool,
+    /// Print one JSON object
+    #[arg(long)]
+    json: bool,
+}
+
+pub fn run(args: &Args, out: &mut Out) -> anyhow::Result<Verdict> {
+    let (diff, frames) =
+        args::with_trace(&args.a, |a| args::with_trace(&args.b, |b| Ok((diff(a, b), [a.frames(), b.frames()]))))?;
+    if frames[0] != frames[1] {
+        let [a, b] = frames.each_ref().map(|frames| format!("{} to {}", frames.start(), frames.end()));
+        output::warn(format_args!("A has frames {a} and B has {b}; only those in both are compared"));
+    }
+    if diff.has_gaps {
+        output::warn("a trace has a gap, in which nothing is compared");
+    }
+    let identical = frames[0] == frames[1] && !diff.has_gaps && diff.machines.iter().all(|pair| pair.input.is_none());
+    let same = diff.is_same() && (identical || !args.strict);
+    if args.json {
+        let machine = |pair: &Pair| {
+            let only_in = match pair.ids {
+                [_, None] => Some("a"),
+                [None, _] => Some("b"),
+                _ => None,
+            };
+            json!({"machine": &*pair.name, "only_in": only_in, "divergence": pair.divergence, "input": pair.input})
+        };
+        let frames = diff.frames.as_ref().map(|frames| [frames.start(), frames.end()]);
+        out.json(
+            &json!({"same": same, "frames": frames, "machines": diff.machines.iter().map(machine).collect::<Value>()}),
+        );
+    } else {
+        print(&diff, out);
+    }
+    Ok(if same { Verdict::Fine } else { Verdict::Differs })
+}
+
+fn print(diff: &Diff, out: &mut Out) {
+    let Some(frames) = &diff.frames else { return out.line(BAD, "the traces have no frame in common") };
+    let sides = |out: &mut Out, title: String, difference: &Difference| {
+        out.line(PLAIN, format_args!("  {title}"));
+        out.parts(&[(DIM, &"    A  "), (PLAIN, &difference.a)]);
+        out.parts(&[(DIM, &"    B  "), (PLAIN, &difference.b)]);
+    };
+    let differing = diff.machines.iter().filter(|pair| pair.divergence.is_some() || pair.input.is_some());
+    for pair in differing.clone().take(PRINTED) {
+        match &pair.divergence {
+            Some(divergence) => {
+                out.parts(&[(BOLD, &pair.name), (BAD, &format_args!(" diverges in frame {}", divergence.frame))]);
+                sides(out, divergence.what.clone(), divergence);
+            }
+            None => out.parts(&[(BOLD, &pair.name), (WARN, &" goes through the same states")]),
+        }
+        match &pair.input {
+            Some(input) => {
+                sides(out, format!("first different input, in frame {}: {}", input.frame, input.what), input)
+            }
+            None if pair.ids.iter().all(Option::is_some) => {
+                out.line(PLAIN, "  no input differs, so the chart or the code does")
+            }
+            None => {}
+        }
+        out.line(PLAIN, "");
+    }
+    if let more @ 1.. = differing.count().saturating_sub(PRINTED) {
+        out.line(DIM, format_args!("and {more} more; --json lists them"));
+    }
+    let diverging = diff.machines.iter().filter(|pair| pair.divergence.is_some()).count();
+    let (machines, span) =
+        (counted(diff.machines.len(), "machine"), format!("frames {} to {}", frames.start(), frames.end()));
+    match diverging {
+        0 => out.line(GOOD, format_args!("no divergence in {machines}, {span}")),
+        _ => out.line(BAD, format_args!("divergence in {diverging} of {machines}, {span}")),
+    }
+}

@@ -1,0 +1,117 @@
+use std::io::Write;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use anyhow::{Context, bail, ensure};
+use serde_json::json;
+use statescope_analysis::expect::{self, Mismatch};
+use statescope_analysis::stage::{is_chart, open_chart};
+use statescope_analysis::{InputError, MachineFilter, Trace, stats};
+use statescope_core::Chart;
+use statescope_recorder::Frame;
+
+use super::output::{self, Out};
+use super::{Verdict, args, check};
+use crate::files::write_atomically;
+use crate::marks;
+use crate::picture::{Marks, svg};
+
+/// Draw a chart as SVG
+#[derive(Debug, clap::Args)]
+#[command(
+    after_help = "Examples:\n  statescope draw hero.json -o hero.svg\n  statescope draw run.sstrace -o bug.svg --frame 447 --machine hero"
+)]
+pub struct Args {
+    /// A chart or a trace
+    file: PathBuf,
+    /// The picture
+    #[arg(short, long, value_name = "OUT.svg")]
+    output: PathBuf,
+    /// Mark this frame: active states, an event's route, winners, losers and expected states
+    #[arg(long, value_name = "N", value_parser = args::frame)]
+    frame: Option<Frame>,
+    /// Whose chart [default: the first machine, or the one with a mismatch in the frame]
+    #[arg(long, value_name = "M")]
+    machine: Option<String>,
+    /// Shade each state by the time spent in it
+    #[arg(long, conflicts_with = "frame")]
+    heat: bool,
+    /// Print one JSON object on what was drawn
+    #[arg(long)]
+    json: bool,
+}
+
+struct Drawing {
+    chart: Arc<Chart>,
+    marks: Marks,
+    machine: Option<Arc<str>>,
+}
+
+pub fn run(args: &Args, out: &mut Out) -> anyhow::Result<Verdict> {
+    let is_svg = args.output.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("svg"));
+    ensure!(is_svg, "the picture is SVG, so its name must end in .svg, and {} does not", args.output.display());
+    let Drawing { chart, marks, machine } = if is_chart(&args.file) {
+        ensure!(
+            args.frame.is_none() && !args.heat,
+            "--frame and --heat need a trace, and {} is a chart",
+            args.file.display()
+        );
+        let file = open_chart(&args.file)?;
+        output::warn_all(&args.file, &file.warnings);
+        Drawing { chart: Arc::clone(file.drawing()), marks: Marks::default(), machine: None }
+    } else {
+        let machines = MachineFilter::new(args.machine.as_deref());
+        args::with_trace(&args.file, |trace| match args.frame {
+            Some(frame) => of_frame(args, trace, &machines, frame),
+            None => of_trace(args, trace, &machines),
+        })?
+    };
+    let picture = svg(&chart, &marks).map_err(InputError::of(&args.file))?;
+    write_atomically(&args.output, |file| Ok(file.write_all(picture.as_bytes())?))?;
+    if args.json {
+        let file = args.output.display().to_string();
+        out.json(&json!({"file": file, "chart": chart.name(), "machine": machine.as_deref(), "frame": args.frame}));
+    }
+    Ok(Verdict::Fine)
+}
+
+fn of_trace(args: &Args, trace: &Trace, machines: &MachineFilter) -> anyhow::Result<Drawing> {
+    let stats = stats::stats(trace);
+    machines.require(stats.machines.iter().map(|(who, _)| &who.name))?;
+    let charts = stats.by_chart(machines);
+    let (_, usage) = charts.first().context("the trace has no machines")?;
+    if charts.iter().any(|(_, other)| other.chart.name() != usage.chart.name()) {
+        output::warn(format_args!(
+            "the trace has several charts, and this is {}; --machine picks another",
+            usage.chart.name()
+        ));
+    }
+    let marks = Marks { heat: if args.heat { usage.heat() } else { Vec::new() }, ..Marks::default() };
+    Ok(Drawing { chart: Arc::clone(&usage.chart), marks, machine: None })
+}
+
+fn of_frame(args: &Args, trace: &Trace, machines: &MachineFilter, frame: Frame) -> anyhow::Result<Drawing> {
+    args::require_frame(trace, frame)?;
+    // Expectations only add marks, so bad ones do not stop the picture.
+    let results = check::expectations(&args.file, None)
+        .and_then(|(path, list)| Ok(expect::check(trace, &list).map_err(InputError::of(&path))?));
+    let results = results.inspect_err(|error| output::warn(error)).unwrap_or_default();
+    let mismatches: Vec<&Mismatch> = results.mismatches.iter().filter(|mismatch| mismatch.frame == frame).collect();
+
+    let moments = trace.moments(frame, machines);
+    let mut reports = moments.iter().filter_map(|(_, moment)| moment.report());
+    let mismatched =
+        reports.clone().find(|report| mismatches.iter().any(|mismatch| mismatch.machine == report.machine.id));
+    let Some(report) = mismatched.or(reports.next()) else {
+        args::require_machine(trace, machines)?;
+        bail!("the trace does not show that machine in frame {frame}");
+    };
+    if reports.next().is_some() {
+        output::warn(format_args!(
+            "the frame has several machines, and this is {}; --machine picks another",
+            report.machine.name
+        ));
+    }
+    let (chart, machine) = (Arc::clone(&report.machine.chart), Some(Arc::clone(&report.machine.name)));
+    Ok(Drawing { chart, marks: marks::of_frame(report, None, &mismatches), machine })
+}

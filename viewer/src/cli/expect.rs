@@ -1,0 +1,71 @@
+use std::io::Write;
+use std::ops::RangeInclusive;
+use std::path::PathBuf;
+
+use anyhow::ensure;
+use serde_json::json;
+use statescope_analysis::MachineFilter;
+use statescope_analysis::expect::{self, Expectations};
+use statescope_analysis::overview::Overview;
+use statescope_recorder::Frame;
+
+use super::output::{Out, PLAIN, counted};
+use super::{Verdict, args};
+use crate::files::write_atomically;
+
+/// Save what happened as expectations, to edit into what should happen
+#[derive(Debug, clap::Args)]
+#[command(after_help = "Example:\n  statescope expect run.sstrace --machine hero --frames 420..450 -o run.expect.json")]
+pub struct Args {
+    /// The trace
+    trace: PathBuf,
+    /// Only machines of this name; `*` stands for any text
+    #[arg(long, value_name = "M")]
+    machine: Option<String>,
+    /// Only these frames, B included
+    #[arg(long, value_name = "A..B", value_parser = args::frames)]
+    frames: Option<RangeInclusive<Frame>>,
+    /// Write them here, and not to standard output
+    #[arg(short, long, value_name = "FILE")]
+    output: Option<PathBuf>,
+    /// Replace that file if it exists
+    #[arg(long, requires = "output")]
+    force: bool,
+    /// Print them as JSON on one line
+    #[arg(long)]
+    json: bool,
+}
+
+pub fn run(args: &Args, out: &mut Out) -> anyhow::Result<Verdict> {
+    // Such a file is edited by hand, so there may be work in it.
+    if let Some(path) = &args.output {
+        ensure!(args.force || !path.exists(), "{} exists already\nhelp: --force replaces it", path.display());
+    }
+    let (filter, frames) = (MachineFilter::new(args.machine.as_deref()), args.frames.clone().unwrap_or(Frame::ALL));
+    let list = args::with_trace(&args.trace, |trace| {
+        let overview = Overview::of(trace);
+        filter.require(overview.lanes().iter().map(|lane| &lane.name))?;
+        let machines: Vec<_> =
+            overview.lanes().iter().filter(|lane| filter.matches(&lane.name)).map(|lane| lane.id).collect();
+        let list = expect::from_machines(trace, &machines, frames);
+        let known = trace.frames();
+        ensure!(
+            !list.is_empty(),
+            "nothing is known of those frames; the trace has frames {} to {}",
+            known.start(),
+            known.end()
+        );
+        Ok(list)
+    })?;
+    if let Some(path) = &args.output {
+        write_atomically(path, |file| Ok(file.write_all(Expectations::to_text(&list).as_bytes())?))?;
+    }
+    match &args.output {
+        _ if args.json => out.json(&json!({"expect": list})),
+        Some(path) => {
+            out.line(PLAIN, format_args!("wrote {} to {}", counted(list.len(), "expectation"), path.display()))
+        }
+        None => Expectations::to_text(&list).lines().for_each(|line| out.json_text(line)),
+    }
+    Ok(Verdict::Fine)
+}

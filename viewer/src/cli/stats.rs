@@ -1,0 +1,179 @@
+use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use rayon::prelude::*;
+use serde_json::{Value, json};
+use statescope_analysis::findings::{self, Finding, Severity};
+use statescope_analysis::stats::{self, EventCounts, RuleCounts, Table};
+use statescope_analysis::{MachineFilter, Progress, Trace};
+
+use super::output::{self, BAD, BOLD, DIM, GOOD, Out, PLAIN, WARN, counted};
+use super::{Verdict, args};
+
+/// Count coverage, time in state and event outcomes, and list what looks wrong
+#[derive(Debug, clap::Args)]
+#[command(
+    after_help = "Examples:\n  statescope stats run.sstrace --machine hero\n  statescope stats playtests/*.sstrace --findings"
+)]
+pub struct Args {
+    /// The traces, whose counts are added up by names
+    #[arg(required = true, value_name = "TRACE")]
+    traces: Vec<PathBuf>,
+    /// Only machines of this name; `*` stands for any text
+    #[arg(long, value_name = "M")]
+    machine: Option<String>,
+    /// A table for each machine's name, and not for each chart
+    #[arg(long)]
+    by_machine: bool,
+    /// Only the findings
+    #[arg(long)]
+    findings: bool,
+    /// Print one JSON object
+    #[arg(long)]
+    json: bool,
+}
+
+/// What some traces add up to.
+#[derive(Default)]
+struct Sum {
+    traces: usize,
+    frames: u64,
+    tables: Vec<Table>,
+    findings: Vec<Finding>,
+    /// Why traces were left out.
+    errors: Vec<anyhow::Error>,
+}
+
+impl Sum {
+    fn add(mut self, other: Self) -> Self {
+        self.errors.extend(other.errors);
+        Self {
+            traces: self.traces + other.traces,
+            frames: self.frames.saturating_add(other.frames),
+            tables: stats::merge(self.tables.into_iter().chain(other.tables)),
+            findings: findings::merge(self.findings.into_iter().chain(other.findings)),
+            errors: self.errors,
+        }
+    }
+}
+
+pub fn run(args: &Args, out: &mut Out) -> anyhow::Result<Verdict> {
+    let done = AtomicU64::new(0);
+    let mut sum = args::with_progress(|progress| match &args.traces[..] {
+        [path] => count(args, path, progress),
+        paths => (paths.par_iter().map(|path| count(args, path, &Progress::default())))
+            .inspect(|_| _ = progress.report(done.fetch_add(1, Ordering::Relaxed) + 1, paths.len() as u64))
+            .reduce(Sum::default, Sum::add),
+    });
+    if let Some(name) = args.machine.as_ref().filter(|_| sum.tables.is_empty() && sum.errors.is_empty()) {
+        anyhow::bail!("no trace has a machine named {name:?}");
+    }
+    if args.findings {
+        sum.tables.clear();
+    }
+    if sum.traces > 0 && args.json {
+        let tables = sum.tables.iter().map(Table::to_json).collect::<Value>();
+        out.json(&json!({"traces": sum.traces, "frames": sum.frames, "charts": tables, "findings": sum.findings}));
+    } else if sum.traces > 0 {
+        sum.tables.iter().for_each(|table| print_table(table, out));
+        print_findings(&sum.findings, out);
+    }
+    // One bad file among thousands must not cost the rest, nor pass unnoticed.
+    let last = sum.errors.pop();
+    sum.errors.iter().for_each(output::error);
+    last.map_or(Ok(Verdict::Fine), Err)
+}
+
+fn count(args: &Args, path: &Path, progress: &Progress) -> Sum {
+    let (machines, is_alone) = (MachineFilter::new(args.machine.as_deref()), args.traces.len() == 1);
+    let work = |trace: &Trace| {
+        let (mut findings, stats) = findings::with_stats(trace, &machines);
+        if is_alone {
+            machines.require(stats.machines.iter().map(|(who, _)| &who.name))?;
+        } else {
+            let links = findings.iter_mut().flat_map(|finding| &mut finding.links);
+            links.for_each(|link| link.label = format!("{}: {}", path.display(), link.label));
+        }
+        let picked = stats.machines.iter().filter(|(who, _)| machines.matches(&who.name));
+        let tables = match args.by_machine {
+            true => {
+                stats::merge(picked.map(|(who, usage)| Table { machine: Some(who.name.to_string()), ..usage.table() }))
+            }
+            false => stats.tables(&machines),
+        };
+        let frames = (trace.frames().end().0 - trace.frames().start().0).saturating_add(1);
+        Ok(Sum { traces: 1, frames, tables, findings, errors: Vec::new() })
+    };
+    args::with_watched_trace(path, progress, work).unwrap_or_else(|error| Sum { errors: vec![error], ..Sum::default() })
+}
+
+fn print_table(table: &Table, out: &mut Out) {
+    let title =
+        table.machine.as_ref().map_or_else(|| table.chart.clone(), |machine| format!("{machine} ({})", table.chart));
+    let coverage = format!(
+        ": {}, {} of {} states visited, {} of {} rules run",
+        counted(table.machines, "machine"),
+        table.states_visited(),
+        table.states.len(),
+        table.rules_run(),
+        table.rules.len()
+    );
+    out.parts(&[(BOLD, &title), (PLAIN, &coverage)]);
+    let mut section = |columns: &[&str], name: &str, rows: Vec<(bool, Vec<String>, &str)>| {
+        if rows.is_empty() {
+            return;
+        }
+        // Names come last, so that their width does not matter.
+        let width = |column: usize| {
+            rows.iter().map(|(_, cells, _)| cells[column].len()).fold(columns[column].len(), usize::max)
+        };
+        let widths: Vec<usize> = (0..columns.len()).map(width).collect();
+        let line = |cells: &[String], name: &str| {
+            cells.iter().zip(&widths).map(|(cell, width)| format!("  {cell:>width$}")).collect::<String>() + "  " + name
+        };
+        out.line(DIM, line(&columns.iter().map(ToString::to_string).collect::<Vec<_>>(), name));
+        rows.iter().for_each(|(used, cells, name)| out.line(if *used { PLAIN } else { WARN }, line(cells, name)));
+        out.line(PLAIN, "");
+    };
+    let numbers = |counts: &[u64]| counts.iter().map(u64::to_string).collect::<Vec<_>>();
+    let states = table.states.iter().map(|row| {
+        let mut cells = numbers(&[row.counts.visits, row.counts.frames]);
+        cells.extend([format!("{:.2}", row.counts.time.as_secs()), format!("{:.1}%", 100.0 * table.share(row))]);
+        (row.counts.visits > 0, cells, &*row.path)
+    });
+    section(&["visits", "frames", "seconds", "share"], "state", states.collect());
+    let rules = table.rules.iter().map(|row| {
+        let RuleCounts { won, lost, refused } = row.counts;
+        (won > 0, numbers(&[won, lost, refused]), &*row.rule)
+    });
+    section(&["won", "lost", "refused"], "rule", rules.collect());
+    let events = table.events.iter().map(|row| {
+        let EventCounts { consumed, ignored, lost, expired, dropped, held } = row.counts;
+        (row.counts.total() > 0, numbers(&[consumed, ignored, lost, expired, dropped, held]), &*row.name)
+    });
+    section(&["consumed", "ignored", "lost", "expired", "dropped", "held"], "event", events.collect());
+}
+
+fn print_findings(findings: &[Finding], out: &mut Out) {
+    if findings.is_empty() {
+        out.line(GOOD, "no findings");
+    }
+    for finding in findings {
+        let style = match finding.severity {
+            Severity::Error => BAD,
+            Severity::Warning => WARN,
+            Severity::Note => DIM,
+        };
+        out.parts(&[(style, &format_args!("{:<9}", finding.severity.word())), (BOLD, &finding.title)]);
+        out.line(PLAIN, format_args!("{:9}{}", "", finding.detail));
+        if finding.count > 0 {
+            let places: Vec<String> =
+                finding.links.iter().map(|link| format!("{} in frame {}", link.label, link.frame)).collect();
+            let more = if finding.count > places.len() as u64 { ", ..." } else { "" };
+            out.line(
+                DIM,
+                format_args!("{:9}{}: {}{more}", "", counted(finding.count as usize, "time"), places.join(", ")),
+            );
+        }
+    }
+}

@@ -1,0 +1,96 @@
+use std::path::PathBuf;
+
+use serde_json::json;
+use statescope_analysis::overview::Overview;
+use statescope_analysis::why::{self, Why};
+use statescope_analysis::{MachineFilter, Trace, likeliest};
+use statescope_core::{Chart, StateId};
+use statescope_recorder::{Frame, MachineId};
+
+use super::output::{BOLD, DIM, Out, PLAIN, WARN};
+use super::{Verdict, args};
+
+/// Say why a machine is, or is not, in a state
+#[derive(Debug, clap::Args)]
+#[command(after_help = "Example:\n  statescope why run.sstrace --frame 447 --state Roll --machine hero")]
+pub struct Args {
+    /// The trace
+    trace: PathBuf,
+    /// The frame, as things stand at its end
+    #[arg(long, value_name = "N", value_parser = args::frame)]
+    frame: Frame,
+    /// The state: its name, or any tail of its path
+    #[arg(long, value_name = "S")]
+    state: String,
+    /// Only machines of this name; `*` stands for any text [default: all that have the state]
+    #[arg(long, value_name = "M")]
+    machine: Option<String>,
+    /// Print one JSON object a machine
+    #[arg(long)]
+    json: bool,
+}
+
+struct Asked<'a> {
+    machine: MachineId,
+    name: String,
+    chart: &'a Chart,
+    state: StateId,
+}
+
+pub fn run(args: &Args, out: &mut Out) -> anyhow::Result<Verdict> {
+    args::with_trace(&args.trace, |trace| {
+        args::require_frame(trace, args.frame)?;
+        let asked = machines(trace, args)?;
+        let questions: Vec<_> = asked.iter().map(|asked| (asked.machine, asked.state)).collect();
+        for (index, (asked, why)) in asked.iter().zip(why::each(trace, &questions, args.frame)).enumerate() {
+            if args.json {
+                let (frame, machine, state) = (args.frame, &asked.name, asked.chart.place(asked.state));
+                let Why { active, headline, reasons } = why;
+                out.json(&json!({
+                    "frame": frame, "machine": machine, "state": state, "active": active, "headline": headline, "reasons": reasons,
+                }));
+                continue;
+            }
+            if index > 0 {
+                out.line(PLAIN, "");
+            }
+            out.line(BOLD, &why.headline);
+            for reason in &why.reasons {
+                let label = format!("  {:<15} ", reason.cause.label());
+                if reason.title.is_empty() {
+                    out.parts(&[(WARN, &label), (PLAIN, &reason.text)]);
+                } else {
+                    out.parts(&[(WARN, &label), (DIM, &reason.title)]);
+                    out.line(PLAIN, format_args!("{:18}{}", "", reason.text));
+                }
+            }
+        }
+        Ok(Verdict::Fine)
+    })
+}
+
+/// The named machines that have the state. If any of them is alive in the frame, only those that are.
+fn machines<'a>(trace: &'a Trace, args: &Args) -> anyhow::Result<Vec<Asked<'a>>> {
+    let (filter, overview) = (MachineFilter::new(args.machine.as_deref()), Overview::of(trace));
+    filter.require(overview.lanes().iter().map(|lane| &lane.name))?;
+    let (mut alive, mut others, mut problems) = (Vec::new(), Vec::new(), std::collections::BTreeMap::new());
+    for lane in overview.lanes().iter().filter(|lane| filter.matches(&lane.name)) {
+        let Some(chart) = trace.charts().get(lane.chart).filter(|_| !problems.contains_key(&lane.chart)) else {
+            continue;
+        };
+        match chart.find(&args.state) {
+            Ok(state) => if lane.is_alive(args.frame) { &mut alive } else { &mut others }.push(Asked {
+                machine: lane.id,
+                name: lane.name.to_string(),
+                chart,
+                state,
+            }),
+            Err(problem) => _ = problems.insert(lane.chart, problem),
+        }
+    }
+    match ([alive, others].into_iter().find(|asked| !asked.is_empty()), likeliest(problems.into_values().collect())) {
+        (Some(asked), _) => Ok(asked),
+        (None, Some(problem)) => Err(problem.into()),
+        (None, None) => anyhow::bail!("the trace has no machines"),
+    }
+}

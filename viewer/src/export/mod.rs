@@ -1,0 +1,45 @@
+//! Traces for other programs.
+
+mod chrome;
+mod parquet;
+
+use std::path::Path;
+
+use anyhow::bail;
+use statescope_analysis::Trace;
+
+pub use self::chrome::chrome;
+pub use self::parquet::parquet;
+use crate::files::write_atomically;
+
+/// The extensions that [`save`] knows, each with its format's name.
+pub const EXTENSIONS: &[(&str, &str)] =
+    &[("sstrace", "Statescope trace"), ("json", "Chrome and Perfetto trace"), ("parquet", "Parquet")];
+
+/// Fails if [`save`] does not know the format of a file of this name. Else returns its extension.
+pub fn format_of(path: &Path) -> anyhow::Result<&'static str> {
+    let extension = path.extension().unwrap_or_default();
+    let mut known = EXTENSIONS.iter().map(|(known, _)| *known);
+    match known.clone().find(|known| extension.eq_ignore_ascii_case(known)) {
+        Some(known) => Ok(known),
+        None => {
+            let first = known.next().unwrap_or_default().to_owned();
+            let known = known.fold(first, |list, next| format!("{list}, .{next}"));
+            bail!("cannot tell a format from the name {}\nhelp: end it in one of .{known}", path.display())
+        }
+    }
+}
+
+/// Writes a trace whole or not at all, in the format that the file's extension names.
+pub fn save(trace: &Trace, path: &Path) -> anyhow::Result<()> {
+    let format = format_of(path)?;
+    write_atomically(path, |file| {
+        match format {
+            "json" => chrome(trace, file)?,
+            "parquet" => parquet(trace, file)?,
+            _ => _ = trace.write(file)?,
+        }
+        anyhow::ensure!(!trace.is_cancelled(), "it was cancelled");
+        Ok(())
+    })
+}
