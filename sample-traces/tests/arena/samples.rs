@@ -1,10 +1,11 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use arena::Setup;
 use arena::samples::{SAMPLES, Sample, write_all};
+use arena::{Bug, CROWD, Setup};
 use statescope_analysis::Trace;
 use statescope_analysis::expect::{self, Expectations, Results, Standing};
+use statescope_analysis::findings::{Kind, findings};
 use statescope_core::def::StateKind;
 use statescope_core::{Fate, Record};
 
@@ -87,4 +88,22 @@ fn without_its_bug_each_run_meets_every_expectation() {
         let results = check(sample, &path);
         assert!(results.tallies.iter().all(|tally| tally.standing() == Standing::Passed), "{}: {results}", sample.name);
     }
+}
+
+#[test]
+fn the_clean_run_has_no_findings() {
+    assert_eq!(findings(&Trace::open(shipped("clean.sstrace")).unwrap()), []);
+}
+
+#[test]
+fn in_a_crowd_the_debugger_finds_the_odd_one_stuck_and_nothing_else() {
+    let found = |bug| {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("crowd.sstrace");
+        Sample { name: "crowd", setup: Setup { enemies: CROWD, seed: 1, bug }, frames: 1800 }.record(&path).unwrap();
+        let found = findings(&Trace::open(path).unwrap());
+        found.iter().map(|finding| (finding.kind, finding.count, finding.links[0].label.clone())).collect::<Vec<_>>()
+    };
+    assert_eq!(found(None), []);
+    assert_eq!(found(Some(Bug::OddOne)), [(Kind::Stuck, 1, "goblin 20".to_owned())]);
 }
