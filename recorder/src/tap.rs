@@ -71,6 +71,7 @@ impl Tap {
         }
     }
 
+    #[cold]
     #[inline(never)]
     fn take_turn(&mut self, entry: Entry) {
         let Some(queue) = &self.queue else { return };
@@ -84,20 +85,25 @@ impl Tap {
     }
 }
 
+// Forced inlining is what makes a record cheap, but it would also make a game's debug build slow to compile.
 impl Observer for Tap {
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn record(&mut self, record: Record) {
         if self.token != Token::MUTE && !queue::continue_turn(self.token, record) {
+            // Another machine has written since, or the page is full.
             self.take_turn(Entry::Record(record));
         }
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn begin(&mut self, chart: &Arc<Chart>, snapshot: impl FnOnce() -> Snapshot) {
-        match self.queue.as_ref().map(|queue| queue.stamp()).filter(|stamp| *stamp != self.stamp) {
-            None => {}
-            Some(stamp) if stamp.differs_only_in_frame(self.stamp) => (self.stamp, self.token) = (stamp, Token::STALE),
-            Some(stamp) => self.state(stamp, chart, snapshot),
+        let Some(queue) = &self.queue else { return };
+        match queue.stamp() {
+            stamp if stamp == self.stamp => {}
+            stamp if stamp.differs_only_in_frame(self.stamp) => {
+                (self.stamp, self.token) = (stamp, queue::begin_turn(queue, self.id, &mut self.turns, stamp));
+            }
+            stamp => self.state(stamp, chart, snapshot),
         }
     }
 

@@ -126,10 +126,10 @@ impl Watch {
         }
     }
 
-    fn judge_expectations(&mut self, machine: &Replica) {
+    fn judge_expectations(&mut self, machine: &Replica, until: Frame) {
         let Some(expected) = self.expected.get_mut(&machine.id) else { return };
         expected.retain(|(state, _)| !machine.snapshot.is_active(&machine.chart, *state));
-        let missed = expected.extract_if(.., |(_, last)| *last <= self.frame).count();
+        let missed = expected.extract_if(.., |(_, last)| *last <= self.frame.max(until)).count();
         if expected.is_empty() {
             self.expected.remove(&machine.id);
         }
@@ -150,7 +150,7 @@ impl Visitor for Watch {
             world.machines().for_each(|machine| self.judge_conditions(machine));
         }
         if !self.expected.is_empty() {
-            world.machines().for_each(|machine| self.judge_expectations(machine));
+            world.machines().for_each(|machine| self.judge_expectations(machine, world.until));
         }
     }
 

@@ -1,8 +1,10 @@
 //! The operations other than records, and what writer and reader both track through a segment.
 
+use std::ops::Range;
+
 use statescope_core::Nanos;
 
-use super::wire::{Context, Trends};
+use super::wire::{Context, Trend};
 use crate::{Frame, MachineId, Replica};
 
 pub(super) const FRAME: u8 = 0;
@@ -24,8 +26,9 @@ pub(super) struct Cursor {
     pub seat: usize,
     pub last_arrival: MachineId,
     last_dt: Nanos,
-    /// By seat.
-    trends: Vec<Trends>,
+    pub trends: Vec<Trend>,
+    /// By seat, its part of the trends.
+    shares: Vec<Range<usize>>,
 }
 
 impl Cursor {
@@ -39,13 +42,8 @@ impl Cursor {
 
     /// Gives a machine that arrives the next seat.
     pub fn seat_next(&mut self, id: MachineId) {
-        (self.seat, self.last_arrival) = (self.trends.len(), id);
-        self.trends.push(Trends::new());
-    }
-
-    /// Frees what was kept for the machine in the present seat.
-    pub fn forget_trends(&mut self) {
-        self.trends[self.seat] = Trends::new();
+        (self.seat, self.last_arrival) = (self.shares.len(), id);
+        self.shares.push(self.trends.len()..self.trends.len());
     }
 
     /// For a record of the machine in the present seat.
@@ -56,7 +54,8 @@ impl Cursor {
             next_event: memory.next_event,
             now: memory.now,
             last_dt: &mut self.last_dt,
-            trends: &mut self.trends[self.seat],
+            trends: &mut self.trends,
+            own: &mut self.shares[self.seat],
         }
     }
 }

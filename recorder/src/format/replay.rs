@@ -85,7 +85,6 @@ impl Replay {
     fn vacate(&mut self) -> Option<Replica> {
         let machine = self.world.seats.get_mut(self.cursor.seat)?.take()?;
         self.cells = self.cells.saturating_sub(cells(&machine.chart));
-        self.cursor.forget_trends();
         Some(machine)
     }
 
@@ -148,7 +147,8 @@ impl Replay {
         let chart_id = ChartId(u32::from_number(get(&mut from.ops)?)?);
         let origin = Origin::from_number(get(&mut from.ops)?)?;
         let (name, chart) = (get_text(&mut from.ops)?.into(), charts.get(chart_id)?.clone());
-        self.cells = Some(self.cells + SEAT_CELLS + cells(&chart)).filter(|cells| *cells <= SEGMENT_CELLS)?;
+        self.cells = Some(self.cells + SEAT_CELLS + cells(&chart))
+            .filter(|cells| self.cursor.trends.len().max(*cells) <= SEGMENT_CELLS)?;
         let mut machine = Replica { snapshot: Snapshot::new(&chart), chart, chart_id, id, name, origin };
         self.cursor.seat_next(id);
         for _ in 0..get(&mut from.ops)? {

@@ -1,5 +1,7 @@
 //! The three streams of a data block, and the integers and values in them.
 
+use std::ops::Range;
+
 use statescope_core::{EventId, Nanos, Packed, Symbol, Value};
 
 /// The streams of a block that is being written.
@@ -85,7 +87,7 @@ pub(super) fn get_text<'a>(stream: &mut &'a [u8]) -> Option<&'a str> {
 }
 
 /// A value's type byte and bits.
-#[inline]
+#[inline(always)]
 pub(super) fn split_value(value: Packed) -> (u8, Option<u64>) {
     match value.get() {
         Value::Bool(value) => (value.into(), None),
@@ -96,7 +98,7 @@ pub(super) fn split_value(value: Packed) -> (u8, Option<u64>) {
     }
 }
 
-#[inline]
+#[inline(always)]
 pub(super) fn join_value(ty: u8, bits: impl FnOnce() -> Option<u64>) -> Option<Packed> {
     let bits = if ty < 2 { 0 } else { bits()? };
     let value = match ty {
@@ -131,25 +133,36 @@ impl Trend {
     }
 }
 
-/// A machine's trends: one for each variable, and a few that its guards' readings share.
-pub(super) type Trends = Vec<Trend>;
-
 /// What the fields of a record are written relative to.
 pub(super) struct Context<'a> {
     pub next_event: EventId,
     pub now: Nanos,
     pub last_dt: &'a mut Nanos,
-    pub trends: &'a mut Trends,
+    /// Of all machines, side by side for the cache's sake.
+    pub trends: &'a mut Vec<Trend>,
+    /// Which are this machine's: a few that its guards' readings share, then one for each variable.
+    pub own: &'a mut Range<usize>,
 }
 
 impl Context<'_> {
     pub const READING_TRENDS: usize = 4;
 
-    #[inline]
+    #[inline(always)]
     pub fn trend(&mut self, index: usize) -> &mut Trend {
-        if index >= self.trends.len() {
-            self.trends.resize(index + 1, Trend::default());
+        if index >= self.own.len() {
+            self.grow(index + 1);
         }
-        &mut self.trends[index]
+        &mut self.trends[self.own.start + index]
+    }
+
+    #[cold]
+    fn grow(&mut self, mut count: usize) {
+        let mut start = self.own.start;
+        if self.own.end != self.trends.len() {
+            (start, count) = (self.trends.len(), count.next_power_of_two());
+            self.trends.extend_from_within(self.own.clone());
+        }
+        *self.own = start..start + count;
+        self.trends.resize(self.own.end, Trend::default());
     }
 }

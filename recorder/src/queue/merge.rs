@@ -8,7 +8,7 @@ use ringbuf::wrap::Wrap;
 use ringbuf::{CachingCons, HeapCons};
 use rustc_hash::FxHashMap;
 
-use super::{Entry, FrameStart, Page, Parcel, Queue, Stamp, Turn};
+use super::{Entry, FrameStart, Page, Parcel, Queue, ShortFrame, Stamp, Turn};
 use crate::MachineId;
 use crate::worker::Journal;
 
@@ -21,7 +21,7 @@ pub(crate) struct Merge {
     lanes: Vec<Lane>,
     last_lane: LaneId,
     /// Of the machines that have spoken in this epoch and not departed.
-    places: FxHashMap<MachineId, Place>,
+    places: Places,
     epoch: u32,
 }
 
@@ -36,9 +36,21 @@ struct Lane {
     unread: usize,
     /// Whose entries come next, unless they are to be skipped.
     speaker: Option<MachineId>,
-    /// A turn that has been read, but has not come yet.
-    waiting: Option<Turn>,
+    /// The frame of its next turn, if that has not begun.
+    resumes_in: Option<ShortFrame>,
 }
+
+/// Why reading a lane stopped.
+#[derive(Clone, Copy)]
+enum Stop {
+    End,
+    Until(ShortFrame),
+    HeldUp,
+    /// The machine's last turn was on this other lane.
+    Moved(MachineId, LaneId),
+}
+
+type Places = FxHashMap<MachineId, Place>;
 
 struct Place {
     next_turn: u32,
@@ -63,7 +75,7 @@ impl Merge {
         for page in self.opened.try_iter() {
             self.last_lane.0 = self.last_lane.0.wrapping_add(1);
             let page = CachingCons::new(page);
-            self.lanes.push(Lane { id: self.last_lane, page, unread: 0, speaker: None, waiting: None });
+            self.lanes.push(Lane { id: self.last_lane, page, unread: 0, speaker: None, resumes_in: None });
         }
         self.lanes.iter_mut().for_each(|lane| lane.unread = lane.page.occupied_len());
 
@@ -95,14 +107,10 @@ impl Merge {
         loop {
             let (mut moved, mut held_up, mut index) = (false, false, 0);
             while index < self.lanes.len() {
-                self.read_turn(index, journal);
-                while let Some(turn) = self.lanes[index].waiting.filter(|turn| !turn.frame.is_after(journal.now())) {
-                    if !self.begin_turn(index, turn, journal) {
-                        held_up = true;
-                        break;
-                    }
-                    moved = true;
-                    self.read_turn(index, journal);
+                let Lane { unread, resumes_in, .. } = self.lanes[index];
+                if unread > 0 && resumes_in.is_none_or(|frame| !frame.is_after(journal.now())) {
+                    held_up |= self.read_lane(index, journal);
+                    moved |= self.lanes[index].unread != unread;
                 }
                 match self.lanes[index].is_finished() {
                     true => _ = self.recycle.try_send(self.lanes.remove(index).page.into_rb_ref()),
@@ -115,67 +123,86 @@ impl Merge {
         }
     }
 
-    /// Fails if an earlier turn of the machine is still to be read on another page.
-    #[inline]
-    fn begin_turn(&mut self, index: usize, turn: Turn, journal: &mut Journal) -> bool {
-        let (lane, machine) = (self.lanes[index].id, turn.machine);
-        let counts = machine != Queue::NOBODY && turn.epoch == self.epoch as u16;
-        if counts {
-            let place = self.places.entry(machine).or_insert(Place { next_turn: 0, lane });
-            if place.next_turn != turn.number {
-                return false;
-            }
-            let last = std::mem::replace(place, Place { next_turn: turn.number.wrapping_add(1), lane }).lane;
-            if last != lane {
-                self.finish_turn(last, machine, journal);
-            }
-        }
-        let lane = &mut self.lanes[index];
-        (lane.waiting, lane.speaker) = (None, counts.then_some(machine));
-        true
-    }
-
-    /// The machine has moved to another page, so all of its last turn is there by now, counted or not.
-    fn finish_turn(&mut self, lane: LaneId, machine: MachineId, journal: &mut Journal) {
-        if let Some(index) = self.lanes.iter().position(|other| other.id == lane && other.speaker == Some(machine)) {
-            self.lanes[index].unread = self.lanes[index].page.occupied_len();
-            self.read_turn(index, journal);
-            self.lanes[index].speaker = None;
-        }
-    }
-
-    /// Reads up to the next turn.
-    fn read_turn(&mut self, index: usize, journal: &mut Journal) {
-        let lane = &mut self.lanes[index];
-        while lane.waiting.is_none() && lane.unread > 0 {
-            lane.unread -= 1;
-            match (lane.page.try_pop(), lane.speaker) {
-                (Some(Entry::Record(record)), Some(machine)) => journal.record(machine, record),
-                (Some(Entry::Turn(turn)), _) => (lane.waiting, lane.speaker) = (Some(turn), None),
-                (Some(Entry::Depart), Some(machine)) => {
-                    self.places.remove(&machine);
-                    journal.depart(machine);
+    /// Returns whether it had to stop because an earlier turn of some machine is still to be read on another page.
+    fn read_lane(&mut self, index: usize, journal: &mut Journal) -> bool {
+        loop {
+            let (id, now, epoch) = (self.lanes[index].id, journal.now(), self.epoch as u16);
+            let stop = self.lanes[index].read(&self.queue, &mut self.places, journal, |turn, places| {
+                let machine = turn.machine;
+                if turn.frame.is_after(now) {
+                    return Err(Stop::Until(turn.frame));
+                } else if machine == Queue::NOBODY || turn.epoch != epoch {
+                    return Ok(None);
                 }
-                (Some(Entry::Parcel(parcel)), speaker) => {
-                    self.queue.release(&parcel);
-                    match (*parcel, speaker) {
-                        (Parcel::Note(text), _) => journal.note(&text),
-                        (Parcel::Arrival { name, chart, snapshot }, Some(machine)) => {
-                            journal.arrive(machine, name, &chart, snapshot);
-                        }
-                        (Parcel::Arrival { .. }, None) => {}
-                    }
+                let place = places.entry(machine).or_insert(Place { next_turn: 0, lane: id });
+                if place.next_turn != turn.number {
+                    return Err(Stop::HeldUp);
+                } else if place.lane != id {
+                    return Err(Stop::Moved(machine, std::mem::replace(&mut place.lane, id)));
                 }
-                _ => {}
+                place.next_turn = turn.number.wrapping_add(1);
+                Ok(Some(machine))
+            });
+            let Stop::Moved(machine, from) = stop else { return matches!(stop, Stop::HeldUp) };
+            // All of its last turn is on the other page by now, counted or not.
+            if let Some(lane) = self.lanes.iter_mut().find(|lane| lane.id == from && lane.speaker == Some(machine)) {
+                lane.unread = lane.page.occupied_len();
+                lane.read(&self.queue, &mut self.places, journal, |_, _| Err(Stop::End));
+                lane.speaker = None;
             }
         }
     }
 }
 
 impl Lane {
+    /// Reads entries where they lie. `begin` says whose a turn's entries are, or why to stop before it.
+    #[inline]
+    fn read(
+        &mut self,
+        queue: &Queue,
+        places: &mut Places,
+        journal: &mut Journal,
+        begin: impl Fn(&Turn, &mut Places) -> Result<Option<MachineId>, Stop>,
+    ) -> Stop {
+        let ((front, back), mut count, mut stop) = (self.page.as_mut_slices(), 0, Stop::End);
+        for entry in front.iter_mut().chain(back).take(self.unread) {
+            match (&*entry, self.speaker) {
+                (Entry::Record(record), Some(machine)) => journal.record(machine, *record),
+                (Entry::Turn(turn), _) => match begin(turn, places) {
+                    Ok(speaker) => self.speaker = speaker,
+                    Err(why) => {
+                        (stop, self.speaker) = (why, None);
+                        break;
+                    }
+                },
+                (Entry::Depart, Some(machine)) => {
+                    places.remove(&machine);
+                    journal.depart(machine);
+                }
+                (Entry::Parcel(_), speaker) => unpack(std::mem::replace(entry, Entry::Depart), speaker, queue, journal),
+                (Entry::Record(_) | Entry::Depart, None) => {}
+            }
+            count += 1;
+        }
+        self.unread -= self.page.skip(count);
+        self.resumes_in = if let Stop::Until(frame) = stop { Some(frame) } else { None };
+        stop
+    }
+
     #[inline]
     fn is_finished(&self) -> bool {
-        self.unread == 0 && self.waiting.is_none() && !self.page.write_is_held() && self.page.is_empty()
+        self.unread == 0 && !self.page.write_is_held() && self.page.is_empty()
+    }
+}
+
+#[cold]
+fn unpack(entry: Entry, speaker: Option<MachineId>, queue: &Queue, journal: &mut Journal) {
+    let Entry::Parcel(parcel) = entry else { return };
+    queue.release(&parcel);
+    match (*parcel, speaker) {
+        (Parcel::Note(text), _) => journal.note(&text),
+        (Parcel::Arrival { name, chart, snapshot }, Some(machine)) => journal.arrive(machine, name, &chart, snapshot),
+        (Parcel::Arrival { .. }, None) => {}
     }
 }
 

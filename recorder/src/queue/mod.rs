@@ -20,7 +20,7 @@ use statescope_core::memory::NodeMemory;
 use statescope_core::{Chart, Nanos, Record, Snapshot, Value};
 
 pub(crate) use self::merge::Merge;
-pub(crate) use self::pen::{Token, continue_turn, take_turn};
+pub(crate) use self::pen::{Token, begin_turn, continue_turn, take_turn};
 use self::stamp::ShortFrame;
 pub(crate) use self::stamp::Stamp;
 use crate::{Frame, MachineId, Options};

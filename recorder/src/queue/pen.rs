@@ -1,6 +1,7 @@
 //! Each thread's place in its page.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
+use std::mem::{ManuallyDrop, forget};
 use std::sync::Arc;
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
@@ -21,45 +22,68 @@ impl Token {
     pub const MUTE: Self = Self(0);
     /// A tap's, when it must take a new turn.
     pub const STALE: Self = Self(1);
-    /// A pen's, while it has no turn.
+    /// A thread's, before its first turn.
     const IDLE: Self = Self(2);
 
-    /// The first of a range that no other pen has.
+    /// The first of a range that nobody else has.
     fn first() -> Self {
         static RANGES: AtomicU64 = AtomicU64::new(0);
-        Self(RANGES.fetch_add(1, Relaxed) << 40 | (Self::IDLE.0 + 1))
+        Self(RANGES.fetch_add(1, Relaxed) << 40 | Self::IDLE.0)
     }
 }
 
 /// One thread's means of writing to one recorder.
 struct Pen {
-    token: Token,
     page: Option<CachingProd<Page>>,
-    last_token: Token,
-    queue: Option<Arc<Queue>>,
+    queue: Arc<Queue>,
 }
 
+/// The pens for the other recorders that a thread writes to. It also puts away the one in the hand.
+#[expect(clippy::vec_box, reason = "they go back into the hand")]
+struct Case(RefCell<Vec<Box<Pen>>>);
+
 thread_local! {
-    static PEN: RefCell<Pen> = const { RefCell::new(Pen::NONE) };
-    /// For the other recorders that this thread writes to.
-    static SPARE_PENS: RefCell<Vec<Pen>> = const { RefCell::new(Vec::new()) };
+    /// Of this thread's latest turn.
+    static TOKEN: Cell<Token> = const { Cell::new(Token::IDLE) };
+    /// The pen in use. It has no destructor, as every record would have to check whether that has run.
+    static HAND: ManuallyDrop<Cell<Option<Box<Pen>>>> = const { ManuallyDrop::new(Cell::new(None)) };
+    static CASE: Case = const { Case(RefCell::new(Vec::new())) };
+}
+
+#[inline(always)]
+fn swap_pen(pen: Option<Box<Pen>>) -> Option<Box<Pen>> {
+    HAND.with(|hand| hand.replace(pen))
+}
+
+#[inline(always)]
+fn next_token() -> Token {
+    TOKEN.with(|token| token.update(|token| Token(token.0 + 1)));
+    TOKEN.get()
 }
 
 /// Adds a record to this thread's turn, if that is the turn of `token` and its page has room.
 #[inline(always)]
 pub(crate) fn continue_turn(token: Token, record: Record) -> bool {
-    let write = |pen: &RefCell<Pen>| match pen.try_borrow_mut().as_deref_mut() {
-        // A record owns nothing, and forgetting it keeps the entry's drop code out of every caller.
-        Ok(Pen { token: own, page: Some(page), .. }) if *own == token => {
-            page.try_push(Entry::Record(record)).map_err(std::mem::forget).is_ok()
-        }
-        _ => false,
-    };
-    PEN.try_with(write).unwrap_or(false)
+    if TOKEN.get() != token {
+        return false;
+    }
+    let Some(mut pen) = swap_pen(None) else { return false };
+    let wrote = pen.push(Entry::Record(record));
+    // The hand is empty, and saying so keeps drop code out of every caller.
+    forget(swap_pen(Some(pen)));
+    wrote
 }
 
-/// Begins a turn with `entry`, and counts it in `turns`. Fails if the queue is full.
-#[inline]
+/// Begins a turn and counts it in `turns`, if this thread's page is one of `queue` and has room.
+#[inline(always)]
+pub(crate) fn begin_turn(queue: &Arc<Queue>, machine: MachineId, turns: &mut u32, stamp: Stamp) -> Token {
+    let Some(mut pen) = swap_pen(None) else { return Token::STALE };
+    let wrote = Arc::ptr_eq(&pen.queue, queue) && pen.begin_turn(machine, turns, stamp);
+    forget(swap_pen(Some(pen)));
+    if wrote { next_token() } else { Token::STALE }
+}
+
+/// Begins a turn with `entry`, on another page if need be, and counts it in `turns`. Fails if the queue is full.
 pub(crate) fn take_turn(
     queue: &Arc<Queue>,
     machine: MachineId,
@@ -67,84 +91,84 @@ pub(crate) fn take_turn(
     stamp: Stamp,
     entry: Entry,
 ) -> Option<Token> {
-    let mut entry = Some(entry);
-    let mut write = |pen: &mut Pen| {
-        if !pen.writes_to(queue) {
-            pen.change_to(queue);
-        }
-        pen.take_turn(machine, turns, stamp, entry.take()?)
-    };
-    match PEN.try_with(|pen| pen.try_borrow_mut().map(|mut pen| write(&mut pen))) {
-        Ok(Ok(token)) => token,
-        // The thread is ending, and drops a machine that it kept in a thread-local.
-        _ => write(&mut { Pen::NONE }),
+    if TOKEN.get() == Token::IDLE {
+        TOKEN.set(Token::first());
     }
+    let held = match swap_pen(None) {
+        Some(pen) if Arc::ptr_eq(&pen.queue, queue) => Some(pen),
+        other => CASE.try_with(|case| case.exchange(other, queue)).ok().flatten(),
+    };
+    let mut pen = held.unwrap_or_else(|| Box::new(Pen::new(queue)));
+    let wrote = pen.take_turn(machine, turns, stamp, entry);
+    // A thread that is ending may still drop a machine that it kept in a thread-local. It keeps no pen.
+    swap_pen(CASE.try_with(|_| pen).ok());
+    wrote.then_some(next_token())
 }
 
 impl Pen {
-    const NONE: Self = Self { token: Token::IDLE, page: None, last_token: Token::IDLE, queue: None };
-
-    #[inline]
-    fn writes_to(&self, queue: &Arc<Queue>) -> bool {
-        self.queue.as_ref().is_some_and(|own| Arc::ptr_eq(own, queue))
+    fn new(queue: &Arc<Queue>) -> Self {
+        queue.join();
+        Self { page: None, queue: Arc::clone(queue) }
     }
 
-    #[cold]
-    fn change_to(&mut self, queue: &Arc<Queue>) {
-        let last = std::mem::replace(self, Self::NONE);
-        let found = SPARE_PENS.try_with(|pens| {
-            let mut pens = pens.borrow_mut();
-            pens.push(last);
-            pens.retain(|pen| pen.queue.as_ref().is_some_and(|queue| !queue.stamp().has(Stamp::CLOSED)));
-            pens.iter().position(|pen| pen.writes_to(queue)).map(|index| pens.swap_remove(index))
-        });
-        *self = found.ok().flatten().unwrap_or_else(|| {
-            queue.join();
-            Self { token: Token::IDLE, page: None, last_token: Token::first(), queue: Some(Arc::clone(queue)) }
-        });
+    /// For an entry that owns nothing. Handing it back would have it built on the stack, at twice the cost.
+    #[inline(always)]
+    fn push(&mut self, entry: Entry) -> bool {
+        let Some(page) = &mut self.page else {
+            forget(entry);
+            return false;
+        };
+        page.try_push(entry).map_err(forget).is_ok()
     }
 
     #[inline(always)]
-    fn take_turn(&mut self, machine: MachineId, turns: &mut u32, stamp: Stamp, mut entry: Entry) -> Option<Token> {
-        loop {
-            let turn = Turn { machine, number: *turns, frame: stamp.frame(), epoch: stamp.epoch() as u16 };
-            if let Some(page) = &mut self.page
-                && page.try_push(Entry::Turn(turn)).map_err(std::mem::forget).is_ok()
-            {
-                *turns = turns.wrapping_add(1);
-                let Err(unwritten) = page.try_push(entry) else {
-                    self.last_token.0 += 1;
-                    self.token = self.last_token;
-                    return Some(self.token);
-                };
-                entry = unwritten;
-            }
-            entry = self.turn_page(entry)?;
-        }
+    fn begin_turn(&mut self, machine: MachineId, turns: &mut u32, stamp: Stamp) -> bool {
+        let turn = Turn { machine, number: *turns, frame: stamp.frame(), epoch: stamp.epoch() as u16 };
+        let wrote = self.push(Entry::Turn(turn));
+        *turns = turns.wrapping_add(wrote.into());
+        wrote
     }
 
-    /// Leaves the page to the worker and takes another. Hands `entry` back if there was one.
-    #[cold]
-    fn turn_page(&mut self, entry: Entry) -> Option<Entry> {
-        (self.token, self.page) = (Token::IDLE, None);
-        let queue = self.queue.as_ref()?;
-        let Some(page) = queue.take_page() else {
-            if let Entry::Parcel(parcel) = entry {
-                queue.release(&parcel);
+    fn take_turn(&mut self, machine: MachineId, turns: &mut u32, stamp: Stamp, mut entry: Entry) -> bool {
+        loop {
+            if self.begin_turn(machine, turns, stamp)
+                && let Some(page) = &mut self.page
+            {
+                let Err(unwritten) = page.try_push(entry) else { return true };
+                entry = unwritten;
             }
-            return None;
-        };
-        // Held before the worker hears of it, which would otherwise take it for finished.
-        self.page = Some(CachingProd::new(Arc::clone(&page)));
-        _ = queue.opened.try_send(page);
-        Some(entry)
+            // The full page is left to the worker first, as it may be the only one.
+            self.page = None;
+            let Some(page) = self.queue.take_page() else {
+                if let Entry::Parcel(parcel) = entry {
+                    self.queue.release(&parcel);
+                }
+                return false;
+            };
+            // Held before the worker hears of it, which would otherwise take it for finished.
+            self.page = Some(CachingProd::new(Arc::clone(&page)));
+            _ = self.queue.opened.try_send(page);
+        }
     }
 }
 
 impl Drop for Pen {
     fn drop(&mut self) {
-        if let Some(queue) = &self.queue {
-            queue.threads.fetch_sub(1, Relaxed);
-        }
+        self.queue.threads.fetch_sub(1, Relaxed);
+    }
+}
+
+impl Case {
+    fn exchange(&self, pen: Option<Box<Pen>>, wanted: &Arc<Queue>) -> Option<Box<Pen>> {
+        let mut pens = self.0.borrow_mut();
+        pens.extend(pen);
+        pens.retain(|pen| !pen.queue.stamp().has(Stamp::CLOSED));
+        pens.iter().position(|pen| Arc::ptr_eq(&pen.queue, wanted)).map(|index| pens.swap_remove(index))
+    }
+}
+
+impl Drop for Case {
+    fn drop(&mut self) {
+        swap_pen(None);
     }
 }
