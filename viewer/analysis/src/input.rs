@@ -5,8 +5,7 @@ use std::fs::File;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
-use statescope_recorder::format::Splitter;
-
+use crate::import::{Intake, Runs};
 use crate::{Progress, Trace};
 
 /// The most bytes in a chart, a script or an expectation file.
@@ -48,7 +47,7 @@ pub fn read_text(path: &Path) -> Result<String, InputError> {
 }
 
 impl Trace {
-    /// Opens a trace. Of a damaged one it reads all that it can, and says so in its [warnings](Self::warnings).
+    /// Opens a trace in any [format](crate::import). Of a damaged one it reads all that it can, and says so in its [warnings](Self::warnings).
     pub fn open(path: impl AsRef<Path>) -> Result<Self, InputError> {
         Self::open_watched(path.as_ref(), &Progress::default())
     }
@@ -60,37 +59,28 @@ impl Trace {
         Self::read(file, length, progress).map_err(InputError::of(path))
     }
 
-    /// Reads a trace in the binary format. `length` is only for the progress.
+    /// Reads a trace in any format, which its content tells. `length` is only for the progress.
     pub fn read(mut from: impl Read, length: u64, progress: &Progress) -> Result<Self, String> {
         const CHUNK: u64 = 1 << 20;
-        let (mut trace, mut splitter, mut chunk) = (Self::default(), Splitter::default(), Vec::new());
-        let (mut read, mut looks_right) = (0, false);
-        while progress.report(read, length) {
+        let (mut intake, mut runs, mut chunk, mut read) = (Intake::default(), Runs::default(), Vec::new(), 0);
+        while progress.report(read, length) && !intake.is_hopeless() {
             chunk.clear();
-            from.by_ref().take(CHUNK).read_to_end(&mut chunk).map_err(|error| error.to_string())?;
-            looks_right |= read == 0 && Splitter::recognises(&chunk);
-            read += chunk.len() as u64;
-            if chunk.is_empty() {
-                splitter.end()
-            } else {
-                splitter.feed(&chunk)
+            match from.by_ref().take(CHUNK).read_to_end(&mut chunk).map_err(|error| error.to_string())? {
+                0 => break,
+                count => read += count as u64,
             }
-            while let Some(piece) = splitter.next_piece().map_err(|error| error.to_string())? {
-                trace.add(piece);
-            }
-            // Damage at the start is forgiven, but a film is not searched to its end.
-            if chunk.is_empty() || !looks_right && trace.is_empty() {
-                break;
-            }
+            intake.feed(&chunk)?;
+            intake.pieces.drain(..).for_each(|piece| runs.add(piece));
         }
+        intake.end()?;
+        intake.pieces.drain(..).for_each(|piece| runs.add(piece));
+        let mut trace = runs.merge();
+        intake.warnings.drain(..).for_each(|warning| trace.warn(warning));
         trace.end_of_input();
-        match (read, looks_right) {
+        match read {
             _ if !trace.is_empty() => Ok(trace),
-            (0, _) => Err("the file is empty".to_owned()),
-            (_, true) => {
-                Err("the trace ends before its first frame; it was cut short, or nothing was recorded".to_owned())
-            }
-            (_, false) => Err("this is not a Statescope trace".to_owned()),
+            0 => Err("the file is empty".to_owned()),
+            _ => Err(intake.excuse()),
         }
     }
 }

@@ -2,9 +2,11 @@
 
 mod args;
 mod check;
+mod convert;
 mod diff;
 mod draw;
 mod expect;
+mod listen;
 mod log;
 mod output;
 mod run;
@@ -46,6 +48,7 @@ struct Cli {
 
 #[derive(Debug, Subcommand)]
 enum Command {
+    Listen(listen::Args),
     Log(log::Args),
     Show(show::Args),
     Why(why::Args),
@@ -56,6 +59,7 @@ enum Command {
     Stats(stats::Args),
     Draw(draw::Args),
     Run(run::Args),
+    Convert(convert::Args),
     /// Print a script that completes commands in a shell
     #[command(
         after_help = "Example:\n  statescope completions bash > ~/.local/share/bash-completion/completions/statescope"
@@ -102,6 +106,8 @@ fn dispatch(cli: Cli, out: &mut Out) -> anyhow::Result<Verdict> {
         Some(Command::Stats(args)) => stats::run(&args, out),
         Some(Command::Draw(args)) => draw::run(&args, out),
         Some(Command::Run(args)) => run::run(&args, out),
+        Some(Command::Listen(args)) => listen::run(args),
+        Some(Command::Convert(args)) => convert::run(&args),
         Some(Command::Completions { shell }) => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Cli::command(), "statescope", &mut script);

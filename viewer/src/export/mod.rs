@@ -13,8 +13,12 @@ pub use self::parquet::parquet;
 use crate::files::write_atomically;
 
 /// The extensions that [`save`] knows, each with its format's name.
-pub const EXTENSIONS: &[(&str, &str)] =
-    &[("sstrace", "Statescope trace"), ("json", "Chrome and Perfetto trace"), ("parquet", "Parquet")];
+pub const EXTENSIONS: &[(&str, &str)] = &[
+    ("sstrace", "Statescope trace"),
+    ("jsonl", "JSON Lines"),
+    ("json", "Chrome and Perfetto trace"),
+    ("parquet", "Parquet"),
+];
 
 /// Fails if [`save`] does not know the format of a file of this name. Else returns its extension.
 pub fn format_of(path: &Path) -> anyhow::Result<&'static str> {
@@ -35,6 +39,7 @@ pub fn save(trace: &Trace, path: &Path) -> anyhow::Result<()> {
     let format = format_of(path)?;
     write_atomically(path, |file| {
         match format {
+            "jsonl" => statescope_analysis::import::jsonl::write(trace, file)?,
             "json" => chrome(trace, file)?,
             "parquet" => parquet(trace, file)?,
             _ => _ = trace.write(file)?,

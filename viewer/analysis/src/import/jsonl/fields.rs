@@ -1,0 +1,212 @@
+//! How each type of a record's fields is spelled.
+
+use std::borrow::Cow;
+
+use serde::Serialize;
+use statescope_core::{
+    Answer, CandidateNo, Cmp, EventId, EventKind, Fate, Loss, Nanos, NodeId, Packed, RuleId, StateId, Status, Symbol,
+    Value, VarId, Wait,
+};
+use statescope_recorder::{Gap, Origin};
+
+use super::names::Names;
+use crate::import::atom::{Atom, BITS};
+
+pub(super) type Member<'a> = (Cow<'a, str>, Atom<'a>);
+
+/// The members of one line's object.
+#[derive(Clone, Copy)]
+pub(super) struct Members<'a>(pub &'a [Member<'a>]);
+
+impl<'a> Members<'a> {
+    #[inline(always)]
+    pub fn get(self, key: &str) -> Option<&'a Atom<'a>> {
+        self.0.iter().find(|(name, _)| name == key).map(|(_, atom)| atom).filter(|atom| !matches!(atom, Atom::Null))
+    }
+}
+
+/// Lines being written.
+pub(super) struct Out(pub Vec<u8>);
+
+impl Out {
+    #[inline]
+    pub fn raw(&mut self, text: &str) {
+        self.0.extend_from_slice(text.as_bytes());
+    }
+
+    /// Adds a member, which is not the first, whose value is JSON already.
+    #[inline]
+    pub fn spelled(&mut self, key: &str, json: &str) {
+        [",\"", key, "\":", json].into_iter().for_each(|part| self.raw(part));
+    }
+
+    /// Adds a member, which is not the first.
+    #[inline]
+    pub fn member(&mut self, key: &str, value: impl Serialize) {
+        self.spelled(key, "");
+        // Neither memory nor the plain data given here can fail.
+        _ = serde_json::to_writer(&mut self.0, &value);
+    }
+}
+
+pub(super) trait Field: Sized {
+    fn put(self, key: &str, out: &mut Out, names: &Names);
+    fn get(key: &str, from: Members<'_>, names: &Names) -> Option<Self>;
+}
+
+macro_rules! fields {
+    ($($ty:ty: |$value:ident, $key:ident, $out:ident, $names:pat_param| $put:expr, |$atom:ident| $get:expr;)*) => {$(
+        impl Field for $ty {
+            #[inline]
+            fn put(self, $key: &str, $out: &mut Out, $names: &Names) {
+                let $value = self;
+                $put
+            }
+
+            #[inline(always)]
+            #[allow(unused_variables)]
+            fn get(key: &str, from: Members<'_>, $names: &Names) -> Option<Self> {
+                let $atom = from.get(key)?;
+                $get
+            }
+        }
+    )*};
+}
+
+macro_rules! numbers {
+    ($($ty:ident),*; $($id:ident),*) => {
+        fields!($($ty: |value, key, out, _| out.member(key, value), |atom| number(atom);)*);
+        fields!($($id: |value, key, out, _| out.member(key, value), |atom| number(atom).map($id);)*);
+    };
+}
+
+macro_rules! named {
+    ($($ty:ident in $list:ident),*) => {
+        fields!($($ty:
+            |value, key, out, names| out.spelled(key, names.$list.spelled(value.index())),
+            |atom| match atom {
+                Atom::Text(name) => names.$list.position(name).map($ty::at),
+                _ => number(atom).map($ty),
+            };
+        )*);
+    };
+}
+
+/// An enum that is spelled as one word.
+pub(super) trait Word: Sized {
+    fn word(self) -> &'static str;
+    fn of(word: &str) -> Option<Self>;
+}
+
+macro_rules! words {
+    ($($ty:ident { $($variant:ident $word:literal),* })*) => {$(
+        impl Word for $ty {
+            fn word(self) -> &'static str {
+                match self { $(Self::$variant => $word),* }
+            }
+
+            fn of(word: &str) -> Option<Self> {
+                match word { $($word => Some(Self::$variant),)* _ => None }
+            }
+        }
+
+        fields!($ty: |value, key, out, _| out.member(key, value.word()), |atom| Word::of(atom.text()?););
+    )*};
+}
+
+numbers!(u8, u16, u32, u64; Nanos, EventId, CandidateNo, NodeId);
+named!(StateId in states, EventKind in events, Symbol in symbols, VarId in vars);
+words! {
+    Answer { Ignored "ignored", Pending "pending", Consumed "consumed" }
+    Wait { Lock "lock", Behind "behind" }
+    Status { Success "success", Failure "failure", Running "running" }
+    Cmp { Eq "==", Ne "!=", Lt "<", Le "<=", Gt ">", Ge ">=" }
+    Origin { Native "native", Foreign "foreign", Inferred "inferred" }
+    Gap { Overload "overload", Missing "missing" }
+    Fate {
+        Consumed "consumed", Lost "lost", Ignored "ignored", Expired "expired", QueueFull "queue_full",
+        Superseded "superseded", Cancelled "cancelled", Looped "looped", Stopped "stopped"
+    }
+}
+
+fields! {
+    bool:
+        |value, key, out, _| out.member(key, value),
+        |atom| if let Atom::Bool(value) = atom { Some(*value) } else { None };
+    f32: |value, key, out, _| put_float(value.into(), key, out), |atom| atom.float().map(|value| value as f32);
+    RuleId:
+        |rule, key, out, names| {
+            out.member(key, rule);
+            out.spelled("rule_text", names.rules.spelled(rule.index()));
+        },
+        |atom| number(atom).map(RuleId);
+    Packed:
+        |value, key, out, names| match value.get() {
+            Value::Bool(value) => out.member(key, value),
+            Value::Int(value) => out.member(key, value),
+            Value::Float(value) => put_float(value, key, out),
+            Value::Symbol(symbol) => symbol.put(key, out, names),
+        },
+        |atom| Some(Packed::from(match atom {
+            Atom::Bool(value) => Value::Bool(*value),
+            Atom::Whole(_) => Value::Int(number(atom)?),
+            Atom::Negative(value) => Value::Int(*value),
+            Atom::Float(value) => Value::Float(*value),
+            _ => Value::Symbol(Symbol::at(names.symbols.position(atom.text()?)?)),
+        }));
+}
+
+#[inline]
+pub(super) fn number<T: TryFrom<u64>>(atom: &Atom<'_>) -> Option<T> {
+    atom.whole()?.try_into().ok()
+}
+
+fn put_float(value: f64, key: &str, out: &mut Out) {
+    match value.is_finite() {
+        true => out.member(key, value),
+        false => out.member(key, serde_json::json!({"float": value.to_string(), BITS: value.to_bits()})),
+    }
+}
+
+impl<T: Field> Field for Option<T> {
+    fn put(self, key: &str, out: &mut Out, names: &Names) {
+        self.into_iter().for_each(|value| value.put(key, out, names));
+    }
+
+    #[inline(always)]
+    fn get(key: &str, from: Members<'_>, names: &Names) -> Option<Self> {
+        from.get(key).map_or(Some(None), |_| T::get(key, from, names).map(Some))
+    }
+}
+
+/// A word for the reason, and under `by` what it names.
+impl Field for Loss {
+    fn put(self, key: &str, out: &mut Out, names: &Names) {
+        macro_rules! put {
+            ($word:literal $(, $by:ident)?) => {{
+                out.member(key, $word);
+                $($by.put("by", out, names);)?
+            }};
+        }
+        match self {
+            Self::Outranked(winner) => put!("outranked", winner),
+            Self::Satisfied(rule) => put!("satisfied", rule),
+            Self::Locked(state) => put!("locked", state),
+            Self::StackFull => put!("stack_full"),
+            Self::SourceLeft => put!("source_left"),
+            Self::Said(text) => put!("said", text),
+        }
+    }
+
+    fn get(key: &str, from: Members<'_>, names: &Names) -> Option<Self> {
+        match from.get(key)?.text()? {
+            "outranked" => Field::get("by", from, names).map(Self::Outranked),
+            "satisfied" => Field::get("by", from, names).map(Self::Satisfied),
+            "locked" => Field::get("by", from, names).map(Self::Locked),
+            "stack_full" => Some(Self::StackFull),
+            "source_left" => Some(Self::SourceLeft),
+            "said" => Field::get("by", from, names).map(Self::Said),
+            _ => None,
+        }
+    }
+}

@@ -1,0 +1,97 @@
+//! From bytes to whole lines, and from many lines to two busy cores.
+
+use encoding_rs::{Decoder, UTF_8};
+use rayon::prelude::*;
+
+/// What [`Lines`] finds.
+pub(super) enum Found<'a> {
+    /// One or more lines, each with its line break.
+    Whole(&'a str),
+    /// One line that is past the limit.
+    TooLong(usize),
+}
+
+/// Cuts a stream into lines, however it is fed. It is UTF-8, or whatever its byte-order mark says.
+pub(super) struct Lines {
+    decoder: Decoder,
+    /// The line that has not ended yet.
+    text: String,
+    limit: usize,
+    skipping: bool,
+}
+
+impl Lines {
+    pub fn new(limit: usize) -> Self {
+        Self { decoder: UTF_8.new_decoder(), text: String::new(), limit, skipping: false }
+    }
+
+    pub fn feed(&mut self, bytes: &[u8], mut found: impl FnMut(Found<'_>)) {
+        let searched = self.text.len();
+        self.text.reserve(self.decoder.max_utf8_buffer_length(bytes.len()).unwrap_or_default());
+        _ = self.decoder.decode_to_string(bytes, &mut self.text, false);
+
+        let first_end = self.text[searched..].find('\n').map(|at| searched + at + 1);
+        if self.skipping || first_end.unwrap_or(self.text.len()) > self.limit {
+            if !self.skipping {
+                found(Found::TooLong(self.limit));
+            }
+            self.skipping = first_end.is_none();
+            self.text.drain(..first_end.unwrap_or(self.text.len()));
+        }
+        if let Some(end) = first_end.and_then(|_| self.text.rfind('\n')) {
+            found(Found::Whole(&self.text[..=end]));
+            self.text.drain(..=end);
+        }
+    }
+
+    pub fn is_utf16(&self) -> bool {
+        self.decoder.encoding() != UTF_8
+    }
+
+    /// What follows the last line break.
+    pub fn rest(&self) -> &str {
+        &self.text
+    }
+
+    pub fn take_rest(&mut self) -> String {
+        std::mem::take(&mut self.text)
+    }
+}
+
+/// The lines of a text, without their line breaks, the space around them, or the marks of files that were joined.
+pub(super) fn split(text: &str) -> impl Iterator<Item = &str> {
+    let mut start = 0;
+    let unfinished = (!text.is_empty() && !text.ends_with('\n')).then_some(text.len());
+    memchr::memchr_iter(b'\n', text.as_bytes()).chain(unfinished).map(move |end| {
+        let line = text[std::mem::replace(&mut start, end + 1)..end].trim_ascii();
+        line.strip_prefix('\u{feff}').unwrap_or(line)
+    })
+}
+
+/// Parses pieces of whole lines on other threads, while those before are applied in order.
+pub(super) fn pipeline<'a, T: Send>(
+    text: &'a str,
+    parse: impl Fn(&'a str) -> T + Sync,
+    mut apply: impl FnMut(T) + Send,
+) {
+    // Small enough that a parsed piece is still in the cache when it is applied.
+    const PIECE: usize = 16 << 10;
+    const AT_ONCE: usize = 16;
+    if text.len() <= PIECE * AT_ONCE {
+        return apply(parse(text));
+    }
+    let (mut pieces, mut rest) = (Vec::new(), text);
+    while !rest.is_empty() {
+        let end = rest.as_bytes().get(PIECE..).and_then(|tail| memchr::memchr(b'\n', tail));
+        let piece;
+        (piece, rest) = rest.split_at(end.map_or(rest.len(), |end| PIECE + end + 1));
+        pieces.push(piece);
+    }
+    rayon::scope(|_| {
+        let mut parsed: Vec<T> = Vec::new();
+        for batch in pieces.chunks(AT_ONCE).chain([&[][..]]) {
+            let next = || batch.par_iter().map(|piece| parse(piece)).collect();
+            (_, parsed) = rayon::join(|| parsed.into_iter().for_each(&mut apply), next);
+        }
+    });
+}

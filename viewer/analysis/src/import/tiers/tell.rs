@@ -1,0 +1,137 @@
+//! What one line says of its machine.
+
+use serde_json::Value as Json;
+use statescope_core::def::Trigger;
+use statescope_core::{Answer, Fate, Leaves, Loss, Record, StateId};
+
+use super::line::{Candidate, Detail, Readings};
+use crate::import::backlog::Backlog;
+use crate::import::outline::{Full, Outline, flatten, names};
+use crate::import::speaker::{Attempt, Journey, Speaker};
+
+pub(super) fn line(
+    speaker: &mut Speaker,
+    leaves: Option<&[StateId]>,
+    detail: Option<&Detail>,
+    to: &mut Backlog,
+) -> Result<(), Full> {
+    let mut states = leaves.map(|leaves| to[speaker.outline].closure(leaves));
+    if let Some(states) = states.as_ref().filter(|_| speaker.is_lost(to)) {
+        speaker.restate(states, to);
+    }
+    speaker.attend(to);
+    if let Some(detail) = detail {
+        detail.vars.iter().for_each(|vars| _ = speaker.set_vars(vars, to));
+        // No event can be offered to a machine that has no states yet.
+        states.take_if(|_| speaker.active().is_empty()).inspect(|states| speaker.activate(states, to));
+        causes(speaker, detail, to)?;
+    }
+    states.inspect(|states| speaker.activate(states, to));
+    for (path, within) in detail.into_iter().flat_map(|detail| detail.expect.iter().map(|path| (path, detail.within))) {
+        let near = speaker.active().last().copied().unwrap_or_default();
+        let state = named(path, &[], near, &mut to[speaker.outline])?;
+        speaker.say(Record::Expected { state, within }, to);
+    }
+    Ok(())
+}
+
+fn causes(speaker: &mut Speaker, detail: &Detail, to: &mut Backlog) -> Result<(), Full> {
+    let (outline, active, event) = (&mut to[speaker.outline], speaker.active(), given(&detail.event));
+    let (mut attempts, mut takers) = (Vec::new(), Leaves::new());
+    for candidate in &detail.candidates {
+        let (source, attempt) = attempt(candidate, event, active, outline)?;
+        takers.extend(attempt.verdict.map(|_| source));
+        attempts.push(attempt);
+    }
+    let Some(event) = event else {
+        speaker.attempt(&attempts, to);
+        return Ok(());
+    };
+
+    let fate = detail.status.map_or(Some(Fate::Consumed), |status| status.0);
+    let (mut route, mut unasked) = (Vec::new(), Leaves::from(active));
+    for name in &detail.route {
+        // A parent may have its child's name, and is asked after it.
+        let state = named(name, &unasked, active.last().copied().unwrap_or_default(), outline)?;
+        unasked.retain(|other| *other != state);
+        route.push((state, if takers.contains(&state) { Answer::Consumed } else { Answer::Ignored }));
+    }
+    if let Some((state, answer)) = route.last_mut() {
+        match fate {
+            None => *answer = Answer::Pending,
+            Some(Fate::Consumed | Fate::Lost) if takers.is_empty() => *answer = Answer::Consumed,
+            _ => {}
+        }
+        if fate == Some(Fate::Consumed) && attempts.is_empty() {
+            attempts.extend(only_rule(*state, event, outline));
+        }
+    }
+    let kind = outline.event(event)?;
+    speaker.offer(&Journey { kind, data: detail.data.as_ref(), route: &route, attempts: &attempts, fate }, to);
+    Ok(())
+}
+
+/// The rule by which a state took an event, if the game has declared just one that it can have been.
+fn only_rule(state: StateId, event: &str, outline: &Outline) -> Option<Attempt> {
+    let is_for_event = |trigger: &Trigger| matches!(trigger, Trigger::On(events) if events[0] == event);
+    let mut rules = outline.rules_of(state).filter(|(_, rule)| is_for_event(&rule.trigger));
+    let (rule, _) = rules.next().filter(|_| outline.declares_rules && rules.next().is_none())?;
+    Some(Attempt { rule, check: Vec::new(), verdict: Some(Ok(())), reenters: None })
+}
+
+/// A candidate's source, and what came of it.
+fn attempt(
+    candidate: &Candidate,
+    event: Option<&str>,
+    active: &[StateId],
+    outline: &mut Outline,
+) -> Result<(StateId, Attempt), Full> {
+    let leaf = active.last().copied().unwrap_or_default();
+    let source = candidate.source.as_ref().map_or(Ok(leaf), |source| named(source, active, leaf, outline))?;
+    let target = given(&candidate.target).map(|target| named(target, &[], source, outline)).transpose()?;
+    let holds = candidate.holds.is_none_or(|holds| holds.0);
+    let unnamed = (!holds || candidate.values.is_some()).then_some("guard");
+    let guard = given(&candidate.guard).or(unnamed).map(|guard| outline.guard(guard)).transpose()?;
+
+    let mut check = Vec::new();
+    let mut read = |outline: &mut Outline, name: &str, value: &Json, test: Option<(_, &Json)>| {
+        check.push(Record::Reading { label: outline.text(name), value: outline.value(value).into() });
+        check.extend(test.map(|(cmp, value)| Record::Threshold { cmp, value: outline.value(value).into() }));
+    };
+    match &candidate.values {
+        Some(Readings::Named(values)) => values.iter().for_each(|(name, value)| {
+            flatten(&mut name.clone(), value, &mut |name, value| read(outline, name, value, None));
+        }),
+        Some(Readings::Listed(readings)) => readings.iter().for_each(|reading| {
+            read(outline, &reading.name, &reading.value, reading.comparison().zip(reading.threshold.as_ref()));
+        }),
+        None => {}
+    }
+    check.extend(guard.map(|guard| Record::Checked { guard, holds }));
+
+    let reason = given(&candidate.reason);
+    let verdict = holds.then(|| match candidate.won.map_or(reason.is_none(), |won| won.0) {
+        true => Ok(()),
+        false => Err(Loss::Said(outline.text(reason.unwrap_or("the game gave no reason")))),
+    });
+    let rule = outline.rule(source, super::trigger(event), guard, target)?;
+    Ok((source, Attempt { rule, check, verdict, reenters: target.filter(|&target| target == source) }))
+}
+
+/// Printers write `""` for what they do not have.
+pub(super) fn given(text: &Option<String>) -> Option<&str> {
+    text.as_deref().map(str::trim).filter(|text| !text.is_empty())
+}
+
+/// The state whose path ends so: the deepest of `likely`, or else the nearest known one, or else a new one.
+pub(super) fn named(tail: &str, likely: &[StateId], near: StateId, outline: &mut Outline) -> Result<StateId, Full> {
+    if names(tail).next().is_none() {
+        return Ok(StateId::ROOT);
+    }
+    let known = likely.iter().rev().copied().find(|&state| outline.ends_in(state, tail));
+    match known.or_else(|| outline.find(tail, near)) {
+        Some(state) => Ok(state),
+        None if tail.eq_ignore_ascii_case("root") || tail == outline.name(StateId::ROOT) => Ok(StateId::ROOT),
+        None => outline.path(tail),
+    }
+}

@@ -1,0 +1,226 @@
+//! What XState's inspector sends. Each step of an actor is a frame.
+
+mod config;
+mod infer;
+mod resends;
+
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+use serde::Deserialize;
+use serde_json::Value as Json;
+use statescope_core::{Fate, Leaves, Nanos, Record, StateId};
+use statescope_recorder::Origin;
+
+use self::config::Handlers;
+use self::resends::Resends;
+use super::backlog::{Backlog, OutlineId};
+use super::outline::{Full, Outline};
+use super::speaker::{Journey, Speaker};
+
+const INIT: &str = "xstate.init";
+
+#[derive(Debug, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(super) struct Message {
+    #[serde(rename = "type")]
+    kind: Kind,
+    session_id: String,
+    /// Milliseconds since 1970, as text.
+    #[serde(default)]
+    created_at: Json,
+    name: Option<String>,
+    parent_id: Option<String>,
+    /// JSON in a string.
+    #[serde(default)]
+    definition: Json,
+    #[serde(default)]
+    event: Json,
+    #[serde(default)]
+    snapshot: Json,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
+enum Kind {
+    #[serde(rename = "@xstate.actor")]
+    Actor,
+    #[serde(rename = "@xstate.event")]
+    Event,
+    #[serde(rename = "@xstate.snapshot")]
+    Snapshot,
+    #[serde(other)]
+    Other,
+}
+
+impl Message {
+    /// Whether a line may be one. It is cheaper than finding out.
+    pub fn is_likely(line: &str) -> bool {
+        line.contains("\"@xstate.")
+    }
+}
+
+#[derive(Debug, Default)]
+pub(super) struct XState {
+    /// By session.
+    actors: FxHashMap<String, Actor>,
+    /// By the text of their definition, so that actors of one machine share a chart.
+    charts: FxHashMap<String, (OutlineId, Arc<Handlers>)>,
+    /// The first message's time, in milliseconds.
+    epoch: Option<f64>,
+    resends: Resends,
+}
+
+#[derive(Debug)]
+struct Actor {
+    speaker: Speaker,
+    handlers: Arc<Handlers>,
+    is_child: bool,
+    is_done: bool,
+    /// The snapshot that came with its definition. It was taken late, so it serves only if no other comes.
+    unstarted: Option<(u64, Json)>,
+    last_event: Json,
+}
+
+impl XState {
+    pub fn reconnected(&mut self) {
+        self.resends.expect();
+    }
+
+    pub fn hear(&mut self, number: u64, line: &str, message: Message, to: &mut Backlog) -> Result<(), Full> {
+        let Message { kind, session_id: session, created_at, name, parent_id, definition, event, snapshot } = message;
+        let millis = created_at.as_f64().or_else(|| created_at.as_str()?.parse().ok());
+        if self.resends.has_had(line, millis, kind == Kind::Actor) {
+            return Ok(());
+        }
+        let since_first = millis.map(|millis| Nanos::from_millis(millis - *self.epoch.get_or_insert(millis)));
+        let time = since_first.unwrap_or_default().max(to.now().1);
+        match kind {
+            Kind::Actor => {
+                let mut actor = self.actor(name.as_deref().unwrap_or(&session), &definition, to)?;
+                (actor.is_child, actor.unstarted) = (parent_id.is_some(), Some((number, snapshot)));
+                // Sessions are counted afresh when the app starts again.
+                let earlier = self.actors.insert(session, actor).filter(|earlier| earlier.unstarted.is_none());
+                earlier.into_iter().for_each(|earlier| earlier.speaker.depart(to));
+            }
+            Kind::Event => match self.actors.get_mut(&session) {
+                Some(actor) if actor.is_done => actor.miss(&event, time, to)?,
+                Some(actor) => actor.last_event = event,
+                None => {}
+            },
+            Kind::Snapshot => {
+                if !self.actors.contains_key(&session) {
+                    if snapshot["status"] == "stopped" {
+                        return Ok(());
+                    }
+                    let actor = self.actor(&session, &Json::Null, to)?;
+                    self.actors.insert(session.clone(), actor);
+                }
+                let Some(actor) = self.actors.get_mut(&session) else { return Ok(()) };
+                to.next_frame(time);
+                actor.step(event, &snapshot, to)?;
+                to.check(actor.speaker.outline, number);
+                if snapshot["status"] == "stopped" || actor.is_done && actor.is_child {
+                    self.actors.remove(&session).into_iter().for_each(|actor| actor.speaker.depart(to));
+                }
+            }
+            Kind::Other => {}
+        }
+        to.keep_up();
+        Ok(())
+    }
+
+    /// Tells of the actors that never took a step.
+    pub fn finish(&mut self, to: &mut Backlog) {
+        let mut unstarted: Vec<_> = self.actors.values_mut().filter_map(|a| Some((a.unstarted.take()?, a))).collect();
+        unstarted.sort_by_key(|((number, _), _)| *number);
+        for ((number, snapshot), actor) in unstarted {
+            to.next_frame(to.now().1);
+            actor.step(Json::Null, &snapshot, to).unwrap_or_else(|full| to.warnings.first(number, full.0));
+        }
+    }
+
+    fn actor(&mut self, name: &str, definition: &Json, to: &mut Backlog) -> Result<Actor, Full> {
+        let text = match definition {
+            Json::Null => name.to_owned(),
+            Json::String(text) => text.clone(),
+            other => other.to_string(),
+        };
+        if !self.charts.contains_key(&text) {
+            let config: Json = serde_json::from_str(&text).unwrap_or_default();
+            let mut outline = Outline::new(config["id"].as_str().unwrap_or(name));
+            let handlers = Arc::new(config::read(&config, &mut outline)?);
+            self.charts.insert(text.clone(), (to.add_outline(outline), handlers));
+        }
+        let (outline, handlers) = self.charts[&text].clone();
+        let speaker = Speaker::new(name.into(), outline, Origin::Inferred, to);
+        Ok(Actor { speaker, handlers, is_child: false, is_done: false, unstarted: None, last_event: Json::Null })
+    }
+}
+
+impl Actor {
+    fn step(&mut self, event: Json, snapshot: &Json, to: &mut Backlog) -> Result<(), Full> {
+        // An inspector that is called by hand tells the event apart from its snapshot.
+        let told = std::mem::take(&mut self.last_event);
+        let mut event = if event["type"].as_str().is_none_or(str::is_empty) { told } else { event };
+        let name = event.as_object_mut().and_then(|event| event.shift_remove("type"));
+        let name = name.as_ref().and_then(Json::as_str).unwrap_or(INIT);
+
+        // A promise or a callback has no states, so its status stands in.
+        let value = snapshot.get("value").unwrap_or(&snapshot["status"]);
+        let (speaker, mut leaves) = (&mut self.speaker, Leaves::new());
+        find_leaves(value, StateId::ROOT, &mut to[speaker.outline], &mut leaves)?;
+        let after = to[speaker.outline].closure(&leaves);
+        let joins_late = speaker.active().is_empty() && name != INIT;
+        if joins_late {
+            speaker.restate(&after, to);
+        }
+        self.unstarted = None;
+        speaker.attend(to);
+        let context_changed = speaker.set_vars(&snapshot["context"], to) && !joins_late;
+
+        if name != INIT && name != "xstate.stop" {
+            let (outline, before, handlers) = (&to[speaker.outline], speaker.active(), &*self.handlers);
+            let step = infer::Step { outline, handlers, event: name, before, after: &after, context_changed };
+            let (mut route, attempts) = if joins_late { Default::default() } else { step.infer() };
+            let taken = attempts.iter().any(|attempt| attempt.verdict.is_some());
+            let had_effect = context_changed || before != &after[..];
+            // Where no known rule explains what happened, no route is better than a wrong one.
+            if !taken && (had_effect || handlers.is_empty()) {
+                route.clear();
+            }
+            let fate = Some(if taken || had_effect { Fate::Consumed } else { Fate::Ignored });
+            let kind = to[speaker.outline].event(name)?;
+            speaker.offer(&Journey { kind, data: Some(&event), route: &route, attempts: &attempts, fate }, to);
+        }
+        speaker.activate(&after, to);
+        if matches!(snapshot["status"].as_str(), Some("done" | "error")) && !std::mem::replace(&mut self.is_done, true)
+        {
+            speaker.say(Record::Done, to);
+        }
+        Ok(())
+    }
+
+    /// An event for an actor that has finished.
+    fn miss(&mut self, event: &Json, time: Nanos, to: &mut Backlog) -> Result<(), Full> {
+        let kind = to[self.speaker.outline].event(event["type"].as_str().unwrap_or_default())?;
+        to.next_frame(time);
+        self.speaker.attend(to);
+        self.speaker.offer(&Journey { kind, data: None, route: &[], attempts: &[], fate: Some(Fate::Stopped) }, to);
+        Ok(())
+    }
+}
+
+/// A state's value is its child's name, or an object of its children and their values.
+fn find_leaves(value: &Json, state: StateId, outline: &mut Outline, leaves: &mut Leaves) -> Result<(), Full> {
+    match value {
+        Json::String(name) if name != "[Object]" => leaves.push(outline.child(state, name)?),
+        Json::Object(children) if !children.is_empty() => {
+            for (name, value) in children {
+                let child = outline.child(state, name)?;
+                find_leaves(value, child, outline, leaves)?;
+            }
+        }
+        _ => leaves.push(state),
+    }
+    Ok(())
+}

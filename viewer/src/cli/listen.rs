@@ -1,0 +1,105 @@
+use std::fs::File;
+use std::io::{ErrorKind, Write};
+use std::net::{SocketAddr, ToSocketAddrs};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
+
+use anyhow::{Context, anyhow, bail};
+use statescope_analysis::import::{self, Journal, Listen};
+use statescope_analysis::{Feed, FeedEvent, Trace};
+
+use super::{Verdict, output};
+use crate::export;
+
+/// Wait for other engines to connect: JSON Lines over TCP or WebSocket, or XState's inspector
+#[derive(Debug, clap::Args)]
+#[command(
+    after_help = "A game sends lines such as {\"machine\": \"hero\", \"frame\": 12, \"active\": \"Alive/Run\"}.\n\n\
+    Examples:\n  statescope listen\n  statescope listen -o run.sstrace --once"
+)]
+pub struct Args {
+    /// A port on this computer, or HOST:PORT; port 0 picks a free one
+    #[arg(value_parser = address, default_value_t = Listen::DEFAULT_ADDR)]
+    addr: SocketAddr,
+    /// Record all games to this new file, without a window, until Ctrl+C
+    #[arg(short, long, value_name = "TRACE")]
+    output: Option<PathBuf>,
+    /// End once the last game has left
+    #[arg(long, requires = "output")]
+    once: bool,
+    /// The secret that games must give; any address but loopback needs one
+    #[arg(long, env = "STATESCOPE_TOKEN", hide_env_values = true)]
+    token: Option<String>,
+    /// Let web pages from this origin connect, besides those on localhost
+    #[arg(long = "origin", value_name = "ORIGIN")]
+    origins: Vec<String>,
+}
+
+fn address(text: &str) -> anyhow::Result<SocketAddr> {
+    match text.trim_start_matches(':').parse() {
+        Ok(port) => Ok(SocketAddr::new(Listen::DEFAULT_ADDR.ip(), port)),
+        Err(_) => text.to_socket_addrs()?.min_by_key(SocketAddr::is_ipv6).context("it names no address"),
+    }
+}
+
+pub fn run(args: Args) -> anyhow::Result<Verdict> {
+    let Args { addr, output, once, token, origins } = args;
+    let token = token.filter(|token| !token.is_empty());
+    let options = Listen { addr, token, origins, once, ..Listen::default() };
+    let stop = Arc::clone(&options.stop);
+    // The port comes before the file, so that a busy one leaves no empty trace behind.
+    let (addr, feed) = import::listen(options).map_err(|error| {
+        let help = match error.kind() {
+            ErrorKind::AddrInUse => "\nhelp: give another port, such as `statescope listen 8081`",
+            ErrorKind::PermissionDenied if error.raw_os_error().is_none() => {
+                "\nhelp: give --token, or set STATESCOPE_TOKEN"
+            }
+            _ => "",
+        };
+        anyhow!("cannot listen on {addr}: {error}{help}")
+    })?;
+    let announce = || _ = writeln!(std::io::stderr(), "listening on {addr}");
+    let Some(path) = output else {
+        announce();
+        bail!("this build has no window\nhelp: record with -o TRACE");
+    };
+    let file = create(&path)?;
+    ctrlc::set_handler(move || stop.store(true, Relaxed)).context("cannot catch Ctrl+C")?;
+    announce();
+    record(&feed, file, &path).with_context(|| format!("cannot write {}", path.display()))?;
+    Ok(Verdict::Fine)
+}
+
+/// An empty file, such as `mktemp` makes, is no recording.
+fn create(path: &Path) -> anyhow::Result<File> {
+    let file = File::options().append(true).create(true).open(path);
+    let file = file.with_context(|| format!("cannot write {}", path.display()))?;
+    if file.metadata()?.len() > 0 {
+        bail!("{} exists already\nhelp: delete it, or record to another file", path.display());
+    }
+    Ok(file)
+}
+
+fn record(feed: &Feed, file: File, path: &Path) -> anyhow::Result<()> {
+    let mut journal = Journal::new(file);
+    for event in feed {
+        match event {
+            FeedEvent::Block(run, block) => journal.write(&run, &block)?,
+            FeedEvent::Warning(warning) => output::warn(warning),
+            FeedEvent::Status(_) => {}
+        }
+    }
+    let runs = journal.run_count();
+    journal.finish()?.sync_all()?;
+    // Several runs are merged once here, and not each time that the file is opened.
+    match (runs, export::format_of(path)) {
+        (0, _) => {
+            std::fs::remove_file(path)?;
+            output::warn("no game sent a frame, so nothing was recorded");
+        }
+        (1, Ok("sstrace")) | (_, Err(_)) => {}
+        _ => export::save(&Trace::open(path)?, path)?,
+    }
+    Ok(())
+}
