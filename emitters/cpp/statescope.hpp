@@ -177,6 +177,15 @@ struct Entry {
     std::string name, head, active;
     std::map<std::string, std::string, std::less<>> vars;
     std::string event, route, data, candidates;
+
+    void restate(std::string& out) const {
+        if (active.empty() && vars.empty()) return;
+        key(out += head, "vars") += '{';
+        for (const auto& var : vars) key(out, var.first) += var.second;
+        out += '}';
+        if (!active.empty()) key(out, "active") += active;
+        out += "}\n";
+    }
 };
 
 /// Where lines go: a file if there is no port.
@@ -202,18 +211,25 @@ struct Shared {
     std::list<Entry> machines;
     std::map<std::string, std::size_t, std::less<>> namesakes;
     std::map<std::string, std::string, std::less<>> charts;
-    /// Held back until there is another line, so that shutting down does not empty the last frame.
-    std::string destroyed;
+    /// These live on until there is another line, so that shutting down does not empty the last frame.
+    std::list<Entry> destroyed;
 
     /// Queues whole lines. After one is dropped all are, until the machines have been restated.
-    void push(std::string_view lines) {
-        for (const std::string_view part : {std::string_view(destroyed), lines}) {
-            if (gap == 0 && pending.size() + part.size() <= limit) {
-                pending += part;
-            } else {
-                drop(part);
-            }
+    void queue(std::string_view lines) {
+        if (gap == 0 && pending.size() + lines.size() <= limit) {
+            pending += lines;
+        } else {
+            drop(lines);
         }
+    }
+
+    void push(std::string_view lines) {
+        bury();
+        queue(lines);
+    }
+
+    void bury() {
+        for (Entry& machine : destroyed) queue(machine.head += ",\"destroyed\":true}\n");
         destroyed.clear();
     }
 
@@ -225,14 +241,8 @@ struct Shared {
     void restate() {
         pending += "{\"dropped\":" + std::to_string(std::exchange(gap, std::uint64_t{0})) + "}\n" + frame_line;
         for (const auto& chart : charts) pending += chart.second;
-        for (const Entry& machine : machines) {
-            if (machine.active.empty() && machine.vars.empty()) continue;
-            key(pending += machine.head, "vars") += '{';
-            for (const auto& var : machine.vars) key(pending, var.first) += var.second;
-            pending += '}';
-            if (!machine.active.empty()) key(pending, "active") += machine.active;
-            pending += "}\n";
-        }
+        for (const Entry& machine : machines) machine.restate(pending);
+        for (const Entry& machine : destroyed) machine.restate(pending);
         limit = pending.size() + capacity;
         pending.reserve(limit);
     }
@@ -415,11 +425,9 @@ private:
     void destroy() {
         if (const auto lock = hold()) {
             settle(Outcome::consumed);
-            if (shared_->destroyed.size() > shared_->capacity / 2) shared_->push({});
-            shared_->destroyed.append(entry_->head) += ",\"destroyed\":true}\n";
             const auto namesakes = shared_->namesakes.find(entry_->name);
             if (--namesakes->second == 0) shared_->namesakes.erase(namesakes);
-            shared_->machines.erase(entry_);
+            shared_->destroyed.splice(shared_->destroyed.end(), shared_->machines, entry_);
         }
         shared_.reset();
     }
@@ -452,6 +460,7 @@ public:
         Machine made;
         const auto lock = hold();
         if (!lock) return made;
+        shared_->bury();
         made.shared_ = shared_;
         made.entry_ = shared_->machines.emplace(shared_->machines.end());
         made.entry_->name = name;

@@ -366,6 +366,16 @@ namespace Statescope
         public string Name = "", Head = "";
         public readonly StringBuilder Active = new StringBuilder();
         public readonly Dictionary<string, Value> Vars = new Dictionary<string, Value>();
+
+        public void Restate(StringBuilder json)
+        {
+            if (Active.Length == 0 && Vars.Count == 0) return;
+            json.Append(Head).Key("vars").Append('{');
+            foreach (var variable in Vars) variable.Value.WriteTo(json.Key(variable.Key));
+            json.Append('}');
+            if (Active.Length > 0) json.Key("active").Copy(Active);
+            json.Append("}\n");
+        }
     }
 
     /// <summary>What the game's threads and the writing thread share, under its own lock.</summary>
@@ -384,8 +394,9 @@ namespace Statescope
 
         readonly LinkedList<Entry> machines = new LinkedList<Entry>();
         readonly Dictionary<string, int> namesakes = new Dictionary<string, int>();
-        // Held back until there is another line, so that shutting down does not empty the last frame.
-        readonly StringBuilder destroyed = new StringBuilder();
+        // These live on until there is another line, so that shutting down does not empty the last frame.
+        readonly List<Entry> destroyed = new List<Entry>();
+        readonly StringBuilder farewell = new StringBuilder();
         long instances = 1;
 
         public Outbox(int capacity)
@@ -396,6 +407,7 @@ namespace Statescope
 
         public LinkedListNode<Entry> Add(string name, string chart)
         {
+            Bury();
             namesakes.TryGetValue(name, out int others);
             namesakes[name] = others + 1;
             Line.Clear().Append('{').Key("machine").Quote(name);
@@ -407,18 +419,26 @@ namespace Statescope
         {
             machines.Remove(node);
             if (--namesakes[node.Value.Name] == 0) namesakes.Remove(node.Value.Name);
-            if (destroyed.Length > Capacity / 2) Push(Line.Clear());
-            destroyed.Append(node.Value.Head).Append(",\"destroyed\":true}\n");
+            destroyed.Add(node.Value);
         }
 
         /// <summary>Queues whole lines. After one is dropped all are, until the machines have been restated.</summary>
+        void Queue(StringBuilder lines)
+        {
+            if (Closing) return;
+            if (Gap == 0 && Pending.Length + lines.Length <= Limit) Pending.Copy(lines);
+            else Drop(lines.CountLines());
+        }
+
         public void Push(StringBuilder lines)
         {
-            if (!Closing)
-            {
-                if (Gap == 0 && Pending.Length + destroyed.Length + lines.Length <= Limit) Pending.Copy(destroyed).Copy(lines);
-                else Drop(destroyed.CountLines() + lines.CountLines());
-            }
+            Bury();
+            Queue(lines);
+        }
+
+        void Bury()
+        {
+            foreach (var machine in destroyed) Queue(farewell.Clear().Append(machine.Head).Append(",\"destroyed\":true}\n"));
             destroyed.Clear();
         }
 
@@ -433,15 +453,8 @@ namespace Statescope
         {
             Pending.Clear().Append('{').Key("dropped").Integer(Gap).Append("}\n").Copy(FrameLine);
             foreach (var chart in Charts.Values) Pending.Copy(chart);
-            foreach (var machine in machines)
-            {
-                if (machine.Active.Length == 0 && machine.Vars.Count == 0) continue;
-                Pending.Append(machine.Head).Key("vars").Append('{');
-                foreach (var variable in machine.Vars) variable.Value.WriteTo(Pending.Key(variable.Key));
-                Pending.Append('}');
-                if (machine.Active.Length > 0) Pending.Key("active").Copy(machine.Active);
-                Pending.Append("}\n");
-            }
+            foreach (var machine in machines) machine.Restate(Pending);
+            foreach (var machine in destroyed) machine.Restate(Pending);
             Gap = 0;
             Limit = Pending.Length + Capacity;
         }
