@@ -1,0 +1,64 @@
+//! Drives an emitter call by call, so that no scenario depends on timing.
+
+use std::io::{BufRead, BufReader, Write};
+use std::process::Stdio;
+use std::time::Duration;
+
+use crate::process::{Process, until};
+use crate::tools::{Build, Program};
+
+/// Enough for every scenario that does not mean to overflow.
+pub const ROOMY: usize = 1 << 20;
+
+pub struct Probe {
+    process: Process,
+    answers: crossbeam_channel::Receiver<String>,
+    /// The emitter's count of dropped lines, and its problem, after the last call.
+    pub dropped: u64,
+    pub problem: String,
+}
+
+impl Probe {
+    /// `to` is a port or a file. The hero starts in Idle, in frame 1, with 30 hp.
+    pub fn start(build: Build, to: impl ToString, buffer: usize, token: &str) -> Self {
+        let mut command = build.command(Program::Probe);
+        command.args([&to.to_string(), &buffer.to_string(), token]).stdin(Stdio::piped()).stdout(Stdio::piped());
+        let mut process = Process::start(&mut command);
+        let (sender, answers) = crossbeam_channel::bounded(1);
+        let lines = BufReader::new(process.0.stdout.take().unwrap()).lines();
+        let relay = move || lines.map_while(Result::ok).try_for_each(|line| sender.send(line));
+        std::thread::Builder::new().name("probe answers".into()).spawn(relay).unwrap();
+        let mut probe = Self { process, answers, dropped: 0, problem: String::new() };
+        probe.call("frame 1, hp 30, active Idle");
+        probe
+    }
+
+    pub fn call(&mut self, calls: &str) {
+        for call in calls.split(", ") {
+            writeln!(self.process.0.stdin.as_mut().unwrap(), "{call}").unwrap();
+            let answer = self.answers.recv_timeout(Duration::from_secs(60)).expect("the call returns");
+            let (dropped, problem) = answer.split_once(' ').unwrap();
+            (self.dropped, self.problem) = (dropped.parse().unwrap(), problem.into());
+        }
+    }
+
+    fn until(&mut self, what: &str, troubled: bool) {
+        until(what, || {
+            self.call("nothing -");
+            self.problem.is_empty() != troubled
+        });
+    }
+
+    pub fn until_troubled(&mut self) {
+        self.until("the emitter has a problem", true);
+    }
+
+    pub fn until_connected(&mut self) {
+        self.until("the emitter connects", false);
+    }
+
+    pub fn exit(mut self) {
+        self.process.0.stdin = None;
+        self.process.succeeds("the probe");
+    }
+}

@@ -1,0 +1,64 @@
+// Makes the calls that standard input names, and answers each with a line. Probe.cs is its twin.
+#include <clocale>
+#include <iostream>
+#include <limits>
+#include <vector>
+
+#include "statescope.hpp"
+
+static void odd_values(statescope::Emitter& scope) {
+    auto odd = scope.machine("a \"b\"\\\n\x01 英雄😀");
+    odd.active({"根/左\t手", "根/\"右\""});
+    odd.set("nan", std::numeric_limits<double>::quiet_NaN());
+    odd.set("low", -std::numeric_limits<float>::infinity());
+    odd.set("tenth", 0.1f);
+    odd.set("sum", 0.1 + 0.2);
+    odd.set("huge", -1e300);
+    odd.set("least", std::numeric_limits<std::int64_t>::min());
+    odd.set("yes", true);
+    odd.set("null", static_cast<const char*>(nullptr));
+    odd.event("走", {"左\t手", "根"}, statescope::Outcome::pending);
+    odd.expect("根", 2);
+    scope.note("\r\n");
+}
+
+static void crowd(statescope::Emitter& scope) {
+    std::vector<std::thread> threads;
+    for (int i = 0; i < 4; ++i) {
+        threads.emplace_back([&] {
+            auto goblin = scope.machine("goblin");
+            for (int step = 0; step < 500; ++step) {
+                goblin.begin_event("Step");
+                goblin.field("step", step);
+                goblin.active(std::vector<std::string>{step % 2 ? "Left" : "Right"});
+                goblin.end_event(statescope::Outcome::consumed);
+            }
+        });
+    }
+    for (auto& thread : threads) thread.join();
+}
+
+int main(int, char** argv) {
+    std::setlocale(LC_ALL, "");
+    statescope::Options options;
+    options.buffer_bytes = std::stoul(argv[2]);
+    options.token = argv[3];
+    const int port = std::atoi(argv[1]);
+    auto scope = port ? statescope::Emitter::connect("localhost", static_cast<std::uint16_t>(port), options)
+                      : statescope::Emitter::to_file(argv[1], options);
+    scope.chart("hero", {"Idle", "Run", "Never"});
+    auto hero = scope.machine("hero", "hero");
+    statescope::Machine twin;
+
+    for (std::string call, with; std::cin >> call >> with;) {
+        if (call == "frame") scope.frame(std::stoi(with), std::stoi(with) / 8.0);
+        if (call == "active") hero.active(with);
+        if (call == "hp") hero.set("hp", std::stoi(with));
+        if (call == "twin") twin = with == "gone" ? statescope::Machine() : scope.machine("hero", "hero");
+        if (call == "twin") twin.active(with);
+        if (call == "odd") odd_values(scope);
+        if (call == "crowd") crowd(scope);
+        for (int i = 0; call == "flood" && i < std::stoi(with); ++i) hero.set("noise", std::string(1000, i % 2 ? 'a' : 'b'));
+        std::cout << scope.dropped() << ' ' << scope.problem() << std::endl;
+    }
+}
