@@ -1,0 +1,157 @@
+//! `listen` and `convert`, and the other commands on other engines' traces, through the real binary.
+
+use std::fs;
+use std::io::{BufRead, BufReader, Read};
+use std::net::SocketAddr;
+use std::path::Path;
+use std::process::{Child, ChildStderr, Command, Stdio};
+use std::time::{Duration, Instant};
+
+use statescope_analysis::Trace;
+use statescope_recorder::Frame;
+
+use crate::listen::{send, web};
+use crate::{PATIENCE, active, read, sample, show, transitions};
+
+fn command(folder: &Path, line: &str) -> Command {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_statescope"));
+    command.current_dir(folder).env_remove("STATESCOPE_TOKEN").args(line.split(' '));
+    command
+}
+
+/// The exit status, and all that it printed.
+fn run(folder: &Path, line: &str) -> (i32, String) {
+    let output = command(folder, line).output().unwrap();
+    (output.status.code().unwrap(), String::from_utf8([output.stdout, output.stderr].concat()).unwrap())
+}
+
+struct Listener {
+    child: Child,
+    addr: SocketAddr,
+    errors: BufReader<ChildStderr>,
+}
+
+impl Listener {
+    fn start(folder: &Path, flags: &str) -> Self {
+        let mut child = command(folder, &format!("listen 127.0.0.1:0 {flags}")).stderr(Stdio::piped()).spawn().unwrap();
+        let (mut errors, mut line) = (BufReader::new(child.stderr.take().unwrap()), String::new());
+        errors.read_line(&mut line).unwrap();
+        Self { child, addr: line.trim().strip_prefix("listening on ").unwrap().parse().unwrap(), errors }
+    }
+
+    /// Waits for a good end, and gives its warnings.
+    fn finish(mut self) -> String {
+        let mut warnings = String::new();
+        self.errors.read_to_string(&mut warnings).unwrap();
+        assert!(self.child.wait().unwrap().success(), "{warnings}");
+        warnings
+    }
+}
+
+impl Drop for Listener {
+    fn drop(&mut self) {
+        _ = self.child.kill();
+        _ = self.child.wait();
+    }
+}
+
+fn wait_for(path: &Path, count: usize) {
+    let start = Instant::now();
+    while Trace::open(path).map_or(0, |trace| transitions(&trace).len()) < count {
+        assert!(start.elapsed() < PATIENCE);
+        std::thread::sleep(Duration::from_millis(20));
+    }
+}
+
+#[test]
+fn several_games_end_up_in_one_trace_with_their_own_frames_even_after_a_kill() {
+    for is_killed in [false, true] {
+        let folder = tempfile::tempdir().unwrap();
+        let (path, listener) =
+            (folder.path().join("all.sstrace"), Listener::start(folder.path(), "-o all.sstrace --once"));
+        let mut first = send(listener.addr, &active("hero", 50, "A"));
+        wait_for(&path, 1);
+        let lines = [&active("hero", 1, "X"), "{\"frame\": 55, \"dropped\": 1}\n", &active("bat", 70, "Fly")].concat();
+        let second = web(listener.addr, "", None, &lines);
+        wait_for(&path, 3);
+        std::io::Write::write_all(&mut first, active("hero", 60, "B").as_bytes()).unwrap();
+        wait_for(&path, 4);
+        if !is_killed {
+            drop((first, second));
+            assert_eq!(listener.finish(), "");
+        } else {
+            drop(listener);
+        }
+        let trace = Trace::open(&path).unwrap();
+        assert_eq!(
+            transitions(&trace),
+            ["1 hero (game 2): - -> X", "50 hero: - -> A", "60 hero: A -> B", "70 bat: - -> Fly"]
+        );
+        assert_eq!((trace.is_closed(), &show(&trace, "hero", 56)["active"][0]), (!is_killed, &"A".into()));
+    }
+}
+
+#[cfg(unix)]
+#[test]
+fn a_signal_ends_the_recording_after_all_that_was_sent() {
+    for signal in ["-INT", "-TERM"] {
+        let folder = tempfile::tempdir().unwrap();
+        let listener = Listener::start(folder.path(), "-o run.jsonl");
+        let _game = send(
+            listener.addr,
+            &(0..500).map(|frame| active("m", frame, &format!("S{}", frame % 2))).collect::<String>(),
+        );
+        assert!(Command::new("kill").args([signal, &listener.child.id().to_string()]).status().unwrap().success());
+        assert_eq!(listener.finish(), "");
+        assert_eq!(transitions(&read(fs::read_to_string(folder.path().join("run.jsonl")).unwrap())).len(), 500);
+    }
+}
+
+#[test]
+fn listen_refuses_to_overwrite_or_to_open_up_without_a_token() {
+    let folder = tempfile::tempdir().unwrap();
+    fs::write(folder.path().join("old.sstrace"), "precious").unwrap();
+    let (status, text) = run(folder.path(), "listen 0 -o old.sstrace");
+    assert!(status == 2 && text.contains("old.sstrace exists"), "{text}");
+    assert_eq!(fs::read(folder.path().join("old.sstrace")).unwrap(), b"precious");
+    let (status, text) = run(folder.path(), "listen 0.0.0.0:0 -o new.sstrace");
+    assert!(status == 2 && text.contains("--token") && !folder.path().join("new.sstrace").exists(), "{text}");
+}
+
+#[test]
+fn convert_goes_by_the_extension_and_clips() {
+    let folder = tempfile::tempdir().unwrap();
+    let (run, open) = (|line| run(folder.path(), line), |name| Trace::open(folder.path().join(name)).unwrap());
+    fs::copy(sample("clean.sstrace"), folder.path().join("a.sstrace")).unwrap();
+    for line in [
+        "convert a.sstrace b.jsonl",
+        "convert b.jsonl c.sstrace",
+        "convert b.jsonl d.sstrace --machine hero --frames 100..200",
+    ] {
+        assert_eq!(run(line), (0, String::new()));
+    }
+    assert_eq!(run("log c.sstrace"), run("log a.sstrace"));
+    assert_eq!(open("d.sstrace").frames(), Frame(100)..=Frame(200));
+    assert_eq!(run("log d.sstrace"), run("log a.sstrace --machine hero --frames 100..200"));
+    for (line, why) in [
+        ("convert a.sstrace e.txt", ".jsonl"),
+        ("convert a.sstrace ./a.sstrace --frames 1..2", "is the trace being read"),
+        ("convert a.sstrace e.jsonl --machine herro", "did you mean \"hero\""),
+        ("convert a.sstrace e.jsonl --frames 999999..", "none of those"),
+    ] {
+        let (status, text) = run(line);
+        assert!(status == 2 && text.contains(why), "{line}: {text}");
+    }
+    assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 4);
+}
+
+#[test]
+fn check_verifies_what_another_engine_expects() {
+    let folder = tempfile::tempdir().unwrap();
+    for (within, status) in [(5, 0), (2, 1)] {
+        let expect = format!("{{\"machine\": \"m\", \"frame\": 2, \"expect\": \"Roll\", \"within\": {within}}}\n");
+        let lines = [active("m", 1, "Alive/Run"), expect, active("m", 6, "Alive/Roll"), active("m", 9, "Dead")];
+        fs::write(folder.path().join("game.txt"), lines.concat()).unwrap();
+        assert_eq!(run(folder.path(), "check game.txt").0, status);
+    }
+}

@@ -1,0 +1,154 @@
+//! Games that connect, over real sockets on this computer.
+
+use std::io::{ErrorKind, Write};
+use std::net::{Ipv4Addr, SocketAddr, TcpListener, TcpStream};
+use std::time::{Duration, Instant};
+
+use statescope_analysis::Feed;
+use statescope_analysis::import::{Listen, listen};
+use tungstenite::{ClientRequestBuilder, WebSocket};
+
+use crate::xstate::{DOOR, door};
+use crate::{Heard, PATIENCE, active};
+
+const TOKEN: &str = "sixteen+letters!";
+
+fn start(options: Listen) -> (SocketAddr, Feed, Heard) {
+    let (addr, feed) = listen(Listen { addr: (Ipv4Addr::LOCALHOST, 0).into(), ..options }).unwrap();
+    (addr, feed, Heard::default())
+}
+
+pub fn send(addr: SocketAddr, text: &str) -> TcpStream {
+    let mut stream = TcpStream::connect(addr).unwrap();
+    stream.write_all(text.as_bytes()).unwrap();
+    stream
+}
+
+pub fn web(addr: SocketAddr, query: &str, origin: Option<&str>, lines: &str) -> Option<WebSocket<TcpStream>> {
+    let request = ClientRequestBuilder::new(format!("ws://{addr}/{query}").parse().unwrap());
+    let request = origin.into_iter().fold(request, |request, origin| request.with_header("Origin", origin));
+    let (mut socket, _) = tungstenite::client(request, TcpStream::connect(addr).unwrap()).ok()?;
+    lines.lines().for_each(|line| socket.send(line.into()).unwrap());
+    Some(socket)
+}
+
+#[test]
+fn tcp_and_websocket_games_are_heard_at_once_each_as_its_own_run() {
+    let (addr, feed, mut heard) = start(Listen::default());
+    let second = active("hero", 101, "B");
+    let mut plain = send(addr, &(active("hero", 100, "A") + &second[..9]));
+    heard.until(&feed, |heard| heard.count() == 1);
+    let _web = web(addr, "", None, &door()).unwrap();
+    plain.write_all(&second.as_bytes()[9..]).unwrap();
+    heard.until(&feed, |heard| heard.count() == 5 && heard.status.ends_with("2 games"));
+    assert_eq!(heard.transitions(), [&["100 hero: - -> A", "101 hero: A -> B"][..], &DOOR]);
+    assert_eq!(heard.warnings, [""; 0]);
+}
+
+#[test]
+fn a_game_that_reconnects_continues_its_run() {
+    let hello = |run| format!("{{\"game\": \"Hollow\", \"run\": {run}}}\n");
+    for (first, again, other) in [(hello(1), hello(1), hello(2)), Default::default()] {
+        let (addr, feed, mut heard) = start(Listen::default());
+        let visits = [first + &active("m", 5, "A"), again + &active("m", 6, "B"), other + &active("m", 1, "C")];
+        for (count, lines) in (1..).zip(visits) {
+            send(addr, &lines);
+            heard.until(&feed, |heard| heard.count() == count && !heard.status.contains("game"));
+        }
+        assert_eq!(heard.transitions(), [&["5 m: - -> A", "6 m: A -> B"][..], &["1 m: - -> C"]]);
+    }
+}
+
+#[test]
+fn an_inspector_that_reconnects_sends_its_first_messages_again() {
+    let (addr, feed, mut heard) = start(Listen::default());
+    web(addr, "", None, &door().split_inclusive('\n').take(7).collect::<String>()).unwrap().close(None).unwrap();
+    let _again = web(addr, "", None, &door()).unwrap();
+    heard.until(&feed, |heard| heard.count() == 3);
+    assert_eq!(heard.transitions(), [DOOR]);
+}
+
+#[test]
+fn localhost_may_be_ipv6() {
+    if TcpListener::bind("[::1]:0").is_ok() {
+        let (addr, feed, mut heard) = start(Listen::default());
+        send((std::net::Ipv6Addr::LOCALHOST, addr.port()).into(), &active("m", 1, "A"));
+        heard.until(&feed, |heard| heard.count() == 1);
+    }
+}
+
+#[test]
+fn other_addresses_need_a_long_token() {
+    for token in [None, Some("short".to_owned())] {
+        let refusal = listen(Listen { addr: (Ipv4Addr::UNSPECIFIED, 0).into(), token, ..Listen::default() });
+        assert_eq!(refusal.unwrap_err().kind(), ErrorKind::PermissionDenied);
+    }
+}
+
+#[test]
+fn only_games_with_the_token_are_heard() {
+    let (addr, feed, mut heard) = start(Listen { token: Some(TOKEN.to_owned()), ..Listen::default() });
+    let hello = |token| format!("{{\"token\": \"{token}\"}}\n");
+    send(addr, &active("none", 1, "A"));
+    send(addr, &(hello("wrong") + &active("wrong", 1, "A")));
+    web(addr, "", None, &active("web without", 1, "A"));
+    assert!(web(addr, "?token=wrong", None, "").is_none());
+    heard.until(&feed, |heard| heard.warnings.len() == 4);
+    let _games = (
+        send(addr, &(hello(TOKEN) + &active("plain", 1, "A"))),
+        web(addr, "?token=sixteen%2Bletters!", None, &active("url", 1, "A")),
+        web(addr, "", None, &(hello(TOKEN) + &active("line", 1, "A"))),
+    );
+    heard.until(&feed, |heard| heard.count() == 3);
+    let mut all = heard.transitions().concat();
+    all.sort();
+    assert_eq!(all, ["1 line: - -> A", "1 plain: - -> A", "1 url: - -> A"]);
+}
+
+#[test]
+fn web_pages_from_elsewhere_are_refused_unless_allowed() {
+    let (addr, feed, mut heard) = start(Listen { origins: vec!["https://play.example/".into()], ..Listen::default() });
+    for origin in ["https://other.example", "http://localhost.other.example", "https://play.example:8", "null"] {
+        assert!(web(addr, "", Some(origin), "").is_none(), "{origin}");
+    }
+    send(addr, &format!("POST / HTTP/1.1\r\nOrigin: https://other.example\r\n\r\n{}", active("posted", 1, "A")));
+    heard.until(&feed, |heard| heard.warnings.len() == 5);
+    assert!(heard.warnings.iter().any(|warning| warning.ends_with("--origin https://other.example")));
+    for origin in ["http://localhost:5173", "http://127.0.0.1", "http://[::1]:3000", "https://play.example"] {
+        assert!(web(addr, "", Some(origin), "").is_some(), "{origin}");
+    }
+    assert_eq!(heard.count(), 0);
+}
+
+#[test]
+fn clients_that_stall_do_not_keep_a_game_out() {
+    let (addr, feed, mut heard) =
+        start(Listen { most_clients: 2, timeout: Duration::from_secs(1), ..Listen::default() });
+    let _stalled = [send(addr, "GET / HTTP/1.1\r\n"), send(addr, ""), send(addr, "")];
+    heard.until(&feed, |heard| heard.warnings.iter().any(|warning| warning.contains("too long to set up a WebSocket")));
+    assert!(heard.warnings[0].ends_with("there are 2 connections already"));
+    while heard.count() == 0 {
+        let refused = heard.warnings.len();
+        let _game = send(addr, &active("m", 1, "A"));
+        heard.until(&feed, |heard| heard.count() > 0 || heard.warnings.len() > refused);
+    }
+}
+
+#[test]
+fn a_line_past_the_limit_costs_only_itself() {
+    let (addr, feed, mut heard) = start(Listen::default());
+    send(addr, &[active("m", 1, "A"), "x".repeat(18 << 20) + "\n", active("m", 2, "B")].concat());
+    heard.until(&feed, |heard| heard.count() == 2 && !heard.warnings.is_empty());
+    assert_eq!(heard.warnings, ["game 1: line 2: it is longer than the limit of 16 MiB"]);
+}
+
+#[test]
+fn the_port_is_freed_once_the_feed_is_dropped() {
+    let (addr, feed, _) = start(Listen::default());
+    drop(feed);
+    let start = Instant::now();
+    while TcpListener::bind(addr).is_err() {
+        assert!(start.elapsed() < PATIENCE);
+        std::thread::sleep(Duration::from_millis(20));
+    }
+}
