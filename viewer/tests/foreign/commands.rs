@@ -85,9 +85,9 @@ fn several_games_end_up_in_one_trace_with_their_own_frames_even_after_a_kill() {
         let trace = Trace::open(&path).unwrap();
         assert_eq!(
             transitions(&trace),
-            ["1 hero (game 2): - -> X", "50 hero: - -> A", "60 hero: A -> B", "70 bat: - -> Fly"]
+            ["1 hero: - -> X", "50 hero (game 1): - -> A", "60 hero (game 1): A -> B", "70 bat: - -> Fly"]
         );
-        assert_eq!((trace.is_closed(), &show(&trace, "hero", 56)["active"][0]), (!is_killed, &"A".into()));
+        assert_eq!((trace.is_closed(), &show(&trace, "hero (game 1)", 56)["active"][0]), (!is_killed, &"A".into()));
     }
 }
 

@@ -95,6 +95,20 @@ fn a_pending_event_keeps_its_id_once_its_holder_exits() {
     assert_eq!(transitions(&trace)[1..], ["5 machine: Hit -> Idle", "5 machine: Idle -> Roll (Dodge #2)"]);
 }
 
+#[test]
+fn a_winner_is_the_cause_even_if_a_loser_follows_it() {
+    let trace = read(
+        r#"{"frame": 1, "active": "Alive/Run"}
+        {"frame": 2, "event": "Damage", "route": ["Run", "Alive"]}
+        {"candidates": [{"source": "Alive", "target": "Dead", "guard": "IsDead"}]}
+        {"candidates": [{"target": "Alive/Idle", "reason": "too late"}]}
+        {"active": "Dead"}
+        {"frame": 3, "candidates": [{"guard": "IsMourned"}]}"#,
+    );
+    assert_eq!(transitions(&trace)[1..], ["2 machine: Alive/Run -> Dead (IsDead, a rule of Alive)"]);
+    assert_eq!(show(&trace, "*", 3)["candidates"][0]["won"], true);
+}
+
 /// The examples of the manual, up to its live part, as one game's file.
 pub fn manual() -> String {
     let page = include_str!("../../../docs/json-lines.md").split("\n## Live").next().unwrap();

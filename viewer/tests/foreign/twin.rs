@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use statescope_analysis::Trace;
 use statescope_analysis::import::jsonl;
-use statescope_core::{Chart, Machine, Nanos, Record, Snapshot, State, StateId, Value, VarId};
+use statescope_core::{Machine, Nanos, Record, Snapshot, State, StateId, Value, VarId};
 use statescope_recorder::format::{Encoder, RunInfo};
 use statescope_recorder::{Arrival, Frame, Gap, MachineId, Origin, Replica, Visitor, World};
 
@@ -125,9 +125,9 @@ fn the_samples_survive() {
 
 #[test]
 fn odd_values_and_names_survive() {
-    let children = [State::new("A").child(State::new("B")), State::new("A/B")];
-    let chart = children.into_iter().fold(State::new("Odd").var("x", 0.0), State::child).build().unwrap();
-    let chart = Chart::new(chart.to_def()).unwrap();
+    let children = [State::new("A").states([State::new("B")]), State::new("A/B")];
+    let chart = State::new("Odd").var("x", 0.0).states(children).build().unwrap();
+
     let mut encoder = Encoder::default();
     encoder.arrive(MachineId(7), "".into(), &chart, Origin::Inferred, Snapshot::new(&chart));
     let floats =

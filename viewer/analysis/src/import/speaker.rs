@@ -33,6 +33,8 @@ pub(super) struct Speaker {
 #[derive(Debug, Default)]
 struct Step {
     candidates: u32,
+    /// Told last, as a transition is put down to the winners that no other candidate follows.
+    winners: Vec<CandidateNo>,
     /// Whether an event, a candidate or a change has been told in it.
     eventful: bool,
     /// Whether the last of them is a cause that still lacks its change of states.
@@ -145,6 +147,7 @@ impl Speaker {
 
     pub fn offer(&mut self, journey: &Journey<'_>, to: &mut Backlog) {
         let &Journey { kind, data, route, attempts, fate } = journey;
+        self.conclude(to);
         let ends_a_wait = matches!(fate, Some(Fate::Expired | Fate::Cancelled));
         let earlier = self.held.iter().position(|hold| hold.kind == kind && (ends_a_wait || hold.released.is_some()));
         let id = match earlier {
@@ -183,7 +186,12 @@ impl Speaker {
         id
     }
 
-    /// Tells the rules that were tried, and then their verdicts.
+    /// Tells who has won so far. This must come before the frame ends.
+    pub fn conclude(&mut self, to: &mut Backlog) {
+        self.step.winners.drain(..).for_each(|no| to.record(self.id, Record::Won { no }));
+    }
+
+    /// Tells the rules that were tried, and the losers among them.
     pub fn attempt(&mut self, attempts: &[Attempt], to: &mut Backlog) {
         let mut numbers = (self.step.candidates..=u32::MAX).map(CandidateNo);
         for &Attempt { rule, ref check, verdict, .. } in attempts {
@@ -197,7 +205,7 @@ impl Speaker {
             match attempt.verdict.and_then(|verdict| Some((verdict, numbers.next()?))) {
                 Some((Ok(()), no)) => {
                     (self.step.has_cause, self.step.reenters) = (true, attempt.reenters);
-                    self.say(Record::Won { no }, to);
+                    self.step.winners.push(no);
                 }
                 Some((Err(why), no)) => self.say(Record::Lost { no, why }, to),
                 None => {}
@@ -212,6 +220,7 @@ impl Speaker {
 
     /// Exits and enters what it takes to be in `states`, which are a closure. With none, it stops.
     pub fn activate(&mut self, states: &[StateId], to: &mut Backlog) {
+        self.conclude(to);
         let reenters = self.step.reenters.take();
         if *self.active == *states && reenters.is_none() {
             self.step.has_cause = false;
@@ -248,6 +257,7 @@ impl Speaker {
 
     /// Says that it was destroyed.
     pub fn depart(mut self, to: &mut Backlog) {
+        self.conclude(to);
         if self.arrived.is_some_and(|arrived| arrived != to.gaps()) {
             self.restate(&self.active.clone(), to);
         }

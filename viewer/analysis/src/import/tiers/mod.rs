@@ -162,6 +162,7 @@ impl Tiers {
     fn release(&mut self, to: &mut Backlog) {
         let Some(Released { frame, time, lines, late }) = self.order.release() else { return };
         to.frame(frame, time);
+        let mut undecided = Vec::new();
         for Held { number, about, active, detail } in lines {
             if late && about.is_some() {
                 to.warnings.first(number, LATE);
@@ -187,9 +188,13 @@ impl Tiers {
             }
             if let Some(detail) = detail {
                 to.check(outline, number);
+                undecided.extend(active.is_none().then_some(seat));
                 place.take_if(|_| detail.destroyed).into_iter().for_each(|speaker| speaker.depart(to));
             }
             to.keep_up();
+        }
+        for seat in undecided {
+            self.machines[seat].speaker.iter_mut().for_each(|speaker| speaker.conclude(to));
         }
         to.keep_up();
     }
