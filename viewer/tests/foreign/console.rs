@@ -19,6 +19,7 @@ fn transitions_are_found_among_other_output() {
     let expected =
         ["1 HFSM: Idle -> Run", "2 HFSM: Run -> Air/跳跃", "3 HFSM: Air/跳跃 -> Air/跳跃", "4 HFSM: Air/跳跃 -> Idle"];
     assert_eq!(transitions(&trace), expected);
+    assert_eq!(transitions(&read(LOG.replace('\n', "\r"))), expected);
     assert_eq!(show(&trace, "HFSM", 0)["active"][0], "Idle");
     assert_eq!([1, 4].map(|frame| show(&trace, "HFSM", frame)["time"].clone()), [8.123, 9.000000001]);
 }

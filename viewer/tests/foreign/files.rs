@@ -22,12 +22,13 @@ fn encodings_line_ends_and_blank_lines_change_nothing() {
     for clean in clean_files() {
         let windows = format!("\u{feff}{}", clean.replace('\n', "\r\n"));
         let utf16 = |bytes: fn(u16) -> [u8; 2]| windows.encode_utf16().flat_map(bytes).collect();
-        let variants: [Vec<u8>; 7] = [
+        let variants: [Vec<u8>; 8] = [
             windows.clone().into(),
             utf16(u16::to_le_bytes),
             utf16(u16::to_be_bytes),
             format!("\n \n{}", clean.replace('\n', " \n\t\n  ")).into(),
             clean.trim_end().into(),
+            format!("[\n{}]\n", clean.replace("}\n", "},\n")).into(),
             clean.replace("}\n", ",\"unknown\":{\"active\":[1]}}\n").into(),
             [clean.as_bytes(), &[0; 100]].concat(),
         ];

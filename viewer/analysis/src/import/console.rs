@@ -21,9 +21,18 @@ pub(super) struct Change<'a> {
 }
 
 impl<'a> Change<'a> {
-    /// None for other output. A logger may put anything before the tag, and a colour or a unit after the time.
+    /// All that a line holds, as threads that print at once can leave out a line break.
+    pub fn parse_all(line: &'a str) -> Vec<Result<Self, &'static str>> {
+        line.split(TAG).skip(1).filter_map(Self::after_tag).collect()
+    }
+
+    /// A line's last. None for other output. A logger may put anything before the tag, and a colour or a unit after the time.
     pub fn parse(line: &'a str) -> Option<Result<Self, &'static str>> {
-        let (from, rest) = line.split_once(TAG)?.1.split_once("->")?;
+        Self::parse_all(line).pop()
+    }
+
+    fn after_tag(text: &'a str) -> Option<Result<Self, &'static str>> {
+        let (from, rest) = text.split_once("->")?;
         let change = rest.split_once('@').and_then(|(to, time)| {
             let time = time.trim_start();
             let (digits, after) = time.split_at(time.find(|c: char| !c.is_ascii_digit()).unwrap_or(time.len()));

@@ -104,12 +104,15 @@ impl Importer {
                     Err(error) => to.warnings.line(number, describe(&error)),
                 });
             }
-            Format::Console(console) => each_parsed(text, number, Change::parse, |number, _, change| match change {
-                Some(Ok(change)) => {
-                    console.hear(number, change, to).unwrap_or_else(|full| to.warnings.first(number, full.0))
+            Format::Console(console) => each_parsed(text, number, Change::parse_all, |number, _, changes| {
+                for change in changes {
+                    match change {
+                        Ok(change) => {
+                            console.hear(number, change, to).unwrap_or_else(|full| to.warnings.first(number, full.0))
+                        }
+                        Err(why) => to.warnings.line(number, why),
+                    }
                 }
-                Some(Err(why)) => to.warnings.line(number, why),
-                None => {}
             }),
         }
     }

@@ -64,7 +64,13 @@ pub(super) fn split(text: &str) -> impl Iterator<Item = &str> {
     let unfinished = (!text.is_empty() && !text.ends_with('\n')).then_some(text.len());
     memchr::memchr_iter(b'\n', text.as_bytes()).chain(unfinished).map(move |end| {
         let line = text[std::mem::replace(&mut start, end + 1)..end].trim_ascii();
-        line.strip_prefix('\u{feff}').unwrap_or(line)
+        let line = line.strip_prefix('\u{feff}').unwrap_or(line);
+        // So that a JSON list with one object a line reads too.
+        match line.as_bytes() {
+            [b'[' | b']'] => "",
+            [.., b'}', b','] => &line[..line.len() - 1],
+            _ => line,
+        }
     })
 }
 

@@ -44,13 +44,11 @@ pub(in crate::import) struct Parsed<'a> {
 impl Twin {
     /// If the line is a twin's first: what it is a trace of, or why it cannot be read.
     pub fn header(line: &str) -> Option<Result<RunInfo, String>> {
-        #[derive(Deserialize)]
-        struct Header {
-            statescope: u64,
-            #[serde(flatten)]
-            run: RunInfo,
-        }
-        let Header { statescope: version, run } = serde_json::from_str(line).ok()?;
+        let mut members = Vec::new();
+        gather(line, &mut members).ok()?;
+        let get = |key| Members(&members).get(key);
+        let (version, game) = (get("statescope")?.whole()?, get("game").and_then(Atom::text).unwrap_or_default());
+        let run = RunInfo { game: game.to_owned(), run: get("run").and_then(Atom::whole).unwrap_or_default() };
         Some(match version {
             ..=VERSION => Ok(run),
             _ => Err(format!("it has text format {version}, and this build reads up to {VERSION}; update Statescope")),

@@ -147,7 +147,7 @@ impl Tiers {
     }
 
     fn seat(&mut self, line: &Line<'_>, chart: Option<OutlineId>, to: &mut Backlog) -> usize {
-        let name = line.machine.as_deref().filter(|name| !name.is_empty()).unwrap_or(UNNAMED);
+        let name = line.machine.as_deref().map(str::trim).filter(|name| !name.is_empty()).unwrap_or(UNNAMED);
         let with_instance = line.instance.as_ref().map(|instance| format!("{name}\0{instance}"));
         let key = with_instance.as_deref().unwrap_or(name);
         let seat = self.seats.get(key).copied().unwrap_or_else(|| {

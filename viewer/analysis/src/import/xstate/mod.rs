@@ -96,7 +96,8 @@ impl XState {
         let time = since_first.unwrap_or_default().max(to.now().1);
         match kind {
             Kind::Actor => {
-                let mut actor = self.actor(name.as_deref().unwrap_or(&session), &definition, to)?;
+                let mut actor =
+                    self.actor(name.as_deref().filter(|name| !name.is_empty()).unwrap_or(&session), &definition, to)?;
                 (actor.is_child, actor.unstarted) = (parent_id.is_some(), Some((number, snapshot)));
                 // Sessions are counted afresh when the app starts again.
                 let earlier = self.actors.insert(session, actor).filter(|earlier| earlier.unstarted.is_none());
