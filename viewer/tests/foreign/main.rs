@@ -5,7 +5,6 @@ mod console;
 mod files;
 mod follow;
 mod listen;
-#[allow(dead_code)]
 #[path = "../../../core/tests/machine/random.rs"]
 mod random;
 mod tiers;

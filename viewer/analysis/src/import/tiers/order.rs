@@ -21,7 +21,7 @@ pub(super) type Span = Option<(Place, Place)>;
 #[derive(Debug)]
 struct Bucket<T> {
     time: Option<Nanos>,
-    /// How many pauses there had been at its last line.
+    /// How many pauses there had been at its first line.
     round: u64,
     lines: Vec<T>,
 }
@@ -120,9 +120,10 @@ impl<T> Order<T> {
         self.anchor = frame.zip(time).or(self.anchor);
         self.last = stamped.then_some(place).or(self.last);
 
-        let bucket = self.held.entry(place).or_insert_with(|| Bucket { time: None, round: 0, lines: Vec::new() });
+        let bucket =
+            self.held.entry(place).or_insert_with(|| Bucket { time: None, round: self.round, lines: Vec::new() });
         bucket.time = bucket.time.or(time.map(|time| time + self.offset.1));
-        bucket.round = self.round;
+
         bucket.lines.push(line);
         self.lines += 1;
         place
@@ -132,7 +133,7 @@ impl<T> Order<T> {
         self.lines
     }
 
-    /// Whether the first frame has had no line since before the last [pause](Self::pause).
+    /// Whether the first frame has waited since before the last [pause](Self::pause).
     pub fn is_ripe(&self) -> bool {
         self.held.first_key_value().is_some_and(|(_, bucket)| bucket.round < self.round)
     }
