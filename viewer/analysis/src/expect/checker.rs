@@ -7,6 +7,7 @@ use statescope_core::{Chart, EventId, Fate, Leaves, Nanos, Problem, Record, Stat
 use statescope_recorder::{Arrival, Frame, Gap, MachineId, Replica, Visitor, World};
 
 use super::bind::Binder;
+use super::file::within_words;
 use super::{Compared, Expectation, Level, Match, Mismatch, Results, Standing, Tally, align, align_path};
 use crate::{Offer, Trace};
 
@@ -31,6 +32,7 @@ pub struct Checker {
     nevers: Vec<usize>,
     results: Results,
     frame: Frame,
+    last_gap: Option<Frame>,
     open_paths: Vec<OpenPath>,
     events: FxHashMap<(MachineId, EventId), Journey>,
     /// The event that each machine offered last.
@@ -64,7 +66,7 @@ impl Checker {
     pub fn new(expectations: &[Expectation]) -> Self {
         let positions =
             |test: fn(&Expectation) -> bool| (0..expectations.len()).filter(move |&index| test(&expectations[index]));
-        let mut at_frames: Vec<usize> = positions(|each| each.on.is_none() && each.frame.is_some()).collect();
+        let mut at_frames: Vec<usize> = positions(|each| each.frame.is_some()).collect();
         at_frames.sort_by_key(|&index| std::cmp::Reverse((expectations[index].frame, index)));
         let mut on_events = FxHashMap::<_, Vec<_>>::default();
         for (index, event) in
@@ -84,6 +86,7 @@ impl Checker {
                 mismatches: Vec::new(),
             },
             frame: Frame(0),
+            last_gap: None,
             open_paths: Vec::new(),
             events: FxHashMap::default(),
             offering: FxHashMap::default(),
@@ -244,9 +247,19 @@ impl Checker {
         while let Some(index) =
             self.at_frames.pop_if(|index| self.binders[*index].expectation.frame <= Some(world.until))
         {
-            let Expectation { frame, within, .. } = self.binders[index].expectation;
-            let Some(frame) = frame.filter(|&frame| frame >= world.frame) else { continue };
-            for machine in world.machines() {
+            let Expectation { frame, within, ref on, .. } = self.binders[index].expectation;
+            let is_event = on.is_some();
+            let Some(frame) =
+                frame.filter(|&frame| frame >= world.frame || self.last_gap.is_some_and(|gap| gap <= frame))
+            else {
+                continue;
+            };
+            // Lost blocks take whole frames with them.
+            if frame < world.frame {
+                self.results.tallies[index].unseen += 1;
+                continue;
+            }
+            for machine in world.machines().filter(|_| !is_event) {
                 if let Some(path) = self.binders[index].bind(machine).map(|bound| bound.path.clone()) {
                     self.open_path(
                         Mismatch { frame, ..self.case(index, machine, None, Compared::Path, None) },
@@ -388,8 +401,7 @@ impl Visitor for Checker {
             }
             Record::Enter { state, .. } => self.check_nevers(machine, Some(state)),
             Record::Expected { state, within } => {
-                let within_words = if within > 0 { format!(" within {within} frames") } else { String::new() };
-                let what = format!("The game expected {}{within_words}", machine.chart.place(state));
+                let what = format!("The game expected {}{}", machine.chart.place(state), within_words(within));
                 self.open_path(
                     self.game_case(machine, None, Compared::Path, what),
                     [state].into_iter().collect(),
@@ -428,6 +440,7 @@ impl Visitor for Checker {
         }
         blinded.push(self.binders.len());
         blinded.into_iter().for_each(|index| self.results.tallies[index].unseen += 1);
+        self.last_gap = Some(world.frame);
         self.open_paths.clear();
         self.events.clear();
         world.machines().for_each(|machine| _ = self.machines.insert(machine.id, (Arc::clone(&machine.name), true)));

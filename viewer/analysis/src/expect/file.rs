@@ -100,16 +100,21 @@ impl fmt::Display for Expectation {
             (Some(event), None) => write!(f, "After {event}{place}, ")?,
             (None, frame) => write!(f, "In frame {}, ", frame.unwrap_or_default())?,
         }
-        let within = self
-            .within
-            .filter(|&frames| frames > 0)
-            .map(|frames| format!(" within {frames} frame{}", if frames == 1 { "" } else { "s" }));
+        let within = within_words(self.within.unwrap_or(0));
         let claims = [
-            (!self.path.is_empty()).then(|| format!("be in {}{}", self.path.join(" and "), within.unwrap_or_default())),
+            (!self.path.is_empty()).then(|| format!("be in {}{within}", self.path.join(" and "))),
             self.route.as_ref().map(|route| format!("the route is {}", route.join(" -> "))),
             self.consumed_by.as_ref().map(|state| format!("{state} consumes it")),
         ];
         f.write_str(&claims.into_iter().flatten().collect::<Vec<_>>().join(", and "))
+    }
+}
+
+pub(super) fn within_words(frames: u32) -> String {
+    match frames {
+        0 => String::new(),
+        1 => " within 1 frame".to_owned(),
+        _ => format!(" within {frames} frames"),
     }
 }
 

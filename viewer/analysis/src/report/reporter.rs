@@ -257,7 +257,7 @@ impl Reporter {
             Loss::Satisfied(rule) => ("a higher rule still holds".to_owned(), Some(chart.describe_rule(rule))),
             Loss::Locked(state) => {
                 let lock =
-                    self.report.lock_now(state).map(|lock| format!("the lock `{}`, {}", lock.text, lock.describe()));
+                    self.report.lock_now(state).map(|lock| format!("its lock `{}` ({})", lock.text, lock.values()));
                 (format!("{} is locked", chart.state_name(state)), lock)
             }
             Loss::StackFull => ("the stack is full".to_owned(), None),
@@ -293,6 +293,9 @@ impl Reporter {
     }
 
     fn follow_polls(&mut self, record: Record) {
+        if self.polls.as_ref().is_none_or(|polls| polls.last_check.is_some()) {
+            return;
+        }
         let is_reaction = |no| {
             let (chart, candidates) = (self.report.chart(), &self.report.candidates);
             let event = self.candidate(no).and_then(|index| candidates[index].event);
@@ -308,7 +311,7 @@ impl Reporter {
             Record::Lost { why, .. } => why != Loss::SourceLeft,
             _ => matches!(record, Record::Kept { .. }),
         };
-        let Some(polls) = self.polls.as_mut().filter(|polls| polls.last_check.is_none()) else { return };
+        let Some(polls) = &mut self.polls else { return };
         if polls.offering && (polled || matches!(record, Record::Held { .. })) {
             (polls.snapshot, polls.offering) = (snapshot.clone(), false);
         }
@@ -338,9 +341,13 @@ impl Reporter {
                 if candidates.iter().any(|candidate| candidate.step == *steps && candidate.via == Via::Rule(rule)) {
                     if def.moves() { break } else { continue }
                 }
-                let guard = chart
-                    .guard(rule)
-                    .map(|guard| GuardReport::new(guard, chart, &snapshot, (def.source, None), &checks));
+                // One guard in code may have answered several rules. Unless it is satisfied, this rule got a no.
+                let is_there = def.targets.iter().all(|&target| snapshot.is_active(chart, chart.stands_for(target)));
+                let guard = chart.guard(rule).map(|guard| {
+                    let by = |count| GuardReport::new(guard, chart, &snapshot, (def.source, None), &checks[..count]);
+                    let counts = (1..=checks.len()).rev().filter(|_| !is_there && guard.guards().next().is_some());
+                    counts.map(by).find(|report| report.holds == Some(false)).unwrap_or_else(|| by(checks.len()))
+                });
                 let holds = guard.as_ref().is_none_or(|guard| guard.holds == Some(true));
                 if !holds || !def.targets.is_empty() {
                     passed_over.push(Tried {

@@ -253,7 +253,14 @@ impl Question<'_> {
             chart.guard(rule).filter(|_| self.report.machine.origin == Origin::Native).map(|guard| {
                 match self.history.nearest_hold(guard, chart.rule(rule).source, |kind| self.takes(rule, kind), frame) {
                     Some(held) if held < frame => {
-                        (format!("it last held in frame {held}"), Some(self.link("the guard holds", held, None)))
+                        let change = self
+                            .last_change(rule, held)
+                            .filter(|(.., when)| *when == held && self.ends_false(rule, held));
+                        let change = change.map(|(change, ..)| format!(", where {change}")).unwrap_or_default();
+                        (
+                            format!("it last held in frame {held}{change}"),
+                            Some(self.link("the guard holds", held, None)),
+                        )
                     }
                     Some(held) => {
                         (format!("it next holds in frame {held}"), Some(self.link("the guard holds", held, None)))
@@ -262,6 +269,13 @@ impl Question<'_> {
                 }
             });
         Reason::new(Cause::GuardFalse, format!("{subject}, but {words}")).link(link).and_maybe(nearest)
+    }
+
+    fn ends_false(&self, rule: RuleId, frame: Frame) -> bool {
+        self.history
+            .report(frame)
+            .and_then(|report| report.guard_now(rule))
+            .is_some_and(|guard| guard.holds == Some(false))
     }
 
     /// A rule's state is not active in `frame`: where the machine is instead, and when the state last was.

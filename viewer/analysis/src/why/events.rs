@@ -223,11 +223,8 @@ impl Question<'_> {
             ),
             _ => {
                 let place =
-                    event.route.first().map(|(leaf, _)| format!(" in {}", self.name(*leaf))).unwrap_or_default();
-                let lead_in = format!(
-                    "{name} came{place} in frame {frame} and was {}, as ",
-                    event.describe(chart).replace("lost arbitration", "lost")
-                );
+                    event.route.first().map(|(leaf, _)| format!(" to {}", self.name(*leaf))).unwrap_or_default();
+                let lead_in = format!("{name} came{place} in frame {frame}, when ");
                 self.inactive(source, frame, &lead_in)
             }
         };
@@ -268,7 +265,7 @@ impl Question<'_> {
     }
 
     fn ending(&self, journey: &Journey) -> Option<Clause> {
-        let (frame, report) = (journey.last(), self.history.tape.report(journey.last())?);
+        let (frame, report) = (journey.last(), self.history.report(journey.last())?);
         let event = report.events.iter().rfind(|event| event.id == journey.id)?;
         let text = match (event.outcome, report.before.memory.event(journey.id).map(|event| event.place)) {
             (Outcome::Settled(Fate::Expired), Some(Place::Held { holder, .. })) => {

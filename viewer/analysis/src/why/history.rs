@@ -1,12 +1,15 @@
 //! In which frames things happened to one machine, so that an answer needs the reports of only a few.
 
+use std::cell::RefCell;
+use std::rc::Rc;
+
 use rustc_hash::FxHashMap;
 use statescope_core::expr::Expr;
 use statescope_core::{EventId, EventKind, Record, RuleId, StateId, Symbol, VarId};
 use statescope_recorder::{Frame, MachineId};
 
 use super::{Cause, Reason, Why};
-use crate::report::EventReport;
+use crate::report::{EventReport, FrameReport};
 use crate::tape::Tape;
 use crate::{Link, Moment, Outcome, Trace};
 
@@ -39,6 +42,8 @@ pub(super) struct History {
     pub tape: Tape,
     pub journeys: Vec<Journey>,
     frames: FxHashMap<Happening, Vec<Frame>>,
+    /// The reasons of one answer speak of the same few frames.
+    reports: RefCell<FxHashMap<Frame, Option<Rc<FrameReport>>>>,
 }
 
 fn add(frames: &mut Vec<Frame>, frame: Frame) {
@@ -110,7 +115,11 @@ impl History {
             };
             add(frames.entry(happening).or_default(), frame);
         });
-        Self { tape, journeys, frames }
+        Self { tape, journeys, frames, reports: RefCell::default() }
+    }
+
+    pub fn report(&self, frame: Frame) -> Option<Rc<FrameReport>> {
+        self.reports.borrow_mut().entry(frame).or_insert_with(|| self.tape.report(frame).map(Rc::new)).clone()
     }
 
     /// The last frame up to `limit` in which something happened.
@@ -130,11 +139,11 @@ impl History {
     }
 
     /// An event's offers and its end, up to `limit`. Of a long wait for a lock, the middle is left out.
-    pub fn stages(&self, journey: &Journey, limit: Frame) -> Vec<(crate::report::FrameReport, Vec<EventReport>)> {
+    pub fn stages(&self, journey: &Journey, limit: Frame) -> Vec<(Rc<FrameReport>, Vec<EventReport>)> {
         const ENDS: usize = 4;
         let frames = &journey.frames[..journey.frames.partition_point(|&frame| frame <= limit)];
         let kept = frames.iter().enumerate().filter(|(index, _)| *index < ENDS || index + ENDS >= frames.len());
-        let reports = kept.filter_map(|(_, &frame)| self.tape.report(frame));
+        let reports = kept.filter_map(|(_, &frame)| self.report(frame));
         reports
             .map(|report| {
                 let events = report.events.iter().filter(|event| event.id == journey.id).cloned().collect();
@@ -165,7 +174,7 @@ impl History {
     ) -> Option<Frame> {
         let (mut nearest, mut answers, mut offered) = (None::<Frame>, Vec::<(Symbol, bool)>::new(), None);
         let needs_event = guard.text().contains("event.");
-        let chart = self.tape.report(frame)?.machine.chart_id;
+        let chart = self.report(frame)?.machine.chart_id;
         self.tape.walk_after(|now, machine, record| {
             match record {
                 Record::Checked { guard, holds } => answers.push((guard, holds)),
@@ -194,14 +203,14 @@ impl History {
     }
 
     /// The answer for a frame that does not show the machine.
-    pub fn unseen(&self, trace: &Trace, machine: MachineId, frame: Frame, moment: &Moment) -> Why {
+    pub fn unseen(&self, trace: &Trace, machine: MachineId, frame: Frame) -> Why {
         let (first, frames) = (self.tape.first(), trace.frames());
         let who = first.map_or("the machine", |(_, machine)| &machine.name);
         let reason = |cause, text: String, label: &str, frame| {
             Reason::new(cause, text).link(Link::new(label, frame, machine, None))
         };
         let gap = self.tape.gaps().rfind(|(from, _)| *from <= frame);
-        let reason = match (moment, gap, first, self.tape.end()) {
+        let reason = match (self.tape.moment(frame), gap, first, self.tape.end()) {
             _ if frame < *frames.start() => {
                 let text = format!(
                     "it begins at frame {}; a larger ring, or recording to a file, would keep earlier frames",

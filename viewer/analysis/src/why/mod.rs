@@ -11,6 +11,7 @@ mod present;
 mod routes;
 mod unprompted;
 
+use std::rc::Rc;
 use std::sync::Arc;
 
 use serde::Serialize;
@@ -21,7 +22,7 @@ use self::history::History;
 use crate::expect::{Compared, Mismatch};
 use crate::report::FrameReport;
 use crate::tape::Tape;
-use crate::{Link, Moment, Trace};
+use crate::{Link, Trace};
 
 /// How many frames before and after a question are searched: ten minutes at 60 frames a second.
 pub const REACH: i64 = 36_000;
@@ -182,7 +183,7 @@ type Clause = (String, Option<Link>);
 /// A question about a frame in which the machine is known.
 struct Question<'a> {
     history: &'a History,
-    report: FrameReport,
+    report: Rc<FrameReport>,
     chart: Arc<Chart>,
     frame: Frame,
     state: StateId,
@@ -279,14 +280,12 @@ fn ask(
     let nothing = History::new(Tape::default());
     let each = asked.iter().enumerate().map(|(index, &(machine, frame, state))| {
         let history = histories.get(&machine).unwrap_or(&nothing);
-        match history.tape.moment(frame) {
-            Moment::Known(report)
-                if trace.frames().contains(&frame) && state.index() < report.chart().states().len() =>
-            {
+        match history.report(frame) {
+            Some(report) if trace.frames().contains(&frame) && state.index() < report.chart().states().len() => {
                 let (chart, state) = (Arc::clone(&report.machine.chart), report.chart().stands_for(state));
-                answer(index, &mut Question { history, report: *report, chart, frame, state, focus: None })
+                answer(index, &mut Question { history, report, chart, frame, state, focus: None })
             }
-            moment => history.unseen(trace, machine, frame, &moment),
+            _ => history.unseen(trace, machine, frame),
         }
     });
     each.collect()

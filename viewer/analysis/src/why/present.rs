@@ -1,7 +1,9 @@
 //! The chain of causes that brought a machine to a state.
 
+use std::rc::Rc;
+
 use statescope_core::def::Trigger;
-use statescope_core::{EventId, RuleId, StateId};
+use statescope_core::{EventId, RuleId, Snapshot, StateId};
 use statescope_recorder::{Frame, Origin};
 
 use super::history::{Happening, Sight};
@@ -15,7 +17,7 @@ const MOST_HOPS: usize = 8;
 
 /// One hop, as it concerns one state.
 pub(super) struct Move {
-    pub report: FrameReport,
+    pub report: Rc<FrameReport>,
     pub index: usize,
     pub state: StateId,
 }
@@ -47,6 +49,9 @@ impl Move {
     pub fn agent(&self) -> String {
         let event = self.report.events.iter().find(|event| Some(event.id) == self.event());
         match (self.winner(), event) {
+            (Some(Candidate { via: Via::Rule(rule), event: None, .. }), _) => {
+                format!("`{}`", self.report.chart().describe_rule(*rule))
+            }
             (Some(winner), _) => winner.describe(self.report.chart()),
             _ if self.hop().starts_or_stops && self.hop().entered.is_empty() => "the machine's stop".to_owned(),
             _ if self.hop().starts_or_stops => "the machine's start".to_owned(),
@@ -83,7 +88,7 @@ impl Question<'_> {
     pub(super) fn last_move(&self, happening: Happening, limit: Frame) -> Option<Move> {
         let frame = self.history.last(happening, limit).filter(|&frame| frame >= self.history.sight(limit).0)?;
         let report =
-            self.history.tape.report(frame).filter(|report| report.machine.chart_id == self.report.machine.chart_id)?;
+            self.history.report(frame).filter(|report| report.machine.chart_id == self.report.machine.chart_id)?;
         let (index, state) = match happening {
             Happening::Entered(state) => (report.hops.iter().rposition(|hop| hop.entered.contains(&state))?, state),
             Happening::Exited(state) => (report.hops.iter().rposition(|hop| hop.exited.contains(&state))?, state),
@@ -137,9 +142,10 @@ impl Question<'_> {
             None if step.hop().starts_or_stops => Cause::Started,
             None => Cause::Unknown,
         };
-        let guard = winner
-            .and_then(|winner| winner.guard.as_ref())
-            .map(|guard| format!(", as `{}` held ({})", guard.text, guard.values()));
+        let guard = winner.and_then(|winner| winner.guard.as_ref()).map(|guard| match step.event() {
+            Some(_) => format!(", as `{}` held ({})", guard.text, guard.values()),
+            None => format!(", as {}", guard.values()),
+        });
         let way = step.way().and_then(|way| way.describe(&self.chart)).filter(|_| entered_the_state);
         let through = way.map(|way| format!(" through {way}")).unwrap_or_default();
         let deed = match (entered_the_state, step.hop().entered.last()) {
@@ -155,7 +161,12 @@ impl Question<'_> {
     /// Adds what made a hop's winner a candidate, and returns the hop that did so, if one did.
     fn behind(&self, step: &Move, reasons: &mut Vec<Reason>) -> Option<Move> {
         let (frame, rule) = (step.report.frame, step.winner().and_then(Candidate::rule));
-        reasons.extend(rule.and_then(|rule| self.change(rule, frame)));
+        if let Some((change, name, when)) =
+            rule.filter(|_| step.event().is_none()).and_then(|rule| self.last_change(rule, frame))
+        {
+            let link = self.link(format!("{name} changes"), when, None);
+            reasons.push(Reason::new(Cause::Changed, format!("{change} in frame {when}")).link(link));
+        }
         if let Some(id) = step.event() {
             return self.origin(step, id, reasons);
         }
@@ -175,16 +186,14 @@ impl Question<'_> {
         }
     }
 
-    /// The variable of a rule's guard that changed last.
-    fn change(&self, rule: RuleId, frame: Frame) -> Option<Reason> {
-        let vars = self.chart.guard(rule).filter(|_| !crate::Offer::concerns(&self.chart, rule))?.vars();
-        let (when, var) = vars.filter_map(|var| Some((self.history.last(Happening::Set(var), frame)?, var))).max()?;
-        let report = self.history.tape.report(when)?;
-        let [old, new] = [&report.before, &report.machine.snapshot]
-            .map(|snapshot| snapshot.memory.vars.get(var.index()).map(|&value| self.chart.literal(value)));
-        let name = self.chart.var_name(var);
-        let text = format!("{name} went from {} to {} in frame {when}", old.as_ref().filter(|_| old != new)?, new?);
-        Some(Reason::new(Cause::Changed, text).link(self.link(format!("{name} changes"), when, None)))
+    /// The variable of a rule's guard that changed last: `stamina went from 28 to 8`, its name, and when.
+    pub(super) fn last_change(&self, rule: RuleId, limit: Frame) -> Option<(String, &str, Frame)> {
+        let vars = self.chart.guard(rule)?.vars();
+        let (when, var) = vars.filter_map(|var| Some((self.history.last(Happening::Set(var), limit)?, var))).max()?;
+        let report = self.history.report(when)?;
+        let value = |snapshot: &Snapshot| snapshot.memory.vars.get(var.index()).map(|&value| self.chart.literal(value));
+        let (old, new, name) = (value(&report.before)?, value(&report.machine.snapshot)?, self.chart.var_name(var));
+        (old != new).then(|| (format!("{name} went from {old} to {new}"), name, when))
     }
 
     fn origin(&self, step: &Move, id: EventId, reasons: &mut Vec<Reason>) -> Option<Move> {

@@ -23,8 +23,8 @@ impl Question<'_> {
             if mismatch.of_consumer { mismatch.wanted } else { missing.or(mismatch.wanted) }.unwrap_or_default();
         let claim = match (mismatch.of_consumer, missing) {
             (true, _) => format!("{} did not consume {event}", self.name(state)),
-            (false, Some(_)) => format!("{event} did not reach {}", self.name(state)),
-            (false, None) => format!("{event} visited more states than expected"),
+            (false, Some(_)) => format!("The route lacks {}", self.name(state)),
+            (false, None) => format!("The route of {event} has more states than expected"),
         };
         let reason = match offer {
             Some((report, offer)) if offer.route.iter().any(|(visited, _)| *visited == state) => {

@@ -23,7 +23,7 @@ impl Question<'_> {
             true => frame == self.frame || is_timer && frame > entered,
             false => self.is_fresh(frame),
         });
-        if let Some(report) = tried.and_then(|frame| self.history.tape.report(frame))
+        if let Some(report) = tried.and_then(|frame| self.history.report(frame))
             && report.machine.chart_id == self.report.machine.chart_id
         {
             match self.failed_try(rule, &report) {
@@ -64,8 +64,11 @@ impl Question<'_> {
             return Some(reason.ranked(Rank::Waiting));
         }
 
-        let subject =
-            if chart.rule(rule).global { "it is a global rule".to_owned() } else { format!("{owner} was active") };
+        let subject = if chart.rule(rule).global {
+            "a global rule leads there".to_owned()
+        } else {
+            format!("{owner} was active")
+        };
         let guard = passed_over.map_or_else(|| self.report.guard_now(rule), |tried| tried.guard.clone());
         let reason = match passed_over.map(|tried| tried.result) {
             Some(Trial::Satisfied) => Reason::new(
@@ -155,7 +158,6 @@ impl Question<'_> {
         let frame = targets.filter_map(|target| self.history.last(Happening::Requested(target), self.frame)).max()?;
         let report = self
             .history
-            .tape
             .report(frame)
             .filter(|report| self.is_fresh(frame) && report.machine.chart_id == self.report.machine.chart_id)?;
         report.candidates.iter().rev().find_map(|candidate| {

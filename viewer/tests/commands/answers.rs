@@ -1,0 +1,134 @@
+//! What the commands say about the samples.
+
+use serde_json::json;
+
+use crate::{Desk, column};
+
+#[test]
+fn log_filters_by_machine_frames_and_count() {
+    let desk = Desk::new();
+    let lines = desk.json(0, "log missed-dodge.sstrace --machine hero --frames 423..447");
+    assert_eq!(
+        (column(&lines, "frame"), column(&lines, "to")),
+        (json!([423, 447]), json!([["Alive/Action/Attack"], ["Alive/Hit"]]))
+    );
+    assert_eq!(lines[1]["cause"], "Damage #10, a rule of Alive");
+    let all = desk.json(0, "log missed-dodge.sstrace");
+    assert_eq!(desk.json(0, "log missed-dodge.sstrace --last 3"), all[all.len() - 3..]);
+}
+
+#[test]
+fn show_prints_each_machine() {
+    let machines = Desk::new().json(0, "show lost-arbitration.sstrace --frame 243");
+    let hero = machines.iter().find(|machine| machine["machine"] == "hero").unwrap();
+    assert_eq!((machines.len(), &hero["active"]), (5, &json!(["Alive/Hit"])));
+    assert_eq!(column(hero["candidates"].as_array().unwrap(), "won"), json!([false, true]));
+}
+
+#[test]
+fn check_finds_and_explains_each_samples_bug() {
+    let desk = Desk::new();
+    assert_eq!(desk.json(0, "check clean.sstrace --strict")[0]["ok"], true);
+    for (name, frame, cause) in [
+        ("missed-dodge", 447, "guard_false"),
+        ("swallowed-event", 387, "consumed_first"),
+        ("lost-arbitration", 243, "lost"),
+        ("forgotten-route", 428, "diverted"),
+    ] {
+        let results = desk.json(1, &format!("check {name}.sstrace")).remove(0);
+        let [mismatch] = &results["mismatches"].as_array().unwrap()[..] else { panic!("{results}") };
+        assert_eq!((&mismatch["frame"], &mismatch["why"]["reasons"][0]["cause"]), (&json!(frame), &json!(cause)));
+    }
+}
+
+#[test]
+fn only_strict_fails_an_expectation_that_never_applied() {
+    let desk = Desk::new();
+    desk.write("e.json", r#"{"expect": [{"on": "Dodeg", "path": "Roll"}]}"#);
+    assert!(desk.expect(0, "check clean.sstrace --expect e.json").contains("never applied"));
+    desk.expect(1, "check clean.sstrace --expect e.json --strict");
+}
+
+#[test]
+fn why_covers_the_machines_that_have_the_state() {
+    let answers = Desk::new().json(0, "why forgotten-route.sstrace --frame 428 --state Right");
+    assert_eq!(column(&answers, "machine"), json!(["goblin 1", "goblin 2"]));
+    assert_eq!((&answers[0]["active"], &answers[0]["state"]), (&json!(false), &json!("Patrol/RouteB/Right")));
+    assert_eq!(column(answers[0]["reasons"][0]["links"].as_array().unwrap(), "frame"), json!([428, 316]));
+}
+
+#[test]
+fn saved_expectations_pass_and_are_not_overwritten() {
+    let desk = Desk::new();
+    let line = "expect missed-dodge.sstrace --frames 400..450 -o mine.json";
+    desk.expect(0, line);
+    desk.expect(0, "check missed-dodge.sstrace --expect mine.json --strict");
+    desk.expect(1, "check clean.sstrace --expect mine.json");
+    desk.write("mine.json", "edited");
+    desk.expect(2, line);
+    assert_eq!(desk.read("mine.json"), "edited");
+    desk.expect(0, &format!("{line} --force"));
+}
+
+#[test]
+fn diff_has_a_status_for_each_result() {
+    let desk = Desk::new();
+    desk.write("c.json", r#"{"id": "C", "initial": "A", "context": {"n": 0}, "states": {"A": {"when": {"guard": "n > 5", "target": "B"}}, "B": {}}}"#);
+    for n in [1, 2, 9] {
+        desk.write("script", format!("tick 1\nset n {n}\ntick 1"));
+        desk.expect(0, &format!("run c.json --script script -o {n}.sstrace"));
+    }
+    desk.expect(0, "diff 1.sstrace 1.sstrace --strict");
+    desk.expect(0, "diff 1.sstrace 2.sstrace");
+    desk.expect(1, "diff 1.sstrace 2.sstrace --strict");
+    let machine = desk.json(1, "diff 1.sstrace 9.sstrace")[0]["machines"][0].clone();
+    assert_eq!(machine["divergence"], json!({"frame": 2, "what": "states", "a": "A", "b": "B"}));
+    assert_eq!(machine["input"], json!({"frame": 2, "what": "variable n", "a": "1", "b": "9"}));
+}
+
+#[test]
+fn stats_adds_up_many_files_and_survives_a_bad_one() {
+    let desk = Desk::new();
+    let visits = |status, files| {
+        desk.json(status, &format!("stats {files} --machine hero"))[0]["charts"][0]["states"][2]["visits"]
+            .as_u64()
+            .unwrap()
+    };
+    let sum = visits(0, "clean.sstrace") + visits(0, "lost-arbitration.sstrace");
+    assert_eq!(visits(0, "clean.sstrace lost-arbitration.sstrace"), sum);
+    assert_eq!(visits(2, "clean.sstrace missing.sstrace lost-arbitration.sstrace"), sum);
+    let findings = &desk.json(0, "stats clean.sstrace lost-arbitration.sstrace")[0]["findings"];
+    assert_eq!(
+        (&findings[0]["kind"], &findings[0]["links"][0]["label"]),
+        (&json!("lost_event"), &json!("lost-arbitration.sstrace: hero"))
+    );
+    let tables = desk.json(0, "stats missed-dodge.sstrace --by-machine --machine goblin*").remove(0);
+    assert_eq!(tables["charts"][1]["machine"], "goblin 2");
+}
+
+#[test]
+fn search_takes_its_query_in_one_argument_or_many() {
+    let desk = Desk::new();
+    let hits = desk.json(0, "search missed-dodge.sstrace event:Dodge outcome:ignored");
+    assert_eq!(hits, [json!({"frame": 447, "machine": "hero", "event": 9, "text": "Dodge #9: ignored"})]);
+    assert_eq!(desk.json(0, r#"search missed-dodge.sstrace "event:Dodge stamina < 10""#), hits);
+}
+
+#[test]
+fn draw_marks_the_machine_with_the_mismatch() {
+    let desk = Desk::new();
+    assert_eq!(desk.json(0, "draw forgotten-route.sstrace -o marked.svg --frame 428")[0]["machine"], "goblin 1");
+    desk.expect(0, "draw forgotten-route.sstrace -o plain.svg --machine goblin*");
+    desk.expect(0, "draw forgotten-route.sstrace -o heat.svg --machine goblin* --heat");
+    let [marked, plain, heat] = ["marked.svg", "plain.svg", "heat.svg"].map(|name| desk.read(name));
+    assert!(plain.contains(">RouteB<") && marked.contains("expected") && !plain.contains("expected") && heat != plain);
+}
+
+#[test]
+fn every_command_has_an_example() {
+    let desk = Desk::new();
+    for command in ["log", "show", "why", "search", "check", "expect", "diff", "stats", "draw", "run"] {
+        let help = desk.expect(0, &format!("{command} --help"));
+        assert!(help.contains(&format!("  statescope {command} ")) && help.contains("--json"), "{help}");
+    }
+}

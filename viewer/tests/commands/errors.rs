@@ -1,0 +1,119 @@
+//! Bad input, damaged traces and closed pipes.
+
+use std::process::Stdio;
+
+use crate::Desk;
+
+const READERS: [&str; 9] = [
+    "log FILE",
+    "show FILE --frame 1",
+    "why FILE --frame 1 --state Idle",
+    "search FILE idle",
+    "check FILE",
+    "expect FILE --frames 1..9",
+    "diff FILE FILE",
+    "stats FILE",
+    "draw FILE -o out.svg",
+];
+
+#[track_caller]
+fn refuses(desk: &Desk, line: &str, words: &str) {
+    let ran = desk.run(line);
+    assert!(
+        ran.status == 2 && ran.out.is_empty() && ran.err.contains(words),
+        "{line}: {} {}{}",
+        ran.status,
+        ran.out,
+        ran.err
+    );
+}
+
+#[test]
+fn a_file_that_is_no_trace_is_named() {
+    let desk = Desk::new();
+    desk.write("empty.sstrace", "");
+    desk.write("photo.sstrace", [0xff, 0xd8, 0xff, 0xe0].repeat(500));
+    desk.write("stub.sstrace", &std::fs::read(desk.path("clean.sstrace")).unwrap()[..100]);
+    std::fs::create_dir(desk.path("folder")).unwrap();
+    for file in ["missing.sstrace", "empty.sstrace", "photo.sstrace", "stub.sstrace", "folder"] {
+        READERS.iter().for_each(|line| refuses(&desk, &line.replace("FILE", file), &format!("error: {file}: ")));
+    }
+    assert!(!desk.path("out.svg").exists());
+}
+
+#[test]
+fn a_cut_trace_gives_a_warning_and_the_usual_status() {
+    let desk = Desk::new();
+    let whole = std::fs::read(desk.path("clean.sstrace")).unwrap();
+    desk.write("cut.sstrace", &whole[..whole.len() - 100]);
+    for line in READERS {
+        let ran = desk.run(&line.replace("FILE", "cut.sstrace"));
+        assert!(
+            ran.status == 0 && ran.err.contains("warning: cut.sstrace: the trace is cut short"),
+            "{line}: {}",
+            ran.err
+        );
+    }
+}
+
+#[test]
+fn a_wrong_name_or_number_says_what_is_right() {
+    let desk = Desk::new();
+    for (line, words) in [
+        ("why clean.sstrace --frame 5 --state Rol", r#"did you mean "Roll"?"#),
+        ("why clean.sstrace --frame 5 --state Roll --machine hreo", r#"did you mean "hero"?"#),
+        ("why clean.sstrace --frame 9999 --state Roll", "has frames 0 to 1800"),
+        ("show clean.sstrace --frame 9999", "has frames 0 to 1800"),
+        ("show clean.sstrace --frame soon", "is not a frame's number"),
+        ("log clean.sstrace --machine hreo", r#"did you mean "hero"?"#),
+        ("log clean.sstrace --frames 9..2", "ends before it begins"),
+        ("stats clean.sstrace --machine hreo", r#"did you mean "hero"?"#),
+        ("expect clean.sstrace --frames 5000..", "has frames 0 to 1800"),
+        ("search clean.sstrace stamna<3", r#"did you mean "stamina"?"#),
+        ("draw clean.sstrace -o out.png", "must end in .svg"),
+        ("draw clean.sstrace -o nowhere/out.svg", "cannot write nowhere/out.svg"),
+        ("check clean.sstrace --expect missing.json", "error: missing.json: "),
+    ] {
+        refuses(&desk, line, words);
+    }
+}
+
+#[test]
+fn bad_expectations_name_their_line() {
+    let desk = Desk::new();
+    for (text, words) in [
+        ("{\"expect\": [\n{\"frame\": 1, \"path\": \"Idel\"}]}", "line 2, column 1: there is no state \"Idel\""),
+        ("{\"expect\": [\n\n{\"frame\": 1 \"path\"", "line 3"),
+        ("[]", "an object such as"),
+        ("", "line 1"),
+    ] {
+        desk.write("clean.expect.json", text);
+        refuses(&desk, "check clean.sstrace", words);
+    }
+}
+
+#[test]
+fn a_bad_script_leaves_an_older_trace_alone() {
+    let desk = Desk::new();
+    desk.write("c.json", r#"{"id": "C", "initial": "A", "states": {"A": {}}}"#);
+    desk.write("script", "tick 1\ntock 1");
+    desk.write("old.sstrace", "precious");
+    refuses(&desk, "run c.json --script script -o old.sstrace", "script: line 2");
+    assert_eq!(desk.read("old.sstrace"), "precious");
+}
+
+#[test]
+fn a_closed_pipe_ends_a_command_quietly() {
+    let desk = Desk::new();
+    for line in READERS.iter().filter(|line| !line.starts_with("draw")) {
+        let (reader, writer) = std::io::pipe().unwrap();
+        drop(reader);
+        let output = desk
+            .command(&line.replace("FILE", "clean.sstrace"))
+            .stdout(writer)
+            .stderr(Stdio::piped())
+            .output()
+            .unwrap();
+        assert_eq!((output.status.code(), String::from_utf8_lossy(&output.stderr)), (Some(0), "".into()), "{line}");
+    }
+}

@@ -1,0 +1,101 @@
+use std::collections::BTreeMap;
+use std::process::Command;
+
+use parquet::file::reader::{FileReader, SerializedFileReader};
+use parquet::record::RowAccessor;
+use serde_json::Value;
+use statescope::export;
+use statescope_analysis::{Progress, Trace};
+
+use crate::{Desk, manual};
+
+fn export(desk: &Desk, name: &str) {
+    export::save(&Trace::open(desk.path("clean.sstrace")).unwrap(), &desk.path(name)).unwrap();
+}
+
+/// By chart and state: the visits and the frames that `stats` counts.
+fn counted(desk: &Desk) -> BTreeMap<(String, String), (i64, i64)> {
+    let stats = desk.json(0, "stats clean.sstrace").remove(0);
+    let text = |value: &Value| value.as_str().unwrap().to_owned();
+    let mut counts = BTreeMap::new();
+    for chart in stats["charts"].as_array().unwrap() {
+        for row in chart["states"].as_array().unwrap().iter().filter(|row| row["visits"] != 0) {
+            counts.insert(
+                (text(&chart["chart"]), text(&row["state"])),
+                (row["visits"].as_i64().unwrap(), row["frames"].as_i64().unwrap()),
+            );
+        }
+    }
+    assert!(counts.len() > 20);
+    counts
+}
+
+#[test]
+fn chrome_has_a_slice_for_each_visit_and_they_nest() {
+    let desk = Desk::new();
+    export(&desk, "clean.json");
+    let file: Value = serde_json::from_str(&desk.read("clean.json")).unwrap();
+    let events = file["traceEvents"].as_array().unwrap();
+    let slices: Vec<&Value> = events.iter().filter(|event| event["ph"] == "X" && event["args"]["path"] != "").collect();
+    assert_eq!(slices.len() as i64, counted(&desk).values().map(|(visits, _)| visits).sum::<i64>());
+
+    let span = |slice: &Value| {
+        let [start, length] = ["ts", "dur"].map(|key| (slice[key].as_f64().unwrap() * 1e3).round() as u64);
+        ((slice["pid"].as_u64(), slice["tid"].as_u64()), start, start + length)
+    };
+    let spans: Vec<_> = slices.into_iter().map(span).collect();
+    assert!(!spans.iter().any(|a| spans.iter().any(|b| a.0 == b.0 && a.1 < b.1 && b.1 < a.2 && a.2 < b.2)));
+    assert!(events.iter().any(|event| event["name"] == "process_name" && event["args"]["name"] == "hero"));
+    assert!(events.iter().any(|event| event["ph"] == "C" && event["name"] == "stamina"));
+}
+
+#[test]
+fn parquet_has_a_row_for_each_visit() {
+    let desk = Desk::new();
+    export(&desk, "clean.parquet");
+    let reader = SerializedFileReader::new(std::fs::File::open(desk.path("clean.parquet")).unwrap()).unwrap();
+    let mut counts = BTreeMap::<_, (i64, i64)>::new();
+    for row in reader.get_row_iter(None).unwrap().map(Result::unwrap) {
+        let at = |name| row.get_column_iter().position(|(column, _)| column == name).unwrap();
+        let text = |name| row.get_string(at(name)).unwrap().clone();
+        if text("kind") == "visit" {
+            let sum = counts.entry((text("chart"), text("name"))).or_default();
+            *sum = (sum.0 + 1, sum.1 + row.get_long(at("frames")).unwrap());
+        }
+    }
+    assert_eq!(counts, counted(&desk));
+}
+
+#[test]
+#[ignore = "needs Python with the package duckdb; STATESCOPE_PYTHON names the interpreter"]
+fn duckdb_gives_the_numbers_of_stats_for_the_manuals_query() {
+    let desk = Desk::new();
+    export(&desk, "clean.parquet");
+    let query = manual::blocks("analysis.md", "sql").remove(0);
+    let python = std::env::var_os("STATESCOPE_PYTHON").unwrap_or_else(|| "python3".into());
+    let script = "import duckdb, json, sys; print(json.dumps(duckdb.sql(sys.argv[1]).fetchall()))";
+    let output = Command::new(python).args(["-c", script, &query]).current_dir(desk.path(".")).output().unwrap();
+    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+    let rows: Vec<(String, String, i64, i64, f64)> = serde_json::from_slice(&output.stdout).unwrap();
+
+    let stats = desk.json(0, "stats clean.sstrace").remove(0);
+    for (chart, state, .., seconds) in &rows {
+        let chart = stats["charts"].as_array().unwrap().iter().find(|table| table["chart"] == **chart).unwrap();
+        let row = chart["states"].as_array().unwrap().iter().find(|row| row["state"] == **state).unwrap();
+        assert!((row["seconds"].as_f64().unwrap() - seconds).abs() < 1e-6);
+    }
+    let counts: BTreeMap<_, _> =
+        rows.into_iter().map(|(chart, state, visits, frames, _)| ((chart, state), (visits, frames))).collect();
+    assert_eq!(counts, counted(&desk));
+}
+
+#[test]
+fn a_cancelled_export_leaves_the_older_file() {
+    let (desk, progress) = (Desk::new(), Progress::default());
+    let trace = Trace::open(desk.path("clean.sstrace")).unwrap().watched(&progress);
+    progress.cancel();
+    desk.write("old.parquet", "precious");
+    assert!(export::save(&trace, &desk.path("old.parquet")).is_err());
+    assert_eq!(desk.read("old.parquet"), "precious");
+    assert!(export::save(&trace, &desk.path("old.csv")).unwrap_err().to_string().contains(".sstrace, "));
+}
