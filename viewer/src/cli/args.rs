@@ -53,6 +53,14 @@ pub fn with_progress<T>(work: impl FnOnce(&Progress) -> T) -> T {
     })
 }
 
+/// Fails if writing `output` would replace `input`.
+pub fn require_other_file(output: &Path, input: &Path) -> anyhow::Result<()> {
+    if output.canonicalize().is_ok_and(|output| input.canonicalize().is_ok_and(|input| input == output)) {
+        bail!("{} is the file being read\nhelp: write to another file", output.display());
+    }
+    Ok(())
+}
+
 /// Fails if the trace does not reach `frame`.
 pub fn require_frame(trace: &Trace, frame: Frame) -> anyhow::Result<()> {
     let frames = trace.frames();

@@ -39,6 +39,7 @@ pub struct Args {
 pub fn run(args: &Args, out: &mut Out) -> anyhow::Result<Verdict> {
     // Such a file is edited by hand, so there may be work in it.
     if let Some(path) = &args.output {
+        args::require_other_file(path, &args.trace)?;
         ensure!(args.force || !path.exists(), "{} exists already\nhelp: --force replaces it", path.display());
     }
     let (filter, frames) = (MachineFilter::new(args.machine.as_deref()), args.frames.clone().unwrap_or(Frame::ALL));

@@ -6,6 +6,7 @@ use statescope_core::Problem;
 use statescope_core::file::Script;
 
 use super::Verdict;
+use super::args::require_other_file;
 use super::output::{BOLD, DIM, Out, PLAIN, warn_all};
 use crate::export;
 
@@ -28,7 +29,10 @@ pub struct Args {
 }
 
 pub fn run(args: &Args, out: &mut Out) -> anyhow::Result<Verdict> {
-    args.output.as_deref().map(export::format_of).transpose()?;
+    if let Some(path) = &args.output {
+        export::format_of(path)?;
+        [&args.chart, &args.script].into_iter().try_for_each(|input| require_other_file(path, input))?;
+    }
     let file = open_chart(&args.chart)?;
     warn_all(&args.chart, &file.warnings);
     let chart = file.runnable().map_err(InputError::of(&args.chart))?;

@@ -23,12 +23,11 @@ pub const EXTENSIONS: &[(&str, &str)] = &[
 /// Fails if [`save`] does not know the format of a file of this name. Else returns its extension.
 pub fn format_of(path: &Path) -> anyhow::Result<&'static str> {
     let extension = path.extension().unwrap_or_default();
-    let mut known = EXTENSIONS.iter().map(|(known, _)| *known);
+    let known = EXTENSIONS.iter().map(|(known, _)| *known);
     match known.clone().find(|known| extension.eq_ignore_ascii_case(known)) {
         Some(known) => Ok(known),
         None => {
-            let first = known.next().unwrap_or_default().to_owned();
-            let known = known.fold(first, |list, next| format!("{list}, .{next}"));
+            let known = known.collect::<Vec<_>>().join(", .");
             bail!("cannot tell a format from the name {}\nhelp: end it in one of .{known}", path.display())
         }
     }

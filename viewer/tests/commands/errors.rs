@@ -99,6 +99,7 @@ fn a_bad_script_leaves_an_older_trace_alone() {
     desk.write("script", "tick 1\ntock 1");
     desk.write("old.sstrace", "precious");
     refuses(&desk, "run c.json --script script -o old.sstrace", "script: line 2");
+    refuses(&desk, "run c.json --script script -o c.json", "is the file being read");
     assert_eq!(desk.read("old.sstrace"), "precious");
 }
 
