@@ -3,18 +3,20 @@ use wildmatch::WildMatch;
 
 /// Picks machines by name. `*` in the pattern stands for any text; with no pattern, all match.
 #[derive(Clone, Debug, Default, PartialEq)]
-pub struct MachineFilter(Option<(String, WildMatch)>);
+pub struct MachineFilter(Option<(String, Option<WildMatch>)>);
 
 impl MachineFilter {
     /// A filter for this pattern.
     pub fn new(pattern: Option<&str>) -> Self {
-        Self(pattern.map(|pattern| (pattern.to_owned(), WildMatch::new(pattern))))
+        Self(pattern.map(|pattern| (pattern.to_owned(), pattern.contains('*').then(|| WildMatch::new(pattern)))))
     }
 
     /// Whether a machine of this name is picked.
     #[inline]
     pub fn matches(&self, name: &str) -> bool {
-        self.0.as_ref().is_none_or(|(_, pattern)| pattern.matches(name))
+        self.0
+            .as_ref()
+            .is_none_or(|(text, pattern)| pattern.as_ref().map_or(text == name, |pattern| pattern.matches(name)))
     }
 
     /// Fails, with a suggestion, if the pattern picks none of `names`.

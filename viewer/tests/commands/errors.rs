@@ -85,7 +85,7 @@ fn bad_expectations_name_their_line() {
         ("{\"expect\": [\n{\"frame\": 1, \"path\": \"Idel\"}]}", "line 2, column 1: there is no state \"Idel\""),
         ("{\"expect\": [\n\n{\"frame\": 1 \"path\"", "line 3"),
         ("[]", "an object such as"),
-        ("", "line 1"),
+        ("", "the file is empty"),
     ] {
         desk.write("clean.expect.json", text);
         refuses(&desk, "check clean.sstrace", words);

@@ -54,9 +54,16 @@ impl Binder {
         })
     }
 
-    /// The charts of the machines that it names.
-    pub fn charts(&self) -> impl Iterator<Item = &Chart> {
-        self.charts.values().map(|(chart, _)| &**chart)
+    /// A likely reason why it never applied. `unmatched` says that no machine has its name.
+    pub fn hint(&self, unmatched: Option<Problem>) -> String {
+        let misspelt = |event: &String| {
+            likeliest(self.charts.values().map(|(chart, _)| chart.event(event).err()).collect::<Option<_>>()?)
+        };
+        match (unmatched.or_else(|| self.expectation.on.as_ref().and_then(misspelt)), &self.expectation.on) {
+            (Some(problem), _) => problem.to_string().replace("\nhelp:", ";"),
+            (None, Some(event)) => format!("no such {event} arrived"),
+            (None, None) => "the trace does not show that machine in that frame".to_owned(),
+        }
     }
 
     /// Why it fits none of the charts that it met.

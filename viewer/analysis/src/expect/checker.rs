@@ -4,11 +4,12 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 use statescope_core::{Chart, EventId, Fate, Leaves, Nanos, Problem, Record, StateId};
-use statescope_recorder::{Arrival, Frame, Gap, MachineId, Replica, Visitor, World};
+use statescope_recorder::{Arrival, ChartId, Frame, Gap, MachineId, Replica, Visitor, World};
 
 use super::bind::Binder;
 use super::file::within_words;
-use super::{Compared, Expectation, Level, Match, Mismatch, Results, Standing, Tally, align, align_path};
+use super::results::{consumer_levels, judge};
+use super::{Compared, Expectation, Match, Mismatch, Results, Standing, Tally, align, align_path};
 use crate::{Offer, Trace};
 
 /// Checks a trace against `expectations` and those that the game recorded. Fails if one names a state that no chart has.
@@ -28,8 +29,10 @@ pub struct Checker {
     binders: Vec<Binder>,
     /// The positions of those that apply in one frame, the latest first; of those about events; and of the `never` ones.
     at_frames: Vec<usize>,
-    on_events: FxHashMap<String, Vec<usize>>,
+    on_events: FxHashMap<String, FxHashMap<Option<Frame>, Vec<usize>>>,
     nevers: Vec<usize>,
+    /// The positions of those that share a `machine`, and the charts that they have been bound to.
+    groups: Vec<(Vec<usize>, Vec<ChartId>)>,
     results: Results,
     frame: Frame,
     last_gap: Option<Frame>,
@@ -68,11 +71,13 @@ impl Checker {
             |test: fn(&Expectation) -> bool| (0..expectations.len()).filter(move |&index| test(&expectations[index]));
         let mut at_frames: Vec<usize> = positions(|each| each.frame.is_some()).collect();
         at_frames.sort_by_key(|&index| std::cmp::Reverse((expectations[index].frame, index)));
-        let mut on_events = FxHashMap::<_, Vec<_>>::default();
+        let mut on_events = FxHashMap::<_, FxHashMap<_, Vec<_>>>::default();
+        let mut groups = FxHashMap::<_, (Vec<_>, _)>::default();
+        (0..).zip(expectations).for_each(|(index, each)| groups.entry(&each.machine).or_default().0.push(index));
         for (index, event) in
             expectations.iter().enumerate().filter_map(|(index, each)| Some((index, each.on.clone()?)))
         {
-            on_events.entry(event).or_default().push(index);
+            on_events.entry(event).or_default().entry(expectations[index].frame).or_default().push(index);
         }
         let words = expectations.iter().map(Expectation::to_string).chain(["What the game expected".to_owned()]);
         Self {
@@ -81,6 +86,7 @@ impl Checker {
             at_frames,
             on_events,
             nevers: positions(|each| !each.never.is_empty()).collect(),
+            groups: groups.into_values().collect(),
             results: Results {
                 tallies: words.map(|what| Tally { what, ..Tally::default() }).collect(),
                 mismatches: Vec::new(),
@@ -110,9 +116,15 @@ impl Checker {
         let mut results = self.results.clone();
         self.open_cases().for_each(|case| results.tallies[case.expectation].undecided += 1);
         results.mismatches.sort_by_key(|mismatch| mismatch.frame);
+        let mut names: Vec<&str> = self.machines.values().map(|(name, _)| &**name).collect();
+        names.sort_unstable();
+        let mut unmatched = FxHashMap::default();
         for (tally, binder) in results.tallies.iter_mut().zip(&self.binders) {
             if tally.standing() == Standing::NeverApplied && tally.undecided == 0 {
-                tally.hint = Some(self.hint(binder));
+                let problem = unmatched
+                    .entry(&binder.expectation.machine)
+                    .or_insert_with(|| binder.machines.require(&names).err());
+                tally.hint = Some(binder.hint(problem.clone()));
             }
         }
         // A gap counts against the game's expectations only if it has any.
@@ -126,21 +138,6 @@ impl Checker {
             .values()
             .flat_map(|journey| journey.routes.iter().map(|(case, _)| case).chain(&journey.consumers));
         self.open_paths.iter().map(|open| &open.case).chain(of_events)
-    }
-
-    fn hint(&self, binder: &Binder) -> String {
-        let mut names: Vec<&str> = self.machines.values().map(|(name, _)| &**name).collect();
-        names.sort_unstable();
-        let misspelt =
-            |event: &String| binder.charts().map(|chart| chart.event(event).err()).collect::<Option<Vec<_>>>()?.pop();
-        match (
-            binder.machines.require(names).err().or_else(|| binder.expectation.on.as_ref().and_then(misspelt)),
-            &binder.expectation,
-        ) {
-            (Some(problem), _) => problem.to_string().replace("\nhelp:", ";"),
-            (None, Expectation { on: Some(event), .. }) => format!("no such {event} arrived"),
-            (None, _) => "the trace does not show that machine in that frame".to_owned(),
-        }
     }
 
     /// A mismatch to be, which lacks its levels.
@@ -175,11 +172,13 @@ impl Checker {
 
     fn first_offer(&mut self, machine: &Replica, id: EventId) {
         let name = machine.snapshot.memory.event(id).and_then(|event| machine.chart.event_name(event.kind));
-        for index in name.and_then(|name| self.on_events.get(name)).cloned().unwrap_or_default() {
+        let Some(by_frame) = name.and_then(|name| self.on_events.get(name)) else { return };
+        let indexes: Vec<usize> =
+            [None, Some(self.frame)].iter().filter_map(|frame| by_frame.get(frame)).flatten().copied().collect();
+        for index in indexes {
             let binder = &mut self.binders[index];
-            let (frame, within) = (binder.expectation.frame, binder.expectation.within.unwrap_or(0));
-            let Some(bound) = binder.bind(machine).filter(|_| frame.is_none_or(|frame| frame == self.frame)).cloned()
-            else {
+            let within = binder.expectation.within.unwrap_or(0);
+            let Some(bound) = binder.bind(machine).cloned() else {
                 continue;
             };
             if bound.in_state.is_some_and(|state| !machine.snapshot.is_active(&machine.chart, state)) {
@@ -321,30 +320,6 @@ impl Checker {
     }
 }
 
-/// Counts a case, which failed if it has levels.
-fn judge(results: &mut Results, mut case: Mismatch, levels: Option<Vec<Level>>) {
-    let tally = &mut results.tallies[case.expectation];
-    let Some(levels) = levels else { return tally.held += 1 };
-    tally.failed += 1;
-    if results.mismatches.len() < Results::KEPT {
-        if case.what.is_empty() {
-            case.what.clone_from(&tally.what);
-        }
-        results.mismatches.push(Mismatch { levels, ..case });
-    }
-}
-
-/// The route that would have ended at the wanted consumer, against the actual one.
-fn consumer_levels(case: &Mismatch, actual: &[StateId]) -> Vec<Level> {
-    let (chart, wanted) = (&case.chart, case.wanted.unwrap_or(StateId::ROOT));
-    let leaf = actual.iter().copied().find(|&state| chart.contains(wanted, state)).unwrap_or(wanted);
-    let expected: Vec<StateId> = chart.lineage(leaf).take_while(|&state| chart.contains(wanted, state)).collect();
-    let mut levels = align(&expected, actual);
-    // It may have been visited, but it did not consume.
-    levels.iter_mut().filter(|(state, _)| *state == wanted).for_each(|(_, how)| *how = Match::Missing);
-    levels
-}
-
 impl Visitor for Checker {
     fn begin_frame(&mut self, frame: Frame, _: Nanos) {
         self.frame = frame;
@@ -364,7 +339,12 @@ impl Visitor for Checker {
     fn arrive(&mut self, machine: &Replica, arrival: Arrival) {
         let known = self.machines.insert(machine.id, (Arc::clone(&machine.name), false));
         if known.is_none() {
-            self.binders.iter_mut().for_each(|binder| _ = binder.bind(machine));
+            for (group, charts) in &mut self.groups {
+                if !charts.contains(&machine.chart_id) && self.binders[group[0]].machines.matches(&machine.name) {
+                    charts.push(machine.chart_id);
+                    group.iter().for_each(|&index| _ = self.binders[index].bind(machine));
+                }
+            }
         }
         if arrival == Arrival::Stated || known.is_none_or(|(_, hidden)| hidden) {
             self.check_nevers(machine, None);

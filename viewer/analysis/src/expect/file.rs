@@ -18,7 +18,7 @@ pub struct Expectation {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub machine: Option<String>,
     /// It applies at the end of this frame.
-    #[serde(skip_serializing_if = "Option::is_none")]
+    #[serde(deserialize_with = "frame", skip_serializing_if = "Option::is_none")]
     pub frame: Option<Frame>,
     /// It applies to each event of this name; with `frame`, only to those of that frame.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -27,7 +27,7 @@ pub struct Expectation {
     #[serde(rename = "in", skip_serializing_if = "Option::is_none")]
     pub in_state: Option<String>,
     /// How many frames later the path may be reached.
-    #[serde(skip_serializing_if = "Option::is_none")]
+    #[serde(deserialize_with = "whole", skip_serializing_if = "Option::is_none")]
     pub within: Option<u32>,
     /// The states that should be active at a frame's end.
     #[serde(deserialize_with = "one_or_many", serialize_with = "one_alone", skip_serializing_if = "Vec::is_empty")]
@@ -59,6 +59,20 @@ fn one_or_many<'de, D: Deserializer<'de>>(from: D) -> Result<Vec<String>, D::Err
         States::One(state) => vec![state],
         States::Many(states) => states,
     })
+}
+
+/// Other programs write `30.0` for 30.
+fn whole<'de, D: Deserializer<'de>, T: TryFrom<u64>>(from: D) -> Result<Option<T>, D::Error> {
+    let Some(value) = Option::<serde_json::Value>::deserialize(from)? else { return Ok(None) };
+    let float = value.as_f64().filter(|float| *float >= 0.0 && float.fract() == 0.0);
+    let number = value.as_u64().or(float.map(|float| float as u64)).and_then(|number| T::try_from(number).ok());
+    number
+        .map(Some)
+        .ok_or_else(|| serde::de::Error::custom(format!("expected a whole number of frames, but found {value}")))
+}
+
+fn frame<'de, D: Deserializer<'de>>(from: D) -> Result<Option<Frame>, D::Error> {
+    Ok(whole(from)?.map(Frame))
 }
 
 fn one_alone<S: Serializer>(states: &[String], to: S) -> Result<S::Ok, S::Error> {
@@ -144,8 +158,15 @@ impl Expectations {
         Self::parse(&read_text(path.as_ref())?).map_err(InputError::of(path.as_ref()))
     }
 
-    /// Reads a file's text.
+    /// Reads a file's text. As in a chart file, comments and trailing commas are fine.
     pub fn parse(text: &str) -> Result<Self, Problem> {
+        // They become spaces, so positions stay. Whatever this stumbles on, the parser names better.
+        let mut text = text.to_owned();
+        _ = json_strip_comments::strip(&mut text);
+        let text = text.as_str();
+        if text.trim().is_empty() {
+            return Err(Problem::new("the file is empty").help(r#"write {"expect": [...]}"#));
+        }
         let problem = |error: serde_json::Error| {
             let position = Position { line: error.line() as u32, column: error.column() as u32 };
             let message = error.to_string();

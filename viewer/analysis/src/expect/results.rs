@@ -225,3 +225,27 @@ impl fmt::Display for Results {
             .try_for_each(|tally| writeln!(f, "{}: {} ({})", tally.standing().word(), tally.what, tally.counts()))
     }
 }
+
+/// Counts a case, which failed if it has levels.
+pub(super) fn judge(results: &mut Results, mut case: Mismatch, levels: Option<Vec<Level>>) {
+    let tally = &mut results.tallies[case.expectation];
+    let Some(levels) = levels else { return tally.held += 1 };
+    tally.failed += 1;
+    if results.mismatches.len() < Results::KEPT {
+        if case.what.is_empty() {
+            case.what.clone_from(&tally.what);
+        }
+        results.mismatches.push(Mismatch { levels, ..case });
+    }
+}
+
+/// The route that would have ended at the wanted consumer, against the actual one.
+pub(super) fn consumer_levels(case: &Mismatch, actual: &[StateId]) -> Vec<Level> {
+    let (chart, wanted) = (&case.chart, case.wanted.unwrap_or(StateId::ROOT));
+    let leaf = actual.iter().copied().find(|&state| chart.contains(wanted, state)).unwrap_or(wanted);
+    let expected: Vec<StateId> = chart.lineage(leaf).take_while(|&state| chart.contains(wanted, state)).collect();
+    let mut levels = align(&expected, actual);
+    // It may have been visited, but it did not consume.
+    levels.iter_mut().filter(|(state, _)| *state == wanted).for_each(|(_, how)| *how = Match::Missing);
+    levels
+}

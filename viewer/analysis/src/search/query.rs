@@ -90,13 +90,17 @@ impl Query {
     }
 
     pub(super) fn expression(&self, chart: &Chart) -> Result<Option<Expr>, Problem> {
-        let expr = self.condition.as_deref().map(|text| Expr::condition(text, chart)).transpose()?;
-        match expr.as_ref().and_then(|expr| expr.guards().next()) {
+        let Some(text) = &self.condition else { return Ok(None) };
+        // Parsing numbers the symbols that it meets, and a live trace's chart needs those numbers for its own.
+        let copy = Chart::new(chart.to_def()).map_err(|error| Problem::new(error.to_string()))?;
+        let expr = Expr::condition(text, &copy)?;
+        let guard = expr.guards().next();
+        match guard {
             Some(guard) => {
-                let name = chart.symbol_text(guard).unwrap_or_default();
+                let name = copy.symbol_text(guard).unwrap_or_default();
                 Err(Problem::new(format!("{name:?} is a guard in the game's code, which a search cannot run")))
             }
-            None => Ok(expr),
+            None => Ok(Some(expr)),
         }
     }
 }

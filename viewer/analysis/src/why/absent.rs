@@ -138,7 +138,7 @@ impl Question<'_> {
         Some(reason.ranked(match () {
             () if self.focus.is_some_and(|(_, from)| from <= frame) && is_attempt => Rank::Asked,
             () if is_attempt => Rank::Attempt(Reverse(frame)),
-            () if self.is_recent(frame) => Rank::Recent,
+            () if self.is_recent(frame) || self.report.machine.origin != Origin::Native => Rank::Recent,
             () => Rank::Remote,
         }))
     }

@@ -8,7 +8,7 @@ use statescope_core::{Answer, EventKind, Fate, RuleId, StateId, closest};
 use statescope_recorder::{Frame, Origin};
 
 use super::absent::{Rank, Ranked};
-use super::history::{Journey, Sight};
+use super::history::{Happening, Journey, Sight};
 use super::{Cause, Clause, Question, Reason};
 use crate::Outcome;
 use crate::report::{EventReport, FrameReport, Trial, Via};
@@ -297,13 +297,23 @@ impl Question<'_> {
             found.iter().flat_map(|found| &found.reason.links).any(|link| link.event == Some(event.id))
         };
         let events = self.report.events.iter().filter(|event| !is_explained(event));
+        // What did lead there is the best hint at the rule.
+        let entry = self.last_move(Happening::Entered(self.state), self.frame);
+        let precedent = |kind| {
+            let entry = entry.as_ref().filter(|entry| entry.report.frame < self.frame)?;
+            let event =
+                entry.report.events.iter().find(|event| Some(event.id) == entry.event() && event.kind == kind)?;
+            let (name, frame) = (format!("{} {}", event.name, event.id), entry.report.frame);
+            let text = format!("{name} did in frame {frame} ({})", event.describe(&self.chart));
+            Some((text, Some(self.link(name, frame, Some(event.id)))))
+        };
         events
             .map(|event| {
                 let route: Vec<&str> = event.route.iter().map(|(state, _)| self.chart.state_name(*state)).collect();
                 let route = if route.is_empty() { String::new() } else { format!(" by the route {}", route.join(" -> ")) };
                 let (name, outcome) = (format!("{} {}", event.name, event.id), event.describe(&self.chart));
                 let text = format!("{name} came in frame {}{route} ({outcome}), and the trace cannot tell whether it could have led there", self.frame);
-                Reason::new(Cause::Unknown, text).link(self.link(name, self.frame, Some(event.id))).ranked(Rank::Recent)
+                Reason::new(Cause::Unknown, text).link(self.link(name, self.frame, Some(event.id))).and_maybe(precedent(event.kind)).ranked(Rank::Waiting)
             })
             .collect()
     }

@@ -54,7 +54,10 @@ impl Move {
             }
             (Some(winner), _) => winner.describe(self.report.chart()),
             _ if self.hop().starts_or_stops && self.hop().entered.is_empty() => "the machine's stop".to_owned(),
-            _ if self.hop().starts_or_stops => "the machine's start".to_owned(),
+            _ if self.hop().starts_or_stops && self.report.machine.origin == Origin::Native => {
+                "the machine's start".to_owned()
+            }
+            _ if self.hop().starts_or_stops => "the machine's first report".to_owned(),
             (None, Some(event)) => format!("{} {}", event.name, event.id),
             (None, None) => "a change whose cause is not recorded".to_owned(),
         }
@@ -140,6 +143,7 @@ impl Question<'_> {
             Some(Via::Rule(_)) => Cause::Won,
             Some(Via::Request { .. }) => Cause::Requested,
             None if step.hop().starts_or_stops => Cause::Started,
+            None if step.event().is_some() => Cause::Won,
             None => Cause::Unknown,
         };
         let guard = winner.and_then(|winner| winner.guard.as_ref()).map(|guard| match step.event() {
@@ -249,12 +253,12 @@ impl Question<'_> {
         let text = match self.report.machine.origin {
             Origin::Native => return None,
             Origin::Foreign if self.chart.rules().len() > 0 => {
-                "the trace cannot tell more, as another engine reports only what it chooses; \
+                "the trace cannot tell all causes, as another engine reports only what it chooses; \
                  lines for its events, candidates and guards' values would show the rest"
             }
             Origin::Foreign | Origin::Inferred => {
-                "the trace cannot tell more, as it shows what another engine did and not all that it could have done; \
-                 lines for its chart, events, candidates and guards' values would show that"
+                "the trace cannot tell all causes, as it shows only what another engine did; \
+                 lines for its chart, events, candidates and guards' values would show the rest"
             }
         };
         Some(Reason::new(Cause::Unknown, text))

@@ -103,6 +103,17 @@ fn a_frame_in_a_lost_block_is_unseen() {
 }
 
 #[test]
+fn a_file_edited_by_hand_reads_like_a_clean_one() {
+    let edited =
+        "// 闪避\n{\"expect\": [\n {\"frame\": 2.0, \"within\": 30.0, \"path\": \"A//B,]\"}, /* was Hit */\n]}";
+    let list = Expectations::parse(edited).unwrap().list;
+    assert_eq!(
+        (list[0].to_string(), list[0].position.unwrap().line),
+        ("In frame 2, be in A//B,] within 30 frames".to_owned(), 3)
+    );
+}
+
+#[test]
 fn mistakes_name_their_place_and_the_fix() {
     let error = |list| checked(&play(HERO, "tick 1"), list).unwrap_err();
     assert_eq!(

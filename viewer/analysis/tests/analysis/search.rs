@@ -45,6 +45,15 @@ fn an_expression_is_found_where_it_becomes_true() {
 }
 
 #[test]
+fn a_search_leaves_the_traces_chart_as_it_was() {
+    let trace = crate::rig::play(r#"{"id": "C", "context": {"weapon": "bow"}, "states": {"A": {}}}"#, "tick 1");
+    let names = || trace.charts().iter().next().unwrap().1.name_counts();
+    let before = names();
+    assert_eq!(search(&trace, &Query::parse("weapon != 'axe'").unwrap(), 9).len(), 1);
+    assert_eq!(names(), before);
+}
+
+#[test]
 fn only_so_many_are_returned() {
     assert_eq!(search(&trace(), &Query::parse("").unwrap(), 3).len(), 3);
 }

@@ -320,6 +320,21 @@ fn a_thin_trace_is_not_blamed_for_what_it_does_not_report() {
     }
 }
 
+#[test]
+fn a_thin_trace_compares_an_event_with_the_one_that_led_there() {
+    let lines = r#"{"machine": "m", "frame": 1, "active": "Idle"}
+        {"machine": "m", "frame": 2, "event": "Dodge", "route": ["Idle"], "status": "consumed"}
+        {"machine": "m", "frame": 2, "active": "Roll"}
+        {"machine": "m", "frame": 3, "active": "Run"}
+        {"machine": "m", "frame": 9, "event": "Dodge", "route": ["Run"], "status": "ignored"}"#;
+    let folder = tempfile::tempdir().unwrap();
+    std::fs::write(folder.path().join("t.jsonl"), lines).unwrap();
+    let why = ask_at(&Trace::open(folder.path().join("t.jsonl")).unwrap(), 9, "Roll");
+    let text = "Dodge #2 came in frame 9 by the route Run (ignored), and the trace cannot tell whether it could have led there; \
+                Dodge #1 did in frame 2 (consumed by Idle)";
+    assert_eq!((causes(&why), &*why.reasons[0].text), (vec![Cause::Unknown, Cause::Left, Cause::Unknown], text));
+}
+
 fn mismatch(script: &str, expectation: &str) -> String {
     let trace = play(HERO, script);
     let results =
