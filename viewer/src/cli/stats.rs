@@ -6,6 +6,7 @@ use serde_json::{Value, json};
 use statescope_analysis::findings::{self, Finding, Severity};
 use statescope_analysis::stats::{self, EventCounts, RuleCounts, Table};
 use statescope_analysis::{MachineFilter, Progress, Trace};
+use statescope_recorder::Origin;
 
 use super::output::{self, BAD, BOLD, DIM, GOOD, Out, PLAIN, WARN, counted};
 use super::{Verdict, args};
@@ -88,6 +89,9 @@ fn count(args: &Args, path: &Path, progress: &Progress) -> Sum {
     let (machines, is_alone) = (MachineFilter::new(args.machine.as_deref()), args.traces.len() == 1);
     let work = |trace: &Trace| {
         let (mut findings, stats) = findings::with_stats(trace, &machines);
+        if stats.machines.iter().any(|(who, _)| who.origin == Origin::Inferred) {
+            trace.warn("its rules' counts are inferred, and states that are only passed within a step are not seen");
+        }
         if is_alone {
             machines.require(stats.machines.iter().map(|(who, _)| &who.name))?;
         } else {
@@ -110,13 +114,13 @@ fn count(args: &Args, path: &Path, progress: &Progress) -> Sum {
 fn print_table(table: &Table, out: &mut Out) {
     let title =
         table.machine.as_ref().map_or_else(|| table.chart.clone(), |machine| format!("{machine} ({})", table.chart));
+    let rules = format!(", {} of {} rules run", table.rules_run(), table.rules.len());
     let coverage = format!(
-        ": {}, {} of {} states visited, {} of {} rules run",
+        ": {}, {} of {} states visited{}",
         counted(table.machines, "machine"),
         table.states_visited(),
         table.states.len(),
-        table.rules_run(),
-        table.rules.len()
+        if table.rules.is_empty() { "" } else { &rules }
     );
     out.parts(&[(BOLD, &title), (PLAIN, &coverage)]);
     let mut section = |columns: &[&str], name: &str, rows: Vec<(bool, Vec<String>, &str)>| {

@@ -2,7 +2,7 @@
 
 use std::cmp::Reverse;
 
-use statescope_core::def::StackOp;
+use statescope_core::def::{StackOp, Trigger};
 use statescope_core::{Depth, Life, Loss, RuleId, StateId};
 use statescope_recorder::{Frame, Origin};
 
@@ -57,6 +57,20 @@ impl Question<'_> {
     }
 
     pub(super) fn obstacles(&self) -> Vec<Reason> {
+        self.ranked_obstacles(true).into_iter().take(MOST).map(|found| found.reason).collect()
+    }
+
+    /// A state with an `always` rule is only passed, so what failed to get there failed to get here.
+    fn failed_passage(&self, rule: RuleId) -> Option<Ranked> {
+        let def =
+            Some(self.chart.rule(rule)).filter(|def| def.trigger == Trigger::Always && !self.is_active(def.source))?;
+        let first = Question { state: def.source, ..self.clone() }.ranked_obstacles(false).into_iter().next()?;
+        let is_news = first.rank < Rank::Waiting && first.reason.cause as u8 > Cause::Diverted as u8;
+        let sequel = (format!("that way leads on by `{}`", self.chart.describe_rule(rule)), None);
+        is_news.then(|| first.reason.and(sequel).ranked(first.rank))
+    }
+
+    fn ranked_obstacles(&self, with_passages: bool) -> Vec<Ranked> {
         let (chart, memory) = (&*self.chart, &self.report.machine.snapshot.memory);
         let is_native = self.report.machine.origin == Origin::Native;
         let mut found: Vec<Ranked> = self.departure().into_iter().chain(self.diversion()).collect();
@@ -79,6 +93,7 @@ impl Question<'_> {
                 continue;
             }
             leads += 1;
+            found.extend(with_passages.then(|| self.failed_passage(rule)).flatten());
             let obstacle = if crate::Offer::concerns(chart, rule) {
                 self.event_obstacle(rule)
             } else {
@@ -110,7 +125,7 @@ impl Question<'_> {
         }
 
         found.sort_by_key(|found| (found.rank, found.reason.cause as u8));
-        found.into_iter().take(MOST).map(|found| found.reason).collect()
+        found
     }
 
     /// How the state was last left.

@@ -291,29 +291,39 @@ impl Question<'_> {
         ))
     }
 
-    /// The frame's events that no known rule accounts for, as another engine's chart may lack the rule.
+    /// The latest events that no known rule accounts for, as another engine's chart may lack the rule.
     pub(super) fn told_events(&self, found: &[Ranked]) -> Vec<Ranked> {
-        let is_explained = |event: &&EventReport| {
-            found.iter().flat_map(|found| &found.reason.links).any(|link| link.event == Some(event.id))
+        let latest = self.history.journeys.iter().filter_map(|journey| journey.latest(self.frame)).max();
+        let Some(report) = latest.filter(|&frame| self.is_fresh(frame)).and_then(|frame| self.history.report(frame))
+        else {
+            return Vec::new();
         };
-        let events = self.report.events.iter().filter(|event| !is_explained(event));
-        // What did lead there is the best hint at the rule.
-        let entry = self.last_move(Happening::Entered(self.state), self.frame);
+        // What did lead there, before or after, is the best hint at the rule.
+        let entered = Happening::Entered(self.state);
+        let limits = [Some(self.frame), self.history.next(entered, self.frame)];
+        let entries: Vec<_> = limits.into_iter().flatten().filter_map(|limit| self.last_move(entered, limit)).collect();
         let precedent = |kind| {
-            let entry = entry.as_ref().filter(|entry| entry.report.frame < self.frame)?;
-            let event =
-                entry.report.events.iter().find(|event| Some(event.id) == entry.event() && event.kind == kind)?;
-            let (name, frame) = (format!("{} {}", event.name, event.id), entry.report.frame);
-            let text = format!("{name} did in frame {frame} ({})", event.describe(&self.chart));
-            Some((text, Some(self.link(name, frame, Some(event.id)))))
+            entries.iter().filter(|entry| entry.report.frame != report.frame).find_map(|entry| {
+                let mut events = entry.report.events.iter();
+                let event = events.find(|event| Some(event.id) == entry.event() && event.kind == kind)?;
+                let (name, frame) = (format!("{} {}", event.name, event.id), entry.report.frame);
+                let text = format!("{name} did in frame {frame} ({})", event.describe(entry.report.chart()));
+                Some((text, Some(self.link(name, frame, Some(event.id)))))
+            })
         };
+        let links = found.iter().flat_map(|found| &found.reason.links);
+        let events = report.events.iter().filter(|event| !links.clone().any(|link| link.event == Some(event.id)));
         events
-            .map(|event| {
-                let route: Vec<&str> = event.route.iter().map(|(state, _)| self.chart.state_name(*state)).collect();
+            .filter_map(|event| {
+                let (chart, frame, precedent) = (report.chart(), report.frame, precedent(event.kind));
+                let route: Vec<&str> = event.route.iter().map(|(state, _)| chart.state_name(*state)).collect();
                 let route = if route.is_empty() { String::new() } else { format!(" by the route {}", route.join(" -> ")) };
-                let (name, outcome) = (format!("{} {}", event.name, event.id), event.describe(&self.chart));
-                let text = format!("{name} came in frame {}{route} ({outcome}), and the trace cannot tell whether it could have led there", self.frame);
-                Reason::new(Cause::Unknown, text).link(self.link(name, self.frame, Some(event.id))).and_maybe(precedent(event.kind)).ranked(Rank::Waiting)
+                let (name, outcome) = (format!("{} {}", event.name, event.id), event.describe(chart));
+                let text = format!(
+                    "{name} came in frame {frame}{route} ({outcome}), and the trace cannot tell whether it could have led there"
+                );
+                let reason = Reason::new(Cause::Unknown, text).link(self.link(name, frame, Some(event.id)));
+                (frame == self.frame || precedent.is_some()).then(|| reason.and_maybe(precedent).ranked(Rank::Waiting))
             })
             .collect()
     }

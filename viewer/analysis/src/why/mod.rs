@@ -181,6 +181,7 @@ impl Reason {
 type Clause = (String, Option<Link>);
 
 /// A question about a frame in which the machine is known.
+#[derive(Clone)]
 struct Question<'a> {
     history: &'a History,
     report: Rc<FrameReport>,

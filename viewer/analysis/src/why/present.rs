@@ -250,17 +250,13 @@ impl Question<'_> {
 
     /// What another engine's trace leaves out.
     pub(super) fn thinness(&self) -> Option<Reason> {
-        let text = match self.report.machine.origin {
-            Origin::Native => return None,
-            Origin::Foreign if self.chart.rules().len() > 0 => {
-                "the trace cannot tell all causes, as another engine reports only what it chooses; \
-                 lines for its events, candidates and guards' values would show the rest"
-            }
-            Origin::Foreign | Origin::Inferred => {
-                "the trace cannot tell all causes, as it shows only what another engine did; \
-                 lines for its chart, events, candidates and guards' values would show the rest"
-            }
+        let machine = Some(&self.report.machine).filter(|machine| machine.origin != Origin::Native)?;
+        let text = "the trace cannot tell all causes, as another engine reports only what it chooses";
+        let lacking = match (machine.origin, self.history.journeys.is_empty()) {
+            (_, true) => "; lines for its events, candidates and guards' values would show the rest",
+            (Origin::Inferred, false) if self.chart.rules().len() > 0 => "; its routes and winners here are inferred",
+            (_, false) => "; lines for every candidate and guard's value would show the rest",
         };
-        Some(Reason::new(Cause::Unknown, text))
+        Some(Reason::new(Cause::Unknown, format!("{text}{lacking}")))
     }
 }

@@ -154,6 +154,15 @@ fn it_was_entered_and_left_in_one_chain() {
 }
 
 #[test]
+fn a_failure_on_the_way_through_a_passing_state_counts() {
+    let chart = r#"{"id": "C", "context": {"ok": false}, "states": {"Idle": {"on": {"go": {"guard": "ok", "target": "Windup"}}},
+        "Windup": {"always": "Roll"}, "Roll": {}}}"#;
+    let text = "go #1 reached Idle in frame 1, but the guard `ok` was false (ok is false); no other frame shows it holding; \
+                that way leads on by `Windup -> Roll always`";
+    pair(chart, "Roll", Cause::GuardFalse, ("dispatch go", text), "tick 1");
+}
+
+#[test]
 fn it_was_left() {
     let text = "it was left in frame 2 by `Roll -> Idle after 300 ms`";
     pair(HERO, "Roll", Cause::Left, ("dispatch Dodge; tick 300; tick 16", text), "tick 300");
@@ -315,7 +324,7 @@ fn a_thin_trace_is_not_blamed_for_what_it_does_not_report() {
     let trace = rig::finish(encoder);
     for state in ["Roll", "Run"] {
         let why = ask_at(&trace, 0, state);
-        assert!(why.headline.contains("lines for its chart, events, candidates and guards' values"), "{why:#?}");
+        assert!(why.headline.contains("lines for its events, candidates and guards' values"), "{why:#?}");
         assert!(!causes(&why).iter().any(|cause| [Cause::NoEvent, Cause::GuardFalse].contains(cause)));
     }
 }
