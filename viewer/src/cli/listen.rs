@@ -62,7 +62,7 @@ pub fn run(args: Args) -> anyhow::Result<Verdict> {
     let announce = || _ = writeln!(std::io::stderr(), "listening on {addr}");
     let Some(path) = output else {
         announce();
-        bail!("this build has no window\nhelp: record with -o TRACE");
+        return super::window::open(crate::Start::Feed(addr.to_string(), feed));
     };
     let file = create(&path)?;
     ctrlc::set_handler(move || stop.store(true, Relaxed)).context("cannot catch Ctrl+C")?;

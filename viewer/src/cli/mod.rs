@@ -2,6 +2,7 @@
 
 mod args;
 mod check;
+mod connect;
 mod convert;
 mod diff;
 mod draw;
@@ -14,6 +15,7 @@ mod search;
 mod show;
 mod stats;
 mod why;
+mod window;
 
 use std::io::{self, Write};
 use std::path::PathBuf;
@@ -22,6 +24,7 @@ use std::process::ExitCode;
 use clap::{CommandFactory, Parser, Subcommand};
 
 use self::output::Out;
+use crate::Start;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -49,6 +52,7 @@ struct Cli {
 #[derive(Debug, Subcommand)]
 enum Command {
     Listen(listen::Args),
+    Connect(connect::Args),
     Log(log::Args),
     Show(show::Args),
     Why(why::Args),
@@ -95,7 +99,8 @@ pub fn main() -> ExitCode {
 
 fn dispatch(cli: Cli, out: &mut Out) -> anyhow::Result<Verdict> {
     match cli.command {
-        None => window(cli.file),
+        None => window::open(cli.file.map_or(Start::Page, Start::File)),
+        Some(Command::Connect(args)) => connect::run(args, out),
         Some(Command::Log(args)) => log::run(&args, out),
         Some(Command::Show(args)) => show::run(&args, out),
         Some(Command::Why(args)) => why::run(&args, out),
@@ -115,8 +120,4 @@ fn dispatch(cli: Cli, out: &mut Out) -> anyhow::Result<Verdict> {
             Ok(Verdict::Fine)
         }
     }
-}
-
-fn window(_: Option<PathBuf>) -> anyhow::Result<Verdict> {
-    anyhow::bail!("this build has no window")
 }

@@ -1,7 +1,45 @@
 //! The window. Nothing outside this module knows egui.
+//!
+//! Panels look at a [`view::View`] and return [`Action`]s, which the [`App`] applies in one place, in order.
 
+mod action;
+mod app;
 pub mod behaviour_tree;
 pub mod chart;
+mod dialogs;
 pub mod fonts;
+mod frame;
 pub mod graph;
+mod icon;
+mod job;
+mod keys;
+mod model;
+mod panels;
+mod samples;
+mod session;
 pub mod theme;
+mod timeline;
+mod view;
+mod widgets;
+
+pub use action::{Action, Deed, Saving, Stop, Tab, Way};
+pub use app::App;
+use eframe::egui::ViewportBuilder;
+
+use crate::Start;
+
+/// Opens the window, and returns once it is closed.
+pub fn run(start: Start) -> eframe::Result {
+    let viewport = ViewportBuilder::default().with_inner_size([1500.0, 900.0]).with_min_inner_size([900.0, 520.0]);
+    let viewport =
+        viewport.with_title("Statescope").with_app_id("statescope").with_icon(icon::icon()).with_drag_and_drop(true);
+    let options = eframe::NativeOptions { viewport, ..Default::default() };
+    eframe::run_native(
+        "statescope",
+        options,
+        Box::new(|creation| {
+            fonts::install(&creation.egui_ctx);
+            Ok(Box::new(App::new(creation, start)))
+        }),
+    )
+}

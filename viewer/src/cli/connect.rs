@@ -1,0 +1,90 @@
+use std::fs::File;
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, bail};
+use serde_json::json;
+use statescope_recorder::format::{BlockWriter, Kind, RunInfo};
+use statescope_recorder::live::{DEFAULT_ADDR, Link, LinkEvent};
+
+use super::output::{self, Out, PLAIN};
+use super::{Verdict, window};
+use crate::Start;
+
+/// Attach to a running game
+#[derive(Debug, clap::Args)]
+#[command(after_help = "Examples:\n  statescope connect\n  statescope connect 127.0.0.1:9000 -o playtest.sstrace")]
+pub struct Args {
+    /// Where the game serves
+    #[arg(default_value_t = DEFAULT_ADDR.to_string())]
+    addr: String,
+    /// Record here, without a window, until the game ends
+    #[arg(short, long, value_name = "TRACE")]
+    output: Option<PathBuf>,
+    /// The game's token, if it has one
+    #[arg(long, env = "STATESCOPE_TOKEN", hide_env_values = true)]
+    token: Option<String>,
+    /// With -o: how long to keep trying while no game answers
+    #[arg(long, value_name = "SECONDS", default_value_t = 2, requires = "output")]
+    wait: u32,
+    /// With -o: print the summary as JSON
+    #[arg(long, requires = "output")]
+    json: bool,
+}
+
+pub fn run(args: Args, out: &mut Out) -> anyhow::Result<Verdict> {
+    let Some(path) = &args.output else { return window::open(Start::Game(args.addr, args.token)) };
+    if path.exists() {
+        bail!(
+            "{} exists, and a recording is never overwritten\nhelp: remove it, or choose another name",
+            path.display()
+        );
+    }
+    let (frames, records) =
+        record(&Link::connect(&args.addr, args.token.clone()), path, Duration::from_secs(args.wait.into()))?;
+    match args.json {
+        true => out.json(&json!({"trace": path, "last_frame": frames, "records": records})),
+        false => out.line(PLAIN, format_args!("{}: {records} records, up to frame {frames}", path.display())),
+    }
+    Ok(Verdict::Fine)
+}
+
+/// Writes each block as it comes, so that the file can be read however this process ends. Returns the last frame and the count of records.
+fn record(link: &Link, path: &Path, patience: Duration) -> anyhow::Result<(u64, u64)> {
+    let cannot_write = || format!("cannot write {}", path.display());
+    let (mut recording, mut heard, mut totals) = (None::<(RunInfo, BlockWriter<File>)>, Instant::now(), (0, 0));
+    for event in link.events() {
+        match (event, &mut recording) {
+            (LinkEvent::Connected(run), None) => {
+                let writer =
+                    File::create_new(path).and_then(|file| BlockWriter::new(file, &run)).with_context(cannot_write)?;
+                recording = Some((run, writer));
+            }
+            (LinkEvent::Connected(run), Some((first, _))) if run != *first => {
+                output::warn("the game was restarted, and its new run is not recorded");
+                break;
+            }
+            (LinkEvent::Block(block), Some((_, writer))) => {
+                writer.write(&block).with_context(cannot_write)?;
+                let header = block.header();
+                totals = (totals.0.max(header.last.0), totals.1 + u64::from(header.records));
+                if header.kind == Kind::END {
+                    break;
+                }
+            }
+            (LinkEvent::Disconnected(_), _) if heard.elapsed() < patience => continue,
+            (LinkEvent::Disconnected(why), None) => {
+                bail!(
+                    "{why}\nhelp: start the game with `recorder.serve(..)`, or the demo with `arena --serve`; --wait keeps trying for longer"
+                )
+            }
+            (LinkEvent::Disconnected(why), Some(_)) => {
+                output::warn(format_args!("the game went away without closing its recording ({why})"));
+                break;
+            }
+            _ => {}
+        }
+        heard = Instant::now();
+    }
+    Ok(totals)
+}

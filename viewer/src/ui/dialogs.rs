@@ -1,0 +1,238 @@
+//! The questions that the window asks.
+//!
+//! A path can always be typed, as not every desktop has a file chooser to browse with.
+
+use std::path::{Path, PathBuf};
+
+use eframe::egui::{Align, Button, Context, Frame, Id, Layout, Modal, ScrollArea, TextEdit, Ui, vec2};
+use statescope_analysis::import::Listen;
+use statescope_recorder::live::DEFAULT_ADDR;
+
+use super::action::{Action, Actions, Deed, Saving};
+use super::job::Task;
+use super::keys;
+use super::theme::Tone;
+use super::widgets::{entered, field, muted, plain, toned};
+
+/// Something that the window asks or tells.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[allow(missing_docs)]
+pub enum Dialog {
+    Open,
+    Follow,
+    Connect,
+    Listen,
+    Expectations,
+    Compare,
+    Save(Saving),
+    Keys,
+    About,
+}
+
+impl Dialog {
+    /// Its title, what it says under that, and its button.
+    fn words(self) -> (&'static str, &'static str, &'static str) {
+        match self {
+            Self::Open => (
+                "Open",
+                "A trace (.sstrace, JSON Lines, an XState capture or a console log) or a chart (.json, .scxml).",
+                "Open",
+            ),
+            Self::Follow => ("Follow a file", "A trace or a log that a game is still writing.", "Follow"),
+            Self::Connect => (
+                "Connect to a game",
+                "Where the game's recorder serves. The window keeps trying until it is there.",
+                "Connect",
+            ),
+            Self::Listen => {
+                ("Listen for other engines", "C++, Unity and XState programs connect to this address.", "Listen")
+            }
+            Self::Expectations => ("Load expectations", "They are checked again whenever the file is saved.", "Load"),
+            Self::Compare => ("Compare with another run", "Machines are matched by name.", "Compare"),
+            Self::Save(Saving::Run) => (
+                "Save or export this run",
+                "The ending picks the format: .sstrace, .jsonl, .json for Perfetto, or .parquet.",
+                "Save",
+            ),
+            Self::Save(Saving::Clip | Saving::MachineClip) => {
+                ("Clip the selected frames", "The clip stands alone and keeps its frame numbers.", "Save")
+            }
+            Self::Save(Saving::RangeExpectations) => (
+                "Save as expectations",
+                "What happened in the selected frames, as a file to edit and to give to `statescope check`.",
+                "Save",
+            ),
+            Self::Save(Saving::Expectations) => {
+                ("Save the expectations", "Those from the file, and those typed here.", "Save")
+            }
+            Self::Save(Saving::Picture) => {
+                ("Save the chart as a picture", "An SVG with every state expanded and this frame's marks.", "Save")
+            }
+            Self::Keys => ("Keys and mouse", "", "Close"),
+            Self::About => (
+                "Statescope",
+                concat!(
+                    "Version ",
+                    env!("CARGO_PKG_VERSION"),
+                    ", under the MIT or Apache-2.0 licence.\nCharts are laid out by ferrigura-elk, under the Eclipse Public License 2.0."
+                ),
+                "Close",
+            ),
+        }
+    }
+
+    fn is_address(self) -> bool {
+        matches!(self, Self::Connect | Self::Listen)
+    }
+}
+
+/// A dialog that is on show.
+pub struct Asking {
+    dialog: Dialog,
+    answer: String,
+    token: String,
+    browsing: Option<Task<Option<PathBuf>>>,
+    fresh: bool,
+}
+
+impl Asking {
+    /// `stem` is the open source's path without its ending, to suggest names from.
+    pub fn new(ctx: &Context, dialog: Dialog, stem: &Path, address: Option<&str>) -> Self {
+        let named = |ending| format!("{}{ending}", stem.display());
+        let answer = match dialog {
+            Dialog::Connect => address.map_or_else(|| DEFAULT_ADDR.to_string(), String::from),
+            Dialog::Listen => Listen::DEFAULT_ADDR.to_string(),
+            Dialog::Save(Saving::Run) => named("-saved.sstrace"),
+            Dialog::Save(Saving::Clip | Saving::MachineClip) => named("-clip.sstrace"),
+            Dialog::Save(Saving::RangeExpectations) => named("-clip.expect.json"),
+            Dialog::Save(Saving::Expectations) | Dialog::Expectations => named(".expect.json"),
+            Dialog::Save(Saving::Picture) => named(".svg"),
+            _ => String::new(),
+        };
+        let mut asking = Self { dialog, answer, token: String::new(), browsing: None, fresh: true };
+        if dialog == Dialog::Open {
+            asking.browse(ctx);
+        }
+        asking
+    }
+
+    fn path(&self) -> &Path {
+        // A file manager's "copy as path" adds quotes.
+        Path::new(self.answer.trim().trim_matches('"'))
+    }
+
+    /// The chooser is made here, as macOS wants, and awaited elsewhere.
+    fn browse(&mut self, ctx: &Context) {
+        let chooser = rfd::AsyncFileDialog::new().set_title(self.dialog.words().0);
+        let chooser = self.path().parent().into_iter().fold(chooser, |chooser, folder| chooser.set_directory(folder));
+        let chosen = |file: Option<rfd::FileHandle>| file.map(|file| file.path().to_owned());
+        self.browsing = Some(if let Dialog::Save(_) = self.dialog {
+            let choosing =
+                chooser.set_file_name(self.path().file_name().unwrap_or_default().to_string_lossy()).save_file();
+            Task::spawn(ctx, move |_| chosen(pollster::block_on(choosing)))
+        } else {
+            let choosing = chooser.pick_file();
+            Task::spawn(ctx, move |_| chosen(pollster::block_on(choosing)))
+        });
+    }
+
+    /// Returns whether it stays open.
+    pub fn show(&mut self, ctx: &Context, out: &mut Actions) -> bool {
+        if let Some(chosen) = self.browsing.as_ref().and_then(Task::poll) {
+            self.browsing = None;
+            if let Ok(Some(path)) = chosen {
+                self.action(path).into_iter().for_each(|action| out.push(action));
+                return false;
+            }
+        }
+        let modal = modal(ctx, "dialog").show(ctx, |ui| self.contents(ui));
+        if modal.inner == Some(true) {
+            self.action(self.path().to_owned()).into_iter().for_each(|action| out.push(action));
+        }
+        modal.inner.is_none() && !modal.should_close()
+    }
+
+    /// Returns whether the user agreed, once they have said.
+    fn contents(&mut self, ui: &mut Ui) -> Option<bool> {
+        let (title, about, verb) = self.dialog.words();
+        ui.set_width(520.0);
+        ui.heading(title);
+        if self.dialog == Dialog::Keys {
+            keys::list(ui)
+        } else {
+            _ = muted(ui, about)
+        }
+        ui.add_space(8.0);
+        if matches!(self.dialog, Dialog::Keys | Dialog::About) {
+            return ui.button(verb).clicked().then_some(false);
+        }
+
+        let line = ui.horizontal(|ui| {
+            let line = field(
+                ui,
+                &mut self.answer,
+                if self.dialog.is_address() { "Address" } else { "The file's path" },
+                420.0,
+            );
+            if !self.dialog.is_address() && ui.add_enabled(self.browsing.is_none(), Button::new("Browse…")).clicked()
+            {
+                self.browse(ui.ctx());
+            }
+            line
+        });
+        if std::mem::take(&mut self.fresh) {
+            line.inner.request_focus();
+        }
+        let mut pressed = entered(&line.inner);
+        if self.dialog.is_address() {
+            let token =
+                TextEdit::singleline(&mut self.token).password(true).hint_text("Token, needed only across a network");
+            pressed |= entered(&ui.add(token.desired_width(420.0).margin(vec2(6.0, 3.0))));
+        }
+        // Replacing a file takes a click on a button that says so; Enter is not enough.
+        let replaces = matches!(self.dialog, Dialog::Save(_)) && self.path().exists();
+        if replaces {
+            toned(ui, "There is a file of this name already.", Tone::Warn);
+        }
+        ui.add_space(8.0);
+        let is_given = !self.answer.trim().is_empty();
+        let buttons = ui.with_layout(Layout::right_to_left(Align::Min), |ui| {
+            let agreed =
+                ui.add_enabled(is_given, Button::new(if replaces { "Replace" } else { verb }).selected(true)).clicked();
+            let refused = ui.button("Cancel").clicked();
+            (agreed || pressed && is_given && !replaces).then_some(true).or(refused.then_some(false))
+        });
+        buttons.inner
+    }
+
+    fn action(&self, path: PathBuf) -> Option<Action> {
+        let (address, token) =
+            (self.answer.trim().to_owned(), Some(self.token.clone()).filter(|token| !token.is_empty()));
+        Some(match self.dialog {
+            Dialog::Open => Action::Open(path),
+            Dialog::Follow => Action::Follow(path),
+            Dialog::Connect => Action::Connect(address, token),
+            Dialog::Listen => Action::Listen(address, token),
+            Dialog::Expectations => Deed::LoadExpectations(path).into(),
+            Dialog::Compare => Deed::Compare(Some(path)).into(),
+            Dialog::Save(saving) => Action::Save(saving, path),
+            Dialog::Keys | Dialog::About => return None,
+        })
+    }
+}
+
+fn modal(ctx: &Context, id: &str) -> Modal {
+    Modal::new(Id::new(id)).frame(Frame::popup(&ctx.global_style()).inner_margin(16))
+}
+
+/// Tells of an error. Returns whether it stays open.
+pub fn show_error(ctx: &Context, error: &str) -> bool {
+    let modal = modal(ctx, "error").show(ctx, |ui| {
+        ui.set_width(560.0);
+        ui.heading("That did not open");
+        ScrollArea::vertical().max_height(320.0).show(ui, |ui| plain(ui, error));
+        ui.add_space(8.0);
+        ui.button("Close").clicked()
+    });
+    !modal.inner && !modal.should_close()
+}

@@ -1,0 +1,79 @@
+//! The keyboard. The list that `?` shows is the table that is obeyed.
+
+use eframe::egui::{Context, Grid, Key, KeyboardShortcut, Modifiers, Ui};
+use statescope_recorder::Frame;
+
+use super::action::{Action, Actions, Deed, Stop, Tab, Way};
+use super::dialogs::Dialog;
+use super::widgets::{muted, plain};
+
+/// egui lets a shortcut have extra Shift and Alt, so those with modifiers come first.
+fn table() -> Vec<(&'static str, Vec<(KeyboardShortcut, Action)>)> {
+    let key = |modifiers, key, action: Action| (KeyboardShortcut::new(modifiers, key), action);
+    let bare = |name, action| vec![key(Modifiers::NONE, name, action)];
+    let arrows = |modifiers, stop| {
+        vec![
+            key(modifiers, Key::ArrowLeft, Deed::Step(stop, Way::Back).into()),
+            key(modifiers, Key::ArrowRight, Deed::Step(stop, Way::On).into()),
+        ]
+    };
+    let hits = vec![
+        key(Modifiers::SHIFT, Key::F3, Deed::Step(Stop::Hit, Way::Back).into()),
+        key(Modifiers::NONE, Key::F3, Deed::Step(Stop::Hit, Way::On).into()),
+    ];
+    vec![
+        ("Play or pause", bare(Key::Space, Deed::Play.into())),
+        ("Previous or next mismatch", arrows(Modifiers::ALT, Stop::Mismatch)),
+        ("Previous or next transition", arrows(Modifiers::COMMAND, Stop::Transition)),
+        ("Previous or next event", arrows(Modifiers::SHIFT, Stop::Event)),
+        ("Previous or next frame", arrows(Modifiers::NONE, Stop::Frame)),
+        ("First frame", bare(Key::Home, Deed::Seek(Frame(0)).into())),
+        ("Last frame, and follow a live game", bare(Key::End, Deed::End.into())),
+        ("Run one frame of a live game", bare(Key::F10, Deed::StepGame.into())),
+        ("Resume a live game", bare(Key::F5, Deed::PauseGame(false).into())),
+        ("Open a file", vec![key(Modifiers::COMMAND, Key::O, Dialog::Open.into())]),
+        ("Search", vec![key(Modifiers::COMMAND, Key::F, Deed::Show(Tab::Search).into())]),
+        ("Previous or next search result", hits),
+        ("Fit the chart", bare(Key::F, Deed::Fit.into())),
+        ("This list", bare(Key::Questionmark, Dialog::Keys.into())),
+    ]
+}
+
+/// Turns this UI frame's keys into actions. While the user types, only those that are no part of typing count.
+pub fn read(ctx: &Context, out: &mut Actions) {
+    let typing = ctx.text_edit_focused();
+    for (shortcut, action) in table().into_iter().flat_map(|(_, keys)| keys) {
+        let KeyboardShortcut { modifiers, logical_key } = shortcut;
+        let safe = matches!(logical_key, Key::F3 | Key::F5 | Key::F10)
+            || modifiers.command && matches!(logical_key, Key::O | Key::F);
+        if !typing || safe {
+            let presses = ctx.input_mut(|input| input.count_and_consume_key(modifiers, logical_key));
+            (0..presses).for_each(|_| out.push(action.clone()));
+            if presses > 0 {
+                // Or else the arrows would also move the focus from button to button.
+                ctx.memory_mut(|memory| memory.move_focus(eframe::egui::FocusDirection::None));
+            }
+        }
+    }
+}
+
+pub fn list(ui: &mut Ui) {
+    let pointer = [
+        ("Wheel", "Zoom the chart or the timeline at the pointer"),
+        ("Drag", "Pan; on the timeline's ruler, scrub"),
+        ("Shift+drag", "Select frames on the timeline, to clip or to turn into a test"),
+        ("Right-click a state", "Ask why, expect it, or break on it"),
+    ];
+    let keys = table().into_iter().map(|(does, keys)| {
+        let names: Vec<String> = keys.iter().map(|(shortcut, _)| ui.ctx().format_shortcut(shortcut)).collect();
+        (names.join(", "), does)
+    });
+    let rows: Vec<(String, &str)> = keys.chain(pointer.map(|(how, does)| (how.to_owned(), does))).collect();
+    Grid::new("keys").num_columns(2).min_col_width(170.0).spacing([20.0, 3.0]).show(ui, |ui| {
+        for (keys, does) in rows {
+            plain(ui, &keys);
+            muted(ui, does);
+            ui.end_row();
+        }
+    });
+}

@@ -1,0 +1,121 @@
+use std::ops::RangeInclusive;
+use std::sync::Arc;
+
+use statescope_core::{EventId, StateId, VarId};
+use statescope_recorder::{Frame, MachineId};
+
+use super::Run;
+use crate::ui::action::Way;
+
+/// A machine in a frame, and perhaps an event of its.
+pub type Place = (Frame, MachineId, Option<EventId>);
+
+/// The one place that every view shows, and the one selection.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Cursor {
+    /// The key of the run.
+    pub run: Option<u64>,
+    pub frame: Frame,
+    pub machine: Option<MachineId>,
+    /// The event whose route is shown, and which of its offers in the frame if the user chose one.
+    pub event: Option<(EventId, Option<usize>)>,
+    pub state: Option<StateId>,
+    /// The state whose presence or absence is being explained, and in which frame.
+    pub why: Option<(StateId, Frame)>,
+    pub var: Option<VarId>,
+    pub range: Option<RangeInclusive<Frame>>,
+    /// Whether it keeps to the newest frame.
+    pub following: bool,
+    pub playing: bool,
+    pub speed: f32,
+    /// The selection by name, which carries over to another run.
+    names: Names,
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+struct Names {
+    machine: Option<Arc<str>>,
+    state: Option<String>,
+    var: Option<String>,
+}
+
+impl Cursor {
+    pub fn new(following: bool) -> Self {
+        let (run, frame, machine, event, state, why, var, range, playing, names) = Default::default();
+        Self { run, frame, machine, event, state, why, var, range, following, playing, speed: 1.0, names }
+    }
+
+    pub fn seek(&mut self, run: &Run, frame: Frame) {
+        let frame = frame.clamp(run.first(), run.last());
+        if frame != self.frame {
+            (self.frame, self.event) = (frame, None);
+        }
+    }
+
+    /// What was selected in another chart makes no sense in this machine's.
+    pub fn select_machine(&mut self, run: &Run, machine: MachineId) {
+        if self.machine != Some(machine) {
+            if run.lane(self.machine).map(|lane| lane.chart) != run.lane(Some(machine)).map(|lane| lane.chart) {
+                (self.state, self.var) = (None, None);
+            }
+            (self.machine, self.event, self.why) = (Some(machine), None, None);
+        }
+        self.remember(run);
+    }
+
+    /// Notes the selection by name.
+    pub fn remember(&mut self, run: &Run) {
+        if let Some((lane, chart)) = run.lane(self.machine).and_then(|lane| Some((lane, run.chart(lane)?))) {
+            let (state, var) =
+                (self.state.map(|state| chart.place(state)), self.var.map(|var| chart.var_name(var).to_owned()));
+            self.names = Names { machine: Some(Arc::clone(&lane.name)), state, var };
+        }
+    }
+
+    /// Moves to a run or keeps up with it, and selects a machine as soon as it has one.
+    pub fn settle(&mut self, run: &Run) {
+        if self.run.replace(run.key) != Some(run.key) || run.lane(self.machine).is_none() {
+            (self.machine, self.event, self.state, self.why, self.var, self.range) = Default::default();
+        }
+        let lanes = run.overview.lanes();
+        let is_wanted = |name: &Arc<str>| self.names.machine.as_ref().is_none_or(|wanted| wanted == name);
+        // A machine that was selected in the last run may not have been created yet.
+        if run.lane(self.machine).is_none_or(|lane| !is_wanted(&lane.name))
+            && let Some(lane) = lanes.iter().find(|lane| is_wanted(&lane.name)).or(lanes.first())
+            && self.machine.replace(lane.id) != Some(lane.id)
+        {
+            let chart = run.chart(lane).filter(|_| is_wanted(&lane.name));
+            self.state = chart.zip(self.names.state.as_ref()).and_then(|(chart, path)| chart.find(path).ok());
+            self.var = chart.zip(self.names.var.as_ref()).and_then(|(chart, name)| chart.find_var(name).ok());
+            self.why = None;
+        }
+        self.seek(run, if self.following { run.last() } else { self.frame });
+    }
+
+    /// The nearest of `stops` that lies this way. They are in order of their frames.
+    pub fn next<'a, T>(&self, stops: &'a [T], way: Way, frame: impl Fn(&T) -> Frame) -> Option<&'a T> {
+        match way {
+            Way::On => stops.get(stops.partition_point(|stop| frame(stop) <= self.frame)),
+            Way::Back => stops[..stops.partition_point(|stop| frame(stop) < self.frame)].last(),
+        }
+    }
+
+    /// The stop that follows the cursor's, among stops of any machine. Past the last comes the first again.
+    pub fn cycle<T>(&self, stops: &[T], way: Way, place: impl Fn(&T) -> Place) -> Option<Place> {
+        let is_here = |stop: &T| (place(stop).0, Some(place(stop).1)) == (self.frame, self.machine);
+        let index = match way {
+            Way::On => stops
+                .iter()
+                .rposition(is_here)
+                .map_or_else(|| stops.partition_point(|stop| place(stop).0 < self.frame), |here| here + 1),
+            Way::Back => {
+                stops
+                    .iter()
+                    .position(is_here)
+                    .unwrap_or_else(|| stops.partition_point(|stop| place(stop).0 <= self.frame))
+                    + stops.len().checked_sub(1)?
+            }
+        };
+        Some(place(&stops[index.checked_rem(stops.len())?]))
+    }
+}

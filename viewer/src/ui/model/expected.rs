@@ -1,0 +1,150 @@
+use std::path::PathBuf;
+
+use eframe::egui::Context;
+use statescope_analysis::expect::{Checker, Expectation, Expectations, Results};
+use statescope_analysis::{Progress, Trace};
+use statescope_recorder::format::Replay;
+use statescope_recorder::{Frame, Visitor};
+
+use super::Run;
+use super::watcher::Watcher;
+use crate::ui::job::Task;
+
+/// The expectations in force, and how the selected run meets them.
+#[derive(Default)]
+pub struct Expected {
+    file: Option<(PathBuf, Watcher)>,
+    from_file: Vec<Expectation>,
+    pub typed: Vec<Expectation>,
+    /// What is wrong with the file, or with a name in an expectation.
+    pub problems: Vec<String>,
+    file_problems: Vec<String>,
+    pub results: Results,
+    /// The key and revision of the run that the results are of.
+    checked: Option<(u64, u64)>,
+    /// A check is either under way or at rest. It goes on from where it was, so a live run is read once.
+    task: Option<Task<(Check, Results, Option<String>)>>,
+    check: Option<Check>,
+}
+
+struct Check {
+    run: (u64, u64),
+    checker: Checker,
+    replay: Replay,
+    next_block: u32,
+}
+
+impl Check {
+    fn advance(
+        mut self,
+        trace: &Trace,
+        unfinished: Option<Frame>,
+        progress: &Progress,
+    ) -> (Self, Results, Option<String>) {
+        let blocks = trace.blocks();
+        for (done, block) in
+            blocks.iter().enumerate().skip(blocks.partition_point(|block| block.header().number < self.next_block))
+        {
+            if !progress.report(done as u64, blocks.len() as u64) {
+                break;
+            }
+            trace.feed(&mut self.replay, block, &mut self.checker);
+            self.next_block = block.header().number.saturating_add(1);
+        }
+        // The last frame is judged on a copy, as more of it may yet come.
+        let mut whole = self.checker.clone();
+        whole.unfinished = unfinished;
+        whole.end_frame(self.replay.world());
+        (self, whole.results(), whole.problem().map(|problem| problem.to_string()))
+    }
+}
+
+impl Expected {
+    /// Takes expectations from a file, now and whenever it is saved. It need not exist yet.
+    pub fn watch(&mut self, ctx: &Context, path: PathBuf) {
+        self.file = Some((path.clone(), Watcher::new(ctx, path)));
+        self.load();
+    }
+
+    fn load(&mut self) {
+        if let Some((path, _)) = self.file.as_ref().filter(|(path, _)| path.exists()) {
+            match Expectations::open(path) {
+                Ok(file) => {
+                    self.file_problems =
+                        file.warnings.iter().map(|warning| format!("{}: {warning}", path.display())).collect();
+                    self.set(file.list);
+                }
+                Err(error) => {
+                    self.file_problems = vec![error.to_string()];
+                    self.set(Vec::new());
+                }
+            }
+        }
+    }
+
+    pub fn set(&mut self, list: Vec<Expectation>) {
+        self.from_file = list;
+        self.start_over();
+    }
+
+    /// Call it after changing what is typed.
+    pub fn start_over(&mut self) {
+        (self.task, self.check, self.checked) = (None, None, None);
+        self.problems.clone_from(&self.file_problems);
+    }
+
+    /// In the order of the results' tallies.
+    pub fn all(&self) -> impl Iterator<Item = &Expectation> {
+        self.from_file.iter().chain(&self.typed)
+    }
+
+    /// The position among the typed ones of the expectation with this tally.
+    pub fn typed_position(&self, tally: usize) -> Option<usize> {
+        tally.checked_sub(self.from_file.len()).filter(|&index| index < self.typed.len())
+    }
+
+    /// Whether the results are of this run, if perhaps not of all of it.
+    pub fn covers(&self, run: &Run) -> bool {
+        self.checked.is_some_and(|(key, _)| key == run.key)
+    }
+
+    /// The check that is under way.
+    pub fn task(&self) -> Option<&Task<impl Send + 'static>> {
+        self.task.as_ref()
+    }
+
+    /// Stops a check that takes too long, and leaves the run unchecked.
+    pub fn give_up(&mut self, run: &Run) {
+        (self.task, self.checked) = (None, Some((run.key, run.revision)));
+        self.problems.push("The check was cancelled, so mismatches are not shown.".to_owned());
+    }
+
+    /// Keeps the results up with the file and the run. `whole` says whether the run's last frame is.
+    pub fn keep_up(&mut self, ctx: &Context, run: &Run, whole: bool) {
+        if self.file.as_ref().is_some_and(|(_, watcher)| watcher.changed()) {
+            self.load();
+        }
+        match self.task.as_ref().and_then(Task::poll) {
+            Some(Ok((check, results, problem))) => {
+                self.problems = self.file_problems.iter().cloned().chain(problem).collect();
+                (self.task, self.checked, self.check, self.results) = (None, Some(check.run), Some(check), results);
+            }
+            Some(Err(_)) => self.give_up(run),
+            None => {}
+        }
+        if self.checked.is_some_and(|(key, _)| key != run.key) {
+            self.results = Results::default();
+            self.start_over();
+        }
+        let now = (run.key, run.revision);
+        if self.task.is_none() && self.checked != Some(now) {
+            let mut check = self.check.take().unwrap_or_else(|| {
+                let checker = Checker::new(&self.all().cloned().collect::<Vec<_>>());
+                Check { run: now, checker, replay: Replay::default(), next_block: 0 }
+            });
+            check.run = now;
+            let (trace, unfinished) = (run.trace.clone(), (!whole).then(|| *run.trace.frames().end()));
+            self.task = Some(Task::spawn(ctx, move |progress| check.advance(&trace, unfinished, progress)));
+        }
+    }
+}

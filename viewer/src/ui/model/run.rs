@@ -1,0 +1,103 @@
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use statescope_analysis::Trace;
+use statescope_analysis::overview::{Lane, Overview};
+use statescope_core::Chart;
+use statescope_recorder::format::{Block, Replay};
+use statescope_recorder::{Frame, MachineId};
+
+/// One run of a game, with the overview that the window keeps of it.
+pub struct Run {
+    /// Tells it from every other run of this process.
+    pub key: u64,
+    /// Counts its changes.
+    pub revision: u64,
+    pub trace: Trace,
+    pub overview: Overview,
+    /// Whether more may come, so that its last frame may be incomplete.
+    pub growing: bool,
+    replay: Replay,
+}
+
+impl Run {
+    /// The overview is measured this seldom, as that visits every machine.
+    const TRIM_EVERY: u64 = 256;
+
+    /// Reads a whole trace once.
+    pub fn new(trace: Trace, overview: Overview) -> Self {
+        static KEYS: AtomicU64 = AtomicU64::new(0);
+        Self {
+            key: KEYS.fetch_add(1, Ordering::Relaxed),
+            revision: 0,
+            trace,
+            overview,
+            growing: false,
+            replay: Replay::default(),
+        }
+    }
+
+    /// Adds a block to a run that began empty.
+    pub fn push(&mut self, block: Block) {
+        let known = self.trace.blocks().len();
+        self.trace.push(block);
+        for block in &self.trace.blocks()[known..] {
+            self.trace.feed(&mut self.replay, block, &mut self.overview);
+        }
+        self.overview.close_frame();
+        self.revision += 1;
+    }
+
+    /// About how much memory it takes.
+    pub fn bytes(&self) -> usize {
+        self.trace.bytes() + self.overview.bytes()
+    }
+
+    /// Whether it is time to see if the runs still fit in memory.
+    pub fn is_due_for_trim(&self) -> bool {
+        self.revision.is_multiple_of(Self::TRIM_EVERY)
+    }
+
+    /// Drops its oldest quarter.
+    pub fn trim(&mut self) {
+        if self.trace.keep_within(self.trace.bytes() / 4 * 3) {
+            self.overview.forget_before(self.first());
+            self.revision += 1;
+        }
+    }
+
+    pub fn first(&self) -> Frame {
+        *self.trace.frames().start()
+    }
+
+    /// The last frame that is whole.
+    pub fn last(&self) -> Frame {
+        self.trace.frames().end().plus(-i64::from(self.growing)).max(self.first())
+    }
+
+    pub fn lane(&self, machine: Option<MachineId>) -> Option<&Lane> {
+        self.overview.lane(machine?)
+    }
+
+    pub fn chart(&self, lane: &Lane) -> Option<&Arc<Chart>> {
+        self.trace.charts().get(lane.chart)
+    }
+
+    /// Where a machine is at the end of a frame, in a few words.
+    pub fn whereabouts(&self, lane: &Lane, frame: Frame) -> String {
+        let states = lane.change_at(frame).map(|index| self.overview.states(lane.changes[index]));
+        match (states, self.chart(lane)) {
+            _ if frame < lane.born => "not yet created".to_owned(),
+            _ if !lane.is_alive(frame) => "destroyed".to_owned(),
+            (Some(Some([])), _) => "not running".to_owned(),
+            (Some(Some(states)), Some(chart)) => {
+                // Only the first few fit a row, and a machine may have thousands.
+                let is_leaf = |&&state: &&_| !states.iter().any(|&other| chart.parent(other) == Some(state));
+                let leaves: Vec<&str> =
+                    states.iter().filter(is_leaf).take(8).map(|&leaf| chart.state_name(leaf)).collect();
+                leaves.join(", ")
+            }
+            _ => "unknown".to_owned(),
+        }
+    }
+}

@@ -1,0 +1,202 @@
+//! Where runs come from.
+
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Weak};
+use std::time::Duration;
+
+use crossbeam_channel::{Receiver, RecvTimeoutError};
+use eframe::egui::Context;
+use eframe::egui::mutex::Mutex;
+use statescope_analysis::overview::Overview;
+use statescope_analysis::stage::{is_chart, open_chart};
+use statescope_analysis::{Feed, FeedEvent, Progress, Trace};
+use statescope_core::file::ChartFile;
+use statescope_recorder::Breakpoint;
+use statescope_recorder::format::{Block, RunInfo};
+use statescope_recorder::live::{Command, Link, LinkEvent, Status};
+
+use super::{Designer, Run};
+
+/// All the runs of a live source stay within this much memory, by dropping the oldest frames.
+const LIVE_BYTES: usize = 512 << 20;
+const MOST_RUNS: usize = 32;
+const MOST_NOTICES: usize = 20;
+
+/// What the window has open.
+pub enum Source {
+    /// A trace that is whole, and its file if it has one.
+    Recording(Option<PathBuf>),
+    /// A game on Statescope's recorder.
+    Game(Link),
+    /// Other engines, or a file that is being written.
+    Feed,
+    /// A chart that the user runs by hand.
+    Chart(Box<Designer>),
+}
+
+/// What a source's thread and the window share.
+#[derive(Default)]
+pub struct Shared {
+    pub runs: Vec<Run>,
+    pub connection: Connection,
+    /// What the user should be told.
+    pub notices: Vec<String>,
+}
+
+/// How a live source stands.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub enum Connection {
+    /// The source is not live.
+    #[default]
+    None,
+    /// No game is attached, for this reason.
+    Waiting(String),
+    Attached(Status),
+    /// What a feed says of itself.
+    Feeding(String),
+}
+
+/// A file that has been read.
+pub enum Opened {
+    Trace(Box<Run>),
+    Chart(ChartFile),
+}
+
+impl Opened {
+    pub fn file(path: &Path, progress: &Progress) -> Result<Self, String> {
+        match is_chart(path) {
+            true => open_chart(path).map(Self::Chart),
+            false => Trace::open_watched(path, progress).map(|trace| Self::trace(trace, progress)),
+        }
+        .map_err(|error| error.to_string())
+    }
+
+    pub fn trace(trace: Trace, progress: &Progress) -> Self {
+        let overview = Overview::of(&trace.watched(progress));
+        Self::Trace(Box::new(Run::new(trace, overview)))
+    }
+}
+
+impl Shared {
+    pub fn notice(&mut self, notice: impl Into<String>) {
+        let notice = notice.into();
+        self.notices.retain(|other| *other != notice);
+        self.notices.drain(..self.notices.len().saturating_sub(MOST_NOTICES - 1));
+        self.notices.push(notice);
+    }
+
+    /// Adds a block to its run, which may be new.
+    pub fn push(&mut self, info: &RunInfo, block: Block, growing: bool) {
+        let index = self.runs.iter().position(|run| run.trace.run == *info).unwrap_or_else(|| {
+            let mut trace = Trace::default();
+            trace.run = info.clone();
+            self.runs.push(Run::new(trace, Overview::default()));
+            self.runs.len() - 1
+        });
+        let run = &mut self.runs[index];
+        run.push(block);
+        run.growing = growing && !run.trace.is_closed();
+        if self.runs.len() > MOST_RUNS
+            || self.runs[index].is_due_for_trim() && self.runs.iter().map(Run::bytes).sum::<usize>() > LIVE_BYTES
+        {
+            self.make_room(index);
+        }
+    }
+
+    fn make_room(&mut self, active: usize) {
+        match (0..self.runs.len())
+            .find(|&index| index != active && (self.runs[index].trace.is_closed() || self.runs.len() > MOST_RUNS))
+        {
+            Some(oldest) => drop(self.runs.remove(oldest)),
+            None => self.runs.iter_mut().max_by_key(|run| run.bytes()).into_iter().for_each(Run::trim),
+        }
+        self.notice("The oldest frames were dropped to bound the window's memory. `statescope connect -o FILE` records without a limit.");
+    }
+}
+
+impl Source {
+    /// Attaches to a game, and keeps trying.
+    pub fn game(
+        ctx: &Context,
+        shared: &Arc<Mutex<Shared>>,
+        addr: &str,
+        token: Option<String>,
+        breakpoints: Vec<Breakpoint>,
+    ) -> Self {
+        let link = Link::connect(addr, token);
+        link.send(Command::Breakpoints(breakpoints));
+        shared.lock().connection = Connection::Waiting(format!("connecting to {addr}"));
+        let mut info = RunInfo::default();
+        pump(ctx, Arc::downgrade(shared), link.events().clone(), move |shared, event| {
+            let mut set =
+                |connection: Connection| std::mem::replace(&mut shared.connection, connection.clone()) != connection;
+            let changed = match event {
+                LinkEvent::Connected(run) => {
+                    info = run;
+                    set(Connection::Attached(Status::default()))
+                }
+                LinkEvent::Status(status) => set(Connection::Attached(status)),
+                LinkEvent::Disconnected(why) => set(Connection::Waiting(why)),
+                LinkEvent::Block(block) => {
+                    shared.push(&info, block, true);
+                    true
+                }
+                LinkEvent::Refused { reason, .. } => {
+                    shared.notice(format!("The game refused: {reason}"));
+                    true
+                }
+            };
+            // A paused game's last frame is whole, and a game that has gone will not add to its own.
+            let running = matches!(shared.connection, Connection::Attached(Status { paused: false, .. }));
+            for run in &mut shared.runs {
+                let growing = running && run.trace.run == info && !run.trace.is_closed();
+                run.revision += u64::from(std::mem::replace(&mut run.growing, growing) != growing);
+            }
+            changed
+        });
+        Self::Game(link)
+    }
+
+    /// Takes runs from an importer.
+    pub fn feed(ctx: &Context, shared: &Arc<Mutex<Shared>>, feed: Feed) -> Self {
+        shared.lock().connection = Connection::Feeding("waiting".to_owned());
+        pump(ctx, Arc::downgrade(shared), feed, |shared, event| {
+            match event {
+                // Another engine may speak only when something happens, so its last frame must show.
+                FeedEvent::Block(info, block) => shared.push(&info, block, false),
+                FeedEvent::Status(status) => shared.connection = Connection::Feeding(status),
+                FeedEvent::Warning(warning) => shared.notice(warning),
+            }
+            true
+        });
+        Self::Feed
+    }
+
+    /// Whether its runs grow.
+    pub fn is_live(&self) -> bool {
+        !matches!(self, Self::Recording(_))
+    }
+}
+
+/// Applies events on a thread until the window lets go of `shared`. `apply` says whether anything changed.
+fn pump<E: Send + 'static>(
+    ctx: &Context,
+    shared: Weak<Mutex<Shared>>,
+    events: Receiver<E>,
+    mut apply: impl FnMut(&mut Shared, E) -> bool + Send + 'static,
+) {
+    let ctx = ctx.clone();
+    _ = std::thread::Builder::new().name("statescope-source".into()).spawn(move || {
+        loop {
+            match (events.recv_timeout(Duration::from_millis(200)), shared.upgrade()) {
+                (Err(RecvTimeoutError::Disconnected), _) | (_, None) => return,
+                (Ok(event), Some(shared)) => {
+                    if apply(&mut shared.lock(), event) {
+                        ctx.request_repaint();
+                    }
+                }
+                (Err(RecvTimeoutError::Timeout), Some(_)) => {}
+            }
+        }
+    });
+}

@@ -1,0 +1,34 @@
+use std::path::PathBuf;
+use std::time::Duration;
+
+use crossbeam_channel::{Receiver, RecvTimeoutError, Sender, bounded};
+use eframe::egui::Context;
+
+/// Notices when a file is saved. It asks by path, as editors replace a file rather than write to it.
+pub struct Watcher {
+    changes: Receiver<()>,
+    _alive: Sender<()>,
+}
+
+impl Watcher {
+    pub fn new(ctx: &Context, path: PathBuf) -> Self {
+        let ((changed, changes), (alive, dropped), ctx) = (bounded(1), bounded(0), ctx.clone());
+        let stamp = move || path.metadata().ok().map(|file| (file.modified().ok(), file.len()));
+        let mut last = stamp();
+        _ = std::thread::Builder::new().name("statescope-watch".into()).spawn(move || {
+            while dropped.recv_timeout(Duration::from_millis(250)) == Err(RecvTimeoutError::Timeout) {
+                let now = stamp();
+                if now.is_some() && std::mem::replace(&mut last, now) != now {
+                    _ = changed.try_send(());
+                    ctx.request_repaint();
+                }
+            }
+        });
+        Self { changes, _alive: alive }
+    }
+
+    /// Whether the file has changed since the last call.
+    pub fn changed(&self) -> bool {
+        self.changes.try_recv().is_ok()
+    }
+}

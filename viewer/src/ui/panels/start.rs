@@ -1,0 +1,62 @@
+//! The page that shows when nothing is open.
+
+use std::path::PathBuf;
+
+use eframe::egui::{Align, CentralPanel, Frame, ScrollArea, Ui, UiBuilder, vec2};
+
+use crate::ui::action::{Action, Actions};
+use crate::ui::dialogs::Dialog;
+use crate::ui::fonts;
+use crate::ui::samples::SAMPLES;
+use crate::ui::theme::Palette;
+use crate::ui::widgets::{body, bold, muted, paint_in, row, section, text};
+
+const WIDTH: f32 = 620.0;
+
+pub fn show(ui: &mut Ui, recent: &[PathBuf], out: &mut Actions) {
+    let palette = Palette::of(ui);
+    CentralPanel::no_frame().frame(Frame::new().fill(palette.canvas)).show(ui, |ui| {
+        let spare = ui.available_size() - vec2(WIDTH, 460.0);
+        ScrollArea::vertical().auto_shrink(false).show(ui, |ui| {
+            ui.add_space((spare.y * 0.35).max(12.0));
+            let column = ui.available_rect_before_wrap().shrink2(vec2((spare.x / 2.0).max(12.0), 0.0));
+            ui.scope_builder(UiBuilder::new().max_rect(column), |ui| contents(ui, recent, out));
+        });
+    });
+}
+
+fn contents(ui: &mut Ui, recent: &[PathBuf], out: &mut Actions) {
+    let palette = Palette::of(ui);
+    text(ui, "Statescope", fonts::bold(28.0), palette.text);
+    muted(
+        ui,
+        "Find out why a state machine did the wrong thing. Open a trace or a chart, drop one here, or attach to a game.",
+    );
+    ui.add_space(10.0);
+    ui.horizontal_wrapped(|ui| {
+        ui.spacing_mut().button_padding = vec2(14.0, 6.0);
+        out.on(ui.button("Open a trace or a chart…"), Dialog::Open);
+        out.on(ui.button("Connect to a game…"), Dialog::Connect);
+        out.on(ui.button("Listen for other engines…"), Dialog::Listen);
+    });
+    let mut entry = |ui: &mut Ui, name: &str, about: &str, action: Action| {
+        let (response, room) = row(ui, name, false);
+        let (mut left, mut right) = room.split_left_right_at_x(room.min.x + 200.0);
+        paint_in(ui.painter(), &mut left, Align::Min, name, bold(), palette.accent);
+        paint_in(ui.painter(), &mut right, Align::Min, about, body(), palette.muted);
+        out.on(response, action);
+    };
+    ui.add_space(8.0);
+    section(ui, "Samples from the demo game");
+    SAMPLES
+        .iter()
+        .enumerate()
+        .for_each(|(index, sample)| entry(ui, sample.name, sample.about, Action::OpenSample(index)));
+    if !recent.is_empty() {
+        section(ui, "Recent");
+    }
+    for path in recent {
+        let (name, folder) = (path.file_name().unwrap_or_default(), path.parent().unwrap_or(path));
+        entry(ui, &name.to_string_lossy(), &folder.to_string_lossy(), Action::Open(path.clone()));
+    }
+}

@@ -1,0 +1,27 @@
+//! The demo's traces, built in so that the start page has something to show.
+
+pub struct Sample {
+    pub name: &'static str,
+    pub about: &'static str,
+    pub trace: &'static [u8],
+    pub expectations: &'static str,
+}
+
+macro_rules! sample {
+    ($name:literal, $about:literal) => {
+        Sample {
+            name: $name,
+            about: $about,
+            trace: include_bytes!(concat!("../../../sample-traces/", $name, ".sstrace")),
+            expectations: include_str!(concat!("../../../sample-traces/", $name, ".expect.json")),
+        }
+    };
+}
+
+pub const SAMPLES: [Sample; 5] = [
+    sample!("missed-dodge", "The hero takes a hit instead of rolling"),
+    sample!("swallowed-event", "The wrong state consumes an event"),
+    sample!("lost-arbitration", "A transition loses to another"),
+    sample!("forgotten-route", "A patrol starts over instead of resuming"),
+    sample!("clean", "Half a minute of play with nothing wrong"),
+];

@@ -1,0 +1,286 @@
+//! Time from left to right, a lane for each machine.
+
+mod axis;
+mod lane;
+
+use std::ops::RangeInclusive;
+
+use eframe::egui::{
+    Align, Align2, Color32, Painter, PointerButton, Rect, Response, ScrollArea, Sense, Shape, Stroke, Ui, UiBuilder,
+    WidgetInfo, WidgetType, pos2, vec2,
+};
+use statescope_analysis::overview::Lane;
+use statescope_core::Chart;
+use statescope_recorder::{Frame, MachineId};
+
+use self::axis::Axis;
+use self::lane::{BAR_HEIGHT, EVENTS_HEIGHT, LanePainter};
+use super::action::{Actions, Deed, Saving};
+use super::dialogs::Dialog;
+use super::theme::Palette;
+use super::view::View;
+use super::widgets::{body, bold, grouped, muted, paint_in, small, text};
+
+const NAMES_WIDTH: f32 = 132.0;
+const RULER_HEIGHT: f32 = 24.0;
+const LANE_GAP: f32 = 6.0;
+/// The selected machine's lane has a row for this many depths at most, and the others have this many.
+const DEEP: usize = 6;
+const SHALLOW: usize = 2;
+
+#[derive(Default)]
+pub struct Timeline {
+    axis: Axis,
+    /// The cursor as last shown, so that only its moves scroll the view.
+    shown: Option<(Frame, MachineId)>,
+    /// Where a selection of frames began.
+    anchor: Option<Frame>,
+}
+
+fn lane_height(depths: usize) -> f32 {
+    depths as f32 * BAR_HEIGHT + EVENTS_HEIGHT + LANE_GAP
+}
+
+fn depths(chart: &Chart) -> usize {
+    chart.states().iter().map(|&state| chart.depth(state)).max().unwrap_or(0).clamp(1, DEEP)
+}
+
+impl Timeline {
+    /// The frames in sight.
+    pub fn frames(&self) -> RangeInclusive<f64> {
+        self.axis.frames()
+    }
+
+    /// `lanes` are the positions of the machines to list.
+    pub fn show(&mut self, ui: &mut Ui, view: &View<'_>, lanes: &[usize], out: &mut Actions) {
+        let whole = ui.available_rect_before_wrap();
+        let bars = whole.with_min_x(whole.min.x + NAMES_WIDTH).with_max_x(whole.max.x - 12.0);
+        let before = self.shown.replace((view.cursor.frame, view.lane.id));
+        self.axis.screen = bars.x_range();
+        if before.is_none_or(|(frame, _)| frame != view.cursor.frame) {
+            self.axis.reveal(view.cursor.frame, view.cursor.following);
+        }
+        self.wheel(ui, bars, view);
+        self.axis.keep_within(&(view.run.first()..=view.run.last()));
+
+        let painter = ui.painter_at(bars.expand2(vec2(6.0, 0.0)));
+        self.ruler(ui, &painter, bars, view, out);
+        // Lanes are the same height but for the selected one, so finding those in sight is a division.
+        let selected =
+            view.run.overview.position(view.lane.id).and_then(|position| lanes.binary_search(&position).ok());
+        let (usual, extra) = (lane_height(SHALLOW), lane_height(depths(view.chart)) - lane_height(SHALLOW));
+        let top_of =
+            |row: usize| row as f32 * usual + if selected.is_some_and(|selected| row > selected) { extra } else { 0.0 };
+        ScrollArea::vertical().id_salt("lanes").auto_shrink(false).animated(false).show_viewport(ui, |ui, seen| {
+            ui.set_min_height(top_of(lanes.len()));
+            let origin = ui.max_rect().min.y;
+            let rect_of = |row: usize| {
+                Rect::from_x_y_ranges(whole.min.x..=bars.max.x, origin + top_of(row)..=origin + top_of(row + 1))
+            };
+            if let Some(row) = selected.filter(|_| before.is_none_or(|(_, machine)| machine != view.lane.id)) {
+                ui.scroll_to_rect(rect_of(row), None);
+            }
+            let first = ((seen.min.y - extra.max(0.0)) / usual) as usize;
+            for row in (first..lanes.len()).take_while(|&row| top_of(row) < seen.max.y) {
+                let lane = &view.run.overview.lanes()[lanes[row]];
+                self.lane(
+                    ui,
+                    view,
+                    lane,
+                    rect_of(row),
+                    if selected == Some(row) { depths(view.chart) } else { SHALLOW },
+                    out,
+                );
+            }
+        });
+        self.overlay(&painter, Palette::of(ui), bars, view);
+    }
+
+    fn wheel(&mut self, ui: &Ui, bars: Rect, view: &View<'_>) {
+        if let Some(pointer) = ui.ctx().pointer_hover_pos().filter(|_| ui.rect_contains_pointer(bars)) {
+            // Taken, so that the lanes do not scroll too. They do over the names.
+            let (scroll, pinch) =
+                ui.input_mut(|input| (std::mem::take(&mut input.smooth_scroll_delta), input.zoom_delta()));
+            self.axis.zoom(pinch * (scroll.y / 200.0).exp(), pointer.x, &(view.run.first()..=view.run.last()));
+            self.axis.pan(scroll.x);
+        }
+    }
+
+    fn ruler(&mut self, ui: &mut Ui, painter: &Painter, bars: Rect, view: &View<'_>, out: &mut Actions) {
+        let palette = Palette::of(ui);
+        let (row, _) = ui.allocate_exact_size(vec2(ui.available_width(), RULER_HEIGHT), Sense::hover());
+        let response = ui.interact(
+            Rect::from_x_y_ranges(bars.x_range(), row.y_range()),
+            ui.id().with("ruler"),
+            Sense::click_and_drag(),
+        );
+        response.widget_info(|| WidgetInfo::labeled(WidgetType::Other, true, "Timeline ruler"));
+        for frame in self.axis.ticks(90.0) {
+            let x = self.axis.x(frame);
+            painter.vline(x, bars.y_range(), (1.0, palette.card));
+            let galley = painter.layout_no_wrap(grouped(frame.0), small(), palette.muted);
+            if x + 4.0 + galley.size().x < bars.max.x {
+                painter.galley(pos2(x + 4.0, row.min.y + 6.0), galley, palette.muted);
+            }
+        }
+        if !self.select(ui, &response, view, out)
+            && let Some(pointer) = response
+                .interact_pointer_pos()
+                .filter(|_| response.clicked() || response.dragged_by(PointerButton::Primary))
+        {
+            out.push(Deed::Seek(self.axis.nearest(bars.x_range().clamp(pointer.x))));
+        }
+
+        let corner = Rect::from_x_y_ranges(row.min.x..=bars.min.x - 6.0, row.y_range());
+        let corner = &mut ui.new_child(UiBuilder::new().max_rect(corner.shrink2(vec2(0.0, 2.0))));
+        match &view.cursor.range {
+            Some(range) => {
+                _ = corner.menu_button(format!("{} frames…", grouped(range.end().0 - range.start().0 + 1)), |ui| {
+                    range_menu(ui, view, out)
+                })
+            }
+            None => _ = text(corner, "Shift+drag selects", small(), palette.muted),
+        }
+    }
+
+    /// Shift and a drag select frames. Returns whether they are doing so.
+    fn select(&mut self, ui: &Ui, response: &Response, view: &View<'_>, out: &mut Actions) -> bool {
+        response.context_menu(|ui| range_menu(ui, view, out));
+        let frame = |x| self.axis.nearest(x).clamp(view.run.first(), view.run.last());
+        if response.drag_started() {
+            self.anchor = ui
+                .input(|input| input.pointer.press_origin().filter(|_| input.modifiers.shift))
+                .map(|origin| frame(origin.x));
+        }
+        let ends = self
+            .anchor
+            .zip(response.interact_pointer_pos().filter(|_| response.dragged()).map(|pointer| frame(pointer.x)));
+        ends.inspect(|&(a, b)| out.push(Deed::SelectRange(Some(a.min(b)..=a.max(b))))).is_some()
+    }
+
+    fn lane(&mut self, ui: &mut Ui, view: &View<'_>, lane: &Lane, rect: Rect, depths: usize, out: &mut Actions) {
+        let Some(chart) = view.run.chart(lane) else { return };
+        let (palette, selected) = (Palette::of(ui), lane.id == view.lane.id);
+        let response = ui.interact(rect, ui.id().with(lane.id), Sense::click_and_drag());
+        response.widget_info(|| WidgetInfo::selected(WidgetType::Other, true, selected, format!("lane {}", lane.name)));
+        let events_y = rect.min.y + depths as f32 * BAR_HEIGHT + EVENTS_HEIGHT / 2.0 - 1.0;
+        let names = |y: f32| Rect::from_x_y_ranges(rect.min.x + 6.0..=self.axis.screen.min - 10.0, y - 9.0..=y + 9.0);
+        paint_in(
+            ui.painter(),
+            &mut names(rect.min.y + 8.0),
+            Align::Min,
+            &lane.name,
+            if selected { bold() } else { body() },
+            palette.text,
+        );
+        paint_in(
+            ui.painter(),
+            &mut names(events_y).translate(vec2(10.0, 0.0)),
+            Align::Min,
+            "events",
+            small(),
+            palette.muted,
+        );
+
+        let painter = ui.painter_at(Rect::from_x_y_ranges(self.axis.screen, rect.y_range()));
+        let painting = LanePainter { painter: &painter, palette, axis: &self.axis, run: view.run, lane, chart };
+        painting.bars(rect.min.y, depths);
+        let pointer = response.hover_pos().filter(|pointer| pointer.x >= self.axis.screen.min);
+        let mark = painting.events(events_y, pointer);
+        let mut last_x = f32::MIN;
+        for mismatch in view.expected.results.mismatches.iter().filter(|mismatch| mismatch.machine == lane.id) {
+            let x = self.axis.x(mismatch.frame);
+            if x - last_x > 3.0 {
+                painter.vline(x, rect.min.y..=events_y - 6.0, (3.0, palette.bad));
+                last_x = x;
+            }
+        }
+
+        let hint = pointer.map(|pointer| match mark {
+            Some(mark) => format!(
+                "{} {}, frame {}: {}",
+                chart.event_name(mark.kind).unwrap_or_default(),
+                mark.id,
+                mark.frame,
+                mark.outcome.describe(chart)
+            ),
+            None => painting.describe(self.axis.frame_at(pointer.x)),
+        });
+        if !self.select(ui, &response, view, out) {
+            self.axis.pan(response.drag_delta().x);
+        }
+        let response = hint.map_or(response.clone(), |hint| response.on_hover_ui_at_pointer(|ui| _ = muted(ui, &hint)));
+        out.on(
+            response,
+            match (mark, pointer) {
+                (Some(mark), _) => Deed::Visit(mark.frame, lane.id, Some(mark.id)),
+                (None, Some(pointer)) => Deed::Visit(self.axis.frame_at(pointer.x), lane.id, None),
+                (None, None) => Deed::SelectMachine(lane.id),
+            },
+        );
+    }
+
+    /// What runs across all lanes: gaps, the selection, the signs on the ruler and the playhead.
+    fn overlay(&self, painter: &Painter, palette: &Palette, bars: Rect, view: &View<'_>) {
+        let band = |frames: &RangeInclusive<Frame>, colour: Color32| {
+            let (from, to) = (self.axis.x(*frames.start()), self.axis.x(frames.end().plus(1)));
+            let rect = Rect::from_x_y_ranges(from..=to.max(from + 2.0), bars.y_range());
+            painter.rect_filled(rect, 0.0, colour.gamma_multiply(0.16));
+            painter.extend([rect.min.x, rect.max.x].map(|x| Shape::vline(x, rect.y_range(), (1.0, colour))));
+            rect
+        };
+        for gap in &view.run.overview.gaps {
+            let rect = band(gap, palette.warn).intersect(bars);
+            if rect.width() > 30.0 {
+                painter.text(
+                    pos2(rect.center().x, bars.max.y - 2.0),
+                    Align2::CENTER_BOTTOM,
+                    "gap",
+                    small(),
+                    palette.warn,
+                );
+            }
+        }
+        view.cursor.range.iter().for_each(|range| _ = band(range, palette.accent));
+
+        let y = bars.min.y + RULER_HEIGHT + 1.0;
+        let signs = |frames: &mut dyn Iterator<Item = Frame>, sign: &dyn Fn(f32) -> Shape| {
+            let mut last = f32::MIN;
+            for x in frames.map(|frame| self.axis.x(frame)).filter(|&x| bars.x_range().contains(x)) {
+                if (x - last).abs() > 5.0 {
+                    painter.add(sign(x));
+                    last = x;
+                }
+            }
+        };
+        let triangle = |x: f32, base: f32, tip: f32, half: f32, ink| {
+            Shape::convex_polygon(vec![pos2(x - half, base), pos2(x + half, base), pos2(x, tip)], ink, Stroke::NONE)
+        };
+        signs(&mut view.run.overview.notes.iter().map(|(frame, _)| *frame), &|x| {
+            Shape::rect_filled(Rect::from_center_size(pos2(x, y - 1.0), vec2(5.0, 5.0)), 0.0, palette.accent)
+        });
+        signs(&mut view.hits.iter().map(|hit| hit.frame), &|x| {
+            Shape::circle_filled(pos2(x, y - 1.0), 3.5, palette.warn)
+        });
+        signs(&mut view.expected.results.mismatches.iter().map(|mismatch| mismatch.frame), &|x| {
+            triangle(x, y + 2.0, y - 7.0, 6.0, palette.bad)
+        });
+
+        let x = self.axis.x(view.cursor.frame);
+        painter.vline(x, bars.y_range(), (1.5, palette.text));
+        painter.add(triangle(x, bars.min.y, bars.min.y + 8.0, 6.0, palette.text));
+    }
+}
+
+/// What can be done with the selected frames.
+pub fn range_menu(ui: &mut Ui, view: &View<'_>, out: &mut Actions) {
+    if view.cursor.range.is_none() {
+        let around =
+            view.cursor.frame.plus(-120).max(view.run.first())..=view.cursor.frame.plus(120).min(view.run.last());
+        return out.on(ui.button("Select the frames around the cursor"), Deed::SelectRange(Some(around)));
+    }
+    out.on(ui.button("Clip to a trace…"), Dialog::Save(Saving::Clip));
+    out.on(ui.button("Clip this machine to a trace…"), Dialog::Save(Saving::MachineClip));
+    out.on(ui.button("Save what this machine did as expectations…"), Dialog::Save(Saving::RangeExpectations));
+    out.on(ui.button("Clear the selection"), Deed::SelectRange(None));
+}

@@ -1,0 +1,122 @@
+//! What a user does with the window: look for text, click it, type and press keys.
+
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
+
+use eframe::egui::{Key, Modifiers, vec2};
+use egui_kittest::kittest::{NodeT, Queryable};
+use egui_kittest::{Harness, Node};
+use statescope::Start;
+use statescope::ui::{App, fonts};
+
+/// Only a hang takes this long, however busy the machine is.
+const PATIENCE: Duration = Duration::from_secs(60);
+
+pub struct Window(pub Harness<'static, App>);
+
+pub fn sample(name: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("../sample-traces").join(name).with_extension("sstrace")
+}
+
+fn words(node: &Node<'_>) -> Option<String> {
+    let node = node.accesskit_node();
+    node.label().or(node.value())
+}
+
+impl Window {
+    pub fn start(start: Start) -> Self {
+        // Tall, so that nothing has to be scrolled to.
+        Self(Harness::builder().with_size(vec2(1600.0, 1600.0)).with_step_dt(1.0 / 60.0).build_eframe(|creation| {
+            fonts::install_built_in(&creation.egui_ctx);
+            App::new(creation, start)
+        }))
+    }
+
+    pub fn open(path: impl Into<PathBuf>) -> Self {
+        Self::start(Start::File(path.into()))
+    }
+
+    /// All the text on show.
+    pub fn texts(&self) -> Vec<String> {
+        self.0.root().children_recursive().filter_map(|node| words(&node)).collect()
+    }
+
+    pub fn shows(&self, text: &str) -> bool {
+        self.texts().iter().any(|shown| shown.contains(text))
+    }
+
+    #[track_caller]
+    pub fn wait_until(&mut self, what: &str, done: impl Fn(&Self) -> bool) {
+        let began = Instant::now();
+        self.0.step();
+        while !done(self) {
+            assert!(began.elapsed() < PATIENCE, "waited in vain for {what:?}; the window shows {:#?}", self.texts());
+            std::thread::sleep(Duration::from_millis(5));
+            self.0.step();
+        }
+    }
+
+    /// Waits for all of these to be on show together.
+    #[track_caller]
+    pub fn see(&mut self, texts: &[&str]) {
+        self.wait_until(&texts.join(" and "), |window| texts.iter().all(|text| window.shows(text)));
+    }
+
+    /// The widget with this text, else the first that begins with it.
+    #[track_caller]
+    fn widget(&mut self, text: &str) -> Node<'_> {
+        self.wait_until(text, |window| window.texts().iter().any(|shown| shown.starts_with(text)));
+        let find = |test: &dyn Fn(&str) -> bool| {
+            self.0.root().children_recursive().find(|node| words(node).is_some_and(|shown| test(&shown)))
+        };
+        find(&|shown| shown == text).or_else(|| find(&|shown| shown.starts_with(text))).unwrap()
+    }
+
+    #[track_caller]
+    pub fn click(&mut self, text: &str) {
+        self.widget(text);
+        // A popup takes a few UI frames to find its size and place.
+        self.0.run_steps(3);
+        self.widget(text).click();
+        self.0.run_steps(3);
+    }
+
+    #[track_caller]
+    pub fn right_click(&mut self, text: &str) {
+        self.widget(text).click_secondary();
+        self.0.run_steps(3);
+    }
+
+    /// Replaces what a field holds.
+    #[track_caller]
+    pub fn fill(&mut self, field: &str, text: &str) {
+        self.widget(field).focus();
+        self.0.run_steps(2);
+        self.0.key_press_modifiers(Modifiers::COMMAND, Key::A);
+        self.widget(field).type_text(text);
+        self.0.run_steps(2);
+    }
+
+    /// Types into a field and presses Enter.
+    #[track_caller]
+    pub fn enter(&mut self, field: &str, text: &str) {
+        self.fill(field, text);
+        self.press(Modifiers::NONE, Key::Enter);
+    }
+
+    pub fn press(&mut self, modifiers: Modifiers, key: Key) {
+        self.0.key_press_modifiers(modifiers, key);
+        self.0.run_steps(3);
+    }
+
+    /// The number in the top bar.
+    pub fn frame(&self) -> Option<u64> {
+        let spinner = self.0.query_all_by_role(eframe::egui::accesskit::Role::SpinButton).next()?;
+        spinner.accesskit_node().numeric_value().map(|frame| frame as u64)
+    }
+
+    #[track_caller]
+    pub fn reach(&mut self, frame: u64) {
+        self.wait_until(&format!("frame {frame}"), |window| window.frame() == Some(frame));
+    }
+}

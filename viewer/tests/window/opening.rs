@@ -1,0 +1,86 @@
+//! The start page, and files that are not what they should be.
+
+use std::fs;
+
+use eframe::egui::{Key, Modifiers};
+use statescope::Start;
+
+use crate::driver::{Window, sample};
+
+#[test]
+fn the_start_page_opens_a_built_in_sample() {
+    let mut window = Window::start(Start::Page);
+    assert_eq!(window.0.state().title(), "Statescope");
+    window.click("missed-dodge");
+    window.see(&["false: stamina is 8"]);
+    assert_eq!(window.frame(), Some(447));
+}
+
+#[test]
+fn a_missing_empty_or_foreign_file_is_named_with_its_cause() {
+    let folder = tempfile::tempdir().unwrap();
+    fs::write(folder.path().join("empty.sstrace"), "").unwrap();
+    fs::write(folder.path().join("photo.sstrace"), b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR").unwrap();
+    fs::write(folder.path().join("chart.json"), "{\"states\": {\"A\": {\"on\": {\"go\": \"Bb\"}}, \"B\": {}}}")
+        .unwrap();
+    for (name, cause) in [
+        ("none.sstrace", "os error"),
+        ("empty.sstrace", "empty"),
+        ("photo.sstrace", "not a"),
+        ("chart.json", "did you mean \"B\"?"),
+    ] {
+        let mut window = Window::open(folder.path().join(name));
+        window.see(&["That did not open"]);
+        assert!(
+            window.texts().iter().any(|text| text.split_once(name).is_some_and(|(_, why)| why.contains(cause))),
+            "{:?}",
+            window.texts()
+        );
+        window.click("Close");
+        window.see(&["SAMPLES"]);
+    }
+}
+
+#[test]
+fn a_cut_trace_opens_at_the_cut() {
+    let folder = tempfile::tempdir().unwrap();
+    let (bytes, path) = (fs::read(sample("clean")).unwrap(), folder.path().join("cut.sstrace"));
+    fs::write(&path, &bytes[..bytes.len() * 3 / 4]).unwrap();
+    let last = statescope_analysis::Trace::open(&path).unwrap().frames().end().0;
+    assert!((1..1800).contains(&last));
+    let mut window = Window::open(path);
+    window.see(&["cut short", "machine hero"]);
+    window.reach(last);
+}
+
+#[test]
+fn a_bad_expectation_file_is_reported_and_read_again_once_mended() {
+    let folder = tempfile::tempdir().unwrap();
+    let (trace, expectations) = (folder.path().join("run.sstrace"), folder.path().join("run.expect.json"));
+    fs::copy(sample("missed-dodge"), &trace).unwrap();
+    fs::write(&expectations, r#"{"expect": [{"machine": "hero", "frame": 447, "path": "Rol"}]}"#).unwrap();
+    let mut window = Window::open(trace);
+    window.see(&["line 1, column 13", "did you mean \"Roll\"?", "machine hero"]);
+    fs::write(&expectations, r#"{"expect": [{"machine": "hero", "frame": 447, "path": "Roll"}]}"#).unwrap();
+    window.see(&["1 mismatch"]);
+    assert!(!window.shows("did you mean"));
+    window.press(Modifiers::ALT, Key::ArrowRight);
+    assert_eq!(window.frame(), Some(447));
+}
+
+#[test]
+fn a_followed_log_grows_in_the_window() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("game.jsonl");
+    fs::write(&path, "{\"machine\": \"door\", \"frame\": 1, \"active\": \"Shut\"}\n").unwrap();
+    let mut window = Window::start(Start::Page);
+    window.click("File");
+    window.click("Follow a file");
+    window.enter("The file's path", path.to_str().unwrap());
+    window.see(&["machine door", "tree Shut", "TO SEE MORE"]);
+    let mut file = fs::OpenOptions::new().append(true).open(&path).unwrap();
+    std::io::Write::write_all(&mut file, b"{\"machine\": \"door\", \"frame\": 9, \"active\": \"Open/Wide\"}\n")
+        .unwrap();
+    window.see(&["tree Open/Wide", "exit Shut, enter Open, enter Wide"]);
+    assert_eq!(window.frame(), Some(9));
+}

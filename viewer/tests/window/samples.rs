@@ -1,0 +1,158 @@
+//! Finding the samples' bugs, and moving about in them.
+
+use eframe::egui::{Key, Modifiers};
+
+use crate::driver::{Window, sample};
+
+const NONE: Modifiers = Modifiers::NONE;
+
+fn missed_dodge() -> Window {
+    let mut window = Window::open(sample("missed-dodge"));
+    window.reach(447);
+    window
+}
+
+#[test]
+fn the_missed_dodge_opens_on_its_frame_and_says_why() {
+    let mut window = missed_dodge();
+    window.see(&["1 mismatch", "stamina >= 10", "false: stamina is 8", "lost: parent outranks child", "hp is 75 → 50"]);
+    window.see(&[
+        "Alive: same",
+        "Action: missing",
+        "Roll: missing",
+        "Hit: extra",
+        "state Alive/Action/Roll",
+        "machine 哨兵",
+    ]);
+    window.see(&["exit Attack, exit Action, hp = 50, enter Hit"]);
+    assert_eq!(window.0.state().title(), "missed-dodge.sstrace - Statescope");
+}
+
+#[test]
+fn selecting_an_event_numbers_its_route_up_to_its_consumer() {
+    let mut window = missed_dodge();
+    let badges = |window: &Window| {
+        window.texts().into_iter().filter(|text| ["1", "2", "3", "4"].contains(&text.as_str())).collect::<Vec<_>>()
+    };
+    assert_eq!(badges(&window), ["1", "2", "3", "4"], "nobody takes the dodge, so it reaches the root");
+    window.click("event Damage");
+    assert_eq!(badges(&window), ["1", "2", "3"]);
+    window.see(&["consumed by Alive", "asks for Hit"]);
+}
+
+#[test]
+fn keys_step_by_frame_event_transition_and_mismatch() {
+    let mut window = missed_dodge();
+    let mut step = |modifiers, key| {
+        window.press(modifiers, key);
+        window.frame().unwrap()
+    };
+    assert_eq!(step(NONE, Key::ArrowLeft), 446);
+    assert_eq!(step(Modifiers::SHIFT, Key::ArrowLeft), 423);
+    assert_eq!(step(Modifiers::COMMAND, Key::ArrowRight), 447);
+    assert_eq!(step(Modifiers::COMMAND, Key::ArrowRight), 465);
+    assert_eq!(step(NONE, Key::End), 720);
+    assert_eq!(step(Modifiers::ALT, Key::ArrowLeft), 447);
+    assert_eq!(step(NONE, Key::Home), 0);
+    window.click("Next frame");
+    assert_eq!(window.frame(), Some(1));
+}
+
+#[test]
+fn playback_stops_at_a_breakpoint() {
+    let mut window = missed_dodge();
+    window.right_click("tree Alive/Move");
+    window.click("Break on entry");
+    window.press(NONE, Key::Space);
+    window.see(&["hero enters Alive/Move: hit here"]);
+    window.0.run_steps(10);
+    assert_eq!(window.frame(), Some(465));
+}
+
+#[test]
+fn a_typed_path_and_a_typed_route_are_compared_level_by_level() {
+    let mut window = missed_dodge();
+    window.click("event Damage");
+    window.click("Route");
+    window.enter("Type the route", "Attack -> Action");
+    window.see(&["2 mismatches", "Attack: same", "Action: same", "Alive: extra"]);
+    window.click("Remove this expectation");
+    window.see(&["1 mismatch"]);
+
+    window.click("Path");
+    window.enter("Type the state", "Rnu");
+    window.see(&["did you mean \"Run\"?"]);
+    window.enter("Type the state", "Run");
+    window.see(&["2 mismatches", "Move: missing", "Run: missing"]);
+}
+
+#[test]
+fn the_other_samples_open_on_their_bugs() {
+    for (name, frame, evidence) in [
+        ("swallowed-event", 387, ["consumed by Action", "Alive: missing"]),
+        ("lost-arbitration", 243, ["lost: parent outranks child", "Roll: missing"]),
+        ("forgotten-route", 428, ["Right: missing", "Left: extra"]),
+    ] {
+        let mut window = Window::open(sample(name));
+        window.reach(frame);
+        window.see(&evidence);
+    }
+}
+
+#[test]
+fn why_answers_for_any_state() {
+    let mut window = missed_dodge();
+    window.right_click("tree Dead");
+    window.click("Why here, or why not?");
+    window.see(&["Close the answer", "global → Dead when hp <= 0"]);
+}
+
+#[test]
+fn a_search_lists_its_results_and_steps_through_them() {
+    let mut window = missed_dodge();
+    window.press(NONE, Key::Home);
+    window.enter("Search states", "machine:hero event:Dodge outcome:ignored");
+    window.see(&["1 result"]);
+    window.reach(447);
+}
+
+#[test]
+fn the_tabs_show_the_selected_machine() {
+    let mut window = missed_dodge();
+    window.click("Log tab");
+    window.see(&["447: guard false: Attack -> Roll on Dodge [stamina >= 10]"]);
+    window.click("Graph tab");
+    window.see(&["node Alive/Action/Roll"]);
+    window.click("Stats tab");
+    window.see(&["1 machine visited", "Alive/Action/Roll: "]);
+    window.click("stamina is 8");
+    window.see(&["stamina over the frames"]);
+    window.click("machine goblin 1");
+    window.click("Behaviour tab");
+    window.see(&["The behaviour tree of Combat, after this frame's update.", "attack: success", "defend: not run"]);
+}
+
+#[test]
+fn a_comparison_jumps_to_the_first_divergence() {
+    let mut window = missed_dodge();
+    window.click("File");
+    window.click("Compare with another run");
+    window.enter("The file's path", sample("clean").to_str().unwrap());
+    window.see(&["diverged", "First divergence", "clean.sstrace"]);
+    let frame = window.frame().unwrap();
+    window.see(&[&format!("diverges in frame {frame}")]);
+}
+
+#[test]
+fn a_window_at_rest_asks_for_no_repaint() {
+    let mut window = missed_dodge();
+    window.see(&["state Alive/Hit", "Findings tab", "Every way there"]);
+    window.wait_until("rest", |window| {
+        window
+            .0
+            .output()
+            .viewport_output
+            .values()
+            .all(|output| output.repaint_delay > std::time::Duration::from_secs(60))
+    });
+}
