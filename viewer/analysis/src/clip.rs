@@ -4,7 +4,7 @@ use std::ops::RangeInclusive;
 use std::sync::Arc;
 
 use statescope_core::{Nanos, Record};
-use statescope_recorder::format::{Block, Encoder, Header, Kind};
+use statescope_recorder::format::Encoder;
 use statescope_recorder::{Arrival, Frame, Gap, Replica, Visitor, World};
 
 use crate::{MachineFilter, Trace};
@@ -29,7 +29,7 @@ pub fn clip(trace: &Trace, frames: RangeInclusive<Frame>, machines: &MachineFilt
     clipper.encoder.take_blocks().for_each(|block| clip.push(block));
     clipper.encoder.take_error().into_iter().for_each(|error| trace.warn(error.to_string()));
     if trace.is_closed() || frames.end() < trace.frames().end() {
-        Block::new(Header::of(Kind::END), &[]).into_iter().for_each(|end| clip.push(end));
+        clip.close();
     }
     clip
 }

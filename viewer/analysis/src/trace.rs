@@ -78,6 +78,11 @@ impl Trace {
         }
     }
 
+    /// Says that its last frame is whole, as a paused game's is. It takes no more blocks.
+    pub fn close(&mut self) {
+        self.closed = true;
+    }
+
     /// Adds a warning for the user.
     pub fn warn(&self, warning: impl Into<String>) {
         let (mut warnings, warning) = (self.warnings.lock().unwrap_or_else(PoisonError::into_inner), warning.into());

@@ -129,8 +129,8 @@ fn growth(traces: &[Trace]) {
     row("diff", &|trace| _ = black_box(diff::diff(trace, trace)));
     row("clip", &|trace| _ = black_box(clip(trace, trace.frames(), &MachineFilter::new(Some("goblin*")))));
     row("to JSON Lines", &|trace| import::jsonl::write(trace, sink()).unwrap());
-    row("to Perfetto", &|trace| export::chrome(trace, &mut sink()).unwrap());
-    row("to Parquet", &|trace| export::parquet(trace, &mut sink()).unwrap());
+    row("to Perfetto", &|trace| export::chrome(trace, sink()).unwrap());
+    row("to Parquet", &|trace| export::parquet(trace, sink()).unwrap());
 }
 
 fn main() -> anyhow::Result<()> {

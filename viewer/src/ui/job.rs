@@ -110,7 +110,7 @@ impl<K: PartialEq + Clone + Send + 'static, T: Send + 'static> Job<K, T> {
         let is_stale = revision != Some(run.revision) && self.task.is_none() && self.stopped.is_none();
         if revision.is_none() || is_stale && Instant::now() >= self.rest_until {
             (self.answer, self.stopped) = (self.answer.take().filter(|_| revision.is_some()), None);
-            let (trace, key) = (run.trace.clone(), question.1.clone());
+            let (trace, key) = (run.trace_now(), question.1.clone());
             self.task = Some(Task::spawn(ctx, move |progress| work(&trace.watched(progress), key)));
             self.asked = Some((question, run.revision));
         } else if is_stale {

@@ -138,9 +138,13 @@ fn a_comparison_jumps_to_the_first_divergence() {
     window.click("File");
     window.click("Compare with another run");
     window.enter("The file's path", sample("clean").to_str().unwrap());
-    window.see(&["diverged", "First divergence", "clean.sstrace"]);
-    let frame = window.frame().unwrap();
-    window.see(&[&format!("diverges in frame {frame}")]);
+    window.see(&[
+        "6 of 6 machines diverged",
+        "goblin 1 diverges in frame 20",
+        "variable distance: 12.675728 here",
+        "clean.sstrace",
+    ]);
+    window.reach(20);
 }
 
 #[test]

@@ -3,8 +3,8 @@ use std::path::PathBuf;
 use eframe::egui::Context;
 use statescope_analysis::expect::{Checker, Expectation, Expectations, Results};
 use statescope_analysis::{Progress, Trace};
+use statescope_recorder::Visitor;
 use statescope_recorder::format::Replay;
-use statescope_recorder::{Frame, Visitor};
 
 use super::Run;
 use super::watcher::Watcher;
@@ -35,12 +35,7 @@ struct Check {
 }
 
 impl Check {
-    fn advance(
-        mut self,
-        trace: &Trace,
-        unfinished: Option<Frame>,
-        progress: &Progress,
-    ) -> (Self, Results, Option<String>) {
+    fn advance(mut self, trace: &Trace, progress: &Progress) -> (Self, Results, Option<String>) {
         let blocks = trace.blocks();
         for (done, block) in
             blocks.iter().enumerate().skip(blocks.partition_point(|block| block.header().number < self.next_block))
@@ -53,7 +48,7 @@ impl Check {
         }
         // The last frame is judged on a copy, as more of it may yet come.
         let mut whole = self.checker.clone();
-        whole.unfinished = unfinished;
+        whole.unfinished = (!trace.is_closed()).then(|| *trace.frames().end());
         whole.end_frame(self.replay.world());
         (self, whole.results(), whole.problem().map(|problem| problem.to_string()))
     }
@@ -119,8 +114,8 @@ impl Expected {
         self.problems.push("The check was cancelled, so mismatches are not shown.".to_owned());
     }
 
-    /// Keeps the results up with the file and the run. `whole` says whether the run's last frame is.
-    pub fn keep_up(&mut self, ctx: &Context, run: &Run, whole: bool) {
+    /// Keeps the results up with the file and the run.
+    pub fn keep_up(&mut self, ctx: &Context, run: &Run) {
         if self.file.as_ref().is_some_and(|(_, watcher)| watcher.changed()) {
             self.load();
         }
@@ -143,8 +138,8 @@ impl Expected {
                 Check { run: now, checker, replay: Replay::default(), next_block: 0 }
             });
             check.run = now;
-            let (trace, unfinished) = (run.trace.clone(), (!whole).then(|| *run.trace.frames().end()));
-            self.task = Some(Task::spawn(ctx, move |progress| check.advance(&trace, unfinished, progress)));
+            let trace = run.trace_now();
+            self.task = Some(Task::spawn(ctx, move |progress| check.advance(&trace, progress)));
         }
     }
 }

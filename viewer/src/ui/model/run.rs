@@ -17,6 +17,8 @@ pub struct Run {
     pub overview: Overview,
     /// Whether more may come, so that its last frame may be incomplete.
     pub growing: bool,
+    /// Whether its source waits between two frames, so that its last one is whole though it is not closed.
+    pub resting: bool,
     replay: Replay,
 }
 
@@ -33,6 +35,7 @@ impl Run {
             trace,
             overview,
             growing: false,
+            resting: false,
             replay: Replay::default(),
         }
     }
@@ -46,6 +49,15 @@ impl Run {
         }
         self.overview.close_frame();
         self.revision += 1;
+    }
+
+    /// The trace as it is now, for work on another thread.
+    pub fn trace_now(&self) -> Trace {
+        let mut trace = self.trace.clone();
+        if self.resting {
+            trace.close();
+        }
+        trace
     }
 
     /// About how much memory it takes.

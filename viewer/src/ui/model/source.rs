@@ -95,7 +95,7 @@ impl Shared {
         });
         let run = &mut self.runs[index];
         run.push(block);
-        run.growing = growing && !run.trace.is_closed();
+        (run.growing, run.resting) = (growing && !run.trace.is_closed(), !growing);
         if self.runs.len() > MOST_RUNS
             || self.runs[index].is_due_for_trim() && self.runs.iter().map(Run::bytes).sum::<usize>() > LIVE_BYTES
         {
@@ -147,10 +147,12 @@ impl Source {
                 }
             };
             // A paused game's last frame is whole, and a game that has gone will not add to its own.
-            let running = matches!(shared.connection, Connection::Attached(Status { paused: false, .. }));
+            let paused = if let Connection::Attached(status) = shared.connection { Some(status.paused) } else { None };
             for run in &mut shared.runs {
-                let growing = running && run.trace.run == info && !run.trace.is_closed();
-                run.revision += u64::from(std::mem::replace(&mut run.growing, growing) != growing);
+                let paused = paused.filter(|_| run.trace.run == info && !run.trace.is_closed());
+                let now = (paused == Some(false), paused == Some(true));
+                run.revision += u64::from((run.growing, run.resting) != now);
+                (run.growing, run.resting) = now;
             }
             changed
         });

@@ -121,8 +121,7 @@ impl Session {
         self.cursor.settle(run);
         stop.into_iter().for_each(|hit| self.cursor.select_machine(run, hit.machine));
 
-        let whole = run.trace.is_closed() || self.source.is_live() && !run.growing;
-        self.expected.keep_up(ctx, run, whole);
+        self.expected.keep_up(ctx, run);
         if !self.breakpoints.is_empty() {
             self.hits.ask(ctx, run, self.breakpoints.clone(), |trace, breakpoints| {
                 let mut watch = Watch::new(breakpoints);

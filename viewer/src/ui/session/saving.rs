@@ -21,7 +21,9 @@ impl Session {
         let shared = self.shared.clone();
         let shared = shared.lock();
         let Some((run, lane, chart)) = self.selection(&shared) else { return };
-        let (trace, chart, machine) = (run.trace.clone(), chart.clone(), lane.id);
+        let (trace, chart, machine) = (run.trace_now(), chart.clone(), lane.id);
+        // A running game's last frame is half there, and a saved file would pass it off as whole.
+        let whole_frames = run.growing.then(|| run.first()..=run.last());
         let only = MachineFilter::new(Some(&*lane.name).filter(|_| saving == Saving::MachineClip));
         let frames = self.cursor.range.clone().unwrap_or(Frame::ALL);
         let (moment, _) = self.reading.get(run, machine, self.cursor.frame);
@@ -29,6 +31,8 @@ impl Session {
         let in_force: Vec<_> = self.expected.all().cloned().collect();
 
         self.saving.push(Task::spawn(ctx, move |progress| {
+            let trace = whole_frames
+                .map_or(trace.clone(), |frames| clip(&trace.watched(progress), frames, &MachineFilter::default()));
             let trace = trace.watched(progress);
             let write_text = |path: &Path, text: &str| {
                 anyhow::ensure!(!progress.is_cancelled(), "it was cancelled");
