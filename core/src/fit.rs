@@ -8,7 +8,7 @@ use crate::{Chart, Intervention, Loss, Packed, Problem, Record, RuleId, Snapshot
 
 impl Record {
     /// Whether every id in the record is one that `chart` has.
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn fits(&self, chart: &Chart) -> bool {
         let is_state = |state: StateId| state.index() < chart.rows.len();
         let is_rule = |rule: RuleId| rule.index() < chart.rules.len();

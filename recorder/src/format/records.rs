@@ -5,14 +5,17 @@ use statescope_core::{
     Symbol, VarId, Wait,
 };
 
-use super::wire::{Context, In, Out, get, get_step, join_value, put, put_step, split_value};
+use super::wire::{Context, In, Out, get, get_step, has_bits, join_value, put, put_step, split_value};
 use crate::{Gap, Origin};
 
 /// The tags below this are operations other than records.
 pub(super) const FIRST_RECORD: u8 = 8;
+/// The tags of most of a trace's records.
+pub(super) const TICK: u8 = 9;
+pub(super) const SET: u8 = 14;
 
 macro_rules! records {
-    ($($tag:literal $name:ident { $($field:ident $(as $coder:expr)?),* })*) => {
+    ($($tag:tt $name:ident { $($field:ident $(as $coder:expr)?),* })*) => {
         /// `flags` go into the tag's byte.
         #[inline(always)]
         pub(super) fn put_record(record: Record, flags: u8, out: &mut Out, cx: &mut Context<'_>) {
@@ -48,12 +51,12 @@ macro_rules! coder {
 
 records! {
     8 Start {}
-    9 Tick { dt as LikeLastTick }
+    TICK Tick { dt as LikeLastTick }
     10 Step {}
     11 Stop {}
     12 Done {}
     13 Clock { now, next_event as NearNextEvent }
-    14 Set { var, value as Predicted::variable(var) }
+    SET Set { var, value as Predicted::variable(var) }
     15 Weight { layer, weight }
     16 Requested { source, target, forced }
     17 Intervened {}
@@ -221,7 +224,8 @@ impl Coder<Packed> for Plain {
     }
 
     fn get(self, from: &mut In<'_>, _: &mut Context<'_>) -> Option<Packed> {
-        join_value(*from.ops.split_off_first()?, || get_step(&mut from.ops, 0))
+        let ty = *from.ops.split_off_first()?;
+        join_value(ty, if has_bits(ty) { get_step(&mut from.ops, 0)? } else { 0 })
     }
 }
 
@@ -252,10 +256,13 @@ impl Coder<Packed> for Predicted {
 
     #[inline(always)]
     fn get(self, from: &mut In<'_>, cx: &mut Context<'_>) -> Option<Packed> {
-        join_value(*from.ops.split_off_first()?, || {
+        let (ty, mut bits) = (*from.ops.split_off_first()?, 0);
+        if has_bits(ty) {
             let trend = cx.trend(self.0);
-            get_step(&mut from.numbers, trend.predict()).inspect(|&bits| trend.learn(bits))
-        })
+            bits = get_step(&mut from.numbers, trend.predict())?;
+            trend.learn(bits);
+        }
+        join_value(ty, bits)
     }
 }
 

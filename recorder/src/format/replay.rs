@@ -1,7 +1,7 @@
 use statescope_core::{Chart, Nanos, Record, Snapshot};
 
 use super::ops::{self, Cursor};
-use super::records::{FIRST_RECORD, Number, get_record};
+use super::records::{FIRST_RECORD, Number, SET, TICK, get_record};
 use super::wire::{In, get, get_step, get_text};
 use super::{Block, Charts, FormatError, Header, Kind};
 use crate::{Arrival, ChartId, Frame, Gap, MachineId, Origin, Replica, Visitor, World};
@@ -103,15 +103,11 @@ impl Replay {
             if byte & ops::MOVE != 0 {
                 self.cursor.seat = get_step(&mut from.seats, self.cursor.seat as u64)? as usize;
             }
-            let tag = byte & !ops::MOVE;
-            if tag >= FIRST_RECORD {
-                let machine = self.world.seats.get_mut(self.cursor.seat)?.as_mut()?;
-                let record = next_record(tag, &mut from, &mut self.cursor, machine)?;
-                visitor.record(machine, record);
-                machine.apply(record);
-                continue;
-            }
-            match tag {
+            match byte & !ops::MOVE {
+                // With the tag a constant, reading, checking, visiting and applying need no further match.
+                TICK => self.record(TICK, &mut from, visitor)?,
+                SET => self.record(SET, &mut from, visitor)?,
+                tag @ FIRST_RECORD.. => self.record(tag, &mut from, visitor)?,
                 ops::FRAME => self.frame(&mut from, header, visitor)?,
                 ops::KEYFRAME => visitor.arrive(self.arrive(&mut from, charts)?, Arrival::Keyframe),
                 ops::STATED => visitor.arrive(self.arrive(&mut from, charts)?, Arrival::Stated),
@@ -122,6 +118,15 @@ impl Replay {
                 _ => return None,
             }
         }
+        Some(())
+    }
+
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn record(&mut self, tag: u8, from: &mut In<'_>, visitor: &mut impl Visitor) -> Option<()> {
+        let machine = self.world.seats.get_mut(self.cursor.seat)?.as_mut()?;
+        let record = next_record(tag, from, &mut self.cursor, machine)?;
+        visitor.record(machine, record);
+        machine.apply(record);
         Some(())
     }
 
@@ -166,5 +171,6 @@ fn cells(chart: &Chart) -> usize {
 
 #[inline(always)]
 fn next_record(tag: u8, from: &mut In<'_>, cursor: &mut Cursor, machine: &Replica) -> Option<Record> {
-    get_record(tag, from, &mut cursor.context(machine)).filter(|record| machine.admits(*record))
+    let record = get_record(tag, from, &mut cursor.context(machine))?;
+    if machine.admits(record) { Some(record) } else { None }
 }

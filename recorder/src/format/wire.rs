@@ -98,9 +98,14 @@ pub(super) fn split_value(value: Packed) -> (u8, Option<u64>) {
     }
 }
 
+/// Whether bits follow this type byte. A bool has none.
 #[inline(always)]
-pub(super) fn join_value(ty: u8, bits: impl FnOnce() -> Option<u64>) -> Option<Packed> {
-    let bits = if ty < 2 { 0 } else { bits()? };
+pub(super) fn has_bits(ty: u8) -> bool {
+    ty >= 2
+}
+
+#[inline(always)]
+pub(super) fn join_value(ty: u8, bits: u64) -> Option<Packed> {
     let value = match ty {
         0 | 1 => Value::Bool(ty == 1),
         2 => Value::Int(bits as i64),

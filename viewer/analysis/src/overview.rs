@@ -172,6 +172,34 @@ impl Overview {
         }
     }
 
+    /// Kept apart from the visitor's test, which every record passes through.
+    #[inline(never)]
+    fn mark(&mut self, machine: &Replica, record: Record) {
+        let frame = self.frame;
+        match record {
+            Record::Enter { state, .. } => self.lane_mut(machine, true).active.get_or_insert_default().push(state),
+            Record::Exit { state } => {
+                self.lane_mut(machine, true).active.get_or_insert_default().retain(|other| *other != state)
+            }
+            Record::Released { id } => self.lane_mut(machine, false).end_hold(Some(id), frame, false),
+            _ => {
+                let Some((id, outcome)) = Outcome::of(record) else { return };
+                let Some(event) = machine.snapshot.memory.event(id) else { return };
+                let lane = self.lane_mut(machine, false);
+                if matches!(event.place, Place::Held { .. }) {
+                    lane.end_hold(Some(id), frame, outcome == Outcome::Settled(Fate::Expired));
+                }
+                if matches!(outcome, Outcome::Held(_)) {
+                    lane.holds.push(Hold { id, from: frame, to: None, expired: false });
+                }
+                // An event that waits for a lock says so every frame.
+                if lane.marks.last().is_none_or(|last| (last.id, last.outcome) != (id, outcome)) {
+                    lane.marks.push(Mark { frame, id, kind: event.kind, outcome });
+                }
+            }
+        }
+    }
+
     fn lane_mut(&mut self, machine: &Replica, changes: bool) -> &mut Lane {
         let index = *self.lane_of.entry(machine.id).or_insert(self.lanes.len());
         if index == self.lanes.len() {
@@ -228,30 +256,12 @@ impl Visitor for Overview {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn record(&mut self, machine: &Replica, record: Record) {
-        let frame = self.frame;
-        match record {
-            Record::Enter { state, .. } => self.lane_mut(machine, true).active.get_or_insert_default().push(state),
-            Record::Exit { state } => {
-                self.lane_mut(machine, true).active.get_or_insert_default().retain(|other| *other != state)
-            }
-            Record::Released { id } => self.lane_mut(machine, false).end_hold(Some(id), frame, false),
-            _ => {
-                let Some((id, outcome)) = Outcome::of(record) else { return };
-                let Some(event) = machine.snapshot.memory.event(id) else { return };
-                let lane = self.lane_mut(machine, false);
-                if matches!(event.place, Place::Held { .. }) {
-                    lane.end_hold(Some(id), frame, outcome == Outcome::Settled(Fate::Expired));
-                }
-                if matches!(outcome, Outcome::Held(_)) {
-                    lane.holds.push(Hold { id, from: frame, to: None, expired: false });
-                }
-                // An event that waits for a lock says so every frame.
-                if lane.marks.last().is_none_or(|last| (last.id, last.outcome) != (id, outcome)) {
-                    lane.marks.push(Mark { frame, id, kind: event.kind, outcome });
-                }
-            }
+        if matches!(record, Record::Enter { .. } | Record::Exit { .. } | Record::Released { .. })
+            || Outcome::of(record).is_some()
+        {
+            self.mark(machine, record);
         }
     }
 
