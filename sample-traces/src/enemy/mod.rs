@@ -80,7 +80,7 @@ impl Kind {
         machine.set(self.vars.distance, (target.position - position).length());
         let mut machine = machine.observed(observer);
         machine.start(&mut Scene { body: &mut body, target });
-        Enemy { machine, body, vars: self.vars, dead: self.dead }
+        Enemy { machine, body, vars: self.vars, dead: self.dead, ticks_to_live: None }
     }
 }
 
@@ -91,6 +91,8 @@ pub struct Enemy<O> {
     pub body: Body,
     vars: Vars,
     dead: StateId,
+    /// Counts ticks and not frames, as a paused game's frames tick no enemy.
+    ticks_to_live: Option<u8>,
 }
 
 impl<O: Observer> Enemy<O> {
@@ -98,6 +100,10 @@ impl<O: Observer> Enemy<O> {
     pub fn tick(&mut self, dt: Duration, target: &mut Target, floor: Floor) {
         self.machine.set(self.vars.distance, (target.position - self.body.position).length());
         self.machine.tick(dt, &mut Scene { body: &mut self.body, target });
+        self.ticks_to_live = self.ticks_to_live.and_then(|ticks| ticks.checked_sub(1));
+        if self.ticks_to_live == Some(0) {
+            self.machine.expect_path(self.dead, 0).expect("the state is of this chart");
+        }
 
         let away = self.body.position - target.position;
         if away.length() < 2.0 * RADIUS {
@@ -110,8 +116,8 @@ impl<O: Observer> Enemy<O> {
     pub fn hurt(&mut self, amount: i32) -> Result<()> {
         let amount = if self.body.shielded { amount / 2 } else { amount };
         if self.machine.send_with("Damage", &[("amount", amount.into())]).is_ok() && amount >= self.hp() {
-            // The blow is taken in the next frame, and the global rule sees it in that one or the one after.
-            self.machine.expect_path(self.dead, 2)?;
+            // The blow is taken in the next tick, and the global rule sees it in that one or the one after.
+            self.ticks_to_live = Some(2);
         }
         Ok(())
     }
