@@ -57,6 +57,10 @@ pub fn run(args: &Args, out: &mut Out) -> anyhow::Result<Verdict> {
         last.iter().for_each(|transition| print(transition, args.json, out));
         if !found {
             args::require_machine(trace, &machines)?;
+            let known = trace.frames();
+            if frames.start() > known.end() || frames.end() < known.start() {
+                output::warn(format_args!("the trace has only frames {} to {}", known.start(), known.end()));
+            }
         }
         Ok(Verdict::Fine)
     })

@@ -65,7 +65,8 @@ pub fn list(ui: &mut Ui) {
         ("Right-click a state", "Ask why, expect it, or break on it"),
     ];
     let keys = table().into_iter().map(|(does, keys)| {
-        let names: Vec<String> = keys.iter().map(|(shortcut, _)| ui.ctx().format_shortcut(shortcut)).collect();
+        let names: Vec<String> =
+            keys.iter().map(|(shortcut, _)| ui.ctx().format_shortcut(shortcut).replace("Questionmark", "?")).collect();
         (names.join(", "), does)
     });
     let rows: Vec<(String, &str)> = keys.chain(pointer.map(|(how, does)| (how.to_owned(), does))).collect();

@@ -30,7 +30,10 @@ use crate::Start;
 
 /// Opens the window, and returns once it is closed.
 pub fn run(start: Start) -> eframe::Result {
-    let viewport = ViewportBuilder::default().with_inner_size([1500.0, 900.0]).with_min_inner_size([900.0, 520.0]);
+    let viewport = ViewportBuilder::default()
+        .with_inner_size([1600.0, 960.0])
+        .with_clamp_size_to_monitor_size(true)
+        .with_min_inner_size([900.0, 520.0]);
     let viewport =
         viewport.with_title("Statescope").with_app_id("statescope").with_icon(icon::icon()).with_drag_and_drop(true);
     let options = eframe::NativeOptions { viewport, ..Default::default() };

@@ -1,6 +1,6 @@
 //! Where each panel goes.
 
-use eframe::egui::{Align, CentralPanel, Frame, Layout, Margin, Panel, ScrollArea, Ui};
+use eframe::egui::{Align, CentralPanel, Frame, Id, Layout, Margin, Panel, ScrollArea, Ui};
 use statescope_analysis::Moment;
 use statescope_analysis::expect::Mismatch;
 use statescope_analysis::report::FrameReport;
@@ -12,6 +12,7 @@ use crate::ui::action::{Actions, Deed};
 use crate::ui::model::{Connection, Cursor, Designer, Expected, Shared, Source};
 use crate::ui::panels::{Machines, top_bar, variables};
 use crate::ui::theme::{Palette, Tone};
+use crate::ui::timeline::Timeline;
 use crate::ui::view::View;
 use crate::ui::widgets::{banner, cross, muted, plain, section, toned};
 
@@ -25,7 +26,7 @@ fn left_panel(ui: &Ui) -> Panel {
 
 fn right_panel(ui: &Ui) -> Panel {
     let width = (ui.content_rect().width() * 0.275).clamp(300.0, 430.0);
-    Panel::right("right")
+    Panel::right(Id::new(("right", width < 380.0)))
         .default_size(width)
         .size_range(290.0..=760.0)
         .frame(side(ui, Margin { left: 14, right: 2, top: 0, bottom: 0 }))
@@ -116,8 +117,14 @@ impl Session {
         }
 
         let height = ui.content_rect().height();
-        let timeline =
-            Panel::bottom("timeline").resizable(true).default_size(height * 0.25).size_range(70.0..=height * 0.6);
+        // A lone machine needs less room than a crowd, and a low window must spare it. Each case keeps its own size.
+        let (is_lone, is_low) = (run.overview.lanes().len() == 1, height < 800.0);
+        let wanted = if is_lone { Timeline::lone_height(chart) } else { f32::MAX }
+            .min(height * if is_low { 0.21 } else { 0.25 });
+        let timeline = Panel::bottom(Id::new(("timeline", is_lone, is_low)))
+            .resizable(true)
+            .default_size(wanted)
+            .size_range(70.0..=height * 0.6);
         timeline
             .frame(side(ui, Margin { left: 8, right: 0, top: 2, bottom: 0 }))
             .show(ui, |ui| panels.timeline.show(ui, view, panels.machines.shown(view), out));

@@ -46,6 +46,11 @@ fn depths(chart: &Chart) -> usize {
 }
 
 impl Timeline {
+    /// The height that shows one machine of this chart.
+    pub fn lone_height(chart: &Chart) -> f32 {
+        RULER_HEIGHT + lane_height(depths(chart)) + 2.0 * LANE_GAP
+    }
+
     /// The frames in sight.
     pub fn frames(&self) -> RangeInclusive<f64> {
         self.axis.frames()
