@@ -4,6 +4,7 @@
 
 use std::path::{Path, PathBuf};
 
+use eframe::egui::text::{CCursor, CCursorRange};
 use eframe::egui::{Align, Button, Context, Frame, Id, Layout, Modal, ScrollArea, TextEdit, Ui, vec2};
 use statescope_analysis::import::Listen;
 use statescope_recorder::live::DEFAULT_ADDR;
@@ -181,6 +182,12 @@ impl Asking {
             line
         });
         if std::mem::take(&mut self.fresh) {
+            // Selected, so that typing replaces the suggestion.
+            let mut state = TextEdit::load_state(ui.ctx(), line.inner.id).unwrap_or_default();
+            state
+                .cursor
+                .set_char_range(Some(CCursorRange::two(CCursor::new(0), CCursor::new(self.answer.chars().count()))));
+            state.store(ui.ctx(), line.inner.id);
             line.inner.request_focus();
         }
         let mut pressed = entered(&line.inner);

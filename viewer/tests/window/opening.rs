@@ -84,3 +84,16 @@ fn a_followed_log_grows_in_the_window() {
     window.see(&["tree Open/Wide", "exit Shut, enter Open, enter Wide"]);
     assert_eq!(window.frame(), Some(9));
 }
+
+#[test]
+fn in_a_gap_a_machine_is_unknown_and_not_said_to_be_unborn() {
+    let folder = tempfile::tempdir().unwrap();
+    let (mut bytes, path) = (fs::read(sample("clean")).unwrap(), folder.path().join("damaged.sstrace"));
+    let in_first_segment = bytes.len() / 3;
+    bytes[in_first_segment] ^= 4;
+    fs::write(&path, bytes).unwrap();
+    let mut window = Window::open(path);
+    window.see(&["damaged and were skipped", "gaps hide checks"]);
+    window.press(Modifiers::NONE, Key::Home);
+    window.see(&["the state of hero is unknown here"]);
+}

@@ -78,7 +78,7 @@ fn absent(ui: &mut Ui, view: &View<'_>, out: &mut Actions) {
     let (lane, frame) = (view.lane, view.cursor.frame);
     section(ui, "This frame");
     let (why, go) = match lane.gone.filter(|&gone| gone < frame) {
-        _ if frame < lane.born => (format!("{} has not been created yet.", lane.name), Some(lane.born)),
+        _ if view.run.is_unborn(lane, frame) => (format!("{} has not been created yet.", lane.name), Some(lane.born)),
         Some(gone) => (format!("{} was destroyed.", lane.name), Some(gone)),
         None => {
             let known =

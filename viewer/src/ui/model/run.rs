@@ -95,12 +95,18 @@ impl Run {
         self.trace.charts().get(lane.chart)
     }
 
+    /// Whether a machine is known not to exist yet. One that first shows after a gap may have been created in it.
+    pub fn is_unborn(&self, lane: &Lane, frame: Frame) -> bool {
+        frame < lane.born
+            && !self.overview.gaps.iter().any(|gap| gap.contains(&frame) && gap.end().plus(1) >= lane.born)
+    }
+
     /// Where a machine is at the end of a frame, in a few words.
     pub fn whereabouts(&self, lane: &Lane, frame: Frame) -> String {
         let states = lane.change_at(frame).map(|index| self.overview.states(lane.changes[index]));
         match (states, self.chart(lane)) {
-            _ if frame < lane.born => "not yet created".to_owned(),
-            _ if !lane.is_alive(frame) => "destroyed".to_owned(),
+            _ if self.is_unborn(lane, frame) => "not yet created".to_owned(),
+            _ if lane.gone.is_some_and(|gone| gone < frame) => "destroyed".to_owned(),
             (Some(Some([])), _) => "not running".to_owned(),
             (Some(Some(states)), Some(chart)) => {
                 // Only the first few fit a row, and a machine may have thousands.

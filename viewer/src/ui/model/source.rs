@@ -87,6 +87,10 @@ impl Shared {
 
     /// Adds a block to its run, which may be new.
     pub fn push(&mut self, info: &RunInfo, block: Block, growing: bool) {
+        self.push_within(LIVE_BYTES, info, block, growing);
+    }
+
+    fn push_within(&mut self, bytes: usize, info: &RunInfo, block: Block, growing: bool) {
         let index = self.runs.iter().position(|run| run.trace.run == *info).unwrap_or_else(|| {
             let mut trace = Trace::default();
             trace.run = info.clone();
@@ -97,7 +101,7 @@ impl Shared {
         run.push(block);
         (run.growing, run.resting) = (growing && !run.trace.is_closed(), !growing);
         if self.runs.len() > MOST_RUNS
-            || self.runs[index].is_due_for_trim() && self.runs.iter().map(Run::bytes).sum::<usize>() > LIVE_BYTES
+            || self.runs[index].is_due_for_trim() && self.runs.iter().map(Run::bytes).sum::<usize>() > bytes
         {
             self.make_room(index);
         }
@@ -201,4 +205,38 @@ fn pump<E: Send + 'static>(
             }
         }
     });
+}
+
+#[cfg(test)]
+mod tests {
+    use statescope_analysis::Reader;
+    use statescope_analysis::stage::Stage;
+    use statescope_core::{State, file, ms};
+
+    use super::*;
+
+    #[test]
+    fn a_long_run_drops_its_oldest_frames_and_keeps_the_newest_readable() {
+        const BYTES: usize = 1 << 20;
+        let blink = [State::new("On").after(ms(10), "Off"), State::new("Off").after(ms(10), "On")];
+        let mut stage = Stage::new(&State::new("Lamp").initial("On").states(blink).build().unwrap());
+        let (mut shared, mut most) = (Shared::default(), 0);
+        for _ in 0..10_000 {
+            (0..20).for_each(|_| stage.apply(&file::Command::Tick(ms(10))).unwrap());
+            stage
+                .take_blocks()
+                .into_iter()
+                .for_each(|block| shared.push_within(BYTES, &stage.run_info(), block, false));
+            most = most.max(shared.runs[0].bytes());
+        }
+        let run = &shared.runs[0];
+        assert!(most < BYTES * 5 / 4, "it grew to {most} bytes");
+        assert!(run.first().0 > 100_000 && run.last().0 == 200_000, "{:?}", run.trace.frames());
+        for frame in [run.first(), run.first().plus(1), run.last()] {
+            let leaf = ["On", "Off"][frame.0 as usize % 2];
+            assert_eq!(Reader::default().read(&run.trace, Stage::MACHINE, frame).0.report().unwrap().paths(), [leaf]);
+            assert_eq!(run.whereabouts(&run.overview.lanes()[0], frame), leaf);
+        }
+        assert_eq!(shared.notices.len(), 1);
+    }
 }

@@ -38,6 +38,8 @@ pub fn show(ui: &mut Ui, view: &View<'_>, out: &mut Actions) {
     rows(ui, "variables", view.chart.vars().len(), None, |ui, index| {
         let var = VarId::at(index);
         let spell = |spell: fn(&Literal) -> String| match view.report().and_then(|report| values(report, var)) {
+            // Too small a change to show in a few digits.
+            Some((Some(before), now)) if spell(&before) == spell(&now) => (format!("→ {}", spell(&now)), palette.warn),
             Some((Some(before), now)) => (format!("{} → {}", spell(&before), spell(&now)), palette.warn),
             Some((None, now)) => (spell(&now), palette.text),
             None => ("?".to_owned(), palette.muted),

@@ -59,6 +59,11 @@ impl Axis {
         self.start += fixed - self.position(x);
     }
 
+    /// Zooms in on a trace that would leave most of the room empty.
+    pub fn fit_short(&mut self, frames: u64) {
+        self.span = self.span.min(frames as f64 * 1.1).max(Self::FEWEST_FRAMES);
+    }
+
     /// Scrolls, if need be, so that `frame` is in sight.
     pub fn reveal(&mut self, frame: Frame, following: bool) {
         let share = (frame.0 as f64 - self.start) / self.span;

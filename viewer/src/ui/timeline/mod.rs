@@ -17,6 +17,7 @@ use self::axis::Axis;
 use self::lane::{BAR_HEIGHT, EVENTS_HEIGHT, LanePainter};
 use super::action::{Actions, Deed, Saving};
 use super::dialogs::Dialog;
+use super::model::Source;
 use super::theme::Palette;
 use super::view::View;
 use super::widgets::{body, bold, grouped, muted, paint_in, small, text};
@@ -24,6 +25,8 @@ use super::widgets::{body, bold, grouped, muted, paint_in, small, text};
 const NAMES_WIDTH: f32 = 132.0;
 const RULER_HEIGHT: f32 = 24.0;
 const LANE_GAP: f32 = 6.0;
+/// About how many frames a designer clicks through.
+const FRAMES_BY_HAND: u64 = 30;
 /// The selected machine's lane has a row for this many depths at most, and the others have this many.
 const DEEP: usize = 6;
 const SHALLOW: usize = 2;
@@ -62,6 +65,11 @@ impl Timeline {
         let bars = whole.with_min_x(whole.min.x + NAMES_WIDTH).with_max_x(whole.max.x - 12.0);
         let before = self.shown.replace((view.cursor.frame, view.lane.id));
         self.axis.screen = bars.x_range();
+        match view.source {
+            Source::Recording(_) if before.is_none() => self.axis.fit_short(view.run.last().0 - view.run.first().0 + 1),
+            Source::Chart(_) if before.is_none() => self.axis.fit_short(FRAMES_BY_HAND),
+            _ => {}
+        }
         if before.is_none_or(|(frame, _)| frame != view.cursor.frame) {
             self.axis.reveal(view.cursor.frame, view.cursor.following);
         }
@@ -124,7 +132,8 @@ impl Timeline {
             let x = self.axis.x(frame);
             painter.vline(x, bars.y_range(), (1.0, palette.card));
             let galley = painter.layout_no_wrap(grouped(frame.0), small(), palette.muted);
-            if x + 4.0 + galley.size().x < bars.max.x {
+            let (end, playhead) = (x + 4.0 + galley.size().x, self.axis.x(view.cursor.frame));
+            if end < bars.max.x && !(x + 1.0..end + 4.0).contains(&playhead) {
                 painter.galley(pos2(x + 4.0, row.min.y + 6.0), galley, palette.muted);
             }
         }
