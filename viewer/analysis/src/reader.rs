@@ -1,6 +1,7 @@
 //! Random access to frames, by replaying from the keyframe before.
 
 use std::collections::VecDeque;
+use std::ops::Range;
 
 use statescope_core::Nanos;
 use statescope_recorder::{Frame, MachineId};
@@ -47,26 +48,65 @@ impl Trace {
 /// Reads frames of one machine at a time, and keeps the last few segments so that scrubbing is cheap.
 #[derive(Debug, Default)]
 pub struct Reader {
-    /// By machine, the number of the first block, and how many blocks.
-    recent: VecDeque<((MachineId, u32, usize), Tape)>,
+    recent: VecDeque<(Key, Tape)>,
+}
+
+/// A machine, the number of the first block, and how many blocks.
+type Key = (MachineId, u32, usize);
+
+/// The blocks of a frame, on to the next keyframe so that its neighbours need the same ones.
+fn blocks_around(trace: &Trace, frame: Frame) -> Range<usize> {
+    let blocks = trace.blocks_for(frame..=frame);
+    let rest = trace.blocks()[blocks.end..].iter().take_while(|block| !block.header().begins_segment());
+    blocks.start..blocks.end + rest.count()
+}
+
+fn key(trace: &Trace, machine: MachineId, blocks: &Range<usize>) -> Key {
+    (machine, trace.blocks().get(blocks.start).map_or(0, |block| block.header().number), blocks.len())
+}
+
+fn decode(trace: &Trace, machine: MachineId, blocks: Range<usize>) -> (Key, Tape) {
+    let key = key(trace, machine, &blocks);
+    let Tapes { mut machines, blank } = Tape::collect(trace, blocks, |replica, _| replica.id == machine);
+    (key, machines.remove(&machine).unwrap_or(blank))
 }
 
 impl Reader {
     const KEPT: usize = 64;
+    /// The most records and frames that are read ahead, which is a few megabytes.
+    const AHEAD: usize = 250_000;
+
+    /// A reader that has one machine's part of the trace ready, from the start and as far as a few megabytes go.
+    ///
+    /// In a crowd that part is tiny, while finding one frame of it means replaying everybody's segment.
+    pub fn ahead(trace: &Trace, machine: MachineId) -> Self {
+        let (mut reader, mut size) = (Self::default(), 0);
+        for blocks in trace.segments() {
+            let (key, tape) = decode(trace, machine, blocks);
+            size += tape.size();
+            if size > Self::AHEAD || trace.is_cancelled() {
+                break;
+            }
+            reader.recent.push_back((key, tape));
+        }
+        reader
+    }
+
+    /// What [`read`](Self::read) gives, if that needs no replay.
+    pub fn peek(&self, trace: &Trace, machine: MachineId, frame: Frame) -> Option<(Moment, Nanos)> {
+        let key = key(trace, machine, &blocks_around(trace, frame));
+        let (_, tape) = self.recent.iter().find(|(other, _)| *other == key)?;
+        Some((tape.moment(frame), tape.time(frame)))
+    }
 
     /// A machine in a frame, and the game's time then. Always give one reader the same trace, which may grow.
     pub fn read(&mut self, trace: &Trace, machine: MachineId, frame: Frame) -> (Moment, Nanos) {
-        // On to the next keyframe, so that the frame's neighbours need the same blocks.
-        let mut blocks = trace.blocks_for(frame..=frame);
-        blocks.end += trace.blocks()[blocks.end..].iter().take_while(|block| !block.header().begins_segment()).count();
-        let key = (machine, trace.blocks().get(blocks.start).map_or(0, |block| block.header().number), blocks.len());
-        let index = self.recent.iter().position(|(other, _)| *other == key).unwrap_or_else(|| {
-            let Tapes { mut machines, blank } = Tape::collect(trace, blocks, |replica, _| replica.id == machine);
+        self.peek(trace, machine, frame).unwrap_or_else(|| {
+            let (key, tape) = decode(trace, machine, blocks_around(trace, frame));
+            let read = (tape.moment(frame), tape.time(frame));
             self.recent.truncate(Self::KEPT - 1);
-            self.recent.push_front((key, machines.remove(&machine).unwrap_or(blank)));
-            0
-        });
-        let (_, tape) = &self.recent[index];
-        (tape.moment(frame), tape.time(frame))
+            self.recent.push_front((key, tape));
+            read
+        })
     }
 }

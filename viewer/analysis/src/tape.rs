@@ -78,6 +78,11 @@ impl Tape {
         self.items.push(item);
     }
 
+    /// How many items and frames it holds.
+    pub fn size(&self) -> usize {
+        self.items.len() + self.times.len()
+    }
+
     /// The machine as it first arrived.
     pub fn first(&self) -> Option<(Frame, &Replica)> {
         match (self.frames.first()?, self.items.first()?) {

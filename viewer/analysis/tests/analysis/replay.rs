@@ -82,6 +82,34 @@ fn the_reader_and_the_overview_show_what_the_machines_were() {
     }
 }
 
+#[test]
+fn reading_in_halves_and_reading_ahead_change_nothing() {
+    let lanes = |overview: &Overview| -> Vec<String> {
+        let lanes = overview.lanes().iter().map(|lane| {
+            let changes: Vec<_> = lane.changes.iter().map(|&change| (change.frame, overview.states(change))).collect();
+            format!("{:?}", (lane.id, lane.born, lane.gone, changes, &lane.marks, &lane.holds))
+        });
+        lanes.collect()
+    };
+    let mut halved = 0;
+    for (seed, Run { trace, truth, .. }) in runs(150) {
+        let mut in_order = Overview::default();
+        trace.replay(Frame::ALL, &mut in_order);
+        assert_eq!(lanes(&Overview::of(&trace)), lanes(&in_order), "seed {seed}");
+        halved += usize::from(trace.segments().count() > 1);
+
+        let ahead = Reader::ahead(&trace, MachineId(0));
+        let ready = truth
+            .iter()
+            .filter_map(|(&(machine, frame), snapshot)| Some((ahead.peek(&trace, machine, frame)?.0, snapshot)));
+        let compared = ready.inspect(|(moment, snapshot)| {
+            assert_eq!(moment.report().unwrap().machine.snapshot, **snapshot, "seed {seed}")
+        });
+        assert!(compared.count() > 0, "seed {seed}");
+    }
+    assert!(halved > 50, "only {halved} traces had several segments");
+}
+
 /// Polled rules that give no candidate leave no record, so a report works them out. One that it finds
 /// true must then have had its targets active, or the machine would have proposed it.
 #[test]

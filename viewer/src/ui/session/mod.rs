@@ -129,6 +129,9 @@ impl Session {
                 watch.take_hits()
             });
         }
+        if let Some(machine) = self.cursor.machine.filter(|_| !self.source.is_live() && !self.opening) {
+            self.reading.read_ahead(ctx, run, machine);
+        }
         if self.opening && self.expected.covers(run) {
             self.opening = false;
             self.open_on_something(run);

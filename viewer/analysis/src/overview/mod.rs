@@ -1,13 +1,17 @@
 //! Every machine's states and events over a whole trace, small enough to keep: what a timeline draws.
 
+mod halves;
+mod series;
+
 use std::ops::RangeInclusive;
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 use statescope_core::memory::Place;
-use statescope_core::{EventId, EventKind, Fate, Leaves, Nanos, Record, StateId, Value, VarId};
+use statescope_core::{EventId, EventKind, Fate, Leaves, Nanos, Record, StateId};
 use statescope_recorder::{Arrival, ChartId, Frame, Gap, MachineId, Replica, Visitor, World};
 
+pub use self::series::series;
 use crate::{Outcome, Trace};
 
 /// A [`Visitor`] that can be fed while a trace grows.
@@ -24,6 +28,8 @@ pub struct Overview {
     /// Where records are missing, from the frame of the loss to the next that tells of a machine.
     pub gaps: Vec<RangeInclusive<Frame>>,
     in_gap: bool,
+    /// Whether it takes up where another overview ends, so that its first keyframe is no news.
+    continues: bool,
     /// Remarks by the game or the recorder.
     pub notes: Vec<(Frame, String)>,
 }
@@ -99,9 +105,11 @@ impl Lane {
 impl Overview {
     /// The overview of a whole trace.
     pub fn of(trace: &Trace) -> Self {
-        let mut overview = Self::default();
-        trace.replay(Frame::ALL, &mut overview);
-        overview
+        Self::of_halves(trace).unwrap_or_else(|| {
+            let mut overview = Self::default();
+            trace.replay(Frame::ALL, &mut overview);
+            overview
+        })
     }
 
     /// Every machine that the trace tells of, in order of appearance.
@@ -248,7 +256,7 @@ impl Visitor for Overview {
         self.in_gap = false;
         if arrival == Arrival::Stated || self.lane(machine.id).is_none_or(|lane| lane.active.is_none()) {
             let frame = self.frame;
-            let lane = self.lane_mut(machine, true);
+            let lane = self.lane_mut(machine, arrival == Arrival::Stated || !self.continues);
             (lane.active, lane.chart, lane.gone) = (Some(machine.snapshot.states().collect()), machine.chart_id, None);
             lane.end_hold(None, frame, false);
             let held = machine.snapshot.memory.events.iter().filter(|event| matches!(event.place, Place::Held { .. }));
@@ -286,57 +294,4 @@ impl Visitor for Overview {
     fn note(&mut self, text: &str) {
         self.notes.push((self.frame, text.to_owned()));
     }
-}
-
-/// A variable's value from each frame on in which it changed, and none from where it is unknown.
-pub fn series(
-    trace: &Trace,
-    machine: MachineId,
-    var: VarId,
-    frames: RangeInclusive<Frame>,
-) -> Vec<(Frame, Option<Value>)> {
-    struct Series {
-        machine: MachineId,
-        var: VarId,
-        frame: Frame,
-        points: Vec<(Frame, Option<Value>)>,
-    }
-
-    impl Series {
-        fn add(&mut self, value: Option<Value>) {
-            self.points.pop_if(|(frame, _)| *frame == self.frame);
-            if self.points.last().is_none_or(|(_, last)| *last != value) {
-                self.points.push((self.frame, value));
-            }
-        }
-    }
-
-    impl Visitor for Series {
-        fn begin_frame(&mut self, frame: Frame, _: Nanos) {
-            self.frame = frame;
-        }
-
-        fn arrive(&mut self, machine: &Replica, _: Arrival) {
-            if machine.id == self.machine {
-                self.add(machine.snapshot.memory.vars.get(self.var.index()).copied());
-            }
-        }
-
-        #[inline]
-        fn record(&mut self, machine: &Replica, record: Record) {
-            if let Record::Set { var, value } = record
-                && (machine.id, var) == (self.machine, self.var)
-            {
-                self.add(Some(value.get()));
-            }
-        }
-
-        fn gap(&mut self, _: &World, _: Gap) {
-            self.add(None);
-        }
-    }
-
-    let mut series = Series { machine, var, frame: Frame(0), points: Vec::new() };
-    trace.replay(frames, &mut series);
-    series.points
 }
