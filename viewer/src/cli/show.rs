@@ -2,7 +2,7 @@ use std::path::PathBuf;
 
 use serde_json::json;
 use statescope_analysis::report::{self, EventReport, FrameReport, Trial, Tried, describe_answer};
-use statescope_analysis::{MachineFilter, Moment};
+use statescope_analysis::{MachineFilter, Moment, import};
 use statescope_core::memory::Place;
 use statescope_core::{Answer, Chart};
 use statescope_recorder::{Frame, Origin};
@@ -46,6 +46,9 @@ pub fn run(args: &Args, out: &mut Out) -> anyhow::Result<Verdict> {
                 (_, true) => out.json(&json!({"frame": frame, "machine": name, "unknown": true, "active": [], "events": [], "candidates": []})),
                 (_, false) => out.parts(&[(BOLD, name), (WARN, &" is unknown here: the trace has a gap")]),
             }
+        }
+        if !args.json {
+            import::missing(trace).into_iter().for_each(|missing| out.line(DIM, missing));
         }
         Ok(Verdict::Fine)
     })

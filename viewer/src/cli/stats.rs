@@ -5,7 +5,7 @@ use rayon::prelude::*;
 use serde_json::{Value, json};
 use statescope_analysis::findings::{self, Finding, Severity};
 use statescope_analysis::stats::{self, EventCounts, RuleCounts, Table};
-use statescope_analysis::{MachineFilter, Progress, Trace};
+use statescope_analysis::{MachineFilter, Progress, Trace, import};
 use statescope_recorder::Origin;
 
 use super::output::{self, BAD, BOLD, DIM, GOOD, Out, PLAIN, WARN, counted};
@@ -41,6 +41,8 @@ struct Sum {
     frames: u64,
     tables: Vec<Table>,
     findings: Vec<Finding>,
+    /// What more data would show, if a trace is a thin one from another engine.
+    missing: Option<String>,
     /// Why traces were left out.
     errors: Vec<anyhow::Error>,
 }
@@ -53,6 +55,7 @@ impl Sum {
             frames: self.frames.saturating_add(other.frames),
             tables: stats::merge(self.tables.into_iter().chain(other.tables)),
             findings: findings::merge(self.findings.into_iter().chain(other.findings)),
+            missing: self.missing.or(other.missing),
             errors: self.errors,
         }
     }
@@ -78,6 +81,7 @@ pub fn run(args: &Args, out: &mut Out) -> anyhow::Result<Verdict> {
     } else if sum.traces > 0 {
         sum.tables.iter().for_each(|table| print_table(table, out));
         print_findings(&sum.findings, out);
+        sum.missing.iter().for_each(|missing| out.line(DIM, missing));
     }
     // One bad file among thousands must not cost the rest, nor pass unnoticed.
     let last = sum.errors.pop();
@@ -106,7 +110,7 @@ fn count(args: &Args, path: &Path, progress: &Progress) -> Sum {
             false => stats.tables(&machines),
         };
         let frames = (trace.frames().end().0 - trace.frames().start().0).saturating_add(1);
-        Ok(Sum { traces: 1, frames, tables, findings, errors: Vec::new() })
+        Ok(Sum { traces: 1, frames, tables, findings, missing: import::missing(trace), errors: Vec::new() })
     };
     args::with_watched_trace(path, progress, work).unwrap_or_else(|error| Sum { errors: vec![error], ..Sum::default() })
 }

@@ -155,3 +155,15 @@ fn check_verifies_what_another_engine_expects() {
         assert_eq!(run(folder.path(), "check game.txt").0, status);
     }
 }
+
+#[test]
+fn on_a_thin_trace_commands_say_what_more_data_would_show() {
+    let folder = tempfile::tempdir().unwrap();
+    fs::write(folder.path().join("thin.jsonl"), r#"{"machine": "door", "frame": 1, "active": "Shut"}"#).unwrap();
+    for line in ["show thin.jsonl --frame 1", "stats thin.jsonl"] {
+        let (status, said) = run(folder.path(), line);
+        assert!(status == 0 && said.contains("This trace has only states"), "{line}: {said}");
+        let (_, json) = run(folder.path(), &format!("{line} --json"));
+        serde_json::from_str::<serde_json::Value>(&json).unwrap();
+    }
+}
