@@ -114,6 +114,12 @@ pub fn column(room: &mut Rect, width: f32) -> Rect {
     column
 }
 
+/// Takes the columns for a frame's number and a machine's name off the left of `room`.
+pub fn paint_place(ui: &Ui, room: &mut Rect, frame: &str, machine: &str, ink: Color32) {
+    paint_in(ui.painter(), &mut column(room, 56.0), Align::Max, frame, mono(), Palette::of(ui).muted);
+    paint_in(ui.painter(), &mut column(room, 110.0), Align::Min, machine, body(), ink);
+}
+
 /// A row of a list, as wide as its panel. Returns it with the room for its text.
 pub fn row(ui: &mut Ui, label: &str, selected: bool) -> (Response, Rect) {
     let (rect, response) = ui.allocate_exact_size(vec2(ui.available_width(), ROW_HEIGHT), Sense::click());

@@ -1,8 +1,8 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use statescope_analysis::Trace;
 use statescope_analysis::overview::{Lane, Overview};
+use statescope_analysis::{Progress, Trace};
 use statescope_core::Chart;
 use statescope_recorder::format::{Block, Replay};
 use statescope_recorder::{Frame, MachineId};
@@ -27,6 +27,11 @@ impl Run {
     const TRIM_EVERY: u64 = 256;
 
     /// Reads a whole trace once.
+    pub fn read(trace: Trace, progress: &Progress) -> Self {
+        let overview = Overview::of(&trace.watched(progress));
+        Self::new(trace, overview)
+    }
+
     pub fn new(trace: Trace, overview: Overview) -> Self {
         static KEYS: AtomicU64 = AtomicU64::new(0);
         Self {

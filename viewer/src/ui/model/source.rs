@@ -72,8 +72,7 @@ impl Opened {
     }
 
     pub fn trace(trace: Trace, progress: &Progress) -> Self {
-        let overview = Overview::of(&trace.watched(progress));
-        Self::Trace(Box::new(Run::new(trace, overview)))
+        Self::Trace(Box::new(Run::read(trace, progress)))
     }
 }
 

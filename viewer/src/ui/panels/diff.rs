@@ -2,7 +2,7 @@ use std::path::PathBuf;
 
 use eframe::egui::{Align, Context, Frame, Panel, Ui, vec2};
 use statescope_analysis::diff::{self, Difference, Pair};
-use statescope_analysis::overview::Overview;
+
 use statescope_analysis::report::FrameReport;
 use statescope_analysis::{InputError, Trace};
 
@@ -15,7 +15,7 @@ use crate::ui::model::{Reading, Run};
 use crate::ui::theme::{Palette, Tone};
 use crate::ui::view::View;
 use crate::ui::widgets::{
-    ROW_HEIGHT, arrows, body, bold, column, counted, link, mono, muted, paint_in, plain, row, rows, text, toned,
+    ROW_HEIGHT, arrows, body, bold, counted, link, muted, paint_in, paint_place, plain, row, rows, text, toned,
 };
 
 /// This run beside another, on the one cursor.
@@ -45,9 +45,7 @@ impl Diff {
         let Some(path) = path else { return };
         self.name = path.file_name().unwrap_or_default().to_string_lossy().into_owned();
         self.loading = Some(Task::spawn(ctx, move |progress| {
-            let trace = Trace::open_watched(&path, progress)?;
-            let overview = Overview::of(&trace.watched(progress));
-            Ok(Run::new(trace, overview))
+            Trace::open_watched(&path, progress).map(|trace| Run::read(trace, progress))
         }));
     }
 
@@ -128,15 +126,7 @@ fn show_list(ui: &mut Ui, view: &View<'_>, differences: &diff::Diff, out: &mut A
                 &format!("{} diverges in frame {}", pair.name, difference.frame),
                 pair.ids[0] == Some(view.lane.id),
             );
-            paint_in(
-                ui.painter(),
-                &mut column(&mut room, 56.0),
-                Align::Max,
-                &difference.frame.to_string(),
-                mono(),
-                palette.muted,
-            );
-            paint_in(ui.painter(), &mut column(&mut room, 110.0), Align::Min, &pair.name, body(), palette.text);
+            paint_place(ui, &mut room, &difference.frame.to_string(), &pair.name, palette.text);
             paint_in(ui.painter(), &mut room, Align::Min, &words(difference), body(), palette.muted);
             out.on(response, jump(pair, difference).unwrap_or(Deed::Seek(difference.frame)));
         });

@@ -8,7 +8,7 @@ use crate::ui::model::{Cursor, Place};
 use crate::ui::theme::{Palette, Tone};
 use crate::ui::view::View;
 use crate::ui::widgets::{
-    arrows, body, column, counted, entered, field, mono, muted, paint_in, row, rows, text, toned,
+    arrows, body, counted, entered, field, mono, muted, paint_in, paint_place, row, rows, text, toned,
 };
 
 const MOST_HITS: usize = 20_000;
@@ -114,15 +114,7 @@ impl Search {
             let Hit { link, text, .. } = &hits[index];
             let (response, mut room) =
                 row(ui, &format!("{}, {}: {text}", link.frame, link.label), is_here(&hits[index]));
-            paint_in(
-                ui.painter(),
-                &mut column(&mut room, 56.0),
-                Align::Max,
-                &link.frame.to_string(),
-                mono(),
-                palette.muted,
-            );
-            paint_in(ui.painter(), &mut column(&mut room, 110.0), Align::Min, &link.label, body(), palette.muted);
+            paint_place(ui, &mut room, &link.frame.to_string(), &link.label, palette.muted);
             paint_in(ui.painter(), &mut room, Align::Min, &arrows(text), body(), palette.text);
             out.on(response, Deed::from(link));
         });
