@@ -19,7 +19,7 @@ pub fn main() -> Result<(), Box<dyn std::error::Error>> {
 
     let mut game = Machine::new(&chart);
     let show = |game: &Machine, what: &str, expected: &str| {
-        println!("{what:<28} {:<16} stack of {}", game.paths()[0], game.memory().stack.len());
+        println!("{what:<28} {:<16} stack of {}", game.paths()[0], game.memory().stack().len());
         assert_eq!(game.is_in(expected), Ok(true));
     };
 

@@ -16,7 +16,10 @@ pub struct Problem(Box<Details>);
 
 /// The parts of a [`Problem`].
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct Details {
+    /// What sort of mistake it is, for code to match on.
+    pub kind: ProblemKind,
     /// Where in its file, if it came from one.
     pub position: Option<Position>,
     /// The path of the state concerned, or nothing.
@@ -27,10 +30,48 @@ pub struct Details {
     pub help: Option<String>,
 }
 
+/// What sort of mistake a [`Problem`] is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum ProblemKind {
+    /// Text cannot be parsed.
+    Syntax,
+    /// A name means nothing here.
+    UnknownName,
+    /// A name means several things here.
+    AmbiguousName,
+    /// A value has another type than its place needs.
+    WrongType,
+    /// A snapshot, a save, an id or a handle belongs to another chart.
+    WrongChart,
+    /// The chart uses a name to which no code is bound.
+    MissingCode,
+    /// Something is past one of the [limits](crate::limits).
+    OverLimit,
+    /// A chart file uses a feature that Statescope does not run.
+    Unsupported,
+    /// The machine has finished or was stopped.
+    Stopped,
+    /// Any other mistake.
+    Invalid,
+}
+
 impl Problem {
     /// A problem with no place and no help yet.
     pub fn new(message: impl Into<String>) -> Self {
-        Self(Box::new(Details { position: None, place: String::new(), message: message.into(), help: None }))
+        Self(Box::new(Details {
+            kind: ProblemKind::Invalid,
+            position: None,
+            place: String::new(),
+            message: message.into(),
+            help: None,
+        }))
+    }
+
+    /// Says what sort of mistake it is.
+    pub fn with_kind(mut self, kind: ProblemKind) -> Self {
+        self.0.kind = kind;
+        self
     }
 
     /// Says how to fix it.
@@ -40,8 +81,9 @@ impl Problem {
     }
 
     /// Suggests the one of `known` that `wrong` is a likely misspelling of, or else lists a few.
-    pub fn suggest<S: AsRef<str>>(self, wrong: &str, known: impl IntoIterator<Item = S>) -> Self {
+    pub fn suggest<S: AsRef<str>>(mut self, wrong: &str, known: impl IntoIterator<Item = S>) -> Self {
         const LISTED: usize = 8;
+        self.0.kind = ProblemKind::UnknownName;
         let known: Vec<S> = known.into_iter().collect();
         let known: Vec<&str> = known.iter().map(AsRef::as_ref).collect();
         match closest(wrong, known.iter().copied()) {
@@ -146,8 +188,8 @@ pub(crate) fn brief(text: &str) -> String {
 }
 
 pub(crate) fn over_limit(what: &str, count: usize, limit: usize) -> Result<(), Problem> {
-    match count > limit {
-        true => Err(Problem::new(format!("too many {what}: the limit is {limit}"))),
-        false => Ok(()),
+    if count > limit {
+        return Err(Problem::new(format!("too many {what}: the limit is {limit}")).with_kind(ProblemKind::OverLimit));
     }
+    Ok(())
 }

@@ -3,75 +3,98 @@
 use rustc_hash::FxHashSet;
 
 use crate::def::StateKind;
-use crate::memory::{Life, Place};
-use crate::{Chart, Intervention, Loss, Packed, Problem, Record, RuleId, Snapshot, StateId, Symbol, Value, limits};
+use crate::memory::{EventPlace, Life};
+use crate::{
+    Answer, Asker, Callback, CandidateNo, Chart, Cmp, Entity, EventId, EventKind, Fate, Intervention, Loss, MessageNo,
+    Nanos, NodeId, Origin, Problem, ProblemKind, Record, RuleId, Snapshot, StateId, Status, Symbol, Value, VarId, Wait,
+    limits,
+};
 
-impl Record {
-    /// Whether every id in the record is one that `chart` has.
-    #[cfg_attr(not(debug_assertions), inline(always))]
-    pub fn fits(&self, chart: &Chart) -> bool {
-        let is_state = |state: StateId| state.index() < chart.rows.len();
-        let is_rule = |rule: RuleId| rule.index() < chart.rules.len();
-        let is_symbol = |symbol: Symbol| chart.symbol_text(symbol).is_some();
-        let is_value = |value: Packed| chart.has_value(value.get());
-        match *self {
-            Self::Start | Self::Tick { .. } | Self::Step | Self::Stop | Self::Done | Self::Clock { .. } => true,
-            Self::Intervened
-            | Self::Offered { .. }
-            | Self::Released { .. }
-            | Self::Kept { .. }
-            | Self::Settled { .. } => true,
-            Self::Won { .. } | Self::Looped | Self::Unstacked { .. } => true,
-            Self::Set { var, value } => var.index() < chart.def.vars.len() && is_value(value),
-            Self::Sent { kind, .. } => chart.event_name(kind).is_some(),
-            Self::Field { name, value } | Self::Reading { label: name, value } => is_symbol(name) && is_value(value),
-            Self::Threshold { value, .. } => is_value(value),
-            Self::Scheduled { key, .. } => key.is_none_or(is_symbol),
-            Self::Checked { guard: name, .. } | Self::Called { action: name } => is_symbol(name),
-            Self::Refused { rule }
-            | Self::NothingToPop { rule }
-            | Self::Proposed { rule, .. }
-            | Self::Cycle { rule } => is_rule(rule),
-            Self::FellBack { rule, state } => rule.is_none_or(is_rule) && is_state(state),
-            Self::Node { node, .. } => node.index() < chart.nodes().len(),
-            Self::Requested { source: a, target: b, .. }
-            | Self::Considered { source: a, target: b, .. }
-            | Self::Remembered { parent: a, leaf: b, .. } => is_state(a) && is_state(b),
-            Self::Lost { why, .. } => match why {
-                Loss::Satisfied(rule) => is_rule(rule),
-                Loss::Locked(state) => is_state(state),
-                Loss::Said(text) => is_symbol(text),
-                Loss::Outranked(_) | Loss::StackFull | Loss::SourceLeft => true,
-            },
-            Self::Weight { layer: state, .. }
-            | Self::Answered { state, .. }
-            | Self::Held { holder: state, .. }
-            | Self::Spent { state, .. }
-            | Self::Exit { state }
-            | Self::Enter { state, .. }
-            | Self::Pushed { domain: state }
-            | Self::Stacked { leaf: state }
-            | Self::Fade { domain: state, .. }
-            | Self::Fading { leaf: state, .. }
-            | Self::Expected { state, .. }
-            | Self::ExpectedRoute { state, .. } => is_state(state),
-        }
+/// A field of a record.
+trait Fits: Copy {
+    /// Whether `chart` has what it names.
+    #[inline(always)]
+    fn fits(self, _chart: &Chart) -> bool {
+        true
     }
 }
+
+macro_rules! fits {
+    ($($always:ty),*; $($ty:ty: |$value:pat_param, $chart:ident| $test:expr;)*) => {
+        $(impl Fits for $always {})*
+        $(impl Fits for $ty {
+            #[inline(always)]
+            fn fits(self, $chart: &Chart) -> bool {
+                let $value = self;
+                $test
+            }
+        })*
+    };
+}
+
+fits! {
+    bool, u8, u16, u32, u64, f32, Nanos, EventId, CandidateNo, Entity, MessageNo, Answer, Wait, Fate, Status, Cmp;
+    StateId: |state, chart| state.index() < chart.rows.len();
+    RuleId: |rule, chart| rule.index() < chart.rules.len();
+    VarId: |var, chart| var.index() < chart.def.vars.len();
+    NodeId: |node, chart| node.index() < chart.nodes().len();
+    EventKind: |kind, chart| chart.event_name(kind).is_some();
+    Symbol: |symbol, chart| chart.symbol_text(symbol).is_some();
+    Value: |value, chart| chart.has_value(value);
+    Loss: |why, chart| match why {
+        Loss::Satisfied(rule) => rule.fits(chart),
+        Loss::Locked(state) => state.fits(chart),
+        Loss::Said(text) => text.fits(chart),
+        Loss::Outranked(_) | Loss::StackFull | Loss::SourceLeft => true,
+    };
+    Asker: |asker, chart| match asker {
+        Asker::Unknown => true,
+        Asker::Rule(rule) => rule.fits(chart),
+        Asker::Lock(state) | Asker::Action(state) => state.fits(chart),
+        Asker::Node(node) => node.fits(chart),
+    };
+    Callback: |callback, chart| match callback {
+        Callback::Enter | Callback::Update | Callback::Exit | Callback::Event => true,
+        Callback::Action(name) => name.fits(chart),
+        Callback::Task(node) | Callback::Halt(node) => node.fits(chart),
+    };
+    Origin: |origin, chart| match origin {
+        Origin::Unknown | Origin::Game | Origin::Debugger | Origin::Load => true,
+        Origin::Code(state, callback) => state.fits(chart) && callback.fits(chart),
+        Origin::Rule(rule) => rule.fits(chart),
+        Origin::Entry(state) | Origin::Exit(state) | Origin::Initial(state) | Origin::Finished(state) => state.fits(chart),
+    };
+}
+
+impl<T: Fits> Fits for Option<T> {
+    #[inline(always)]
+    fn fits(self, chart: &Chart) -> bool {
+        self.is_none_or(|value| value.fits(chart))
+    }
+}
+
+macro_rules! record_fits {
+    ($($_tag:literal $_word:literal $name:ident { $($field:ident $_key:literal),* })*) => {
+        impl Record {
+            /// Whether every id in the record is one that `chart` has.
+            #[cfg_attr(not(debug_assertions), inline(always))]
+            pub fn fits(&self, chart: &Chart) -> bool {
+                match *self {
+                    $(Self::$name { $($field),* } => true $(&& $field.fits(chart))*,)*
+                }
+            }
+        }
+    };
+}
+
+crate::with_records!(record_fits);
 
 impl Intervention {
     /// Whether `chart` has what it names, and its values have the declared types.
     pub fn fits(&self, chart: &Chart) -> bool {
-        let is_value = |value| chart.has_value(value);
         match *self {
-            Self::Send(kind, ref given) => {
-                let mut fields = chart.all_fields(kind, given).zip(chart.all_fields(kind, &[]));
-                chart.event_name(kind).is_some()
-                    && fields.all(|((_, value), (_, default))| value.ty() == default.ty() && is_value(value))
-            }
-            Self::Set(var, value) => {
-                chart.first_values().get(var.index()).is_some_and(|first| first.ty() == value.ty()) && is_value(value)
-            }
+            Self::Send(kind, ref given) => chart.accepts_event(kind, given),
+            Self::Set(var, value) => chart.accepts_value(var, value),
             Self::Force(state) => state.index() < chart.rows.len(),
         }
     }
@@ -81,10 +104,12 @@ impl Snapshot {
     /// Whether a machine of `chart` could be in this state.
     pub fn check(&self, chart: &Chart) -> Result<(), Problem> {
         let memory = &self.memory;
-        let misfit =
-            |why: &str| Err(Problem::new(format!("the snapshot does not fit the chart {}: {why}", chart.name())));
+        let misfit = |why: &str| {
+            Err(Problem::new(format!("the snapshot does not fit the chart {}: {why}", chart.name()))
+                .with_kind(ProblemKind::WrongChart))
+        };
         let mut fits = memory.nodes.len() == chart.nodes().len();
-        self.restate(|record| fits &= record.fits(chart));
+        self.to_records(|record| fits &= record.fits(chart));
         if !fits {
             return misfit("it mentions states, rules or names that the chart lacks");
         }
@@ -110,15 +135,27 @@ impl Snapshot {
         for (parent, leaves) in memory.history.iter().chain(&memory.stack) {
             chart.closure(*parent, leaves)?;
         }
-        let orphan = |place| matches!(place, Place::Held { holder, .. } if !self.is_active(chart, holder));
-        match memory.events.iter().any(|event| orphan(event.place)) {
-            true => misfit("an event is held by a state that is not active"),
-            false => Ok(()),
+        let orphan = |place| matches!(place, EventPlace::Held { holder, .. } if !self.is_active(chart, holder));
+        if memory.events.iter().any(|event| orphan(event.place)) {
+            return misfit("an event is held by a state that is not active");
         }
+        Ok(())
     }
 }
 
 impl Chart {
+    /// Whether the chart has this event, and the `given` fields have the types that it declares.
+    pub(crate) fn accepts_event(&self, kind: EventKind, given: &[(Symbol, Value)]) -> bool {
+        let mut fields = self.all_fields(kind, given).zip(self.all_fields(kind, &[]));
+        kind.fits(self) && fields.all(|((_, value), (_, default))| value.ty() == default.ty() && value.fits(self))
+    }
+
+    /// Whether the chart has this variable, with the value's type.
+    #[inline]
+    pub(crate) fn accepts_value(&self, var: VarId, value: Value) -> bool {
+        self.first_values().get(var.index()).is_some_and(|first| first.ty() == value.ty()) && value.fits(self)
+    }
+
     #[inline]
     fn has_value(&self, value: Value) -> bool {
         if let Value::Symbol(symbol) = value { self.symbol_text(symbol).is_some() } else { true }

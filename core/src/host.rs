@@ -14,9 +14,10 @@ pub trait Host {
     #[inline]
     fn update(&mut self, cx: &mut Cx<'_>) {}
 
-    /// How many of the states above `leaf`, from the root down, do nothing in `update`. A tick may pass those.
+    /// How many of the states above `leaf`, from the root down, do nothing in `update`. A tick skips those.
+    #[doc(hidden)]
     #[inline]
-    fn idle_above(&self, leaf: StateId) -> u8 {
+    fn ancestors_without_update(&self, leaf: StateId, _: Internal) -> u8 {
         0
     }
 
@@ -52,3 +53,6 @@ pub trait Host {
 }
 
 impl Host for () {}
+
+/// No other crate can name this, so none can call or override a method that takes it.
+pub struct Internal;

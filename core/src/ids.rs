@@ -32,10 +32,6 @@ id! {
     RuleId(u32)
 }
 id! {
-    /// The way of one event up from one leaf of a chart.
-    RouteId(u16)
-}
-id! {
     /// A variable of a chart.
     VarId(u16)
 }
@@ -58,6 +54,22 @@ id! {
 id! {
     /// A piece of text known to a chart: a symbol value, or the name of a field, action or guard.
     Symbol(u16)
+}
+
+id! {
+    /// One of the events that one machine has sent to others. Numbers count up from 1.
+    MessageNo(u32)
+}
+
+/// Something in the game, by the game's own number for it. A machine may be one; see [`Machine::set_entity`](crate::Machine::set_entity).
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize), serde(transparent))]
+pub struct Entity(pub u64);
+
+impl std::fmt::Display for Entity {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "entity {}", self.0)
+    }
 }
 
 impl StateId {

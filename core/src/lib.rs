@@ -3,7 +3,7 @@
 //! - [`State`] builds a [`Chart`]: a tree of states and their rules, as plain data.
 //! - A [`Machine`] is one running instance of a chart.
 //! - [`Code`] binds the game's types and closures to a chart; an [`Actor`] is a machine with them.
-//! - An [`Observer`], such as the recorder's tap, hears every [`Record`] of what a machine did.
+//! - An [`Observer`], such as the recorder's tap, receives every [`Record`] of what a machine did.
 //!
 //! Nothing here reads a clock, a file or a random number: the same inputs give the same run.
 
@@ -26,6 +26,7 @@ mod machine;
 pub mod memory;
 mod names;
 mod observer;
+mod origin;
 mod record;
 #[cfg(feature = "serde")]
 mod save;
@@ -34,22 +35,23 @@ mod time;
 mod value;
 
 pub use builder::{Rule, State, pop, push, stay, to};
-pub use chart::{Chart, Course, NodeOp, TreeNode};
+pub use chart::{Chart, NodeOp, TreeNode};
 pub use code::{Actor, Behaviour, Checkpoint, Code, Context, Hooks, Program, Table};
 pub use def::{Action, Depth, Node};
-pub use error::{BuildError, Details, Position, Problem, closest};
+pub use error::{BuildError, Details, Position, Problem, ProblemKind, closest};
 pub use expr::Cmp;
 pub use host::Host;
-pub use ids::{CandidateNo, EventId, EventKind, NodeId, RouteId, RuleId, StateId, Symbol, VarId};
+pub use ids::{CandidateNo, Entity, EventId, EventKind, MessageNo, NodeId, RuleId, StateId, Symbol, VarId};
 pub use machine::{Cx, EventKey, Machine, Probe, SendError, StateKey};
-pub use memory::{Leaves, Life, Waiting};
-pub use observer::{Bookmark, Intervention, Observer};
+pub use memory::{Leaves, Life, Sender, Waiting};
+pub use observer::{Intervention, Observer};
+pub use origin::{Asker, Callback, Origin};
 pub use record::{Answer, Fate, Loss, Record, Status, Wait};
 #[cfg(feature = "serde")]
 pub use save::Saved;
 pub use snapshot::{Active, Snapshot};
 pub use time::{Nanos, ms};
-pub use value::{Literal, Packed, Scalar, Type, Value, Var};
+pub use value::{Literal, Scalar, Type, Value, Var};
 
 /// The manual's examples are tests. Nothing else reads these files, so the package builds without them.
 #[cfg(doctest)]

@@ -10,6 +10,8 @@ pub const RULES: usize = 1_000_000;
 pub const NAMES: usize = 60_000;
 /// Event names or symbols that a chart does not mention but its machines are given, each.
 pub const LATE_NAMES: usize = 4_096;
+/// The length of those event names together, and of those symbols.
+pub const LATE_NAME_BYTES: usize = 1 << 20;
 /// Different `after` delays on one state.
 pub const TIMERS: usize = 32;
 /// Levels in a behaviour tree, or of `if` actions inside each other.

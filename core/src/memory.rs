@@ -2,7 +2,9 @@
 
 use smallvec::SmallVec;
 
-use crate::{Chart, EventId, EventKind, Nanos, Record, RuleId, StateId, Status, Symbol, Value, Wait};
+use crate::{
+    Chart, Entity, EventId, EventKind, MessageNo, Nanos, Record, RuleId, StateId, Status, Symbol, Value, Wait,
+};
 
 /// How many variables and behaviours a machine keeps in itself. In a crowd, each
 /// allocation that a tick reads is a cache miss, and the machines of crowds are mostly small.
@@ -17,32 +19,21 @@ pub type Leaves = SmallVec<[StateId; 8]>;
 #[derive(Clone, Debug, Default, PartialEq)]
 #[repr(C)] // What every tick reads comes first, on as few cache lines as possible.
 pub struct Memory {
-    /// The machine's own clock.
-    pub now: Nanos,
-    /// The id of the next event.
-    pub next_event: EventId,
-    /// Whether it takes steps.
-    pub life: Life,
-    /// By [`VarId`](crate::VarId).
-    pub vars: SmallVec<[Value; INLINE]>,
-    /// Oldest first.
-    pub fades: Vec<Fade>,
-    /// Oldest first.
-    pub events: Vec<Waiting>,
-    /// Oldest first.
-    pub requests: Vec<Request>,
-    /// The fields of the events.
-    pub fields: Vec<Field>,
-    /// By [`NodeId`](crate::NodeId).
-    pub nodes: Vec<NodeMemory>,
+    pub(crate) now: Nanos,
+    pub(crate) next_event: EventId,
+    pub(crate) life: Life,
+    pub(crate) vars: SmallVec<[Value; INLINE]>,
+    pub(crate) fades: Vec<Fade>,
+    pub(crate) events: Vec<Waiting>,
+    pub(crate) requests: Vec<Request>,
+    pub(crate) fields: Vec<Field>,
+    pub(crate) nodes: Vec<NodeMemory>,
     /// Sorted by parent.
-    pub history: Vec<(StateId, Leaves)>,
-    /// Each entry's domain and leaves, oldest first.
-    pub stack: Vec<(StateId, Leaves)>,
-    /// The weights that the game has set, sorted by layer.
-    pub weights: Vec<(StateId, f32)>,
-    /// The rules that have been reported for falling back to a first child.
-    pub warned: Vec<Option<RuleId>>,
+    pub(crate) history: Vec<(StateId, Leaves)>,
+    pub(crate) stack: Vec<(StateId, Leaves)>,
+    pub(crate) weights: Vec<(StateId, f32)>,
+    pub(crate) warned: Vec<Option<RuleId>>,
+    pub(crate) entity: Option<Entity>,
 }
 
 /// Whether a machine takes steps.
@@ -62,6 +53,7 @@ pub enum Life {
 
 /// An event that has not settled.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct Waiting {
     /// Which event.
     pub id: EventId,
@@ -70,13 +62,25 @@ pub struct Waiting {
     /// When it was sent.
     pub born: Nanos,
     /// What it waits for.
-    pub place: Place,
+    pub place: EventPlace,
+    /// Who sent it, if they said.
+    pub sender: Option<Sender>,
+}
+
+/// Who sent an event.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Sender {
+    /// The sender.
+    pub entity: Entity,
+    /// The event's number among those that the sender's machine has sent, or 0 if that machine did not record it.
+    pub message: MessageNo,
 }
 
 /// What an event waits for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[allow(missing_docs)]
-pub enum Place {
+#[non_exhaustive]
+pub enum EventPlace {
     /// The next step. It is `carried` once it has waited behind an earlier event.
     Queued { carried: bool },
     /// Its turn in the chain.
@@ -139,6 +143,95 @@ impl Memory {
         }
     }
 
+    /// The machine's own clock.
+    #[inline]
+    pub fn now(&self) -> Nanos {
+        self.now
+    }
+
+    /// The id that the next event will have.
+    #[inline]
+    pub fn next_event(&self) -> EventId {
+        self.next_event
+    }
+
+    /// Whether the machine takes steps.
+    #[inline]
+    pub fn life(&self) -> Life {
+        self.life
+    }
+
+    /// Which entity of the game the machine is, if the game has said.
+    #[inline]
+    pub fn entity(&self) -> Option<Entity> {
+        self.entity
+    }
+
+    /// The variables, by [`VarId`](crate::VarId).
+    #[inline]
+    pub fn vars(&self) -> &[Value] {
+        &self.vars
+    }
+
+    /// The fades under way, oldest first.
+    #[inline]
+    pub fn fades(&self) -> &[Fade] {
+        &self.fades
+    }
+
+    /// The events that have not settled, oldest first.
+    #[inline]
+    pub fn events(&self) -> &[Waiting] {
+        &self.events
+    }
+
+    /// The fields of those events.
+    #[inline]
+    pub fn fields(&self) -> &[Field] {
+        &self.fields
+    }
+
+    /// The transitions that code has asked for, oldest first.
+    #[inline]
+    pub fn requests(&self) -> &[Request] {
+        &self.requests
+    }
+
+    /// The nodes of the behaviour trees, by [`NodeId`](crate::NodeId).
+    #[inline]
+    pub fn nodes(&self) -> &[NodeMemory] {
+        &self.nodes
+    }
+
+    /// Each parent that remembers, with its leaves.
+    #[inline]
+    pub fn history(&self) -> &[(StateId, Leaves)] {
+        &self.history
+    }
+
+    /// The stack: each entry's domain and leaves, oldest first.
+    #[inline]
+    pub fn stack(&self) -> &[(StateId, Leaves)] {
+        &self.stack
+    }
+
+    /// The weights that the game has set, sorted by layer.
+    pub fn weights(&self) -> &[(StateId, f32)] {
+        &self.weights
+    }
+
+    /// The rules that have been reported for falling back to a first child.
+    #[inline]
+    pub fn warned(&self) -> &[Option<RuleId>] {
+        &self.warned
+    }
+
+    /// Adds the variables and nodes that a later revision of the machine's chart has appended.
+    pub fn grow_to(&mut self, chart: &Chart) {
+        self.vars.extend(chart.first_values().iter().skip(self.vars.len()).copied());
+        self.nodes.resize(self.nodes.len().max(chart.nodes().len()), NodeMemory::default());
+    }
+
     /// The waiting event with this id.
     #[inline]
     pub fn event(&self, id: EventId) -> Option<&Waiting> {
@@ -161,7 +254,7 @@ impl Memory {
         self.stack.iter().rposition(|(domain, _)| chart.contains(*domain, source))
     }
 
-    /// Makes the change that `record` tells of. A record that does not fit changes nothing.
+    /// Makes the change that `record` describes. A record that does not fit changes nothing.
     // Callers name the variant, so inlining leaves only its arm.
     #[inline(always)]
     pub fn apply(&mut self, chart: &Chart, record: Record) {
@@ -179,29 +272,35 @@ impl Memory {
             Record::Clock { now, next_event } => (self.now, self.next_event) = (now, next_event),
             Record::Set { var, value } => {
                 if let Some(slot) = self.vars.get_mut(var.index()) {
-                    *slot = value.get();
+                    *slot = value;
                 }
             }
             Record::Weight { layer, weight } => *entry(&mut self.weights, layer) = weight,
             Record::Requested { source, target, forced } => self.requests.push(Request { source, target, forced }),
             Record::Considered { .. } if !self.requests.is_empty() => _ = self.requests.remove(0),
             Record::Sent { id, kind, raised } => {
-                let place = if raised { Place::Raised } else { Place::Queued { carried: false } };
-                self.events.push(Waiting { id, kind, born: now, place });
+                let place = if raised { EventPlace::Raised } else { EventPlace::Queued { carried: false } };
+                self.events.push(Waiting { id, kind, born: now, place, sender: None });
                 self.next_event = id.next();
             }
             Record::Field { name, value } => {
-                let field = |event: &Waiting| Field { event: event.id, name, value: value.get() };
+                let field = |event: &Waiting| Field { event: event.id, name, value };
                 self.fields.extend(self.events.last().map(field));
             }
-            Record::Scheduled { delay, key } => {
+            Record::Sender { entity, message } => {
                 if let Some(event) = self.events.last_mut() {
-                    event.place = Place::Scheduled { due: now + delay, key };
+                    event.sender = Some(Sender { entity, message });
                 }
             }
-            Record::Held { id, holder } => self.relocate(id, |since| Place::Held { holder, since }),
-            Record::Released { id } => self.relocate(id, |since| Place::Released { since }),
-            Record::Kept { id, why: Wait::Behind } => self.relocate(id, |_| Place::Queued { carried: true }),
+            Record::Identity { entity } => self.entity = Some(entity),
+            Record::Scheduled { delay, key } => {
+                if let Some(event) = self.events.last_mut() {
+                    event.place = EventPlace::Scheduled { due: now + delay, key };
+                }
+            }
+            Record::Held { id, holder } => self.relocate(id, |since| EventPlace::Held { holder, since }),
+            Record::Released { id } => self.relocate(id, |since| EventPlace::Released { since }),
+            Record::Kept { id, why: Wait::Behind } => self.relocate(id, |_| EventPlace::Queued { carried: true }),
             Record::Settled { id, .. } => self.forget(id),
             Record::FellBack { rule, .. } => self.warned.push(rule),
             Record::Remembered { parent, leaf, first } => {
@@ -241,10 +340,10 @@ impl Memory {
     }
 
     /// Moves an event. `place` is given the time at which it was first held, or now.
-    fn relocate(&mut self, id: EventId, place: impl FnOnce(Nanos) -> Place) {
+    fn relocate(&mut self, id: EventId, place: impl FnOnce(Nanos) -> EventPlace) {
         if let Some(event) = self.events.iter_mut().find(|event| event.id == id) {
             event.place = place(match event.place {
-                Place::Held { since, .. } | Place::Released { since } => since,
+                EventPlace::Held { since, .. } | EventPlace::Released { since } => since,
                 _ => self.now,
             });
         }

@@ -1,32 +1,11 @@
 use std::sync::Arc;
 
-use crate::{Chart, Course, EventKind, Record, Snapshot, StateId, Symbol, Value, VarId};
+use crate::{Chart, EventKind, Record, Snapshot, StateId, Symbol, Value, VarId};
 
-/// Hears all that happens to one machine. The recorder's tap is one; `()` costs nothing.
+/// Receives all that happens to one machine. The recorder's tap is one; `()` costs nothing.
 pub trait Observer {
     /// Something happened.
     fn record(&mut self, record: Record);
-
-    /// A dispatch sets out on a course, whose first records these are.
-    ///
-    /// The chart [knows](Chart::tell_course) the rest, so an observer may just count how many have happened.
-    #[inline(always)]
-    fn set_out<const N: usize>(&mut self, _course: Course, records: [Record; N]) -> Bookmark
-    where
-        Self: Sized,
-    {
-        records.into_iter().for_each(|record| self.record(record));
-        Bookmark::default()
-    }
-
-    /// More things happened in that dispatch. They are the course's next, unless another record came between.
-    #[inline(always)]
-    fn go_on<const N: usize>(&mut self, _course: Bookmark, records: [Record; N])
-    where
-        Self: Sized,
-    {
-        records.into_iter().for_each(|record| self.record(record));
-    }
 
     /// A call on the machine begins. `snapshot` gives the machine as it is before the call.
     #[inline]
@@ -36,11 +15,7 @@ pub trait Observer {
     {
     }
 
-    /// The call has ended.
-    #[inline]
-    fn end(&mut self) {}
-
-    /// The machine was replaced by a snapshot, so what was heard before no longer holds.
+    /// The machine was replaced by a snapshot, so its earlier records no longer describe it. A call begins next.
     #[inline]
     fn restored(&mut self) {}
 
@@ -57,12 +32,9 @@ pub trait Observer {
     }
 }
 
-/// Where an observer has noted a [`Course`]. The machine only hands it back, or the default if it is not listening.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Bookmark(pub u64);
-
 /// What a debugger asks of a machine.
 #[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
 pub enum Intervention {
     /// Queue an event with these fields.
     Send(EventKind, Vec<(Symbol, Value)>),

@@ -1,7 +1,10 @@
-//! What a machine tells its observer: all its inputs, and all that it decided.
+//! What a machine gives its observer: all its inputs, and all that it decided.
 
 use crate::expr::Cmp;
-use crate::{CandidateNo, EventId, EventKind, Nanos, NodeId, Packed, RuleId, StateId, Symbol, VarId};
+use crate::{
+    Asker, CandidateNo, Entity, EventId, EventKind, MessageNo, Nanos, NodeId, Origin, RuleId, StateId, Symbol, Value,
+    VarId,
+};
 
 /// One thing that happened to a machine.
 ///
@@ -10,6 +13,7 @@ use crate::{CandidateNo, EventId, EventKind, Nanos, NodeId, Packed, RuleId, Stat
 /// without a rule, the operands of expressions, and polled rules that gave no candidate.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[allow(missing_docs)]
+#[non_exhaustive]
 pub enum Record {
     /// The step that enters the initial states begins.
     Start,
@@ -19,13 +23,21 @@ pub enum Record {
     Step,
     /// The machine stops; the exits follow.
     Stop,
+    /// The call that began with a `Start`, `Tick`, `Step` or `Stop` returns. It is left out if the call made no other record.
+    End,
     /// The root has finished.
     Done,
-    /// Sets the clock and the next event's id, where a snapshot is told as records.
+    /// Sets the clock and the next event's id, where a snapshot is written as records.
     Clock { now: Nanos, next_event: EventId },
 
+    /// The machine is this entity of the game.
+    Identity { entity: Entity },
+    /// Who gives the inputs that follow, up to the next `By` or the `End`. Inputs between calls are the game's.
+    ///
+    /// The inputs are `Set`, `Weight`, `Requested` and `Sent`. It also precedes an `Answered` that comes from code.
+    By { origin: Origin },
     /// A variable changed.
-    Set { var: VarId, value: Packed },
+    Set { var: VarId, value: Value },
     /// A layer's weight changed.
     Weight { layer: StateId, weight: f32 },
     /// Code asks for a transition in the next step. A forced one ranks as global.
@@ -33,10 +45,12 @@ pub enum Record {
     /// The debugger, not the game, causes the next `Set`, `Sent` or `Requested`.
     Intervened,
 
-    /// An event is born. A raised one is offered in the chain, any other in the next step.
+    /// An event is created. A raised one is offered in the chain, any other in the next step.
     Sent { id: EventId, kind: EventKind, raised: bool },
     /// A field of the event just sent.
-    Field { name: Symbol, value: Packed },
+    Field { name: Symbol, value: Value },
+    /// Who sent the event just sent. `message` is its number at the sender, or 0 if the sender's machine did not record it.
+    Sender { entity: Entity, message: MessageNo },
     /// The event just sent waits for `delay`.
     Scheduled { delay: Nanos, key: Option<Symbol> },
     /// An event starts on its route. What follows concerns it, up to the next offer or verdict.
@@ -50,7 +64,7 @@ pub enum Record {
     Released { id: EventId },
     /// The event stays queued for the next step.
     Kept { id: EventId, why: Wait },
-    /// The event's life is over.
+    /// The event is finished with.
     Settled { id: EventId, fate: Fate },
 
     /// The guard of a rule for the offered event, or for a due timer, was false.
@@ -58,11 +72,11 @@ pub enum Record {
     /// A pop was passed over, as the stack has nothing for it.
     NothingToPop { rule: RuleId },
     /// A value that the guard about to be `Checked` looked at.
-    Reading { label: Symbol, value: Packed },
+    Reading { label: Symbol, value: Value },
     /// What the last reading was compared with.
-    Threshold { cmp: Cmp, value: Packed },
+    Threshold { cmp: Cmp, value: Value },
     /// A guard in code answered.
-    Checked { guard: Symbol, holds: bool },
+    Checked { guard: Symbol, holds: bool, asker: Asker },
 
     /// A rule becomes a candidate.
     Proposed { no: CandidateNo, rule: RuleId },
@@ -81,7 +95,7 @@ pub enum Record {
     Called { action: Symbol },
     /// A state is entered. Its time counts from `early` before now.
     Enter { state: StateId, early: Nanos },
-    /// A state without an `initial` continued to its first child. Told once for each rule.
+    /// A state without an `initial` continued to its first child. Recorded once for each rule.
     FellBack { rule: Option<RuleId>, state: StateId },
     /// The chain was cut off. The rules that went round follow.
     Looped,
@@ -109,7 +123,64 @@ pub enum Record {
     ExpectedRoute { id: EventId, state: StateId },
 }
 
-const _: () = assert!(size_of::<Record>() == 16);
+/// Calls the macro `$then` with a row for each kind of [`Record`]: its tag in a trace, its word in JSON Lines,
+/// and its fields with their keys. Everything that stores or checks records is generated from this table.
+#[doc(hidden)]
+#[macro_export]
+macro_rules! with_records {
+    ($then:ident) => {
+        $then! {
+            8 "start" Start {}
+            9 "tick" Tick { dt "dt_ns" }
+            10 "step" Step {}
+            11 "stop" Stop {}
+            12 "done" Done {}
+            13 "clock" Clock { now "now_ns", next_event "next_event" }
+            14 "set" Set { var "var", value "value" }
+            15 "weight" Weight { layer "layer", weight "weight" }
+            16 "requested" Requested { source "source", target "target", forced "forced" }
+            17 "intervened" Intervened {}
+            18 "sent" Sent { id "id", kind "event", raised "raised" }
+            19 "field" Field { name "name", value "value" }
+            20 "scheduled" Scheduled { delay "delay_ns", key "key" }
+            21 "offered" Offered { id "id" }
+            22 "answered" Answered { state "state", answer "answer" }
+            23 "held" Held { id "id", holder "holder" }
+            24 "released" Released { id "id" }
+            25 "kept" Kept { id "id", why "why" }
+            26 "settled" Settled { id "id", fate "fate" }
+            27 "refused" Refused { rule "rule" }
+            28 "nothing_to_pop" NothingToPop { rule "rule" }
+            29 "reading" Reading { label "name", value "value" }
+            30 "threshold" Threshold { cmp "op", value "value" }
+            31 "checked" Checked { guard "guard", holds "holds", asker "asker" }
+            32 "proposed" Proposed { no "candidate", rule "rule" }
+            33 "considered" Considered { no "candidate", source "source", target "target", forced "forced" }
+            34 "won" Won { no "candidate" }
+            35 "lost" Lost { no "candidate", why "why" }
+            36 "spent" Spent { state "state", timer "timer" }
+            37 "exit" Exit { state "state" }
+            38 "called" Called { action "action" }
+            39 "enter" Enter { state "state", early "early_ns" }
+            40 "fell_back" FellBack { rule "rule", state "state" }
+            41 "looped" Looped {}
+            42 "cycle" Cycle { rule "rule" }
+            43 "remembered" Remembered { parent "parent", leaf "leaf", first "first" }
+            44 "pushed" Pushed { domain "domain" }
+            45 "stacked" Stacked { leaf "leaf" }
+            46 "unstacked" Unstacked { index "index", popped "popped" }
+            47 "fade" Fade { domain "domain", duration "duration_ns" }
+            48 "fading" Fading { leaf "leaf", share "share" }
+            49 "node" Node { node "node", status "status", memory "memory" }
+            50 "expected" Expected { state "state", within "within" }
+            51 "expected_route" ExpectedRoute { id "id", state "state" }
+            52 "return" End {}
+            53 "by" By { origin "origin" }
+            54 "identity" Identity { entity "entity" }
+            55 "sender" Sender { entity "entity", message "message" }
+        }
+    };
+}
 
 impl Record {
     /// Whether a step begins here. Candidates are numbered afresh in each.
@@ -131,6 +202,7 @@ pub enum Answer {
 
 /// Why an event stays queued.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
 pub enum Wait {
     /// A lock stopped its candidate.
     Lock,
@@ -140,6 +212,7 @@ pub enum Wait {
 
 /// How an event ended.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[non_exhaustive]
 pub enum Fate {
     /// A rule or code took it, and had its effect.
     Consumed,
@@ -163,6 +236,7 @@ pub enum Fate {
 
 /// Why a candidate lost.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
 pub enum Loss {
     /// It would exit a state that this earlier winner exits.
     Outranked(CandidateNo),

@@ -1,5 +1,5 @@
 use crate::expr::Env;
-use crate::memory::{Life, Memory, NodeMemory, Place, Request};
+use crate::memory::{EventPlace, Life, Memory, NodeMemory, Request, Sender};
 use crate::{Chart, EventId, Nanos, NodeId, Record, StateId, Symbol, VarId, Wait, blend};
 
 /// A whole machine at one moment, as plain data: for rollback, keyframes and replay.
@@ -28,7 +28,7 @@ impl Snapshot {
         Self { active: Vec::new(), memory: Memory::new(chart) }
     }
 
-    /// Makes the change that `record` tells of. Its ids must be ones that `chart` has.
+    /// Makes the change that `record` describes. Its ids must be ones that `chart` has.
     #[inline(always)]
     pub fn apply(&mut self, chart: &Chart, record: Record) {
         match record {
@@ -107,62 +107,70 @@ impl Snapshot {
         SnapshotEnv { snapshot: self, chart, state, event, guards }
     }
 
-    /// Tells the snapshot as the records that turn a [new](Self::new) one into it.
-    pub fn restate(&self, mut tell: impl FnMut(Record)) {
+    /// Gives the records that turn a [new](Self::new) snapshot into this one.
+    pub fn to_records(&self, mut emit: impl FnMut(Record)) {
         let memory = &self.memory;
         let clock = |now| Record::Clock { now, next_event: memory.next_event };
         for event in &memory.events {
             let id = event.id;
-            tell(clock(event.born));
-            tell(Record::Sent { id, kind: event.kind, raised: event.place == Place::Raised });
-            memory.fields_of(id).for_each(|(name, value)| tell(Record::Field { name, value: value.into() }));
+            emit(clock(event.born));
+            emit(Record::Sent { id, kind: event.kind, raised: event.place == EventPlace::Raised });
+            memory.fields_of(id).for_each(|(name, value)| emit(Record::Field { name, value }));
+            if let Some(Sender { entity, message }) = event.sender {
+                emit(Record::Sender { entity, message });
+            }
             match event.place {
-                Place::Queued { carried: false } | Place::Raised => {}
-                Place::Queued { carried: true } => tell(Record::Kept { id, why: Wait::Behind }),
-                Place::Scheduled { due, key } => tell(Record::Scheduled { delay: due - event.born, key }),
-                Place::Held { holder, since } => {
-                    [clock(since), Record::Held { id, holder }].into_iter().for_each(&mut tell)
+                EventPlace::Queued { carried: false } | EventPlace::Raised => {}
+                EventPlace::Queued { carried: true } => emit(Record::Kept { id, why: Wait::Behind }),
+                EventPlace::Scheduled { due, key } => emit(Record::Scheduled { delay: due - event.born, key }),
+                EventPlace::Held { holder, since } => {
+                    [clock(since), Record::Held { id, holder }].into_iter().for_each(&mut emit)
                 }
-                Place::Released { since } => [clock(since), Record::Released { id }].into_iter().for_each(&mut tell),
+                EventPlace::Released { since } => {
+                    [clock(since), Record::Released { id }].into_iter().for_each(&mut emit)
+                }
             }
         }
         for fade in &memory.fades {
-            tell(clock(fade.start));
-            tell(Record::Fade { domain: fade.domain, duration: fade.duration });
-            fade.outgoing.iter().for_each(|&(leaf, share)| tell(Record::Fading { leaf, share }));
+            emit(clock(fade.start));
+            emit(Record::Fade { domain: fade.domain, duration: fade.duration });
+            fade.outgoing.iter().for_each(|&(leaf, share)| emit(Record::Fading { leaf, share }));
         }
-        tell(clock(memory.now));
+        emit(clock(memory.now));
+        if let Some(entity) = memory.entity {
+            emit(Record::Identity { entity });
+        }
         match memory.life {
             Life::New => {}
-            Life::Running => tell(Record::Start),
-            Life::Done => tell(Record::Done),
-            Life::Stopped => tell(Record::Stop),
+            Life::Running => emit(Record::Start),
+            Life::Done => emit(Record::Done),
+            Life::Stopped => emit(Record::Stop),
         }
         for &Active { state, since, spent } in &self.active {
-            tell(Record::Enter { state, early: memory.now - since });
+            emit(Record::Enter { state, early: memory.now - since });
             let timers = (0..(u32::BITS - spent.leading_zeros()) as u8).filter(|timer| spent >> timer & 1 == 1);
-            timers.for_each(|timer| tell(Record::Spent { state, timer }));
+            timers.for_each(|timer| emit(Record::Spent { state, timer }));
         }
         for (index, &value) in memory.vars.iter().enumerate() {
-            tell(Record::Set { var: VarId::at(index), value: value.into() });
+            emit(Record::Set { var: VarId::at(index), value });
         }
         for &Request { source, target, forced } in &memory.requests {
-            tell(Record::Requested { source, target, forced });
+            emit(Record::Requested { source, target, forced });
         }
         for (parent, leaves) in &memory.history {
             for (index, &leaf) in leaves.iter().enumerate() {
-                tell(Record::Remembered { parent: *parent, leaf, first: index == 0 });
+                emit(Record::Remembered { parent: *parent, leaf, first: index == 0 });
             }
         }
         for (domain, leaves) in &memory.stack {
-            tell(Record::Pushed { domain: *domain });
-            leaves.iter().for_each(|&leaf| tell(Record::Stacked { leaf }));
+            emit(Record::Pushed { domain: *domain });
+            leaves.iter().for_each(|&leaf| emit(Record::Stacked { leaf }));
         }
-        memory.weights.iter().for_each(|&(layer, weight)| tell(Record::Weight { layer, weight }));
+        memory.weights.iter().for_each(|&(layer, weight)| emit(Record::Weight { layer, weight }));
         for (index, node) in memory.nodes.iter().enumerate().filter(|(_, node)| **node != NodeMemory::default()) {
-            tell(Record::Node { node: NodeId::at(index), status: node.status, memory: node.memory });
+            emit(Record::Node { node: NodeId::at(index), status: node.status, memory: node.memory });
         }
-        memory.warned.iter().for_each(|&rule| tell(Record::FellBack { rule, state: StateId::ROOT }));
+        memory.warned.iter().for_each(|&rule| emit(Record::FellBack { rule, state: StateId::ROOT }));
     }
 }
 

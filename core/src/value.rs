@@ -8,6 +8,7 @@ use crate::{Symbol, VarId};
 
 /// The type of a variable, a field or an expression.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
 pub enum Type {
     /// `true` or `false`.
     Bool,
@@ -43,7 +44,7 @@ impl fmt::Display for Type {
 }
 
 /// A value in a running machine. [`Chart::literal`](crate::Chart::literal) makes it printable.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug)]
 #[allow(missing_docs)]
 pub enum Value {
     Bool(bool),
@@ -81,15 +82,6 @@ impl Value {
         matches!(self, Self::Bool(true))
     }
 
-    /// Whether both have the same type and bits, so that a NaN is itself.
-    #[inline(always)]
-    pub(crate) fn is_same(self, other: Self) -> bool {
-        match (self, other) {
-            (Self::Float(one), Self::Float(other)) => one.to_bits() == other.to_bits(),
-            _ => self == other,
-        }
-    }
-
     /// Turns an integer into a float where a float is wanted.
     #[inline]
     pub(crate) fn widened(self, ty: Type) -> Self {
@@ -100,47 +92,21 @@ impl Value {
     }
 }
 
-/// A [`Value`] with less padding, which keeps a [`Record`](crate::Record) at 16 bytes.
-/// Two are equal if their bits are, so a NaN equals itself.
-#[derive(Clone, Copy, PartialEq, Eq)]
-#[repr(C, packed(4))] // The bits are then the second word of a record. Astride two, copying them stalls.
-pub struct Packed {
-    ty: Type,
-    bits: u64,
-}
-
-impl From<Value> for Packed {
-    #[inline]
-    fn from(value: Value) -> Self {
-        let bits = match value {
-            Value::Bool(value) => u64::from(value),
-            Value::Int(value) => value as u64,
-            Value::Float(value) => value.to_bits(),
-            Value::Symbol(symbol) => u64::from(symbol.0),
-        };
-        Self { ty: value.ty(), bits }
-    }
-}
-
-impl Packed {
-    /// The value that was packed.
-    #[inline]
-    pub fn get(self) -> Value {
-        let bits = self.bits;
-        match self.ty {
-            Type::Bool => Value::Bool(bits != 0),
-            Type::Int => Value::Int(bits as i64),
-            Type::Float => Value::Float(f64::from_bits(bits)),
-            Type::Symbol => Value::Symbol(Symbol(bits as u16)),
+/// Equality is of type and bits, so a NaN equals itself. Guards compare with [`Cmp::holds`](crate::Cmp::holds) instead.
+impl PartialEq for Value {
+    #[inline(always)]
+    fn eq(&self, other: &Self) -> bool {
+        match (*self, *other) {
+            (Self::Bool(one), Self::Bool(other)) => one == other,
+            (Self::Int(one), Self::Int(other)) => one == other,
+            (Self::Float(one), Self::Float(other)) => one.to_bits() == other.to_bits(),
+            (Self::Symbol(one), Self::Symbol(other)) => one == other,
+            _ => false,
         }
     }
 }
 
-impl fmt::Debug for Packed {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.get().fmt(f)
-    }
-}
+impl Eq for Value {}
 
 /// A value that stands without a chart, because a symbol is spelled out.
 #[derive(Clone, Debug, PartialEq)]
@@ -202,10 +168,8 @@ mod any_float {
     }
 
     pub fn serialize<S: Serializer>(value: &f64, to: S) -> Result<S::Ok, S::Error> {
-        match value.is_finite() {
-            true => Float::Finite(*value).serialize(to),
-            false => Float::Spelled { float: value.to_string() }.serialize(to),
-        }
+        if value.is_finite() { Float::Finite(*value) } else { Float::Spelled { float: value.to_string() } }
+            .serialize(to)
     }
 
     pub fn deserialize<'de, D: Deserializer<'de>>(from: D) -> Result<f64, D::Error> {

@@ -8,8 +8,9 @@ mod random;
 use std::sync::LazyLock;
 
 use statescope_core::{Machine, ms};
-use statescope_recorder::format::{Block, Charts, Header, Kind, Piece, Replay, Splitter};
-use statescope_recorder::{Options, Recorder, Transitions, Watch, When};
+use statescope_trace::format::{Block, Charts, Header, BlockKind, Chunk, Decoder, Splitter};
+use statescope_recorder::{Options, Recorder};
+use statescope_trace::{Transitions, BreakpointWatcher, When};
 
 type Trace = Vec<(Header, Vec<u8>)>;
 
@@ -44,8 +45,8 @@ fn split(bytes: &[u8], piece: usize, mut found: impl FnMut(Block)) {
             Some(part) => splitter.feed(part),
             None => splitter.end(),
         }
-        while let Ok(Some(piece)) = splitter.next_piece() {
-            if let Piece::Block(block) = piece {
+        while let Ok(Some(piece)) = splitter.next_chunk() {
+            if let Chunk::Block(block) = piece {
                 found(block);
             }
         }
@@ -69,7 +70,7 @@ fn edited(mut trace: Trace, edits: &[[u8; 5]]) -> Vec<u8> {
                 .skip(within)
                 .find(|old| old.is_ascii_digit())
                 .map_or((), |old| *old = b'0' + byte % 10),
-            12 => (header.number, header.index, header.kind) = (low.into(), high.into(), Kind(u16::from(byte % 4))),
+            12 => (header.number, header.index, header.kind) = (low.into(), high.into(), BlockKind(u16::from(byte % 4))),
             13 => (header.first.0, header.last.0) = (low.into(), u64::MAX >> (byte % 64)),
             14 => trace.swap(which, at % count),
             _ => late.push((at, byte)),
@@ -89,9 +90,9 @@ libfuzzer_sys::fuzz_target!(|input: &[u8]| {
         edited(trace, rest.as_chunks().0)
     } else {
         // Or the input is the operations of a block of its own, after the real first one, with zeros for numbers.
-        let first = trace.iter().position(|(header, ..)| header.kind == Kind::DATA).unwrap();
+        let first = trace.iter().position(|(header, ..)| header.kind == BlockKind::DATA).unwrap();
         trace.truncate(first + 1);
-        let header = Header { number: 1, index: 1, last: statescope_recorder::Frame(u64::MAX), ..trace[first].0 };
+        let header = Header { number: 1, index: 1, last: statescope_trace::Frame(u64::MAX), ..trace[first].0 };
         let lengths = [rest.len() as u8 | 0x80, (rest.len() >> 7) as u8, 4, 100];
         trace.push((header, [&lengths[..], rest, &[1, 2, 1, 0], &[0; 100]].concat()));
         edited(trace, &[])
@@ -99,9 +100,9 @@ libfuzzer_sys::fuzz_target!(|input: &[u8]| {
 
     let kinds =
         [When::Enter("s1".into()), When::Event("a".into()), When::Condition("n > 2".into()), When::MissedExpectation];
-    let mut watch = Watch::new(kinds.map(Into::into).to_vec());
+    let mut watch = BreakpointWatcher::new(kinds.map(Into::into).to_vec());
     let mut transitions = Transitions::new(|transition| drop(transition.to_string()));
-    let (mut charts, mut replay, mut visitor) = (Charts::default(), Replay::default(), (&mut watch, &mut transitions));
+    let (mut charts, mut replay, mut visitor) = (Charts::default(), Decoder::default(), (&mut watch, &mut transitions));
     split(&bytes, 64 + usize::from(*piece), |block| _ = replay.read(&block, &mut charts, &mut visitor));
     replay.finish(&mut visitor);
     replay.world().machines().for_each(|machine| drop(machine.snapshot.blend(&machine.chart)));

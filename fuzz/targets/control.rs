@@ -9,7 +9,8 @@ mod game;
 use std::sync::{LazyLock, Mutex};
 
 use statescope_recorder::live::{Command, Link, LinkEvent};
-use statescope_recorder::{MachineId, Options, Recorder, Serve};
+use statescope_recorder::{Options, Recorder, Serve};
+use statescope_trace::{MachineId};
 
 static SESSION: LazyLock<Mutex<(game::Game, Link)>> = LazyLock::new(|| {
     let recorder = Recorder::with(Options { ring_bytes: 1 << 20, ..Options::default() });

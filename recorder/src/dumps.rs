@@ -12,7 +12,8 @@ use crate::error::Errors;
 use crate::history::History;
 use crate::recorder::clip;
 use crate::worker::{self, Jobs};
-use crate::{Breakpoint, Error, Frame, Watch, World, spawn};
+use crate::{Error, spawn};
+use statescope_trace::{Breakpoint, BreakpointWatcher, Frame, World};
 
 const PREFIX: &str = "dump-";
 const EXTENSION: &str = ".sstrace";
@@ -92,7 +93,7 @@ fn dump_time(name: &str) -> Option<u128> {
 
 /// The worker's part: it watches for the triggers, and has a thread write their dumps.
 pub(crate) struct Triggers {
-    pub watch: Watch,
+    pub watch: BreakpointWatcher,
     dumps: Arc<Dumps>,
     /// By trigger, the first frame in which it may dump.
     rested: Vec<Frame>,
@@ -116,7 +117,8 @@ impl Triggers {
                 }
             }
         })?;
-        let (watch, rested) = (Watch::starting_at(dumps.triggers.clone(), world), vec![Frame(0); dumps.triggers.len()]);
+        let (watch, rested) =
+            (BreakpointWatcher::starting_at(dumps.triggers.clone(), world), vec![Frame(0); dumps.triggers.len()]);
         Ok(Self { watch, dumps, rested, histories, writing, errors })
     }
 

@@ -3,7 +3,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
 use std::{fmt, io};
 
-use crate::format::FormatError;
+use statescope_trace::format::FormatError;
 
 /// Why the recorder could not do something. None of these stops the game or the ring.
 #[derive(thiserror::Error)]

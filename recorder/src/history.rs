@@ -3,8 +3,9 @@ use std::io::{self, BufWriter, Write};
 use std::path::Path;
 use std::sync::Arc;
 
-use crate::format::{Block, BlockWriter, Charts, Replay, RunInfo};
-use crate::{Error, Frame, Transition, Transitions};
+use crate::Error;
+use statescope_trace::format::{Block, BlockWriter, Charts, Decoder, RunInfo};
+use statescope_trace::{Frame, Transition, Transitions};
 
 /// The ring at one moment. It shares the ring's blocks.
 #[derive(Clone, Debug)]
@@ -55,7 +56,7 @@ impl History {
                     last.drain(..last.len().saturating_sub(count));
                 }
             });
-            let (mut charts, mut replay) = (Charts::default(), Replay::default());
+            let (mut charts, mut replay) = (Charts::default(), Decoder::default());
             for block in self.segments[start..].iter().flat_map(|segment| segment.iter()) {
                 // This process wrote them, so they can be read.
                 _ = replay.read(block, &mut charts, &mut transitions);

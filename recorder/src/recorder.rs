@@ -12,11 +12,12 @@ use statescope_core::Nanos;
 
 use crate::dumps::Triggers;
 use crate::error::Errors;
-use crate::format::RunInfo;
 use crate::history::{History, create_new};
 use crate::queue::Queue;
 use crate::worker::{Jobs, Journal, Unwritten};
-use crate::{Dumps, Error, Frame, MachineId, Options, Tap, Transition};
+use crate::{Dumps, Error, Options, Tap};
+use statescope_trace::format::RunInfo;
+use statescope_trace::{Frame, MachineId, Transition};
 
 /// How long `flush` and `close` wait for a disk, unless the recorder is lossless.
 const DISK_PATIENCE: Duration = Duration::from_secs(5);

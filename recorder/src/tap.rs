@@ -1,10 +1,10 @@
 use std::fmt;
 use std::sync::Arc;
 
-use statescope_core::{Bookmark, Chart, Course, Observer, Record, Snapshot};
+use statescope_core::{Chart, Observer, Record, Snapshot};
 
-use crate::MachineId;
 use crate::queue::{self, Entry, Parcel, Position, Queue, Speaker, Stamp};
+use statescope_trace::{MachineId, SnapshotReason};
 
 /// The turn of a tap that must not write.
 const MUTE: Position = Position::NOWHERE;
@@ -14,6 +14,8 @@ pub struct Tap {
     /// Its latest. It may add to that turn for as long as nothing else is written on the thread.
     turn: Position,
     speaker: Speaker,
+    /// Why its next snapshot is written.
+    reason: SnapshotReason,
     queue: Option<Arc<Queue>>,
     #[cfg(feature = "live")]
     mail_read: u32,
@@ -34,6 +36,7 @@ impl Tap {
         Self {
             turn: MUTE,
             speaker: Speaker { stamp: Stamp(Stamp::UNSTATED), machine: MachineId::default(), turns: 0 },
+            reason: SnapshotReason::Attached,
             queue: None,
             #[cfg(feature = "live")]
             mail_read: 0,
@@ -57,9 +60,14 @@ impl Tap {
         self.mute();
         let (Some(queue), Some(name), true) = (&self.queue, &self.name, stamp.is_open()) else { return };
         let after_gap = stamp.epoch() != self.speaker.stamp.epoch();
-        match queue.wrap(|| Parcel::Arrival { name: Arc::clone(name), chart: Arc::clone(chart), snapshot: snapshot() })
-        {
+        match queue.wrap(|| Parcel::Arrival {
+            name: Arc::clone(name),
+            chart: Arc::clone(chart),
+            snapshot: snapshot(),
+            reason: self.reason,
+        }) {
             Some(arrival) => {
+                self.reason = SnapshotReason::Resumed;
                 (self.speaker.stamp, self.speaker.turns) = (stamp, if after_gap { 0 } else { self.speaker.turns });
                 self.take_turn(Entry::PARCEL, Some(arrival));
             }
@@ -100,20 +108,6 @@ impl Observer for Tap {
     }
 
     #[cfg_attr(not(debug_assertions), inline(always))]
-    fn set_out<const N: usize>(&mut self, course: Course, _: [Record; N]) -> Bookmark {
-        Bookmark(if self.turn == MUTE { Position::NOWHERE } else { self.write(Entry::course(course, N as u8)) }.0)
-    }
-
-    #[cfg_attr(not(debug_assertions), inline(always))]
-    fn go_on<const N: usize>(&mut self, Bookmark(course): Bookmark, records: [Record; N]) {
-        if Position(course) != Position::NOWHERE && !queue::continue_course(Position(course), N) {
-            for record in records {
-                self.record(record);
-            }
-        }
-    }
-
-    #[cfg_attr(not(debug_assertions), inline(always))]
     fn begin(&mut self, chart: &Arc<Chart>, snapshot: impl FnOnce() -> Snapshot) {
         let Some(queue) = &self.queue else { return };
         match queue.stamp() {
@@ -127,6 +121,7 @@ impl Observer for Tap {
     }
 
     fn restored(&mut self) {
+        self.reason = SnapshotReason::Loaded;
         self.mute();
     }
 

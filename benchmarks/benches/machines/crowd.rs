@@ -5,7 +5,7 @@ use std::fmt::Debug;
 use arena::FRAME;
 use benchmarks::{Amount, Target, median, race, report, time};
 use statescope_recorder::Recorder;
-use statescope_recorder::format::{Piece, Splitter};
+use statescope_trace::format::{Chunk, Splitter};
 
 use crate::measured::Measured;
 use crate::{bare, by_hand, demo};
@@ -81,8 +81,8 @@ pub fn keyframes() {
     let (mut bytes, mut splitter) = (Vec::new(), Splitter::default());
     measured.recorder.dump_into(&mut bytes).unwrap();
     splitter.feed(&bytes);
-    let keyed = std::iter::from_fn(|| splitter.next_piece().unwrap()).filter_map(|piece| match piece {
-        Piece::Block(block) if block.header().begins_segment() => (block.header().first.0 as usize).checked_sub(1),
+    let keyed = std::iter::from_fn(|| splitter.next_chunk().unwrap()).filter_map(|piece| match piece {
+        Chunk::Block(block) if block.header().begins_segment() => (block.header().first.0 as usize).checked_sub(1),
         _ => None,
     });
     let keyed = median(keyed.map(|index| times[index]).collect());

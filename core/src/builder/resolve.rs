@@ -28,7 +28,7 @@ impl State {
         }
         merge_declarations(&mut def, fields);
 
-        let mut chart = Chart::outline(def)?;
+        let mut chart = Chart::tree_only(def)?;
         let mut problems = Vec::new();
         for (index, initial) in initials.iter().enumerate() {
             let state = StateId::at(index);

@@ -1,6 +1,6 @@
 //! The names for which a chart needs code.
 
-use super::logic::Act;
+use super::logic::CompiledAction;
 use super::{Chart, NodeOp};
 use crate::expr::Expr;
 use crate::{StateId, Symbol};
@@ -33,19 +33,19 @@ impl Chart {
         fn in_expr(expr: &Expr, state: StateId, uses: &mut Vec<CodeUse>) {
             uses.extend(expr.guards().map(|name| CodeUse { role: Role::Guard, name, state }));
         }
-        fn in_actions(actions: &[Act], state: StateId, uses: &mut Vec<CodeUse>) {
+        fn in_actions(actions: &[CompiledAction], state: StateId, uses: &mut Vec<CodeUse>) {
             for action in actions {
                 match action {
-                    Act::Call(name) => uses.push(CodeUse { role: Role::Action, name: *name, state }),
-                    Act::Set(_, expr) => in_expr(expr, state, uses),
-                    Act::If { branches, otherwise } => {
+                    CompiledAction::Call(name) => uses.push(CodeUse { role: Role::Action, name: *name, state }),
+                    CompiledAction::Set(_, expr) => in_expr(expr, state, uses),
+                    CompiledAction::If { branches, otherwise } => {
                         for (test, actions) in branches {
                             in_expr(test, state, uses);
                             in_actions(actions, state, uses);
                         }
                         in_actions(otherwise, state, uses);
                     }
-                    Act::Raise(_) | Act::Send { .. } | Act::Cancel(_) => {}
+                    CompiledAction::Raise(_) | CompiledAction::Send { .. } | CompiledAction::Cancel(_) => {}
                 }
             }
         }

@@ -4,12 +4,12 @@ use std::cmp::Reverse;
 use std::sync::Arc;
 
 use super::Chart;
-use super::logic::{Act, Motion, NodeOp, Rank, RuleLogic, StateLogic, Timer, TreeNode};
-use super::routes::Routes;
+use super::logic::{CompiledAction, DomainKind, NodeOp, Rank, RuleLogic, StateLogic, Timer, TreeNode};
+
 use crate::def::{Action, EventDef, Node, NodeKind, RuleDef, StackOp, StateKind, Trigger};
 use crate::error::{brief, over_limit};
 use crate::expr::{Expr, Scope};
-use crate::names::Names;
+use crate::names::NameTable;
 use crate::{BuildError, EventKind, NodeId, Problem, RuleId, StateId, Symbol, Type, limits};
 
 impl Chart {
@@ -52,14 +52,14 @@ impl Chart {
         self.list_rules()?;
         self.precompute();
         self.list_handlers();
-        self.routes = Routes::new(&self);
+
         Ok(Arc::new(self))
     }
 
     /// Numbers the names that the definition lists, in its order.
     fn declare(&mut self) -> Result<(), Problem> {
-        fn distinct<'a>(what: &str, names: impl Iterator<Item = &'a String>) -> Result<Names, Problem> {
-            let mut numbered = Names::default();
+        fn distinct<'a>(what: &str, names: impl Iterator<Item = &'a String>) -> Result<NameTable, Problem> {
+            let mut numbered = NameTable::default();
             for (index, name) in names.enumerate() {
                 if add(&mut numbered, name)? != index {
                     return Err(Problem::new(format!("the {what} {name:?} is declared twice")));
@@ -72,7 +72,7 @@ impl Chart {
         self.events = distinct("event", def.events.iter().map(|event| &event.name))?;
         self.guards = distinct("guard", def.guards.iter())?;
         self.symbols = distinct("symbol", def.symbols.iter())?;
-        if let Some(name) = def.guards.iter().find(|name| self.vars.known(name).is_some()) {
+        if let Some(name) = def.guards.iter().find(|name| self.vars.fixed_number(name).is_some()) {
             return Err(Problem::new(format!("{name:?} is both a variable and a guard")).help("rename one of them"));
         }
 
@@ -115,15 +115,15 @@ impl Chart {
     }
 }
 
-fn add(names: &mut Names, name: &str) -> Result<usize, Problem> {
+fn add(names: &mut NameTable, name: &str) -> Result<usize, Problem> {
     let number = names.add(name);
     over_limit("names", number + 1, limits::NAMES).map(|()| number)
 }
 
 struct Compiler<'a> {
     chart: &'a Chart,
-    events: Names,
-    symbols: Names,
+    events: NameTable,
+    symbols: NameTable,
     nodes: Vec<TreeNode>,
 }
 
@@ -188,11 +188,11 @@ impl Compiler<'_> {
             id,
             source: rule.source,
             rank: Rank::new(rule.global, rule.priority, chart.order(rule.source)),
-            motion: match rule.stack {
-                Some(StackOp::Pop) => Motion::Pop,
-                _ if rule.targets.is_empty() => Motion::Stay,
-                _ if rule.targets.iter().any(|&target| chart.is_history(target)) => Motion::ToHistory,
-                _ => Motion::Within(chart.domain(rule.source, &rule.targets, rule.reenter)),
+            domain_kind: match rule.stack {
+                Some(StackOp::Pop) => DomainKind::Pop,
+                _ if rule.targets.is_empty() => DomainKind::Stay,
+                _ if rule.targets.iter().any(|&target| chart.is_history(target)) => DomainKind::ToHistory,
+                _ => DomainKind::Within(chart.domain(rule.source, &rule.targets, rule.reenter)),
             },
             stack: rule.stack,
             entries: None,
@@ -203,26 +203,29 @@ impl Compiler<'_> {
         })
     }
 
-    fn actions(&mut self, actions: &[Action], site: Site<'_>, depth: usize) -> Result<Box<[Act]>, Problem> {
+    fn actions(&mut self, actions: &[Action], site: Site<'_>, depth: usize) -> Result<Box<[CompiledAction]>, Problem> {
         over_limit("`if` actions inside each other", depth, limits::NESTING)?;
         actions.iter().map(|action| self.action(action, site, depth)).collect()
     }
 
-    fn action(&mut self, action: &Action, site: Site<'_>, depth: usize) -> Result<Act, Problem> {
+    fn action(&mut self, action: &Action, site: Site<'_>, depth: usize) -> Result<CompiledAction, Problem> {
         Ok(match action {
-            Action::Call(name) => Act::Call(self.symbol(name)?),
-            Action::Raise(event) => Act::Raise(self.event(event)?),
+            Action::Call(name) => CompiledAction::Call(self.symbol(name)?),
+            Action::Raise(event) => CompiledAction::Raise(self.event(event)?),
             Action::Set { var: name, to } => {
                 let var = self.chart.find_var(name)?;
                 let value = self.expr(to, self.chart.var_type(var), site);
-                Act::Set(var, value.map_err(|problem| problem.within(format_args!("`{name} = {}`", brief(to))))?)
+                CompiledAction::Set(
+                    var,
+                    value.map_err(|problem| problem.within(format_args!("`{name} = {}`", brief(to))))?,
+                )
             }
-            Action::Send { event, delay, id } => Act::Send {
+            Action::Send { event, delay, id } => CompiledAction::Send {
                 kind: self.event(event)?,
                 delay: *delay,
                 key: id.as_ref().map(|id| self.symbol(id)).transpose()?,
             },
-            Action::Cancel(id) => Act::Cancel(self.symbol(id)?),
+            Action::Cancel(id) => CompiledAction::Cancel(self.symbol(id)?),
             Action::If { branches, otherwise } => {
                 let branches = branches.iter().map(|(test, actions)| {
                     let test = self
@@ -230,7 +233,7 @@ impl Compiler<'_> {
                         .map_err(|problem| problem.within(format_args!("`if {}`", brief(test))))?;
                     Ok((test, self.actions(actions, site, depth + 1)?))
                 });
-                Act::If {
+                CompiledAction::If {
                     branches: branches.collect::<Result<_, Problem>>()?,
                     otherwise: self.actions(otherwise, site, depth + 1)?,
                 }

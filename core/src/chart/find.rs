@@ -3,7 +3,7 @@
 use rustc_hash::FxHashSet;
 
 use super::Chart;
-use crate::{BuildError, Problem, StateId};
+use crate::{BuildError, Problem, ProblemKind, StateId};
 
 impl Chart {
     pub(super) fn index_names(&mut self) -> Result<(), BuildError> {
@@ -134,10 +134,12 @@ impl Chart {
         match (found.next(), found.next()) {
             (Some(state), None) => Ok(state),
             (Some(first), Some(second)) => Err(Problem::new(format!("{path:?} names more than one state"))
+                .with_kind(ProblemKind::AmbiguousName)
                 .help(format!("write more of the path, such as {:?} or {:?}", self.place(first), self.place(second)))),
             (None, _) => {
                 let last = path.rsplit('/').next().unwrap_or(path).trim();
-                let problem = Problem::new(format!("there is no state {path:?} in {}", self.name()));
+                let problem = Problem::new(format!("there is no state {path:?} in {}", self.name()))
+                    .with_kind(ProblemKind::UnknownName);
                 Err(match self.named(last) {
                     [state, ..] => problem.help(format!("did you mean {:?}?", self.place(*state))),
                     [] => problem.suggest(last, self.states()[1..].iter().map(|&state| self.state_name(state))),

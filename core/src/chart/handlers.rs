@@ -1,4 +1,4 @@
-//! What each state has to say to an event.
+//! What each state does with an event.
 
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
@@ -9,35 +9,35 @@ use crate::{EventKind, Nanos, RuleId, StateId};
 
 /// What rules match on: an event that the chart mentions, or one of the constants.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) struct Topic(u16);
+pub(crate) struct HandlerKey(u16);
 
-impl Topic {
+impl HandlerKey {
     /// Stands for `*` in a handler, and for an event that the chart does not mention in a look-up.
     const ANY: Self = Self(u16::MAX);
-    /// The nameless event that `always` rules take.
+    /// Stands for no event, for `always` rules.
     pub const ALWAYS: Self = Self(u16::MAX - 1);
 }
 
-/// All that one state does about one topic.
+/// All that one state does about one key.
 #[derive(Debug)]
 pub(crate) struct Handler {
-    topic: Topic,
+    key: HandlerKey,
     /// In the order in which they are tried.
     pub rules: Box<[RuleId]>,
     /// Whether the state holds the event, and then for how long.
     pub defer: Option<Option<Nanos>>,
 }
 
-/// One state's handlers, or the global ones, sorted by topic.
+/// One state's handlers, or the global ones, sorted by key.
 #[derive(Debug, Default)]
 pub(crate) struct Handlers(Box<[Handler]>);
 
 impl Handlers {
     #[inline]
-    pub fn get(&self, topic: Topic) -> Option<&Handler> {
-        match self.0.binary_search_by_key(&topic, |handler| handler.topic) {
+    pub fn get(&self, key: HandlerKey) -> Option<&Handler> {
+        match self.0.binary_search_by_key(&key, |handler| handler.key) {
             Ok(index) => Some(&self.0[index]),
-            Err(_) => self.0.last().filter(|handler| handler.topic == Topic::ANY && topic != Topic::ALWAYS),
+            Err(_) => self.0.last().filter(|handler| handler.key == HandlerKey::ANY && key != HandlerKey::ALWAYS),
         }
     }
 }
@@ -47,7 +47,7 @@ impl Chart {
         // By event, the events that a rule for it takes.
         let mut takes = vec![Vec::new(); self.events.fixed_len()];
         for (index, name) in self.events.iter().enumerate() {
-            self.heard_as(name).for_each(|heard| takes[heard].push(Topic(index as u16)));
+            self.matching_events(name).for_each(|matched| takes[matched].push(HandlerKey(index as u16)));
         }
         for index in 0..self.rows.len() {
             self.logic[index].handlers = self.handlers_of(StateId::at(index), false, &takes);
@@ -55,27 +55,27 @@ impl Chart {
         self.global_handlers = self.handlers_of(StateId::ROOT, true, &takes);
     }
 
-    fn handlers_of(&self, state: StateId, global: bool, takes: &[Vec<Topic>]) -> Handlers {
-        let topics = |name: &str| {
-            self.events.known(name).filter(|_| name != "*").map_or(&[Topic::ANY][..], |event| &takes[event])
+    fn handlers_of(&self, state: StateId, global: bool, takes: &[Vec<HandlerKey>]) -> Handlers {
+        let keys = |name: &str| {
+            self.events.fixed_number(name).filter(|_| name != "*").map_or(&[HandlerKey::ANY][..], |event| &takes[event])
         };
-        let mut lists: BTreeMap<Topic, (Vec<RuleId>, Option<Option<Nanos>>)> = BTreeMap::new();
+        let mut lists: BTreeMap<HandlerKey, (Vec<RuleId>, Option<Option<Nanos>>)> = BTreeMap::new();
         for &id in self.rules_of(state).iter().filter(|&&id| self.rule(id).global == global) {
-            let mut file = |topic| lists.entry(topic).or_default().0.push(id);
+            let mut file = |key| lists.entry(key).or_default().0.push(id);
             match &self.rule(id).trigger {
-                Trigger::On(names) => names.iter().flat_map(|name| topics(name)).copied().for_each(file),
-                Trigger::Done => self.logic[state.index()].done.iter().for_each(|done| file(Topic(done.0))),
-                Trigger::Always => file(Topic::ALWAYS),
+                Trigger::On(names) => names.iter().flat_map(|name| keys(name)).copied().for_each(file),
+                Trigger::Done => self.logic[state.index()].done.iter().for_each(|done| file(HandlerKey(done.0))),
+                Trigger::Always => file(HandlerKey::ALWAYS),
                 Trigger::After(_) | Trigger::When => {}
             }
         }
         for defer in self.state(state).defer.iter().filter(|_| !global) {
-            topics(&defer.event).iter().for_each(|&topic| lists.entry(topic).or_default().1 = Some(defer.limit));
+            keys(&defer.event).iter().for_each(|&key| lists.entry(key).or_default().1 = Some(defer.limit));
         }
 
-        let (any_rules, any_defer) = lists.get(&Topic::ANY).cloned().unwrap_or_default();
-        let handlers = lists.into_iter().map(|(topic, (mut rules, mut defer))| {
-            if topic < Topic::ALWAYS {
+        let (any_rules, any_defer) = lists.get(&HandlerKey::ANY).cloned().unwrap_or_default();
+        let handlers = lists.into_iter().map(|(key, (mut rules, mut defer))| {
+            if key < HandlerKey::ALWAYS {
                 rules.extend(&any_rules);
                 defer = defer.or(any_defer);
             }
@@ -84,31 +84,31 @@ impl Chart {
             }
             rules.dedup();
             rules.sort_by_key(|&rule| Reverse(self.rule(rule).priority));
-            Handler { topic, rules: rules.into(), defer }
+            Handler { key, rules: rules.into(), defer }
         });
         Handlers(handlers.collect())
     }
 
     /// The events whose rules take an event called `name`, the longest first.
-    fn heard_as(&self, name: &str) -> impl Iterator<Item = usize> {
+    fn matching_events(&self, name: &str) -> impl Iterator<Item = usize> {
         let by_prefix = self.def.matching == Matching::Prefix;
         let names = std::iter::successors(Some(name), move |name| Some(name.rsplit_once('.').filter(|_| by_prefix)?.0));
-        names.filter_map(|name| self.events.known(name))
+        names.filter_map(|name| self.events.fixed_number(name))
     }
 
     #[inline]
-    pub(crate) fn topic(&self, kind: EventKind) -> Topic {
-        if kind.index() < self.events.fixed_len() { Topic(kind.0) } else { self.late_topic(kind) }
+    pub(crate) fn handler_key(&self, kind: EventKind) -> HandlerKey {
+        if kind.index() < self.events.fixed_len() { HandlerKey(kind.0) } else { self.late_key(kind) }
     }
 
     #[cold]
-    fn late_topic(&self, kind: EventKind) -> Topic {
-        let heard = self.event_name(kind).and_then(|name| self.heard_as(name).next());
-        heard.map_or(Topic::ANY, |event| Topic(event as u16))
+    fn late_key(&self, kind: EventKind) -> HandlerKey {
+        let matched = self.event_name(kind).and_then(|name| self.matching_events(name).next());
+        matched.map_or(HandlerKey::ANY, |event| HandlerKey(event as u16))
     }
 
     pub(super) fn own_handler(&self, state: StateId, kind: EventKind) -> Option<&Handler> {
-        self.logic[state.index()].handlers.get(self.topic(kind))
+        self.logic[state.index()].handlers.get(self.handler_key(kind))
     }
 
     /// A state's rules for an event, in the order in which they are tried.
@@ -118,7 +118,7 @@ impl Chart {
 
     /// The global rules for an event, in the order in which they are tried.
     pub fn global_rules_for(&self, kind: EventKind) -> &[RuleId] {
-        self.global_handlers.get(self.topic(kind)).map_or(&[], |handler| &handler.rules)
+        self.global_handlers.get(self.handler_key(kind)).map_or(&[], |handler| &handler.rules)
     }
 
     /// How long `holder` may hold an event, if there is a limit.

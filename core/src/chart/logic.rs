@@ -1,17 +1,16 @@
 //! States, rules and behaviour trees with their names resolved and their expressions parsed.
 
-use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
 use super::handlers::Handlers;
-use super::plan::Entry;
+use super::plan::PlannedEntry;
 use crate::def::{NodeKind, StackOp};
 use crate::expr::Expr;
 use crate::{EventKind, Nanos, NodeId, RuleId, StateId, Symbol, VarId};
 
 /// Which parts of a step a chart needs at all.
 #[derive(Clone, Copy, Debug, Default)]
-pub(crate) struct Uses {
+pub(crate) struct Features {
     pub polls: bool,
     pub always: bool,
     pub global_events: bool,
@@ -22,15 +21,15 @@ pub(crate) struct Uses {
     /// Polled rules, timers or `always` rules: what a sleeping machine must watch for.
     pub watches: bool,
 
-    /// History, the stack or fades: what a hop must note before it exits anything.
+    /// History, the stack or fades: what a transition must record before it exits anything.
     pub memories: bool,
 }
 
 #[derive(Debug, Default)]
 pub(crate) struct StateLogic {
     pub handlers: Handlers,
-    pub entry: Box<[Act]>,
-    pub exit: Box<[Act]>,
+    pub entry: Box<[CompiledAction]>,
+    pub exit: Box<[CompiledAction]>,
     /// Shortest first.
     pub timers: Vec<Timer>,
     pub polls: Vec<RuleId>,
@@ -38,7 +37,7 @@ pub(crate) struct StateLogic {
     pub remembers: bool,
     /// What is raised when its children finish.
     pub done: Option<EventKind>,
-    pub initial_actions: Box<[Act]>,
+    pub initial_actions: Box<[CompiledAction]>,
     pub lock: Option<Expr>,
     pub rules: Vec<RuleId>,
     /// Its polled and `always` rules, global ones too.
@@ -56,21 +55,21 @@ pub(crate) struct RuleLogic {
     pub id: RuleId,
     pub source: StateId,
     pub rank: Rank,
-    pub motion: Motion,
+    pub domain_kind: DomainKind,
     pub stack: Option<StackOp>,
     /// Its entries, where no history can change them.
-    pub entries: Option<Arc<[Entry]>>,
+    pub entries: Option<Box<[PlannedEntry]>>,
     /// Whether it has its entries, and its exits involve no lock, history, stack or fade.
     pub direct: bool,
-    pub actions: Box<[Act]>,
+    pub actions: Box<[CompiledAction]>,
     pub guard: Option<Expr>,
-    /// Whether the log has heard that it falls back to a first child.
+    /// Whether it has been logged that it falls back to a first child.
     pub warned: AtomicBool,
 }
 
 /// How a rule's domain is found.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) enum Motion {
+pub(crate) enum DomainKind {
     /// It has no target.
     Stay,
     Within(StateId),
@@ -95,13 +94,13 @@ impl Rank {
 }
 
 #[derive(Debug)]
-pub(crate) enum Act {
+pub(crate) enum CompiledAction {
     Call(Symbol),
     Raise(EventKind),
     Set(VarId, Expr),
     Send { kind: EventKind, delay: Nanos, key: Option<Symbol> },
     Cancel(Symbol),
-    If { branches: Vec<(Expr, Box<[Act]>)>, otherwise: Box<[Act]> },
+    If { branches: Vec<(Expr, Box<[CompiledAction]>)>, otherwise: Box<[CompiledAction]> },
 }
 
 /// A node of a behaviour tree, as the chart runs it.

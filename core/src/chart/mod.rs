@@ -2,15 +2,15 @@
 
 mod code_uses;
 mod compile;
-mod course;
+
 mod describe;
 mod find;
 pub(crate) mod handlers;
 pub(crate) mod logic;
-pub(crate) mod outline;
+
 pub(crate) mod plan;
 mod precompute;
-pub(crate) mod routes;
+
 mod topology;
 mod validate;
 
@@ -21,16 +21,17 @@ use std::sync::atomic::AtomicBool;
 use rustc_hash::FxHashMap;
 
 pub(crate) use self::code_uses::{CodeUse, Role};
-pub use self::course::Course;
-pub use self::logic::{NodeOp, TreeNode};
-use self::logic::{RuleLogic, StateLogic, Uses};
 
-pub(crate) use self::topology::Row;
+use self::logic::{Features, RuleLogic, StateLogic};
+pub use self::logic::{NodeOp, TreeNode};
+
+pub(crate) use self::topology::StateRow;
 use crate::def::{ChartDef, EventDef, RuleDef, StateDef};
 use crate::expr::Expr;
-use crate::names::Names;
+use crate::names::NameTable;
 use crate::{
-    BuildError, EventKind, Literal, Nanos, Problem, RuleId, Scalar, StateId, Symbol, Type, Value, Var, VarId, limits,
+    BuildError, EventKind, Literal, Nanos, Problem, ProblemKind, RuleId, Scalar, StateId, Symbol, Type, Value, Var,
+    VarId, limits,
 };
 
 /// A tree of states and their rules. It never changes, and any number of machines can share it.
@@ -39,17 +40,17 @@ use crate::{
 #[derive(Debug, Default)]
 pub struct Chart {
     pub(crate) def: ChartDef,
-    pub(crate) rows: Vec<Row>,
+    pub(crate) rows: Vec<StateRow>,
     /// With history nodes.
     children: Vec<Vec<StateId>>,
     in_order: Vec<StateId>,
     by_name: FxHashMap<Box<str>, Vec<StateId>>,
     by_id: FxHashMap<Box<str>, StateId>,
 
-    events: Names,
-    symbols: Names,
-    vars: Names,
-    guards: Names,
+    events: NameTable,
+    symbols: NameTable,
+    vars: NameTable,
+    guards: NameTable,
     first_values: Vec<Value>,
     /// By event, the fields with their defaults.
     pub(crate) fields: Vec<Vec<(Symbol, Value)>>,
@@ -58,19 +59,19 @@ pub struct Chart {
     pub(crate) rules: Vec<RuleLogic>,
     pub(crate) global_polls: Vec<RuleId>,
     pub(crate) global_handlers: handlers::Handlers,
-    pub(crate) routes: routes::Routes,
+
     nodes: Vec<TreeNode>,
     /// By state, its tree, as every tick asks. Empty if none has one.
     pub(crate) trees: Vec<Option<crate::NodeId>>,
-    pub(crate) uses: Uses,
-    /// Whether the log has heard that starting, or a request, falls back to a first child.
+    pub(crate) features: Features,
+    /// Whether it has been logged that starting, or a request, falls back to a first child.
     pub(crate) warned_without_rule: AtomicBool,
 }
 
 impl Chart {
     /// Checks a definition and builds its tables.
     pub fn new(def: ChartDef) -> Result<Arc<Self>, BuildError> {
-        Self::outline(def)?.compile()
+        Self::tree_only(def)?.compile()
     }
 
     /// The root's name.
@@ -78,7 +79,7 @@ impl Chart {
         self.state_name(StateId::ROOT)
     }
 
-    /// A definition that builds this chart with the same ids, with every name that its machines have met.
+    /// A definition that builds this chart with the same ids, without the names that only its machines have met.
     pub fn to_def(&self) -> ChartDef {
         let mut def = self.def.clone();
         let unlisted = self.events.iter().skip(def.events.len());
@@ -163,7 +164,8 @@ impl Chart {
         let id = self.find_var(name)?;
         match self.var_type(id) {
             ty if ty == T::TYPE => Ok(Var { id, ty: PhantomData }),
-            ty => Err(Problem::new(format!("the variable {name:?} is {ty}, not {}", T::TYPE))),
+            ty => Err(Problem::new(format!("the variable {name:?} is {ty}, not {}", T::TYPE))
+                .with_kind(ProblemKind::WrongType)),
         }
     }
 
@@ -171,12 +173,12 @@ impl Chart {
     pub fn event(&self, name: &str) -> Result<EventKind, Problem> {
         let unknown =
             || Problem::new(format!("the chart has no event named {name:?}")).suggest(name, self.events.iter());
-        self.events.known(name).map(EventKind::at).ok_or_else(unknown)
+        self.events.fixed_number(name).map(EventKind::at).ok_or_else(unknown)
     }
 
     /// The event with this name, whether or not the chart mentions it.
     pub fn any_event(&self, name: &str) -> Result<EventKind, Problem> {
-        self.events.number(name).map(EventKind::at).ok_or_else(|| too_many_late("event names", name))
+        self.events.intern(name).map(EventKind::at).ok_or_else(|| too_many_late("event names", name))
     }
 
     /// An event's name, if the chart has such an event.
@@ -192,7 +194,22 @@ impl Chart {
 
     /// The symbol with this text, whether or not the chart mentions it.
     pub fn symbol(&self, text: &str) -> Result<Symbol, Problem> {
-        self.symbols.number(text).map(Symbol::at).ok_or_else(|| too_many_late("symbols", text))
+        self.symbols.intern(text).map(Symbol::at).ok_or_else(|| too_many_late("symbols", text))
+    }
+
+    /// The event with this name, if the chart mentions it or a machine has been sent it.
+    pub fn known_event(&self, name: &str) -> Option<EventKind> {
+        self.events.number(name).map(EventKind::at)
+    }
+
+    /// The symbol with this text, if the chart mentions it or a machine has used it.
+    pub fn known_symbol(&self, text: &str) -> Option<Symbol> {
+        self.symbols.number(text).map(Symbol::at)
+    }
+
+    /// How many event names and symbols the chart itself mentions. The ids after those are of late names.
+    pub fn fixed_name_counts(&self) -> (usize, usize) {
+        (self.events.fixed_len(), self.symbols.fixed_len())
     }
 
     /// A symbol's text, if the chart has such a symbol.
@@ -228,7 +245,8 @@ impl Chart {
 
     pub(crate) fn typed(&self, what: &str, name: &str, ty: Type, literal: &Literal) -> Result<Value, Problem> {
         if !ty.accepts(literal.ty()) {
-            return Err(Problem::new(format!("the {what} {name:?} is {ty}, but {literal} is {}", literal.ty())));
+            return Err(Problem::new(format!("the {what} {name:?} is {ty}, but {literal} is {}", literal.ty()))
+                .with_kind(ProblemKind::WrongType));
         }
         Ok(self.value(literal)?.widened(ty))
     }
@@ -246,11 +264,11 @@ impl Chart {
     }
 
     pub(crate) fn known_var(&self, name: &str) -> Option<VarId> {
-        self.vars.known(name).map(VarId::at)
+        self.vars.fixed_number(name).map(VarId::at)
     }
 
     pub(crate) fn has_guard(&self, name: &str) -> bool {
-        self.guards.known(name).is_some()
+        self.guards.fixed_number(name).is_some()
     }
 
     pub(crate) fn declared_events(&self) -> &[EventDef] {
@@ -264,8 +282,11 @@ impl Chart {
 
 fn too_many_late(what: &str, name: &str) -> Problem {
     Problem::new(format!(
-        "no room for {name:?}: the limit is {} {what} that the chart does not mention",
-        limits::LATE_NAMES
+        "no room for {:?}: the limit is {} {what} that the chart does not mention, and {} KiB of them",
+        crate::error::brief(name),
+        limits::LATE_NAMES,
+        limits::LATE_NAME_BYTES >> 10
     ))
+    .with_kind(ProblemKind::OverLimit)
     .help("use a number for text that keeps changing")
 }

@@ -1,41 +1,36 @@
-//! What a transition exits and enters. Run once at build where the answer is fixed, else in the hop.
+//! What a transition exits and enters. Run once at build where the answer is fixed, else when the transition is taken.
 
-use super::{Chart, Row};
+use super::Chart;
 use crate::StateId;
 use crate::def::{Depth, StateKind};
 use crate::memory::Memory;
 
 /// One part of entering.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Entry {
-    pub part: Part,
+pub(crate) struct PlannedEntry {
+    pub kind: EntryKind,
     pub state: StateId,
     /// The child that is entered next.
     pub next: Option<StateId>,
-    /// Copied from the state's row, which saves a hop the look-up.
-    pub slot: u16,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Part {
-    /// Enter a state that has only code.
-    Plain,
-    /// Enter a state that has entry actions or is final.
-    Busy,
+pub(crate) enum EntryKind {
+    /// Enter this state.
+    Enter,
     /// Run the actions of this state's `initial`, or of this history node's default.
     Default,
     /// Warn that this state has no `initial`.
     FellBack,
 }
 
-impl Entry {
-    pub fn enter(chart: &Chart, state: StateId, next: Option<StateId>) -> Self {
-        let Row { slot, busy_entry, .. } = *chart.row(state);
-        Self { part: if busy_entry { Part::Busy } else { Part::Plain }, state, next, slot }
+impl PlannedEntry {
+    pub fn enter(state: StateId, next: Option<StateId>) -> Self {
+        Self { kind: EntryKind::Enter, state, next }
     }
 
-    fn note(part: Part, state: StateId) -> Self {
-        Self { part, state, next: None, slot: 0 }
+    fn note(kind: EntryKind, state: StateId) -> Self {
+        Self { kind, state, next: None }
     }
 }
 
@@ -58,7 +53,7 @@ impl Chart {
     }
 }
 
-/// Room to work out entries in, kept so that a hop does not allocate.
+/// Room to work out entries in, kept so that a transition does not allocate.
 #[derive(Debug, Default)]
 pub(crate) struct Planner {
     /// By slot, the state to enter there. All empty between plans.
@@ -66,7 +61,7 @@ pub(crate) struct Planner {
     /// Targets with their history nodes replaced.
     resolved: Vec<StateId>,
     /// What must follow the entry of the state at hand, or of one inside it.
-    notes: Vec<(StateId, Entry)>,
+    notes: Vec<(StateId, PlannedEntry)>,
     read_history: bool,
 }
 
@@ -94,7 +89,7 @@ impl Planner {
         memory: &Memory,
         domain: StateId,
         targets: &[StateId],
-        entries: &mut Vec<Entry>,
+        entries: &mut Vec<PlannedEntry>,
     ) -> bool {
         self.read_history = false;
         self.wanted.resize(self.wanted.len().max(chart.slots()), None);
@@ -108,7 +103,7 @@ impl Planner {
             }
             if state != domain {
                 let next = if row.is_leaf() { None } else { self.wanted[usize::from(row.slot) + 1] };
-                entries.push(Entry::enter(chart, state, next));
+                entries.push(PlannedEntry::enter(state, next));
             }
             entries.extend(self.notes.extract_if(.., |(owner, _)| chart.contains(*owner, state)).map(|(_, note)| note));
             let next = Some(row.next_slot).filter(|&slot| slot < chart.row(domain).slot_end);
@@ -122,9 +117,10 @@ impl Planner {
     /// Chooses the children of `state`, unless a target already has.
     fn continue_below(&mut self, chart: &Chart, memory: &Memory, state: StateId, may_remember: bool) {
         let slot = |child: StateId| usize::from(chart.row(child).slot);
-        let targeted = match chart.is_parallel(state) {
-            true => chart.substates(state).any(|region| self.wanted[slot(region)].is_some()),
-            false => self.wanted[slot(state) + 1].is_some(),
+        let targeted = if chart.is_parallel(state) {
+            chart.substates(state).any(|region| self.wanted[slot(region)].is_some())
+        } else {
+            self.wanted[slot(state) + 1].is_some()
         };
         if !targeted {
             let remember = chart.state(state).remember.filter(|_| may_remember);
@@ -180,14 +176,14 @@ impl Planner {
         } else if chart.is_parallel(parent) {
             self.resolved.extend(chart.substates(parent));
         } else {
-            self.notes.push((parent, Entry::note(Part::FellBack, parent)));
+            self.notes.push((parent, PlannedEntry::note(EntryKind::FellBack, parent)));
             self.resolved.extend(chart.substates(parent).next());
         }
     }
 
     fn note_default(&mut self, chart: &Chart, after: StateId, of: StateId) {
         if !chart.state(of).initial_actions.is_empty() {
-            self.notes.push((after, Entry::note(Part::Default, of)));
+            self.notes.push((after, PlannedEntry::note(EntryKind::Default, of)));
         }
     }
 }

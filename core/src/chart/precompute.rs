@@ -1,9 +1,9 @@
 //! What a step may skip: worked out once, from the whole chart.
 
 use super::Chart;
-use super::logic::{Motion, Uses};
+use super::logic::{DomainKind, Features};
 use super::plan::Planner;
-use crate::def::{RuleDef, StateKind, Trigger};
+use crate::def::{RuleDef, Trigger};
 use crate::memory::Memory;
 use crate::{Nanos, RuleId, StateId};
 
@@ -14,20 +14,17 @@ impl Chart {
     pub(super) fn precompute(&mut self) {
         for index in 0..self.rows.len() {
             self.logic[index].watched = self.watched(StateId::at(index));
-            let (row, logic) = (&mut self.rows[index], &self.logic[index]);
-            row.busy_entry = !logic.entry.is_empty() || row.kind == StateKind::Final;
-            row.busy_exit = !logic.exit.is_empty() || logic.tree.is_some();
         }
-        self.uses = self.find_uses();
+        self.features = self.find_features();
         if !self.nodes.is_empty() {
             self.trees = self.logic.iter().map(|logic| logic.tree).collect();
         }
         self.plan_rules();
     }
 
-    fn find_uses(&self) -> Uses {
+    fn find_features(&self) -> Features {
         let any_rule = |test: fn(&RuleDef) -> bool| self.def.rules.iter().any(test);
-        Uses {
+        Features {
             polls: any_rule(|rule| matches!(rule.trigger, Trigger::When | Trigger::After(_))),
             always: any_rule(|rule| rule.trigger == Trigger::Always),
             global_events: any_rule(|rule| rule.global && rule.trigger != Trigger::When),
@@ -48,30 +45,33 @@ impl Chart {
     }
 
     fn plan_rules(&mut self) {
-        // By state, whether exiting the states below it has to ask a lock or note anything.
-        let mut fussy = vec![false; self.rows.len()];
+        // By state, whether exiting the states below it has to ask a lock or record history, the stack or a fade.
+        let mut needs_preparation = vec![false; self.rows.len()];
         for rule in self.rules().filter(|&rule| self.rule(rule).stack.is_some() || self.rule(rule).fade > Nanos::ZERO) {
             let RuleDef { source, ref targets, .. } = *self.rule(rule);
             // Its domain contains its source, unless it narrows from a parallel source to a region.
-            self.lineage(source).for_each(|state| fussy[state.index()] = true);
+            self.lineage(source).for_each(|state| needs_preparation[state.index()] = true);
             for &target in targets.iter().filter(|_| self.is_parallel(source)) {
                 let reach = if self.is_history(target) { self.subtree(source) } else { &[] };
-                self.lineage(target).chain(reach.iter().copied()).for_each(|state| fussy[state.index()] = true);
+                self.lineage(target)
+                    .chain(reach.iter().copied())
+                    .for_each(|state| needs_preparation[state.index()] = true);
             }
         }
         for (index, logic) in self.logic.iter().enumerate().skip(1).rev() {
-            fussy[self.rows[index].parent.index()] |= fussy[index] || logic.remembers || logic.lock.is_some();
+            needs_preparation[self.rows[index].parent.index()] |=
+                needs_preparation[index] || logic.remembers || logic.lock.is_some();
         }
 
         let (mut planner, memory) = (Planner::default(), Memory::default());
         for id in self.rules() {
-            let Motion::Within(domain) = self.rules[id.index()].motion else { continue };
+            let DomainKind::Within(domain) = self.rules[id.index()].domain_kind else { continue };
             let (exits, mut entries) = (self.row(domain).inner_slots(), Vec::new());
             if exits.len() <= STORED_ENTRIES
                 && planner.plan(self, &memory, domain, &self.rule(id).targets, &mut entries)
             {
                 let rule = &mut self.rules[id.index()];
-                (rule.entries, rule.direct) = (Some(entries.into()), !fussy[domain.index()]);
+                (rule.entries, rule.direct) = (Some(entries.into()), !needs_preparation[domain.index()]);
             }
         }
     }

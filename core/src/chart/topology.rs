@@ -11,7 +11,7 @@ use crate::{BuildError, Problem, StateId, limits};
 
 /// Where a state stands in the tree.
 #[derive(Clone, Copy, Debug, Default)]
-pub(crate) struct Row {
+pub(crate) struct StateRow {
     /// The root is its own parent.
     pub parent: StateId,
     /// Its place in chart order, and the first place after its descendants.
@@ -26,12 +26,9 @@ pub(crate) struct Row {
     pub in_region: bool,
     pub depth: u8,
     pub kind: StateKind,
-    /// Whether entering or exiting it involves more than its code.
-    pub busy_entry: bool,
-    pub busy_exit: bool,
 }
 
-impl Row {
+impl StateRow {
     #[inline]
     pub fn is_leaf(&self) -> bool {
         self.slot + 1 == self.slot_end
@@ -46,14 +43,14 @@ impl Row {
 
 impl Chart {
     /// A chart that knows only its tree, which is enough to resolve names of states.
-    pub(crate) fn outline(def: ChartDef) -> Result<Self, BuildError> {
+    pub(crate) fn tree_only(def: ChartDef) -> Result<Self, BuildError> {
         let count = def.states.len();
         over_limit("states", count, limits::STATES)?;
         if def.states.first().is_none_or(|root| root.parent.is_some()) {
             return Err(Problem::new("a chart's first state must be its root").into());
         }
         let mut chart =
-            Self { rows: vec![Row::default(); count], children: vec![Vec::new(); count], def, ..Self::default() };
+            Self { rows: vec![StateRow::default(); count], children: vec![Vec::new(); count], def, ..Self::default() };
         chart.link()?;
         chart.number();
         chart.index_names()?;
@@ -72,7 +69,7 @@ impl Chart {
             let depth = self.rows[parent.index()].depth + 1;
             over_limit("levels of states", depth.into(), limits::DEPTH)
                 .map_err(|problem| problem.at(&state.name, state.position))?;
-            self.rows[index] = Row { parent, depth, ..self.rows[index] };
+            self.rows[index] = StateRow { parent, depth, ..self.rows[index] };
             self.children[parent.index()].push(StateId::at(index));
         }
         Ok(())
@@ -122,7 +119,7 @@ impl Chart {
     }
 
     #[inline]
-    pub(crate) fn row(&self, state: StateId) -> &Row {
+    pub(crate) fn row(&self, state: StateId) -> &StateRow {
         &self.rows[state.index()]
     }
 

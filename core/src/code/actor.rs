@@ -4,12 +4,12 @@ use std::ops::{Deref, DerefMut};
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::behaviour::{Behaviours, Boxed, Moment};
-use super::program::{Bound, StateCode};
+use super::behaviour::{Behaviours, BoxedBehaviour, StateHook};
+use super::program::{ProgramData, StateCode};
 use super::{Behaviour, Context, Program};
 use crate::{
-    Answer, Cx, EventId, EventKey, Host, Literal, Machine, Observer, Probe, Problem, SendError, Snapshot, StateId,
-    Status, Symbol,
+    Answer, Cx, EventId, EventKey, Host, Literal, Machine, Observer, Probe, Problem, ProblemKind, SendError, Snapshot,
+    StateId, Status, Symbol,
 };
 
 /// A [`Machine`] with its code and its behaviours' data, made by [`Program::spawn`].
@@ -29,8 +29,8 @@ impl<C: Context + ?Sized, O: Observer> Actor<C, O> {
     }
 
     #[inline]
-    fn split<'a, 'g>(&'a mut self, game: &'a mut C::Of<'g>) -> (&'a mut Machine<O>, Caller<'a, 'g, C>) {
-        (&mut self.machine, Caller { bound: &self.program.0, behaviours: &mut self.behaviours, game })
+    fn split<'a, 'g>(&'a mut self, game: &'a mut C::Of<'g>) -> (&'a mut Machine<O>, ActorHost<'a, 'g, C>) {
+        (&mut self.machine, ActorHost { bound: &self.program.0, behaviours: &mut self.behaviours, game })
     }
 
     /// See [`Machine::start`].
@@ -50,6 +50,12 @@ impl<C: Context + ?Sized, O: Observer> Actor<C, O> {
     pub fn tick(&mut self, dt: Duration, game: &mut C::Of<'_>) {
         let (machine, mut host) = self.split(game);
         machine.tick(dt, &mut host);
+    }
+
+    /// See [`Machine::step`].
+    pub fn step(&mut self, game: &mut C::Of<'_>) {
+        let (machine, mut host) = self.split(game);
+        machine.step(&mut host);
     }
 
     /// See [`Machine::dispatch`].
@@ -77,7 +83,7 @@ impl<C: Context + ?Sized, O: Observer> Actor<C, O> {
     }
 }
 
-/// A machine and its behaviours' data at one moment, for rollback; see [`Actor::checkpoint`].
+/// A machine and its behaviours' data at one hook, for rollback; see [`Actor::checkpoint`].
 pub struct Checkpoint<C: Context + ?Sized> {
     program: Program<C>,
     snapshot: Snapshot,
@@ -94,7 +100,7 @@ impl<C: Context + ?Sized, O: Observer> Actor<C, O> {
     /// Returns to a checkpoint of any actor of the same [`Program`]. No `enter` or `exit` is called.
     pub fn roll_back(&mut self, checkpoint: &Checkpoint<C>) -> Result<(), Problem> {
         if !Arc::ptr_eq(&self.program.0, &checkpoint.program.0) {
-            return Err(Problem::new("the checkpoint is from another program"));
+            return Err(Problem::new("the checkpoint is from another program").with_kind(ProblemKind::WrongChart));
         }
         self.machine.restore(&checkpoint.snapshot)?;
         self.behaviours = checkpoint.behaviours.iter().map(|behaviour| behaviour.boxed()).collect();
@@ -122,28 +128,28 @@ impl<C: Context + ?Sized, O> DerefMut for Actor<C, O> {
 }
 
 /// The host for one call.
-struct Caller<'a, 'g, C: Context + ?Sized> {
-    bound: &'a Bound<C>,
-    behaviours: &'a mut [Boxed<C>],
+struct ActorHost<'a, 'g, C: Context + ?Sized> {
+    bound: &'a ProgramData<C>,
+    behaviours: &'a mut [BoxedBehaviour<C>],
     game: &'a mut C::Of<'g>,
 }
 
-impl<C: Context + ?Sized> Caller<'_, '_, C> {
-    /// Runs a state's code in the order bound, up to the first piece that takes an event.
+impl<C: Context + ?Sized> ActorHost<'_, '_, C> {
+    /// Runs a state's code in the order bound, up to the first item that takes an event.
     #[inline(always)]
-    fn run(&mut self, moment: Moment, cx: &mut Cx<'_>) -> Answer {
+    fn run(&mut self, hook: StateHook, cx: &mut Cx<'_>) -> Answer {
         let bound = self.bound;
-        match bound.states[moment as usize].get(cx.state().index()) {
-            Some(pieces) if !pieces.is_empty() => self.run_pieces(pieces, moment, &mut cx.reborrow()),
+        match bound.states[hook as usize].get(cx.state().index()) {
+            Some(items) if !items.is_empty() => self.run_items(items, hook, cx),
             _ => Answer::Ignored,
         }
     }
 
-    fn run_pieces(&mut self, pieces: &[StateCode<C>], moment: Moment, cx: &mut Cx<'_>) -> Answer {
-        for code in pieces {
+    fn run_items(&mut self, items: &[StateCode<C>], hook: StateHook, cx: &mut Cx<'_>) -> Answer {
+        for code in items {
             let answer = match code {
-                StateCode::Behaviour(index) => self.behaviours[*index].call(moment, self.game, cx),
-                StateCode::Answering(code) => code(self.game, cx),
+                StateCode::Behaviour(index) => self.behaviours[*index].call(hook, self.game, cx),
+                StateCode::EventClosure(code) => code(self.game, cx),
                 StateCode::Closure(code) => {
                     code(self.game, cx);
                     Answer::Ignored
@@ -157,30 +163,30 @@ impl<C: Context + ?Sized> Caller<'_, '_, C> {
     }
 }
 
-impl<C: Context + ?Sized> Host for Caller<'_, '_, C> {
+impl<C: Context + ?Sized> Host for ActorHost<'_, '_, C> {
     #[inline(always)]
     fn enter(&mut self, cx: &mut Cx<'_>) {
-        self.run(Moment::Enter, cx);
+        self.run(StateHook::Enter, cx);
     }
 
     #[inline(always)]
     fn update(&mut self, cx: &mut Cx<'_>) {
-        self.run(Moment::Update, cx);
+        self.run(StateHook::Update, cx);
     }
 
     #[inline(always)]
-    fn idle_above(&self, leaf: StateId) -> u8 {
-        self.bound.idle_above.get(leaf.index()).copied().unwrap_or(0)
+    fn ancestors_without_update(&self, leaf: StateId, _: crate::host::Internal) -> u8 {
+        self.bound.ancestors_without_update.get(leaf.index()).copied().unwrap_or(0)
     }
 
     #[inline(always)]
     fn exit(&mut self, cx: &mut Cx<'_>) {
-        self.run(Moment::Exit, cx);
+        self.run(StateHook::Exit, cx);
     }
 
     #[inline(always)]
     fn event(&mut self, cx: &mut Cx<'_>) -> Answer {
-        self.run(Moment::Event, cx)
+        self.run(StateHook::Event, cx)
     }
 
     fn action(&mut self, name: Symbol, cx: &mut Cx<'_>) {

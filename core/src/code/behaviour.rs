@@ -62,7 +62,7 @@ pub trait Behaviour<C: Context + ?Sized>: Clone + Send + Sync + 'static {
 
 /// Which of a state's callbacks is due.
 #[derive(Clone, Copy)]
-pub(super) enum Moment {
+pub(super) enum StateHook {
     Enter,
     Update,
     Exit,
@@ -70,29 +70,29 @@ pub(super) enum Moment {
 }
 
 /// A behaviour with up to two words of data needs no allocation.
-pub(super) type Boxed<C> = SmallBox<dyn AnyBehaviour<C>, space::S2>;
+pub(super) type BoxedBehaviour<C> = SmallBox<dyn AnyBehaviour<C>, space::S2>;
 
-/// One machine's.
-pub(super) type Behaviours<C> = SmallVec<[Boxed<C>; INLINE]>;
+/// The behaviours of one machine.
+pub(super) type Behaviours<C> = SmallVec<[BoxedBehaviour<C>; INLINE]>;
 
 /// A [`Behaviour`] behind a pointer.
 pub(super) trait AnyBehaviour<C: Context + ?Sized>: Any + Send + Sync {
-    fn call(&mut self, moment: Moment, game: &mut C::Of<'_>, cx: &mut Cx<'_>) -> Answer;
-    fn boxed(&self) -> Boxed<C>;
+    fn call(&mut self, hook: StateHook, game: &mut C::Of<'_>, cx: &mut Cx<'_>) -> Answer;
+    fn boxed(&self) -> BoxedBehaviour<C>;
 }
 
 impl<C: Context + ?Sized, B: Behaviour<C>> AnyBehaviour<C> for B {
-    fn call(&mut self, moment: Moment, game: &mut C::Of<'_>, cx: &mut Cx<'_>) -> Answer {
-        match moment {
-            Moment::Enter => self.enter(game, cx),
-            Moment::Update => self.update(game, cx),
-            Moment::Exit => self.exit(game, cx),
-            Moment::Event => return self.event(game, cx),
+    fn call(&mut self, hook: StateHook, game: &mut C::Of<'_>, cx: &mut Cx<'_>) -> Answer {
+        match hook {
+            StateHook::Enter => self.enter(game, cx),
+            StateHook::Update => self.update(game, cx),
+            StateHook::Exit => self.exit(game, cx),
+            StateHook::Event => return self.event(game, cx),
         }
         Answer::Ignored
     }
 
-    fn boxed(&self) -> Boxed<C> {
+    fn boxed(&self) -> BoxedBehaviour<C> {
         smallbox!(self.clone())
     }
 }

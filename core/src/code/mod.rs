@@ -16,7 +16,7 @@ use self::behaviour::AnyBehaviour;
 use crate::{Answer, Cx, Probe, Status};
 
 /// Code that is given the game and the machine, and answers with an `R`.
-type Callback<C, R> = Arc<dyn Fn(&mut <C as Context>::Of<'_>, &mut Cx<'_>) -> R + Send + Sync>;
+type CodeFn<C, R> = Arc<dyn Fn(&mut <C as Context>::Of<'_>, &mut Cx<'_>) -> R + Send + Sync>;
 type GuardFn<C> = Arc<dyn Fn(&<C as Context>::Of<'_>, &mut Probe<'_>) -> bool + Send + Sync>;
 
 /// One piece of code, with the name that it is bound to.
@@ -24,19 +24,19 @@ struct Binding<C: Context + ?Sized> {
     /// The path of the sub-chart that it was mounted on, if it was.
     scope: Option<String>,
     name: String,
-    piece: Piece<C>,
+    item: CodeItem<C>,
 }
 
-enum Piece<C: Context + ?Sized> {
+enum CodeItem<C: Context + ?Sized> {
     Behaviour(Box<dyn AnyBehaviour<C>>),
-    Enter(Callback<C, ()>),
-    Update(Callback<C, ()>),
-    Exit(Callback<C, ()>),
-    Event(Callback<C, Answer>),
-    Action(Callback<C, ()>),
+    Enter(CodeFn<C, ()>),
+    Update(CodeFn<C, ()>),
+    Exit(CodeFn<C, ()>),
+    Event(CodeFn<C, Answer>),
+    Action(CodeFn<C, ()>),
     Guard(GuardFn<C>),
-    Task(Callback<C, Status>),
-    Halt(Callback<C, ()>),
+    Task(CodeFn<C, Status>),
+    Halt(CodeFn<C, ()>),
 }
 
 /// Collects the code for a chart. `C` is what that code is given of the game; see [`Context`].
@@ -81,29 +81,29 @@ impl<C: Context + ?Sized> Code<C> {
         Self::default()
     }
 
-    fn with(mut self, name: &str, piece: Piece<C>) -> Self {
-        self.bindings.push(Binding { scope: None, name: name.to_owned(), piece });
+    fn with(mut self, name: &str, item: CodeItem<C>) -> Self {
+        self.bindings.push(Binding { scope: None, name: name.to_owned(), item });
         self
     }
 
     /// Gives a state a behaviour. Each machine gets a clone of it to keep its own data in.
     pub fn behaviour(self, state: &str, behaviour: impl Behaviour<C>) -> Self {
-        self.with(state, Piece::Behaviour(Box::new(behaviour)))
+        self.with(state, CodeItem::Behaviour(Box::new(behaviour)))
     }
 
     /// Runs when a state is entered.
     pub fn enter(self, state: &str, code: impl Fn(&mut C::Of<'_>, &mut Cx<'_>) + Send + Sync + 'static) -> Self {
-        self.with(state, Piece::Enter(Arc::new(code)))
+        self.with(state, CodeItem::Enter(Arc::new(code)))
     }
 
     /// Runs at the end of each tick while a state is active.
     pub fn update(self, state: &str, code: impl Fn(&mut C::Of<'_>, &mut Cx<'_>) + Send + Sync + 'static) -> Self {
-        self.with(state, Piece::Update(Arc::new(code)))
+        self.with(state, CodeItem::Update(Arc::new(code)))
     }
 
     /// Runs when a state exits.
     pub fn exit(self, state: &str, code: impl Fn(&mut C::Of<'_>, &mut Cx<'_>) + Send + Sync + 'static) -> Self {
-        self.with(state, Piece::Exit(Arc::new(code)))
+        self.with(state, CodeItem::Exit(Arc::new(code)))
     }
 
     /// Answers an event that reached a state and that none of its rules took.
@@ -112,17 +112,17 @@ impl<C: Context + ?Sized> Code<C> {
         state: &str,
         code: impl Fn(&mut C::Of<'_>, &mut Cx<'_>) -> Answer + Send + Sync + 'static,
     ) -> Self {
-        self.with(state, Piece::Event(Arc::new(code)))
+        self.with(state, CodeItem::Event(Arc::new(code)))
     }
 
     /// Supplies a named action.
     pub fn action(self, name: &str, code: impl Fn(&mut C::Of<'_>, &mut Cx<'_>) + Send + Sync + 'static) -> Self {
-        self.with(name, Piece::Action(Arc::new(code)))
+        self.with(name, CodeItem::Action(Arc::new(code)))
     }
 
     /// Supplies a named guard. Use [`Probe::compare`] so that the debugger can show its values.
     pub fn guard(self, name: &str, code: impl Fn(&C::Of<'_>, &mut Probe<'_>) -> bool + Send + Sync + 'static) -> Self {
-        self.with(name, Piece::Guard(Arc::new(code)))
+        self.with(name, CodeItem::Guard(Arc::new(code)))
     }
 
     /// Supplies a task of a behaviour tree.
@@ -131,12 +131,12 @@ impl<C: Context + ?Sized> Code<C> {
         name: &str,
         code: impl Fn(&mut C::Of<'_>, &mut Cx<'_>) -> Status + Send + Sync + 'static,
     ) -> Self {
-        self.with(name, Piece::Task(Arc::new(code)))
+        self.with(name, CodeItem::Task(Arc::new(code)))
     }
 
     /// Runs when a task is abandoned while it is running.
     pub fn halt(self, task: &str, code: impl Fn(&mut C::Of<'_>, &mut Cx<'_>) + Send + Sync + 'static) -> Self {
-        self.with(task, Piece::Halt(Arc::new(code)))
+        self.with(task, CodeItem::Halt(Arc::new(code)))
     }
 
     /// Adds a sub-chart's code, for the copy of it at `state`. Its names apply only inside that copy.

@@ -2,13 +2,13 @@
 
 use std::sync::Arc;
 
-use super::behaviour::{AnyBehaviour, Moment};
-use super::{Actor, Binding, Callback, Code, Context, GuardFn, Piece};
+use super::behaviour::{AnyBehaviour, StateHook};
+use super::{Actor, Binding, Code, CodeFn, CodeItem, Context, GuardFn};
 use crate::chart::{CodeUse, Role};
-use crate::{Answer, BuildError, Chart, Machine, Problem, StateId, Status, Symbol};
+use crate::{Answer, BuildError, Chart, Machine, Problem, ProblemKind, StateId, Status, Symbol};
 
 /// A chart with its code: what a kind of character is made from. Clones share everything.
-pub struct Program<C: Context + ?Sized>(pub(super) Arc<Bound<C>>);
+pub struct Program<C: Context + ?Sized>(pub(super) Arc<ProgramData<C>>);
 
 impl<C: Context + ?Sized> Clone for Program<C> {
     fn clone(&self) -> Self {
@@ -29,31 +29,31 @@ impl<C: Context + ?Sized> Program<C> {
     }
 }
 
-pub(super) struct Bound<C: Context + ?Sized> {
+pub(super) struct ProgramData<C: Context + ?Sized> {
     chart: Arc<Chart>,
-    /// By [`Moment`] and then by state, in the order bound. The states after the last that has code are left out.
+    /// By [`StateHook`] and then by state, in the order bound. The states after the last that has code are left out.
     pub states: [Vec<Vec<StateCode<C>>>; 4],
-    /// By state; see [`Host::idle_above`](crate::Host::idle_above).
-    pub idle_above: Box<[u8]>,
+    /// By state, how many of its ancestors from the root down have no `update` code.
+    pub ancestors_without_update: Box<[u8]>,
     /// What each machine starts with a clone of.
     pub behaviours: Vec<(StateId, Box<dyn AnyBehaviour<C>>)>,
-    pub actions: Named<Callback<C, ()>>,
-    pub guards: Named<GuardFn<C>>,
-    pub tasks: Named<Callback<C, Status>>,
-    pub halts: Named<Callback<C, ()>>,
+    pub actions: NamedCode<CodeFn<C, ()>>,
+    pub guards: NamedCode<GuardFn<C>>,
+    pub tasks: NamedCode<CodeFn<C, Status>>,
+    pub halts: NamedCode<CodeFn<C, ()>>,
 }
 
 pub(super) enum StateCode<C: Context + ?Sized> {
     /// By its position among the machine's behaviours.
     Behaviour(usize),
-    Closure(Callback<C, ()>),
-    Answering(Callback<C, Answer>),
+    Closure(CodeFn<C, ()>),
+    EventClosure(CodeFn<C, Answer>),
 }
 
 /// By symbol, the code bound to it and the state inside which that applies, in chart order.
-pub(super) struct Named<F>(Vec<Vec<(StateId, F)>>);
+pub(super) struct NamedCode<F>(Vec<Vec<(StateId, F)>>);
 
-impl<F> Named<F> {
+impl<F> NamedCode<F> {
     /// The innermost binding that applies to `state`.
     #[inline]
     pub fn get(&self, chart: &Chart, name: Symbol, state: StateId) -> Option<&F> {
@@ -67,7 +67,12 @@ impl<F> Named<F> {
         bound.binary_search_by_key(&chart.order(scope), |(scope, _)| chart.order(*scope))
     }
 
-    fn bind(&mut self, uses: &Uses<'_>, (role, name, scope): (Role, &str, StateId), code: F) -> Result<(), Problem> {
+    fn bind(
+        &mut self,
+        uses: &CodeUseIndex<'_>,
+        (role, name, scope): (Role, &str, StateId),
+        code: F,
+    ) -> Result<(), Problem> {
         let symbol = uses.find(role, name, scope)?;
         self.0.resize_with(self.0.len().max(symbol.index() + 1), Vec::new);
         let bound = &mut self.0[symbol.index()];
@@ -79,12 +84,12 @@ impl<F> Named<F> {
 }
 
 /// A chart's uses of code, sorted for look-up.
-struct Uses<'a> {
+struct CodeUseIndex<'a> {
     chart: &'a Chart,
     sorted: Vec<CodeUse>,
 }
 
-impl<'a> Uses<'a> {
+impl<'a> CodeUseIndex<'a> {
     fn new(chart: &'a Chart) -> Self {
         let mut sorted = chart.code_uses();
         sorted.sort_by_key(|used| Self::key(chart, used));
@@ -114,17 +119,17 @@ impl<'a> Uses<'a> {
 impl<C: Context + ?Sized> Code<C> {
     /// Binds the code to a chart. Every name that the chart uses needs code, and all code a use.
     pub fn bind(self, chart: &Arc<Chart>) -> Result<Program<C>, BuildError> {
-        let mut bound = Bound {
+        let mut bound = ProgramData {
             chart: Arc::clone(chart),
             states: Default::default(),
-            idle_above: Box::default(),
+            ancestors_without_update: Box::default(),
             behaviours: Vec::new(),
-            actions: Named(Vec::new()),
-            guards: Named(Vec::new()),
-            tasks: Named(Vec::new()),
-            halts: Named(Vec::new()),
+            actions: NamedCode(Vec::new()),
+            guards: NamedCode(Vec::new()),
+            tasks: NamedCode(Vec::new()),
+            halts: NamedCode(Vec::new()),
         };
-        let uses = Uses::new(chart);
+        let uses = CodeUseIndex::new(chart);
         let problems = self.bindings.into_iter().filter_map(|binding| bound.add(chart, &uses, binding).err());
         let mut problems: Vec<Problem> = problems.take(BuildError::MOST).collect();
         let mut reported = rustc_hash::FxHashSet::default();
@@ -136,7 +141,8 @@ impl<C: Context + ?Sized> Code<C> {
             };
             if !supplied && reported.insert((role, name)) {
                 let name = chart.symbol_text(name).unwrap_or_default();
-                let problem = Problem::new(format!("no code is bound to the {role} {name:?}"));
+                let problem = Problem::new(format!("no code is bound to the {role} {name:?}"))
+                    .with_kind(ProblemKind::MissingCode);
                 problems.push(
                     problem
                         .help(format!("add `.{role}({name:?}, ...)`"))
@@ -144,14 +150,14 @@ impl<C: Context + ?Sized> Code<C> {
                 );
             }
         }
-        bound.idle_above = bound.count_idle_above();
+        bound.ancestors_without_update = bound.count_ancestors_without_update();
         BuildError::check(problems).map(|()| Program(Arc::new(bound)))
     }
 }
 
-impl<C: Context + ?Sized> Bound<C> {
-    fn count_idle_above(&self) -> Box<[u8]> {
-        let (chart, updates) = (&self.chart, &self.states[Moment::Update as usize]);
+impl<C: Context + ?Sized> ProgramData<C> {
+    fn count_ancestors_without_update(&self) -> Box<[u8]> {
+        let (chart, updates) = (&self.chart, &self.states[StateHook::Update as usize]);
         let mut counts = vec![0; chart.rows.len()];
         for &state in chart.states().iter().skip(1) {
             let parent = chart.row(state).parent;
@@ -165,41 +171,41 @@ impl<C: Context + ?Sized> Bound<C> {
     fn add(
         &mut self,
         chart: &Chart,
-        uses: &Uses<'_>,
-        Binding { scope, name, piece }: Binding<C>,
+        uses: &CodeUseIndex<'_>,
+        Binding { scope, name, item }: Binding<C>,
     ) -> Result<(), Problem> {
         let scope = scope.map(|path| chart.find(&path)).transpose()?;
         let top = scope.unwrap_or(StateId::ROOT);
         let state = || match scope {
             _ if name.is_empty() => Ok(top),
             None => chart.find(&name),
-            Some(_) => chart.find_near(&name, top).and_then(|state| match chart.contains(top, state) {
-                true => Ok(state),
-                false => Err(Problem::new(format!("there is no state {name:?} inside it")).at(chart.place(top), None)),
+            Some(_) => chart.find_near(&name, top).and_then(|state| {
+                let outside = || {
+                    Problem::new(format!("there is no state {name:?} inside it")).with_kind(ProblemKind::UnknownName)
+                };
+                if chart.contains(top, state) { Ok(state) } else { Err(outside().at(chart.place(top), None)) }
             }),
         };
-        let mut attach = |moment: Moment, code| {
-            let (state, states) = (state()?.index(), &mut self.states[moment as usize]);
+        let mut attach = |hook: StateHook, code| {
+            let (state, states) = (state()?.index(), &mut self.states[hook as usize]);
             states.resize_with(states.len().max(state + 1), Vec::new);
             states[state].push(code);
             Ok(())
         };
-        match piece {
-            Piece::Behaviour(behaviour) => {
-                let moments = [Moment::Enter, Moment::Update, Moment::Exit, Moment::Event];
-                moments
-                    .into_iter()
-                    .try_for_each(|moment| attach(moment, StateCode::Behaviour(self.behaviours.len())))?;
+        match item {
+            CodeItem::Behaviour(behaviour) => {
+                let hooks = [StateHook::Enter, StateHook::Update, StateHook::Exit, StateHook::Event];
+                hooks.into_iter().try_for_each(|hook| attach(hook, StateCode::Behaviour(self.behaviours.len())))?;
                 state().map(|state| self.behaviours.push((state, behaviour)))
             }
-            Piece::Enter(code) => attach(Moment::Enter, StateCode::Closure(code)),
-            Piece::Update(code) => attach(Moment::Update, StateCode::Closure(code)),
-            Piece::Exit(code) => attach(Moment::Exit, StateCode::Closure(code)),
-            Piece::Event(code) => attach(Moment::Event, StateCode::Answering(code)),
-            Piece::Action(code) => self.actions.bind(uses, (Role::Action, &name, top), code),
-            Piece::Guard(code) => self.guards.bind(uses, (Role::Guard, &name, top), code),
-            Piece::Task(code) => self.tasks.bind(uses, (Role::Task, &name, top), code),
-            Piece::Halt(code) => self.halts.bind(uses, (Role::Task, &name, top), code),
+            CodeItem::Enter(code) => attach(StateHook::Enter, StateCode::Closure(code)),
+            CodeItem::Update(code) => attach(StateHook::Update, StateCode::Closure(code)),
+            CodeItem::Exit(code) => attach(StateHook::Exit, StateCode::Closure(code)),
+            CodeItem::Event(code) => attach(StateHook::Event, StateCode::EventClosure(code)),
+            CodeItem::Action(code) => self.actions.bind(uses, (Role::Action, &name, top), code),
+            CodeItem::Guard(code) => self.guards.bind(uses, (Role::Guard, &name, top), code),
+            CodeItem::Task(code) => self.tasks.bind(uses, (Role::Task, &name, top), code),
+            CodeItem::Halt(code) => self.halts.bind(uses, (Role::Task, &name, top), code),
         }
     }
 }

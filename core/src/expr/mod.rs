@@ -1,19 +1,20 @@
 //! Guard expressions: parsed and type-checked once, then evaluated by machines and by replays.
 
+mod dependencies;
 mod eval;
 mod explain;
 pub(crate) mod lex;
 mod parse;
-mod watch;
 
 use std::fmt;
 use std::ops::Range;
 
+pub(crate) use dependencies::Dependencies;
 pub use eval::Env;
 pub use explain::{Operand, Term};
 pub(crate) use parse::Scope;
-pub(crate) use watch::Watch;
 
+use crate::names::NameTable;
 use crate::{Chart, Problem, StateId, Symbol, Type, Value, VarId};
 
 /// A checked expression.
@@ -88,8 +89,14 @@ impl fmt::Display for Cmp {
 
 impl Expr {
     /// Parses a condition on a whole machine, as for a search or a breakpoint.
+    ///
+    /// Asking adds no name to the run. A symbol that no machine has used yet equals no value, so parse the text
+    /// again once [`Chart::name_counts`] has changed.
     pub fn condition(text: &str, chart: &Chart) -> Result<Self, Problem> {
-        let mut symbol = |name: &str| chart.symbol(name);
+        // Their ids count down from the top, which the limits on names keep free.
+        let mut unused = NameTable::default();
+        let mut symbol =
+            |text: &str| Ok(chart.known_symbol(text).unwrap_or_else(|| Symbol(u16::MAX - unused.add(text) as u16)));
         Scope { chart, state: StateId::ROOT, events: None, symbol: &mut symbol }.parse(text, Type::Bool)
     }
 

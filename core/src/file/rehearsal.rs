@@ -188,10 +188,6 @@ impl<O: Observer> Observer for Witness<O> {
         self.inner.begin(chart, snapshot);
     }
 
-    fn end(&mut self) {
-        self.inner.end();
-    }
-
     fn restored(&mut self) {
         self.inner.restored();
     }

@@ -1,10 +1,10 @@
 //! Turns rules and requests into candidates.
 
+use super::scratch::{Candidate, CandidateGoal, CandidateSource, Scratch};
 use super::step::Step;
-use super::work::{Candidate, Cause, Goal, Work};
-use crate::chart::logic::{Motion, Rank, RuleLogic};
+use crate::chart::logic::{DomainKind, Rank, RuleLogic};
 use crate::memory::Request;
-use crate::{CandidateNo, EventId, Host, Loss, Observer, Record, RuleId, StateId};
+use crate::{Asker, CandidateNo, EventId, Host, Loss, Observer, Record, RuleId, StateId};
 
 impl<'a, H: Host, O: Observer> Step<'a, H, O> {
     /// Proposes the first rule whose guard holds.
@@ -13,16 +13,16 @@ impl<'a, H: Host, O: Observer> Step<'a, H, O> {
         &mut self,
         rules: &[RuleId],
         event: Option<EventId>,
-        cause: Cause,
+        cause: CandidateSource,
     ) -> Option<(CandidateNo, &'a RuleLogic)> {
-        let chart = self.scribe.chart;
+        let chart = self.writer.chart;
         for &id in rules {
             let rule = &chart.rules[id.index()];
             if self.passes(rule, event) {
                 if let Some(no) = self.propose(rule) {
                     return Some((no, rule));
                 }
-            } else if cause != Cause::Other {
+            } else if cause != CandidateSource::Other {
                 self.emit(Record::Refused { rule: id });
             }
         }
@@ -32,7 +32,7 @@ impl<'a, H: Host, O: Observer> Step<'a, H, O> {
     #[inline(always)]
     pub fn passes(&mut self, rule: &RuleLogic, event: Option<EventId>) -> bool {
         match &rule.guard {
-            Some(guard) => self.holds(guard, rule.source, event),
+            Some(guard) => self.holds(guard, Asker::Rule(rule.id), rule.source, event),
             None => true,
         }
     }
@@ -40,34 +40,29 @@ impl<'a, H: Host, O: Observer> Step<'a, H, O> {
     /// Fails only for a pop with nowhere to go.
     #[inline(always)]
     fn propose(&mut self, rule: &RuleLogic) -> Option<CandidateNo> {
-        if rule.motion == Motion::Pop && self.memory().return_from(self.scribe.chart, rule.source).is_none() {
+        if rule.domain_kind == DomainKind::Pop && self.memory().return_from(self.writer.chart, rule.source).is_none() {
             self.emit(Record::NothingToPop { rule: rule.id });
             return None;
         }
-        Some(self.nominate(rule.id))
-    }
-
-    #[inline(always)]
-    pub fn nominate(&mut self, rule: RuleId) -> CandidateNo {
         let no = self.number();
-        self.emit(Record::Proposed { no, rule });
-        no
+        self.emit(Record::Proposed { no, rule: rule.id });
+        Some(no)
     }
 
     /// Lists a proposed rule for arbitration.
     #[inline]
-    pub fn add(&mut self, work: &mut Work, no: CandidateNo, rule: &RuleLogic, cause: Cause) {
-        let (chart, memory) = (self.scribe.chart, self.memory());
-        let domain = match rule.motion {
-            Motion::Stay => None,
-            Motion::Within(domain) => Some(domain),
-            Motion::Pop => memory.return_from(chart, rule.source).map(|index| memory.stack[index].0),
-            Motion::ToHistory => {
+    pub fn add(&mut self, scratch: &mut Scratch, no: CandidateNo, rule: &RuleLogic, cause: CandidateSource) {
+        let (chart, memory) = (self.writer.chart, self.memory());
+        let domain = match rule.domain_kind {
+            DomainKind::Stay => None,
+            DomainKind::Within(domain) => Some(domain),
+            DomainKind::Pop => memory.return_from(chart, rule.source).map(|index| memory.stack[index].0),
+            DomainKind::ToHistory => {
                 let def = chart.rule(rule.id);
-                Some(work.planner.domain(chart, memory, def.source, &def.targets, def.reenter))
+                Some(scratch.planner.domain(chart, memory, def.source, &def.targets, def.reenter))
             }
         };
-        work.candidates.push(Candidate { rank: rule.rank, no, goal: Goal::Rule(rule.id), domain, cause });
+        scratch.candidates.push(Candidate { rank: rule.rank, no, goal: CandidateGoal::Rule(rule.id), domain, cause });
     }
 
     #[inline(always)]
@@ -85,13 +80,19 @@ impl<'a, H: Host, O: Observer> Step<'a, H, O> {
     }
 
     #[inline(never)]
-    pub fn collect_requests(&mut self, work: &mut Work) {
-        let chart = self.scribe.chart;
+    pub fn collect_requests(&mut self, scratch: &mut Scratch) {
+        let chart = self.writer.chart;
         while let Some((no, Request { source, target, forced })) = self.consider_request() {
             if self.is_active(source) {
-                let domain = Some(work.planner.domain(chart, self.memory(), source, &[target], false));
+                let domain = Some(scratch.planner.domain(chart, self.memory(), source, &[target], false));
                 let rank = Rank::new(forced, if forced { i32::MAX } else { 0 }, chart.order(source));
-                work.candidates.push(Candidate { rank, no, goal: Goal::Request(target), domain, cause: Cause::Other });
+                scratch.candidates.push(Candidate {
+                    rank,
+                    no,
+                    goal: CandidateGoal::Request(target),
+                    domain,
+                    cause: CandidateSource::Other,
+                });
             } else {
                 self.emit(Record::Lost { no, why: Loss::SourceLeft });
             }
@@ -100,41 +101,41 @@ impl<'a, H: Host, O: Observer> Step<'a, H, O> {
 
     /// Due timers and polled conditions. One pass does for both, as only a state's own rules tie.
     #[inline]
-    pub fn collect_polled(&mut self, work: &mut Work) {
-        let chart = self.scribe.chart;
-        self.poll(work, &chart.global_polls);
+    pub fn collect_polled(&mut self, scratch: &mut Scratch) {
+        let chart = self.writer.chart;
+        self.poll(scratch, &chart.global_polls);
         let mut index = 0;
-        while let Some(&slot) = self.scribe.live.slots.get(index) {
+        while let Some(&slot) = self.writer.data.slots.get(index) {
             let logic = &chart.logic[slot.state.index()];
             let elapsed = self.memory().now - slot.since;
             for (timer, due) in logic.timers.iter().enumerate().take_while(|(_, timer)| timer.delay <= elapsed) {
                 if slot.spent >> timer & 1 == 0 {
-                    self.fire(work, slot.state, timer as u8, &due.rules);
+                    self.fire(scratch, slot.state, timer as u8, &due.rules);
                 }
             }
-            self.poll(work, &logic.polls);
+            self.poll(scratch, &logic.polls);
             index = chart.row(slot.state).next_slot.into();
         }
     }
 
     #[inline(never)]
-    fn fire(&mut self, work: &mut Work, state: StateId, timer: u8, rules: &[RuleId]) {
-        match self.first_of(rules, None, Cause::Timer(timer)) {
-            Some((no, rule)) => self.add(work, no, rule, Cause::Timer(timer)),
+    fn fire(&mut self, scratch: &mut Scratch, state: StateId, timer: u8, rules: &[RuleId]) {
+        match self.first_of(rules, None, CandidateSource::Timer(timer)) {
+            Some((no, rule)) => self.add(scratch, no, rule, CandidateSource::Timer(timer)),
             None => self.spend(state, timer),
         }
     }
 
     pub fn spend(&mut self, state: StateId, timer: u8) {
-        self.scribe.live.slots[usize::from(self.scribe.chart.row(state).slot)].spent |= 1 << timer;
+        self.writer.data.slots[usize::from(self.writer.chart.row(state).slot)].spent |= 1 << timer;
         self.emit(Record::Spent { state, timer });
     }
 
     #[inline(always)]
-    fn poll(&mut self, work: &mut Work, rules: &[RuleId]) {
+    fn poll(&mut self, scratch: &mut Scratch, rules: &[RuleId]) {
         for &rule in rules {
-            let rule = &self.scribe.chart.rules[rule.index()];
-            if self.passes(rule, None) && self.take_polled(work, rule) {
+            let rule = &self.writer.chart.rules[rule.index()];
+            if self.passes(rule, None) && self.take_polled(scratch, rule) {
                 break;
             }
         }
@@ -142,15 +143,15 @@ impl<'a, H: Host, O: Observer> Step<'a, H, O> {
 
     /// Returns whether the rule ends its list.
     #[inline(never)]
-    fn take_polled(&mut self, work: &mut Work, rule: &RuleLogic) -> bool {
-        if self.scribe.chart.is_satisfied(rule.id, |state| self.is_active(state)) {
+    fn take_polled(&mut self, scratch: &mut Scratch, rule: &RuleLogic) -> bool {
+        if self.writer.chart.is_satisfied(rule.id, |state| self.is_active(state)) {
             // It shares the number of the candidate after it, and sorts before that one.
-            let (rank, no, goal) = (rule.rank, self.next_no, Goal::Rule(rule.id));
-            work.candidates.push(Candidate { rank, no, goal, domain: None, cause: Cause::Satisfied });
+            let (rank, no, goal) = (rule.rank, self.next_no, CandidateGoal::Rule(rule.id));
+            scratch.candidates.push(Candidate { rank, no, goal, domain: None, cause: CandidateSource::Satisfied });
             return true;
         }
         let Some(no) = self.propose(rule) else { return false };
-        self.add(work, no, rule, Cause::Poll);
-        rule.motion != Motion::Stay
+        self.add(scratch, no, rule, CandidateSource::Poll);
+        rule.domain_kind != DomainKind::Stay
     }
 }

@@ -2,35 +2,50 @@
 
 use std::time::Duration;
 
-use super::live::Scribe;
+use super::data::StateWriter;
+use super::keys::{check_event, check_value};
 use super::{EventKey, SendError, StateKey};
 use crate::expr::Cmp;
-use crate::{Chart, EventId, Literal, Nanos, Observer, Problem, Record, Scalar, StateId, Value, Var, Waiting};
+use crate::{
+    Callback, Chart, EventId, EventKind, Literal, Nanos, Observer, Origin, Problem, Record, Scalar, StateId, Symbol,
+    Value, Var, VarId, Waiting,
+};
 
 /// The machine, as seen by the code of one state.
 pub struct Cx<'a> {
-    pub(super) scribe: Scribe<'a, dyn Observer + 'a>,
+    pub(super) writer: StateWriter<'a, dyn Observer + 'a>,
     pub(super) state: StateId,
     pub(super) event: Option<EventId>,
     pub(super) next_child: Option<StateId>,
     pub(super) dt: Nanos,
     pub(super) resumed: bool,
     /// Whether the observer wants records, which would take a call to ask.
-    pub(super) is_heard: bool,
+    pub(super) is_recorded: bool,
+    /// Which code is running, until a `By` record has named it.
+    pub(super) unrecorded_origin: Option<Callback>,
 }
 
 impl Cx<'_> {
-    /// A copy to pass to a call that is seldom made, so that the original need never be written out.
+    /// Records which code is running, before its first input.
+    #[inline]
+    pub(super) fn record_origin(&mut self) {
+        if let Some(callback) = self.unrecorded_origin.take() {
+            self.emit(Record::By { origin: Origin::Code(self.state, callback) });
+        }
+    }
+
     #[inline(always)]
-    pub(crate) fn reborrow(&mut self) -> Cx<'_> {
-        let Scribe { chart, live, observer } = &mut self.scribe;
-        Cx { scribe: Scribe { chart, live, observer: &mut **observer }, ..*self }
+    fn emit(&mut self, record: Record) {
+        self.writer.data.apply(self.writer.chart, record);
+        if self.is_recorded {
+            self.writer.observer.record(record);
+        }
     }
 
     /// The machine's chart.
     #[inline]
     pub fn chart(&self) -> &Chart {
-        self.scribe.chart
+        self.writer.chart
     }
 
     /// The state whose code or rule is running.
@@ -62,22 +77,22 @@ impl Cx<'_> {
 
     /// The machine's clock.
     pub fn now(&self) -> Duration {
-        self.scribe.live.memory.now.into()
+        self.writer.data.memory.now.into()
     }
 
     /// The time since the state was entered.
     pub fn elapsed(&self) -> Duration {
-        self.scribe.live.elapsed(self.chart(), self.state).into()
+        self.writer.data.elapsed(self.chart(), self.state).into()
     }
 
     /// Whether a state is active.
     pub fn is_in(&self, state: impl StateKey) -> Result<bool, Problem> {
-        Ok(self.scribe.live.is_active(self.chart(), state.state(self.chart(), Some(self.state))?))
+        Ok(self.writer.data.is_active(self.chart(), state.state(self.chart(), Some(self.state))?))
     }
 
     /// The event being offered, or the one that caused this transition.
     pub fn event(&self) -> Option<&Waiting> {
-        self.scribe.live.event(self.event?)
+        self.writer.data.memory.event(self.event?)
     }
 
     /// That event's name.
@@ -87,7 +102,7 @@ impl Cx<'_> {
 
     /// A field of that event, if it has one of this name and type.
     pub fn field<T: Scalar>(&self, name: &str) -> Option<T> {
-        let mut fields = self.scribe.live.memory.fields_of(self.event?);
+        let mut fields = self.writer.data.memory.fields_of(self.event?);
         let (_, value) = fields.find(|(field, _)| self.chart().symbol_text(*field) == Some(name))?;
         T::TYPE.accepts(value.ty()).then(|| T::from_value(value))
     }
@@ -95,7 +110,7 @@ impl Cx<'_> {
     /// Reads a variable.
     #[inline]
     pub fn get<T: Scalar>(&self, var: Var<T>) -> T {
-        T::from_value(self.scribe.live.memory.vars[var.id.index()])
+        T::from_value(self.writer.data.memory.vars[var.id.index()])
     }
 
     /// Reads a variable by name.
@@ -106,45 +121,67 @@ impl Cx<'_> {
     /// Writes a variable.
     #[inline]
     pub fn set<T: Scalar>(&mut self, var: Var<T>, value: T) {
-        let (value, Scribe { chart, live, observer }) = (value.into(), &mut self.scribe);
-        let record = Record::Set { var: var.id, value: value.into() };
-        if self.is_heard && live.differs(var.id, value) {
-            observer.record(record);
-        }
-        live.apply(chart, record);
+        self.write(var.id, value.into());
     }
 
     /// Writes a variable by name.
     pub fn set_named(&mut self, name: &str, value: impl Into<Literal>) -> Result<(), Problem> {
-        self.scribe.set_named(name, &value.into())
+        let var = self.chart().find_var(name)?;
+        self.chart().value_for(var, &value.into()).map(|value| self.write(var, value))
+    }
+
+    /// Writes a variable by id, for tools that do not know its Rust type.
+    pub fn set_value(&mut self, var: VarId, value: Value) -> Result<(), Problem> {
+        check_value(self.chart(), var, value).map(|()| self.write(var, value))
+    }
+
+    #[inline(always)]
+    fn write(&mut self, var: VarId, value: Value) {
+        if self.writer.data.differs(var, value) {
+            self.record_origin();
+            self.emit(Record::Set { var, value });
+        }
     }
 
     /// Changes a layer's weight.
     pub fn set_weight(&mut self, layer: impl StateKey, weight: f32) -> Result<(), Problem> {
         let layer = layer.state(self.chart(), Some(self.state))?;
-        self.scribe.set_weight(layer, weight)
+        if self.writer.weight_differs(layer, weight)? {
+            self.record_origin();
+            self.emit(Record::Weight { layer, weight });
+        }
+        Ok(())
     }
 
     /// Raises an event. It is offered later in this chain, or from `update` in the next one.
     pub fn raise(&mut self, event: impl EventKey) -> Result<EventId, SendError> {
-        self.scribe.send(event.kind(self.chart())?, &[], true)
+        self.raise_values(event.kind(self.chart())?, &[])
     }
 
     /// Raises an event with a payload.
     pub fn raise_with(&mut self, event: impl EventKey, fields: &[(&str, Literal)]) -> Result<EventId, SendError> {
         let kind = event.kind(self.chart())?;
         let fields = self.chart().payload(kind, fields)?;
-        self.scribe.send(kind, &fields, true)
+        self.raise_values(kind, &fields)
+    }
+
+    /// Raises an event by id, with a payload that [`Chart::payload`] has made.
+    pub fn raise_values(&mut self, kind: EventKind, fields: &[(Symbol, Value)]) -> Result<EventId, SendError> {
+        check_event(self.chart(), kind, fields)?;
+        self.record_origin();
+        self.writer.send(kind, fields, true, None)
     }
 
     /// Asks for a transition from this state. It is a candidate the next time that requests are collected.
     pub fn request(&mut self, target: impl StateKey) -> Result<(), Problem> {
         let target = target.state(self.chart(), Some(self.state))?;
-        self.scribe.request(self.state, target, false)
+        self.writer.may_request()?;
+        self.record_origin();
+        self.writer.request(self.state, target, false)
     }
 }
 
-/// The machine as seen by a guard in code: it can be read, and told what the guard looked at.
+/// The machine as seen by a guard in code: the guard can read it, and report what it looked at.
 pub struct Probe<'a>(pub(super) Cx<'a>);
 
 impl Probe<'_> {
@@ -153,23 +190,28 @@ impl Probe<'_> {
     /// `probe.compare("distance", distance, Cmp::Lt, 5.0)`
     #[inline]
     pub fn compare<T: Scalar>(&mut self, label: &str, value: T, cmp: Cmp, threshold: T) -> bool {
-        if self.reading(label, value.into()) {
-            self.0.scribe.observer.record(Record::Threshold { cmp, value: threshold.into().into() });
-        }
+        self.report_value(label, value.into(), Some((cmp, threshold.into())));
         cmp.holds(value.into(), threshold.into())
     }
 
     /// Lets the debugger show a value, and returns it.
     #[inline]
     pub fn report<T: Scalar>(&mut self, label: &str, value: T) -> T {
-        self.reading(label, value.into());
+        self.report_value(label, value.into(), None);
         value
     }
 
-    fn reading(&mut self, label: &str, value: Value) -> bool {
-        let Scribe { chart, observer, .. } = &mut self.0.scribe;
-        let label = self.0.is_heard.then(|| chart.symbol(label).ok()).flatten();
-        label.inspect(|&label| observer.record(Record::Reading { label, value: value.into() })).is_some()
+    /// Lets the debugger show a value of any type, and what it was compared with.
+    #[inline]
+    pub fn report_value(&mut self, label: &str, value: Value, threshold: Option<(Cmp, Value)>) {
+        if self.0.is_recorded
+            && let Ok(label) = self.0.chart().symbol(label)
+        {
+            self.0.emit(Record::Reading { label, value });
+            if let Some((cmp, value)) = threshold {
+                self.0.emit(Record::Threshold { cmp, value });
+            }
+        }
     }
 }
 

@@ -2,10 +2,11 @@
 
 use smallvec::SmallVec;
 
-use crate::{Chart, EventKind, Literal, Problem, StateId, Symbol, Value, limits};
+use crate::{Chart, EventKind, Literal, Problem, ProblemKind, StateId, Symbol, Value, VarId, limits};
 
 /// Why an event was refused.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
 pub enum SendError {
     /// The machine has no room.
     #[error("the machine already has {} events waiting", limits::EVENTS)]
@@ -56,9 +57,19 @@ impl<T: AsRef<str> + ?Sized> StateKey for &T {
     }
 }
 
+#[inline]
+pub(super) fn check_value(chart: &Chart, var: VarId, value: Value) -> Result<(), Problem> {
+    if chart.accepts_value(var, value) { Ok(()) } else { Err(from_another_chart("variable")) }
+}
+
+#[inline]
+pub(super) fn check_event(chart: &Chart, kind: EventKind, fields: &[(Symbol, Value)]) -> Result<(), Problem> {
+    if chart.accepts_event(kind, fields) { Ok(()) } else { Err(from_another_chart("event")) }
+}
+
 #[cold]
 fn from_another_chart(what: &str) -> Problem {
-    Problem::new(format!("the {what}'s id is from another chart"))
+    Problem::new(format!("the {what}'s id is from another chart")).with_kind(ProblemKind::WrongChart)
 }
 
 impl Chart {

@@ -1,32 +1,34 @@
 //! One running instance of a chart.
 
-mod alone;
+mod actions;
 mod arbitrate;
 mod chain;
 mod collect;
 mod cx;
-mod hop;
+mod data;
 mod keys;
-mod live;
 mod route;
+mod scratch;
 mod sleep;
 mod step;
+mod summary;
+mod transition;
 mod tree;
-mod work;
 
 use std::fmt;
 use std::sync::Arc;
 use std::time::Duration;
 
 pub use self::cx::{Cx, Probe};
+use self::data::{MachineData, Slot, StateWriter};
 pub use self::keys::{EventKey, SendError, StateKey};
-use self::live::{Live, Scribe, Slot};
+use self::keys::{check_event, check_value};
+use self::scratch::Scratch;
 use self::step::Step;
-use self::work::Work;
-use crate::memory::{Life, Memory};
+use crate::memory::{Life, Memory, Sender};
 use crate::{
-    Active, Chart, EventId, EventKind, Host, Intervention, Leaves, Literal, Nanos, Observer, Problem, Record, Scalar,
-    Snapshot, StateId, Symbol, Value, Var, blend,
+    Active, Chart, Entity, EventId, EventKind, Host, Intervention, Leaves, Literal, MessageNo, Nanos, Observer,
+    Problem, Record, Scalar, Snapshot, StateId, Symbol, Value, Var, VarId, blend,
 };
 
 /// One running instance of a [`Chart`]. Machines that share a chart never affect each other.
@@ -52,7 +54,7 @@ use crate::{
 pub struct Machine<O = ()> {
     observer: O,
     chart: Arc<Chart>,
-    live: Live,
+    data: MachineData,
 }
 
 impl<O> fmt::Debug for Machine<O> {
@@ -66,43 +68,36 @@ impl<O> fmt::Debug for Machine<O> {
 impl Machine {
     /// A machine that starts with [`start`](Self::start), or with its first tick or dispatch.
     pub fn new(chart: &Arc<Chart>) -> Self {
-        Self { observer: (), chart: Arc::clone(chart), live: Live::new(chart) }
+        Self { observer: (), chart: Arc::clone(chart), data: MachineData::new(chart) }
     }
 }
 
 impl<O: Observer> Machine<O> {
     /// Hands the machine to an observer, such as the recorder's tap. It may already be running.
     pub fn observed<P: Observer>(self, observer: P) -> Machine<P> {
-        let mut machine = Machine { observer, chart: self.chart, live: self.live };
-        machine.call(|_| {});
+        let mut machine = Machine { observer, chart: self.chart, data: self.data };
+        machine.begin();
         machine
     }
 
     #[inline(always)]
-    fn begin(&mut self) -> Scribe<'_, O> {
-        self.observer.begin(&self.chart, || self.live.snapshot());
-        Scribe { chart: &self.chart, live: &mut self.live, observer: &mut self.observer }
-    }
-
-    #[inline(always)]
-    fn call<R>(&mut self, body: impl FnOnce(Scribe<'_, O>) -> R) -> R {
-        let result = body(self.begin());
-        self.observer.end();
-        result
+    fn begin(&mut self) -> StateWriter<'_, O> {
+        self.observer.begin(&self.chart, || self.data.snapshot());
+        StateWriter { chart: &self.chart, data: &mut self.data, observer: &mut self.observer }
     }
 
     /// Enters the initial states and finishes their chain. Does nothing if any state is active.
     #[inline(never)]
     pub fn start(&mut self, host: &mut impl Host) {
         if matches!(self.life(), Life::New | Life::Stopped) {
-            self.call(|scribe| Work::lend(|work| Step::new(scribe, host, Nanos::ZERO).start(work)));
+            Scratch::with(|scratch| Step::new(self.begin(), host, Nanos::ZERO).start(scratch));
         }
     }
 
     /// Exits every active state and drops the waiting events. Variables and history stay.
     pub fn stop(&mut self, host: &mut impl Host) {
         if matches!(self.life(), Life::Running | Life::Done) {
-            self.call(|scribe| Step::new(scribe, host, Nanos::ZERO).stop());
+            Step::new(self.begin(), host, Nanos::ZERO).stop();
         }
     }
 
@@ -110,12 +105,17 @@ impl<O: Observer> Machine<O> {
     #[inline]
     pub fn tick(&mut self, dt: Duration, host: &mut impl Host) {
         if self.prepare(host) {
-            let mut step = Step::new(self.begin(), host, dt.into());
-            step.tick();
-            self.observer.end();
-        } else if !self.live.memory.fades.is_empty() {
+            Step::new(self.begin(), host, dt.into()).tick();
+        } else if !self.data.memory.fades.is_empty() {
             // The fade into a final state plays out, although the root is done.
-            self.call(|mut scribe| scribe.emit(Record::Tick { dt: dt.into() }));
+            self.begin().emit(Record::Tick { dt: dt.into() });
+        }
+    }
+
+    /// Takes one step, with no time passing and no update.
+    pub fn step(&mut self, host: &mut impl Host) {
+        if self.prepare(host) {
+            Step::new(self.begin(), host, Nanos::ZERO).step();
         }
     }
 
@@ -146,9 +146,12 @@ impl<O: Observer> Machine<O> {
         fields: &[(Symbol, Value)],
         host: &mut impl Host,
     ) -> Result<EventId, SendError> {
-        self.prepare(host);
-        let sent = Step::new(self.begin(), host, Nanos::ZERO).dispatch(kind, fields);
-        self.observer.end();
+        let is_running = self.prepare(host);
+        let mut writer = self.begin();
+        let sent = writer.send(kind, fields, false, None);
+        if is_running {
+            Step::new(writer, host, Nanos::ZERO).step();
+        }
         sent
     }
 
@@ -164,94 +167,144 @@ impl<O: Observer> Machine<O> {
         self.life() == Life::Running
     }
 
-    /// One that does not fit the chart is dropped, as a debugger must not crash the game.
+    /// Does what a debugger asks, and records that it was the debugger.
+    ///
+    /// What does not fit the chart is dropped, as a debugger must not crash the game.
     #[cold]
-    fn intervene(&mut self, intervention: Intervention) {
+    pub fn intervene(&mut self, intervention: Intervention) {
         if !intervention.fits(&self.chart) {
             return log::warn!("{}: the debugger's {intervention:?} does not fit the chart", self.chart.name());
         }
-        self.call(|mut scribe| {
-            if matches!(intervention, Intervention::Force(_)) && scribe.may_request().is_err() {
-                return;
-            }
-            scribe.emit(Record::Intervened);
-            // The debugger sees a refused event in the trace.
-            match intervention {
-                Intervention::Send(kind, fields) => _ = scribe.send(kind, &fields, false),
-                Intervention::Set(var, value) => scribe.emit(Record::Set { var, value: value.into() }),
-                Intervention::Force(target) => _ = scribe.request_from_outside(target, true),
-            }
-        });
+        let mut writer = self.begin();
+        if matches!(intervention, Intervention::Force(_)) && writer.may_request().is_err() {
+            return;
+        }
+        writer.emit(Record::Intervened);
+        // The debugger sees a refused event in the trace.
+        match intervention {
+            Intervention::Send(kind, fields) => _ = writer.send(kind, &fields, false, None),
+            Intervention::Set(var, value) => writer.emit(Record::Set { var, value }),
+            Intervention::Force(target) => _ = writer.request_from_outside(target, true),
+        }
+    }
+
+    /// Says which entity of the game this machine is, so that the debugger can link events and values to it.
+    pub fn set_entity(&mut self, entity: Entity) {
+        if self.data.memory.entity != Some(entity) {
+            self.begin().emit(Record::Identity { entity });
+        }
     }
 
     /// Queues an event for the next step. The chart need not mention it.
     pub fn send(&mut self, event: impl EventKey) -> Result<EventId, SendError> {
         let kind = event.kind(&self.chart)?;
-        self.call(|mut scribe| scribe.send(kind, &[], false))
+        self.begin().send(kind, &[], false, None)
     }
 
     /// Queues an event with a payload: `send_with("Damage", &[("amount", 25.into())])`.
     pub fn send_with(&mut self, event: impl EventKey, fields: &[(&str, Literal)]) -> Result<EventId, SendError> {
         let kind = event.kind(&self.chart)?;
         let fields = self.chart.payload(kind, fields)?;
-        self.call(|mut scribe| scribe.send(kind, &fields, false))
+        self.begin().send(kind, &fields, false, None)
+    }
+
+    /// Like [`send_with`](Self::send_with), and records who sent the event.
+    pub fn send_from(
+        &mut self,
+        sender: Entity,
+        event: impl EventKey,
+        fields: &[(&str, Literal)],
+    ) -> Result<EventId, SendError> {
+        let kind = event.kind(&self.chart)?;
+        let fields = self.chart.payload(kind, fields)?;
+        self.begin().send(kind, &fields, false, Some(Sender { entity: sender, message: MessageNo(0) }))
+    }
+
+    /// Queues an event by id, with a payload that [`Chart::payload`] has made.
+    pub fn send_values(
+        &mut self,
+        kind: EventKind,
+        fields: &[(Symbol, Value)],
+        sender: Option<Sender>,
+    ) -> Result<EventId, SendError> {
+        check_event(&self.chart, kind, fields)?;
+        self.begin().send(kind, fields, false, sender)
     }
 
     /// Asks for a transition in the next step, from the deepest active state at or above the target.
     pub fn request(&mut self, target: impl StateKey) -> Result<(), Problem> {
         let target = target.state(&self.chart, None)?;
-        self.call(|mut scribe| scribe.request_from_outside(target, false))
+        self.begin().request_from_outside(target, false)
     }
 
     /// Writes a variable.
     #[inline]
     pub fn set<T: Scalar>(&mut self, var: Var<T>, value: T) {
-        let value = value.into();
         debug_assert_eq!(self.chart.var_type(var.id), T::TYPE, "the variable is from another chart");
-        if !self.observer.is_listening() || self.live.differs(var.id, value) {
-            self.begin().emit(Record::Set { var: var.id, value: value.into() });
-            self.observer.end();
-        }
+        self.write(var.id, value.into());
     }
 
     /// Writes a variable by name.
     pub fn set_named(&mut self, name: &str, value: impl Into<Literal>) -> Result<(), Problem> {
-        self.call(|mut scribe| scribe.set_named(name, &value.into()))
+        let var = self.chart.find_var(name)?;
+        self.chart.value_for(var, &value.into()).map(|value| self.write(var, value))
+    }
+
+    /// Writes a variable by id, for tools that do not know its Rust type.
+    pub fn set_value(&mut self, var: VarId, value: Value) -> Result<(), Problem> {
+        check_value(&self.chart, var, value).map(|()| self.write(var, value))
+    }
+
+    #[inline(always)]
+    fn write(&mut self, var: VarId, value: Value) {
+        if self.data.differs(var, value) {
+            self.begin().emit(Record::Set { var, value });
+        }
     }
 
     /// Changes the weight of a layer, the child of a parallel state.
     pub fn set_weight(&mut self, layer: impl StateKey, weight: f32) -> Result<(), Problem> {
         let layer = layer.state(&self.chart, None)?;
-        self.call(|mut scribe| scribe.set_weight(layer, weight))
+        let mut writer = self.begin();
+        if writer.weight_differs(layer, weight)? {
+            writer.emit(Record::Weight { layer, weight });
+        }
+        Ok(())
     }
 
     /// Records that `state` should be active at the end of this frame, or of one of the next `within`.
     /// The debugger reports a mismatch if it is not; the machine runs no differently.
     pub fn expect_path(&mut self, state: impl StateKey, within: u32) -> Result<(), Problem> {
         let state = state.state(&self.chart, None)?;
-        self.call(|mut scribe| scribe.emit(Record::Expected { state, within }));
+        self.begin().emit(Record::Expected { state, within });
         Ok(())
     }
 
     /// Records the states that an event should visit, the leaf first. Call it in the frame that sends the event.
     pub fn expect_route<K: StateKey + Copy>(&mut self, id: EventId, route: &[K]) -> Result<(), Problem> {
         let states = route.iter().map(|key| key.state(&self.chart, None)).collect::<Result<Leaves, _>>()?;
-        self.call(|mut scribe| states.into_iter().for_each(|state| scribe.emit(Record::ExpectedRoute { id, state })));
+        let mut writer = self.begin();
+        for state in states {
+            writer.emit(Record::ExpectedRoute { id, state });
+        }
         Ok(())
     }
 
     /// Becomes the machine that a snapshot shows, for rollback. No `enter` or `exit` is called.
     pub fn restore(&mut self, snapshot: &Snapshot) -> Result<(), Problem> {
         snapshot.check(&self.chart)?;
-        self.live.slots.fill(Slot::EMPTY);
+        self.data.slots.fill(Slot::EMPTY);
         for &Active { state, since, spent } in &snapshot.active {
-            self.live.slots[usize::from(self.chart.row(state).slot)] = Slot { state, since, spent };
+            self.data.slots[usize::from(self.chart.row(state).slot)] = Slot { state, since, spent };
         }
-        self.live.memory.clone_from(&snapshot.memory);
-        self.live.wake = Nanos::ZERO;
-        self.live.in_hand = None;
+        // A snapshot of one machine may be restored into another, which stays the entity that it is.
+        let entity = self.data.memory.entity.or(snapshot.memory.entity);
+        self.data.memory.clone_from(&snapshot.memory);
+        self.data.memory.entity = entity;
+        self.data.wake = Nanos::ZERO;
+
         self.observer.restored();
-        self.call(|_| {});
+        self.begin();
         Ok(())
     }
 }
@@ -275,18 +328,18 @@ impl<O> Machine<O> {
     /// Whether it takes steps.
     #[inline]
     pub fn life(&self) -> Life {
-        self.live.memory.life
+        self.data.memory.life
     }
 
     /// Its clock, waiting events, history and stack.
     pub fn memory(&self) -> &Memory {
-        &self.live.memory
+        &self.data.memory
     }
 
     /// Reads a variable.
     #[inline]
     pub fn get<T: Scalar>(&self, var: Var<T>) -> T {
-        T::from_value(self.live.memory.vars[var.id.index()])
+        T::from_value(self.data.memory.vars[var.id.index()])
     }
 
     /// Reads a variable by name.
@@ -297,7 +350,7 @@ impl<O> Machine<O> {
     /// Whether a state is active.
     #[inline]
     pub fn is_active(&self, state: StateId) -> bool {
-        self.live.is_active(&self.chart, state)
+        self.data.is_active(&self.chart, state)
     }
 
     /// Whether the state with this path, or tail of one, is active.
@@ -307,7 +360,7 @@ impl<O> Machine<O> {
 
     /// The active leaves, in chart order.
     pub fn leaves(&self) -> impl Iterator<Item = StateId> {
-        self.live.leaves(&self.chart, StateId::ROOT)
+        self.data.leaves(&self.chart, StateId::ROOT)
     }
 
     /// The paths of the active leaves, in chart order.
@@ -319,16 +372,16 @@ impl<O> Machine<O> {
     ///
     /// A layer's weight is shared between its active leaf and those that are still fading out.
     pub fn blend(&self, pairs: &mut Vec<(StateId, f32)>) {
-        blend::weighted(&self.chart, &self.live.memory, self.leaves(), pairs);
+        blend::weighted(&self.chart, &self.data.memory, self.leaves(), pairs);
     }
 
     /// The rules of the last chain that was cut off as a loop, by name.
     pub fn last_loop(&self) -> Option<String> {
-        self.live.cycle.as_ref().map(|cycle| self.chart.describe_cycle(cycle))
+        self.data.cycle.as_ref().map(|cycle| self.chart.describe_cycle(cycle))
     }
 
     /// All of the machine's state, for [`restore`](Self::restore).
     pub fn snapshot(&self) -> Snapshot {
-        self.live.snapshot()
+        self.data.snapshot()
     }
 }

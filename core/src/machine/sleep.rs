@@ -3,21 +3,21 @@
 
 use std::cmp::Ordering;
 
-use super::live::{Live, Slot};
-use crate::chart::outline::Outline;
-use crate::chart::routes::RoutesFrom;
-use crate::expr::{Env, Watch};
-use crate::memory::{Life, Memory, Place};
+use super::data::{MachineData, Slot};
+use super::summary::ActiveSummary;
+
+use crate::expr::{Dependencies, Env};
+use crate::memory::{EventPlace, Life, Memory};
 use crate::{Chart, EventId, Nanos, StateId, Symbol, Value, VarId};
 
 /// The values of a variable for which every active guard keeps its answer.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Band {
+pub(crate) struct StableRange {
     low: f64,
     high: f64,
 }
 
-impl Band {
+impl StableRange {
     pub const ALL: Self = Self { low: f64::NEG_INFINITY, high: f64::INFINITY };
     const NONE: Self = Self { low: f64::INFINITY, high: f64::NEG_INFINITY };
 
@@ -27,64 +27,62 @@ impl Band {
     }
 }
 
-impl Live {
+impl MachineData {
     /// After a step, works out until when the next ones would do nothing and record nothing.
     #[inline]
-    pub fn doze(&mut self, chart: &Chart) {
-        self.outline = Outline::of(self.slots.iter().map(|slot| slot.state));
-        let restless = std::mem::take(&mut self.asked_code) && chart.uses.watches;
-        self.wake = if restless { Nanos::ZERO } else { self.next_stir(chart).unwrap_or(Nanos::ZERO) };
-        let alone = self.is_asleep() && self.memory.events.is_empty();
-        self.routes = if alone { chart.routes.from(self.tip(chart, 0)) } else { RoutesFrom::NOWHERE };
+    pub fn schedule_wake(&mut self, chart: &Chart) {
+        self.summary = ActiveSummary::of(self.slots.iter().map(|slot| slot.state));
+        let must_poll = std::mem::take(&mut self.asked_code) && chart.features.watches;
+        self.wake = if must_poll { Nanos::ZERO } else { self.next_wake_time(chart).unwrap_or(Nanos::ZERO) };
     }
 
-    /// Nothing if the very next step may have work to do.
-    fn next_stir(&mut self, chart: &Chart) -> Option<Nanos> {
-        let Self { slots, memory, bands, .. } = self;
+    /// `None` if the next step may have work to do.
+    fn next_wake_time(&mut self, chart: &Chart) -> Option<Nanos> {
+        let Self { slots, memory, stable_ranges, .. } = self;
         if memory.life != Life::Running || !memory.requests.is_empty() {
             return None;
         }
         let mut wake = Nanos(u64::MAX);
         for event in &memory.events {
             wake = wake.min(match event.place {
-                Place::Scheduled { due, .. } => due,
-                Place::Held { holder, since } => {
+                EventPlace::Scheduled { due, .. } => due,
+                EventPlace::Held { holder, since } => {
                     chart.hold_limit(holder, event.kind).map_or(wake, |limit| since + limit)
                 }
-                Place::Queued { .. } | Place::Raised | Place::Released { .. } => return None,
+                EventPlace::Queued { .. } | EventPlace::Raised | EventPlace::Released { .. } => return None,
             });
         }
-        if !chart.uses.watches {
+        if !chart.features.watches {
             return Some(wake);
         }
-        bands.fill(Band::ALL);
-        let mut watcher = Watcher { chart, slots, memory, bands, since: Nanos::ZERO, wake };
-        slots[..=self.outline.last_slot.into()].iter().try_for_each(|slot| watcher.watch_state(slot))?;
-        Some(watcher.wake)
+        stable_ranges.fill(StableRange::ALL);
+        let mut planner = WakePlanner { chart, slots, memory, stable_ranges, since: Nanos::ZERO, wake };
+        slots[..=self.summary.last_slot.into()].iter().try_for_each(|slot| planner.visit_state(slot))?;
+        Some(planner.wake)
     }
 }
 
-struct Watcher<'a> {
+struct WakePlanner<'a> {
     chart: &'a Chart,
     slots: &'a [Slot],
     memory: &'a Memory,
-    bands: &'a mut [Band],
-    /// When the state at hand was entered.
+    stable_ranges: &'a mut [StableRange],
+    /// When the state being visited was entered.
     since: Nanos,
     wake: Nanos,
 }
 
-impl Watcher<'_> {
+impl WakePlanner<'_> {
     #[inline]
-    fn watch_state(&mut self, slot: &Slot) -> Option<()> {
-        let Some(state) = slot.occupant() else { return Some(()) };
+    fn visit_state(&mut self, slot: &Slot) -> Option<()> {
+        let Some(state) = slot.active_state() else { return Some(()) };
         let (chart, logic) = (self.chart, &self.chart.logic[state.index()]);
         self.since = slot.since;
         if let Some(timer) = logic.timers.get(slot.spent.trailing_ones() as usize) {
             self.wake = self.wake.min(slot.since + timer.delay);
         }
         for &rule in &logic.watched {
-            let holds = chart.guard(rule).map_or(Some(true), |guard| guard.watch(self))?;
+            let holds = chart.guard(rule).map_or(Some(true), |guard| guard.holds_tracked(self))?;
             if holds && !chart.is_satisfied(rule, |state| self.is_active(state)) {
                 return None;
             }
@@ -93,20 +91,20 @@ impl Watcher<'_> {
     }
 }
 
-impl Watch for Watcher<'_> {
+impl Dependencies for WakePlanner<'_> {
     fn side(&mut self, var: VarId, edge: f64) {
-        let (band, value) = (&mut self.bands[var.index()], self.memory.vars[var.index()].as_f64());
+        let (range, value) = (&mut self.stable_ranges[var.index()], self.memory.vars[var.index()].as_f64());
         let (low, high) = match value.partial_cmp(&edge) {
-            Some(Ordering::Greater) => (edge.next_up(), band.high),
-            Some(Ordering::Less) => (band.low, edge.next_down()),
+            Some(Ordering::Greater) => (edge.next_up(), range.high),
+            Some(Ordering::Less) => (range.low, edge.next_down()),
             Some(Ordering::Equal) => (edge, edge),
             None => return self.value(var),
         };
-        *band = Band { low: band.low.max(low), high: band.high.min(high) };
+        *range = StableRange { low: range.low.max(low), high: range.high.min(high) };
     }
 
     fn value(&mut self, var: VarId) {
-        self.bands[var.index()] = Band::NONE;
+        self.stable_ranges[var.index()] = StableRange::NONE;
     }
 
     fn time(&mut self, millis: f64) {
@@ -117,7 +115,7 @@ impl Watch for Watcher<'_> {
     }
 }
 
-impl Env for Watcher<'_> {
+impl Env for WakePlanner<'_> {
     fn memory(&self) -> &Memory {
         self.memory
     }
@@ -135,6 +133,6 @@ impl Env for Watcher<'_> {
     }
 
     fn guard(&mut self, _: Symbol) -> bool {
-        unreachable!("a watch ends at a guard in code")
+        unreachable!("tracking stops at a guard in code")
     }
 }

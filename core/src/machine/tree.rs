@@ -4,17 +4,17 @@ use super::step::Step;
 use crate::chart::{NodeOp, TreeNode};
 use crate::def::NodeKind;
 use crate::memory::NodeMemory;
-use crate::{Host, Nanos, NodeId, Observer, Record, Status};
+use crate::{Asker, Callback, Host, Nanos, NodeId, Observer, Record, Status};
 
 impl<H: Host, O: Observer> Step<'_, H, O> {
     pub fn run_node(&mut self, id: NodeId) -> Status {
-        let node = &self.scribe.chart.nodes()[id.index()];
+        let node = &self.writer.chart.nodes()[id.index()];
         let NodeMemory { status: last, mut memory } = self.memory().nodes[id.index()];
         let resumed = last == Some(Status::Running);
         let now = self.memory().now;
         let status = match (&node.kind, &node.op) {
-            (_, Some(NodeOp::Condition(guard))) => self.holds(guard, node.state, None).into(),
-            (_, Some(NodeOp::Task(name))) => self.call(node.state, None, |host, cx| {
+            (_, Some(NodeOp::Condition(guard))) => self.holds(guard, Asker::Node(id), node.state, None).into(),
+            (_, Some(NodeOp::Task(name))) => self.call(node.state, Callback::Task(id), None, |host, cx| {
                 cx.resumed = resumed;
                 host.task(*name, cx)
             }),
@@ -48,7 +48,7 @@ impl<H: Host, O: Observer> Step<'_, H, O> {
                 }
             },
         };
-        self.note_node(id, Some(status), memory);
+        self.record_node(id, Some(status), memory);
         status
     }
 
@@ -70,19 +70,19 @@ impl<H: Host, O: Observer> Step<'_, H, O> {
         Status::Failure
     }
 
-    /// Marks a subtree as not asked, and tells its running task.
+    /// Marks a subtree as not asked, and halts its running task.
     pub fn halt_node(&mut self, id: NodeId) {
         let NodeMemory { status: Some(status), memory } = self.memory().nodes[id.index()] else { return };
-        let node = &self.scribe.chart.nodes()[id.index()];
+        let node = &self.writer.chart.nodes()[id.index()];
         node.children.iter().for_each(|&child| self.halt_node(child));
         if let (Status::Running, Some(NodeOp::Task(name))) = (status, &node.op) {
-            self.call(node.state, None, |host, cx| host.halt(*name, cx));
+            self.call(node.state, Callback::Halt(id), None, |host, cx| host.halt(*name, cx));
         }
-        self.note_node(id, None, memory);
+        self.record_node(id, None, memory);
     }
 
     #[inline]
-    fn note_node(&mut self, node: NodeId, status: Option<Status>, memory: u64) {
+    fn record_node(&mut self, node: NodeId, status: Option<Status>, memory: u64) {
         if self.memory().nodes[node.index()] != (NodeMemory { status, memory }) {
             self.emit(Record::Node { node, status, memory });
         }

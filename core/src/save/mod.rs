@@ -33,15 +33,15 @@ pub struct Saved {
     life: Life,
     now_ns: Nanos,
     next_event: EventId,
-    active: Vec<Active>,
-    vars: Vec<(String, Value)>,
-    events: Vec<Event>,
-    requests: Vec<Request>,
-    history: Vec<Leaves>,
-    stack: Vec<Leaves>,
+    active: Vec<SavedActive>,
+    vars: Vec<(String, SavedValue)>,
+    events: Vec<SavedEvent>,
+    requests: Vec<SavedRequest>,
+    history: Vec<SavedLeaves>,
+    stack: Vec<SavedLeaves>,
     weights: Vec<(Path, f32)>,
-    fades: Vec<Fade>,
-    trees: Vec<Tree>,
+    fades: Vec<SavedFade>,
+    trees: Vec<SavedTree>,
     /// Each rule by its source and its position there. Only warnings depend on these.
     warned: Vec<Option<(Path, u32)>>,
 }
@@ -87,7 +87,7 @@ impl TryFrom<u32> for Version {
 type Path = Vec<String>;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-struct Active {
+struct SavedActive {
     state: Path,
     since_ns: Nanos,
     /// The delays of its spent timers.
@@ -96,7 +96,7 @@ struct Active {
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-enum Value {
+enum SavedValue {
     Bool(bool),
     Int(i64),
     Float(f64),
@@ -106,17 +106,17 @@ enum Value {
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-struct Event {
+struct SavedEvent {
     id: EventId,
     name: String,
     born_ns: Nanos,
-    fields: Vec<(String, Value)>,
-    place: Place,
+    fields: Vec<(String, SavedValue)>,
+    place: SavedPlace,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-enum Place {
+enum SavedPlace {
     Queued { carried: bool },
     Raised,
     Held { holder: Path, since_ns: Nanos },
@@ -125,20 +125,20 @@ enum Place {
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-struct Request {
+struct SavedRequest {
     source: Path,
     target: Path,
     forced: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-struct Leaves {
+struct SavedLeaves {
     within: Path,
     leaves: Vec<Path>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-struct Fade {
+struct SavedFade {
     domain: Path,
     start_ns: Nanos,
     duration_ns: Nanos,
@@ -146,28 +146,28 @@ struct Fade {
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-struct Tree {
+struct SavedTree {
     state: Path,
     /// Parents before children.
-    nodes: Vec<Node>,
+    nodes: Vec<SavedNode>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-struct Node {
-    shape: Shape,
+struct SavedNode {
+    shape: NodeShape,
     status: Option<Status>,
     memory: u64,
 }
 
 /// What must stay the same for a node's memory to keep its meaning. Times, counts and conditions may be tuned.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-struct Shape {
+struct NodeShape {
     kind: String,
     children: u32,
 }
 
 /// The nodes of a state's tree, which have consecutive ids.
-fn shapes(chart: &Chart, state: StateId) -> impl Iterator<Item = (NodeId, Shape)> {
+fn shapes(chart: &Chart, state: StateId) -> impl Iterator<Item = (NodeId, NodeShape)> {
     let first = chart.tree(state).map_or(chart.nodes().len(), NodeId::index);
     let nodes = (first..).zip(&chart.nodes()[first..]).take_while(move |(_, node)| node.state == state);
     nodes.map(|(index, node)| {
@@ -175,6 +175,6 @@ fn shapes(chart: &Chart, state: StateId) -> impl Iterator<Item = (NodeId, Shape)
             NodeKind::Task(name) => format!("task {name}"),
             kind => kind.word().to_owned(),
         };
-        (NodeId::at(index), Shape { kind, children: node.children.len() as u32 })
+        (NodeId::at(index), NodeShape { kind, children: node.children.len() as u32 })
     })
 }

@@ -1,11 +1,14 @@
 //! From names to the ids of the chart as it is now.
 
-use super::{Active, Event, Fade, Leaves, Path, Place, Request, Saved, Tree, Value, shapes};
+use super::{
+    Path, Saved, SavedActive, SavedEvent, SavedFade, SavedLeaves, SavedPlace, SavedRequest, SavedTree, SavedValue,
+    shapes,
+};
 use crate::memory::{self, Field, Memory, NodeMemory};
 use crate::{Chart, Literal, Problem, RuleId, Snapshot, StateId, Status, Waiting};
 
 pub(super) fn snapshot(chart: &Chart, saved: &Saved) -> Result<Snapshot, Problem> {
-    let ids = Finder(chart);
+    let ids = IdResolver(chart);
     let mut active: Vec<_> = all(&saved.active, |active| ids.active(active))?;
     active.sort_by_key(|active| chart.order(active.state));
 
@@ -36,19 +39,19 @@ fn all<T, U, List: FromIterator<U>>(items: &[T], find: impl Fn(&T) -> Result<U, 
     items.iter().map(find).collect()
 }
 
-fn literal(value: &Value) -> Literal {
+fn literal(value: &SavedValue) -> Literal {
     match value {
-        Value::Bool(value) => Literal::Bool(*value),
-        Value::Int(value) => Literal::Int(*value),
-        Value::Float(value) => Literal::Float(*value),
-        Value::FloatBits(bits) => Literal::Float(f64::from_bits(*bits)),
-        Value::Symbol(text) => text.clone().into(),
+        SavedValue::Bool(value) => Literal::Bool(*value),
+        SavedValue::Int(value) => Literal::Int(*value),
+        SavedValue::Float(value) => Literal::Float(*value),
+        SavedValue::FloatBits(bits) => Literal::Float(f64::from_bits(*bits)),
+        SavedValue::Symbol(text) => text.clone().into(),
     }
 }
 
-struct Finder<'a>(&'a Chart);
+struct IdResolver<'a>(&'a Chart);
 
-impl Finder<'_> {
+impl IdResolver<'_> {
     fn state(&self, path: &Path) -> Result<StateId, Problem> {
         let chart = self.0;
         path.iter().try_fold(StateId::ROOT, |parent, name| {
@@ -60,17 +63,17 @@ impl Finder<'_> {
     }
 
     /// A timer whose delay has changed is a new timer, and so is not spent.
-    fn active(&self, saved: &Active) -> Result<crate::Active, Problem> {
+    fn active(&self, saved: &SavedActive) -> Result<crate::Active, Problem> {
         let state = self.state(&saved.state)?;
         let spent = self.0.delays(state).enumerate().filter(|(_, delay)| saved.spent_ns.contains(delay));
         Ok(crate::Active { state, since: saved.since_ns, spent: spent.map(|(timer, _)| 1 << timer).sum() })
     }
 
-    fn request(&self, Request { source, target, forced }: &Request) -> Result<memory::Request, Problem> {
+    fn request(&self, SavedRequest { source, target, forced }: &SavedRequest) -> Result<memory::Request, Problem> {
         Ok(memory::Request { source: self.state(source)?, target: self.state(target)?, forced: *forced })
     }
 
-    fn leaves(&self, saved: &Leaves) -> Result<(StateId, memory::Leaves), Problem> {
+    fn leaves(&self, saved: &SavedLeaves) -> Result<(StateId, memory::Leaves), Problem> {
         let mut leaves: memory::Leaves = all(&saved.leaves, |leaf| self.state(leaf))?;
         leaves.sort_by_key(|&leaf| self.0.order(leaf));
         Ok((self.state(&saved.within)?, leaves))
@@ -80,7 +83,7 @@ impl Finder<'_> {
         Ok((self.state(path)?, *share))
     }
 
-    fn fade(&self, saved: &Fade) -> Result<memory::Fade, Problem> {
+    fn fade(&self, saved: &SavedFade) -> Result<memory::Fade, Problem> {
         let (domain, outgoing) = (self.state(&saved.domain)?, all(&saved.outgoing, |share| self.share(share))?);
         Ok(memory::Fade { domain, start: saved.start_ns, duration: saved.duration_ns, outgoing })
     }
@@ -91,19 +94,22 @@ impl Finder<'_> {
         self.0.rules_of(self.state(source).ok()?).get(*position as usize).copied().map(Some)
     }
 
-    fn add_event(&self, saved: &Event, memory: &mut Memory) -> Result<(), Problem> {
+    fn add_event(&self, saved: &SavedEvent, memory: &mut Memory) -> Result<(), Problem> {
         let chart = self.0;
         let kind = chart.any_event(&saved.name)?;
         let place = match &saved.place {
-            Place::Queued { carried } => memory::Place::Queued { carried: *carried },
-            Place::Raised => memory::Place::Raised,
-            Place::Held { holder, since_ns } => memory::Place::Held { holder: self.state(holder)?, since: *since_ns },
-            Place::Released { since_ns } => memory::Place::Released { since: *since_ns },
-            Place::Scheduled { due_ns, key } => {
-                memory::Place::Scheduled { due: *due_ns, key: key.as_ref().map(|key| chart.symbol(key)).transpose()? }
+            SavedPlace::Queued { carried } => memory::EventPlace::Queued { carried: *carried },
+            SavedPlace::Raised => memory::EventPlace::Raised,
+            SavedPlace::Held { holder, since_ns } => {
+                memory::EventPlace::Held { holder: self.state(holder)?, since: *since_ns }
             }
+            SavedPlace::Released { since_ns } => memory::EventPlace::Released { since: *since_ns },
+            SavedPlace::Scheduled { due_ns, key } => memory::EventPlace::Scheduled {
+                due: *due_ns,
+                key: key.as_ref().map(|key| chart.symbol(key)).transpose()?,
+            },
         };
-        memory.events.push(Waiting { id: saved.id, kind, born: saved.born_ns, place });
+        memory.events.push(Waiting { id: saved.id, kind, born: saved.born_ns, place, sender: None });
         let given: Vec<_> = saved.fields.iter().map(|(name, value)| (name, literal(value))).collect();
         let given = chart.payload(kind, &given)?;
         memory.fields.extend(chart.all_fields(kind, &given).map(|(name, value)| Field {
@@ -115,7 +121,7 @@ impl Finder<'_> {
     }
 
     /// A tree that has changed starts afresh, unless that would abandon a task without halting it.
-    fn add_tree(&self, saved: &Tree, memory: &mut Memory) -> Result<(), Problem> {
+    fn add_tree(&self, saved: &SavedTree, memory: &mut Memory) -> Result<(), Problem> {
         let nodes: Vec<_> = self.state(&saved.state).iter().flat_map(|&state| shapes(self.0, state)).collect();
         if nodes.iter().map(|(_, shape)| shape).eq(saved.nodes.iter().map(|node| &node.shape)) {
             for ((id, _), node) in nodes.iter().zip(&saved.nodes) {

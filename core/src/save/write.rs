@@ -1,12 +1,15 @@
 //! From ids to names.
 
-use super::{Active, Event, Fade, Leaves, Node, Path, Place, Request, Saved, Tree, Value, Version, shapes};
+use super::{
+    Path, Saved, SavedActive, SavedEvent, SavedFade, SavedLeaves, SavedNode, SavedPlace, SavedRequest, SavedTree,
+    SavedValue, Version, shapes,
+};
 use crate::memory::{self, NodeMemory};
 use crate::{Chart, RuleId, Snapshot, StateId, Symbol, Waiting};
 
 pub(super) fn saved(chart: &Chart, Snapshot { active, memory }: &Snapshot) -> Saved {
-    let names = Namer { chart, memory };
-    let request = |&memory::Request { source, target, forced }| Request {
+    let names = NameResolver { chart, memory };
+    let request = |&memory::Request { source, target, forced }| SavedRequest {
         source: names.path(source),
         target: names.path(target),
         forced,
@@ -30,12 +33,12 @@ pub(super) fn saved(chart: &Chart, Snapshot { active, memory }: &Snapshot) -> Sa
     }
 }
 
-struct Namer<'a> {
+struct NameResolver<'a> {
     chart: &'a Chart,
     memory: &'a memory::Memory,
 }
 
-impl Namer<'_> {
+impl NameResolver<'_> {
     fn path(&self, state: StateId) -> Path {
         self.chart.names_to(state).into_iter().map(String::from).collect()
     }
@@ -44,41 +47,43 @@ impl Namer<'_> {
         self.chart.symbol_text(symbol).unwrap_or_default().to_owned()
     }
 
-    fn value(&self, value: crate::Value) -> Value {
+    fn value(&self, value: crate::Value) -> SavedValue {
         match value {
-            crate::Value::Bool(value) => Value::Bool(value),
-            crate::Value::Int(value) => Value::Int(value),
-            crate::Value::Float(value) if value.is_finite() => Value::Float(value),
-            crate::Value::Float(value) => Value::FloatBits(value.to_bits()),
-            crate::Value::Symbol(symbol) => Value::Symbol(self.text(symbol)),
+            crate::Value::Bool(value) => SavedValue::Bool(value),
+            crate::Value::Int(value) => SavedValue::Int(value),
+            crate::Value::Float(value) if value.is_finite() => SavedValue::Float(value),
+            crate::Value::Float(value) => SavedValue::FloatBits(value.to_bits()),
+            crate::Value::Symbol(symbol) => SavedValue::Symbol(self.text(symbol)),
         }
     }
 
-    fn active(&self, &crate::Active { state, since, spent }: &crate::Active) -> Active {
+    fn active(&self, &crate::Active { state, since, spent }: &crate::Active) -> SavedActive {
         let spent = self.chart.delays(state).enumerate().filter(|(timer, _)| spent >> timer & 1 == 1);
-        Active { state: self.path(state), since_ns: since, spent_ns: spent.map(|(_, delay)| delay).collect() }
+        SavedActive { state: self.path(state), since_ns: since, spent_ns: spent.map(|(_, delay)| delay).collect() }
     }
 
-    fn event(&self, &Waiting { id, kind, born, place }: &Waiting) -> Event {
-        Event {
+    fn event(&self, &Waiting { id, kind, born, place, .. }: &Waiting) -> SavedEvent {
+        SavedEvent {
             id,
             name: self.chart.event_name(kind).unwrap_or_default().to_owned(),
             born_ns: born,
             fields: self.memory.fields_of(id).map(|(name, value)| (self.text(name), self.value(value))).collect(),
             place: match place {
-                memory::Place::Queued { carried } => Place::Queued { carried },
-                memory::Place::Raised => Place::Raised,
-                memory::Place::Held { holder, since } => Place::Held { holder: self.path(holder), since_ns: since },
-                memory::Place::Released { since } => Place::Released { since_ns: since },
-                memory::Place::Scheduled { due, key } => {
-                    Place::Scheduled { due_ns: due, key: key.map(|key| self.text(key)) }
+                memory::EventPlace::Queued { carried } => SavedPlace::Queued { carried },
+                memory::EventPlace::Raised => SavedPlace::Raised,
+                memory::EventPlace::Held { holder, since } => {
+                    SavedPlace::Held { holder: self.path(holder), since_ns: since }
+                }
+                memory::EventPlace::Released { since } => SavedPlace::Released { since_ns: since },
+                memory::EventPlace::Scheduled { due, key } => {
+                    SavedPlace::Scheduled { due_ns: due, key: key.map(|key| self.text(key)) }
                 }
             },
         }
     }
 
-    fn leaves(&self, entries: &[(StateId, memory::Leaves)]) -> Vec<Leaves> {
-        let named = entries.iter().map(|(within, leaves)| Leaves {
+    fn leaves(&self, entries: &[(StateId, memory::Leaves)]) -> Vec<SavedLeaves> {
+        let named = entries.iter().map(|(within, leaves)| SavedLeaves {
             within: self.path(*within),
             leaves: leaves.iter().map(|&leaf| self.path(leaf)).collect(),
         });
@@ -89,18 +94,18 @@ impl Namer<'_> {
         shares.iter().map(|&(state, share)| (self.path(state), share)).collect()
     }
 
-    fn fade(&self, fade: &memory::Fade) -> Fade {
+    fn fade(&self, fade: &memory::Fade) -> SavedFade {
         let outgoing = self.shares(&fade.outgoing);
-        Fade { domain: self.path(fade.domain), start_ns: fade.start, duration_ns: fade.duration, outgoing }
+        SavedFade { domain: self.path(fade.domain), start_ns: fade.start, duration_ns: fade.duration, outgoing }
     }
 
     /// Nothing for a tree that has nothing to remember.
-    fn tree(&self, state: StateId) -> Option<Tree> {
+    fn tree(&self, state: StateId) -> Option<SavedTree> {
         let nodes = shapes(self.chart, state).map(|(id, shape)| {
             let NodeMemory { status, memory } = self.memory.nodes[id.index()];
-            Node { shape, status, memory }
+            SavedNode { shape, status, memory }
         });
-        let tree = Tree { state: self.path(state), nodes: nodes.collect() };
+        let tree = SavedTree { state: self.path(state), nodes: nodes.collect() };
         tree.nodes.iter().any(|node| node.status.is_some() || node.memory != 0).then_some(tree)
     }
 

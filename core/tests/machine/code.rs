@@ -123,9 +123,13 @@ fn a_guard_in_code_reports_what_it_compared() {
     actor.dispatch("go", &mut 7.5).unwrap();
     let records = actor.observer().iter().skip_while(|record| !matches!(record, Record::Offered { .. }));
     let expected = [
-        Record::Reading { label: chart.symbol("distance").unwrap(), value: Value::Float(7.5).into() },
-        Record::Threshold { cmp: Cmp::Lt, value: Value::Float(5.0).into() },
-        Record::Checked { guard: chart.symbol("near").unwrap(), holds: false },
+        Record::Reading { label: chart.symbol("distance").unwrap(), value: Value::Float(7.5) },
+        Record::Threshold { cmp: Cmp::Lt, value: Value::Float(5.0) },
+        Record::Checked {
+            guard: chart.symbol("near").unwrap(),
+            holds: false,
+            asker: statescope_core::Asker::Rule(statescope_core::RuleId(0)),
+        },
         Record::Refused { rule: chart.rules().next().unwrap() },
     ];
     assert_eq!(records.skip(1).take(4).copied().collect::<Vec<_>>(), expected);

@@ -71,7 +71,7 @@ fn every_event_waits_or_settles_exactly_once() {
                 };
                 assert!(fits, "seed {seed}: {record:?}");
             }
-            assert_eq!(waiting, machine.memory().events.iter().map(|event| event.id).collect(), "seed {seed}");
+            assert_eq!(waiting, machine.memory().events().iter().map(|event| event.id).collect(), "seed {seed}");
         });
     }
 }
@@ -111,7 +111,7 @@ fn a_restated_snapshot_is_the_same() {
     for (seed, case) in cases() {
         run(&case, |machine, _| {
             let (snapshot, mut copy) = (machine.snapshot(), Snapshot::new(&case.chart));
-            snapshot.restate(|record| copy.apply(&case.chart, record));
+            snapshot.to_records(|record| copy.apply(&case.chart, record));
             assert_eq!(copy, snapshot, "seed {seed}");
         });
     }

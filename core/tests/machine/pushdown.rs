@@ -72,7 +72,7 @@ fn a_leaf_that_pushes_itself_as_it_is_exited_stacks_nothing() {
     let a = State::new("A").on("go", push("A"));
     let mut rig = Rig::new(parent("R", [a, State::new("B")]).when("true", to(".B")));
     assert_eq!(rig.dispatch("go"), "-A +B go:consumed");
-    assert_eq!(rig.machine.memory().stack, []);
+    assert_eq!(rig.machine.memory().stack(), []);
 }
 
 #[test]

@@ -40,7 +40,7 @@ fn rig(tree: Node) -> Rig<Tasks> {
 /// The tasks called in a tick of 10 ms, with `~` for one that resumes, and then the tree's status.
 fn tick(rig: &mut Rig<Tasks>) -> String {
     rig.tick(10);
-    let status = rig.machine.memory().nodes[0].status.map_or("idle".into(), |status| format!("{status:?}"));
+    let status = rig.machine.memory().nodes()[0].status.map_or("idle".into(), |status| format!("{status:?}"));
     rig.host.told.drain(..).chain([status]).collect::<Vec<_>>().join(" ")
 }
 

@@ -8,7 +8,7 @@ use super::protocol::{Command, Status};
 use super::session::ViewerId;
 use crate::queue::Queue;
 use crate::worker::Journal;
-use crate::{Breakpoint, Hit, MachineId, Watch};
+use statescope_trace::{Breakpoint, BreakpointWatcher, Hit, MachineId};
 
 /// Every one is tried on every record, while the game waits.
 const BREAKPOINTS: usize = 256;
@@ -130,7 +130,7 @@ fn set_breakpoints(by: ViewerId, breakpoints: &[Breakpoint], journal: &mut Journ
     }
     let viewer = journal.viewers.iter_mut().find(|viewer| viewer.id == by);
     if let Some(viewer) = viewer.filter(|viewer| viewer.watch.breakpoints() != breakpoints) {
-        viewer.watch = Watch::starting_at(breakpoints.to_vec(), journal.encoder.world());
+        viewer.watch = BreakpointWatcher::starting_at(breakpoints.to_vec(), journal.encoder.world());
     }
     Ok(())
 }

@@ -8,8 +8,9 @@ use std::time::Duration;
 use crossbeam_channel::{Receiver, RecvTimeoutError, Sender, bounded};
 
 use super::protocol::{Command, HEARTBEAT, Reader, Status, TIMEOUT, ToGame, ToViewer};
-use crate::format::{Block, Kind, MAX_PAYLOAD, RunInfo};
-use crate::{Breakpoint, spawn};
+use crate::spawn;
+use statescope_trace::Breakpoint;
+use statescope_trace::format::{Block, BlockKind, MAX_PAYLOAD, RunInfo};
 
 const RETRY_AFTER: Duration = Duration::from_millis(300);
 const EVENTS: usize = 256;
@@ -149,25 +150,25 @@ impl Dialler {
             let block = reader.next(|_| TIMEOUT)?;
             let header = *block.header();
             match (header.kind, run) {
-                (Kind::STATUS, _) => match block.parse().map_err(io::Error::other)? {
+                (BlockKind::STATUS, _) => match block.parse().map_err(io::Error::other)? {
                     ToViewer::Status(new) if status.replace(new) == Some(new) => {}
                     ToViewer::Status(new) => self.tell(LinkEvent::Status(new))?,
                     ToViewer::Refused { command, reason } => self.tell(LinkEvent::Refused { command, reason })?,
                     ToViewer::Denied(why) => return Err(io::Error::new(io::ErrorKind::PermissionDenied, why)),
                 },
-                (Kind::RUN, None) => {
+                (BlockKind::RUN, None) => {
                     let info: RunInfo = block.parse().map_err(io::Error::other)?;
                     run = Some(info.run);
                     self.tell(LinkEvent::Connected(info))?;
                 }
-                (Kind::RUN, Some(_)) | (_, None) => return Err(io::Error::other("the game broke the protocol")),
-                (Kind::DATA, Some(run)) => {
+                (BlockKind::RUN, Some(_)) | (_, None) => return Err(io::Error::other("the game broke the protocol")),
+                (BlockKind::DATA, Some(run)) => {
                     if self.heard.is_none_or(|(last_run, number)| last_run != run || header.number > number) {
                         self.heard = Some((run, header.number));
                         self.tell(LinkEvent::Block(block))?;
                     }
                 }
-                (Kind::END, _) => {
+                (BlockKind::END, _) => {
                     return self.tell(LinkEvent::Block(block)).and(Err(io::Error::other("the game ended")));
                 }
                 _ => self.tell(LinkEvent::Block(block))?,

@@ -9,8 +9,8 @@ use std::time::{Duration, Instant};
 use serde::{Deserialize, Serialize};
 use statescope_core::Literal;
 
-use crate::format::{Block, Header, Kind, Piece, Splitter};
-use crate::{Breakpoint, Frame, Hit, MachineId};
+use statescope_trace::format::{Block, BlockKind, Chunk, Header, Splitter};
+use statescope_trace::{Breakpoint, Frame, Hit, MachineId};
 
 /// The most bytes in a message to the game.
 pub(super) const MESSAGE_BYTES: usize = 64 << 10;
@@ -75,7 +75,7 @@ pub(super) enum ToViewer {
 
 impl ToGame {
     pub fn block(&self) -> io::Result<Block> {
-        let block = Block::json(Header::of(Kind::COMMAND), self).map_err(io::Error::other)?;
+        let block = Block::json(Header::of(BlockKind::COMMAND), self).map_err(io::Error::other)?;
         match block.payload_len().max(block.bytes().len()) {
             bytes if bytes > MESSAGE_BYTES => {
                 Err(io::Error::other(format!("a message of {bytes} bytes is past the limit of {MESSAGE_BYTES}")))
@@ -91,7 +91,7 @@ impl ToGame {
 
 impl ToViewer {
     pub fn block(&self) -> io::Result<Block> {
-        Block::json(Header::of(Kind::STATUS), self).map_err(io::Error::other)
+        Block::json(Header::of(BlockKind::STATUS), self).map_err(io::Error::other)
     }
 }
 
@@ -112,8 +112,8 @@ impl<'a> Reader<'a> {
         let foreign = || io::Error::new(io::ErrorKind::InvalidData, "what answers there is not Statescope");
         let silent = || io::Error::new(io::ErrorKind::TimedOut, "there is no answer");
         loop {
-            match self.splitter.next_piece().map_err(io::Error::other)? {
-                Some(Piece::Block(block)) => return Ok(block),
+            match self.splitter.next_chunk().map_err(io::Error::other)? {
+                Some(Chunk::Block(block)) => return Ok(block),
                 None if !self.splitter.is_lost() => {}
                 _ => return Err(foreign()),
             }

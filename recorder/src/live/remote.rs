@@ -4,7 +4,7 @@ use std::sync::{Mutex, PoisonError};
 
 use statescope_core::Intervention;
 
-use crate::MachineId;
+use statescope_trace::MachineId;
 
 /// How many interventions may wait for their machines' next steps.
 const WAITING: usize = 1024;

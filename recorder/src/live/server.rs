@@ -12,8 +12,9 @@ use super::control::Control;
 use super::protocol::{Command, HEARTBEAT, Status, ToViewer};
 use super::session::{self, News, ViewerId};
 use crate::queue::Queue;
+use crate::spawn;
 use crate::worker::{Journal, Outlet};
-use crate::{Breakpoint, Watch, spawn};
+use statescope_trace::{Breakpoint, BreakpointWatcher};
 
 /// How many connections may have yet to say hello, beyond the viewers allowed.
 const STRANGERS: usize = 16;
@@ -39,7 +40,7 @@ pub(crate) struct Server {
 /// A debugger that has been let in.
 pub(crate) struct Viewer {
     pub outlet: Outlet,
-    pub watch: Watch,
+    pub watch: BreakpointWatcher,
     pub(super) id: ViewerId,
     socket: Hangup,
     told: Option<(Status, Instant)>,
@@ -125,7 +126,13 @@ impl Server {
         // When writing fails the socket closes, so the session tells that the viewer has left.
         let out = Hangup(Arc::clone(&stream));
         if let Ok(outlet) = Outlet::open("statescope-send", out, journal.history(), drop) {
-            journal.viewers.push(Viewer { outlet, watch: Watch::default(), id, socket: Hangup(stream), told: None });
+            journal.viewers.push(Viewer {
+                outlet,
+                watch: BreakpointWatcher::default(),
+                id,
+                socket: Hangup(stream),
+                told: None,
+            });
             if self.serve.control {
                 self.obey(id, Command::Breakpoints(breakpoints), journal);
             }

@@ -9,7 +9,7 @@ use crossbeam_channel::Sender;
 use super::Serve;
 use super::door::{self, Denial};
 use super::protocol::{Command, MESSAGE_BYTES, Reader, ToGame, ToViewer};
-use crate::Breakpoint;
+use statescope_trace::Breakpoint;
 
 /// One connection, for as long as the game serves.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

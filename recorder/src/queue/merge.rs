@@ -10,8 +10,8 @@ use rustc_hash::FxHashMap;
 use super::entry::{Content, Turn};
 use super::stamp::ShortFrame;
 use super::{FrameStart, Page, Parcel, Queue, Stamp};
-use crate::MachineId;
 use crate::worker::Journal;
+use statescope_trace::MachineId;
 
 /// Reads pages frame by frame, in the order in which they were taken, and each machine's turns in its own order.
 pub(crate) struct Merge {
@@ -39,8 +39,6 @@ struct Lane {
     written: usize,
     /// Whether its writer had left it by then.
     is_left: bool,
-    /// If the next entry is a course, how many of its records the journal has.
-    told: u8,
     /// Whose entries come next, unless they are to be skipped.
     speaker: Option<MachineId>,
     /// The frame of its next turn, if that has not begun.
@@ -162,7 +160,7 @@ impl Merge {
 
 impl Lane {
     fn new(id: LaneId, page: Arc<Page>) -> Self {
-        Self { id, page, next: 0, written: 0, is_left: false, told: 0, speaker: None, resumes_in: None }
+        Self { id, page, next: 0, written: 0, is_left: false, speaker: None, resumes_in: None }
     }
 
     fn count(&mut self) {
@@ -185,13 +183,6 @@ impl Lane {
             let (entry, next) = self.page.read(self.next);
             match (entry.open(), self.speaker) {
                 (Some(Content::Record(record)), Some(machine)) => journal.record(machine, record),
-                (Some(Content::Course { course, happened }), Some(machine)) => {
-                    journal.course(machine, course, std::mem::replace(&mut self.told, happened)..happened);
-                    if next == self.written && !self.is_left {
-                        // More of it may yet happen.
-                        break;
-                    }
-                }
                 (Some(Content::Turn(turn)), _) => match begin(turn, places) {
                     Ok(speaker) => self.speaker = speaker,
                     Err(stop) => {
@@ -202,12 +193,12 @@ impl Lane {
                 },
                 (Some(Content::Depart), Some(machine)) => {
                     places.remove(&machine);
-                    journal.depart(machine);
+                    journal.destroyed(machine);
                 }
                 (Some(Content::Parcel), speaker) => unpack(&self.page, speaker, queue, journal),
                 _ => {}
             }
-            (self.next, self.told) = (next, 0);
+            self.next = next;
         }
         Stop::End
     }
@@ -224,7 +215,9 @@ fn unpack(page: &Page, speaker: Option<MachineId>, queue: &Queue, journal: &mut 
     queue.release(&parcel);
     match (*parcel, speaker) {
         (Parcel::Note(text), _) => journal.note(&text),
-        (Parcel::Arrival { name, chart, snapshot }, Some(machine)) => journal.arrive(machine, name, &chart, snapshot),
+        (Parcel::Arrival { name, chart, snapshot, reason }, Some(machine)) => {
+            journal.snapshot(machine, name, &chart, snapshot, reason)
+        }
         (Parcel::Arrival { .. }, None) => {}
     }
 }

@@ -18,16 +18,16 @@ use std::time::Duration;
 use crossbeam_channel::{Receiver, Sender, bounded};
 use ringbuf::traits::{Observer, Producer, Split};
 use ringbuf::{HeapProd, HeapRb};
-use statescope_core::memory::NodeMemory;
-use statescope_core::{Chart, Nanos, Snapshot, Value};
+use statescope_core::{Chart, Nanos, Snapshot};
 
 pub(crate) use self::entry::Entry;
 pub(crate) use self::merge::Merge;
 use self::page::Page;
 pub(crate) use self::page::Position;
-pub(crate) use self::pen::{Speaker, begin_turn, continue_course, continue_turn, take_turn};
+pub(crate) use self::pen::{Speaker, begin_turn, continue_turn, take_turn};
 pub(crate) use self::stamp::Stamp;
-use crate::{Frame, MachineId, Options};
+use crate::Options;
+use statescope_trace::{Frame, MachineId};
 
 /// Each thread adds a page to the pool, up to this many.
 const THREADS: usize = 1024;
@@ -39,7 +39,7 @@ const NAP: Duration = Duration::from_micros(200);
 /// What is too large for an entry, and travels beside the page.
 #[expect(clippy::large_enum_variant, reason = "it is always boxed")]
 pub(crate) enum Parcel {
-    Arrival { name: Arc<str>, chart: Arc<Chart>, snapshot: Snapshot },
+    Arrival { name: Arc<str>, chart: Arc<Chart>, snapshot: Snapshot, reason: statescope_trace::SnapshotReason },
     Note(String),
 }
 
@@ -50,8 +50,8 @@ impl Parcel {
             + match self {
                 Self::Note(text) => text.len(),
                 Self::Arrival { name, snapshot: Snapshot { active, memory }, .. } => {
-                    let cells = memory.vars.len() * size_of::<Value>() + memory.nodes.len() * size_of::<NodeMemory>();
-                    name.len() + cells + size_of_val(&active[..]) + size_of_val(&memory.events[..])
+                    let cells = std::mem::size_of_val(memory.vars()) + std::mem::size_of_val(memory.nodes());
+                    name.len() + cells + size_of_val(&active[..]) + size_of_val(memory.events())
                 }
             }
     }

@@ -1,6 +1,4 @@
 //! Words that one thread appends and the worker reads.
-//!
-//! A ring would not do: the writer of a course goes on counting in its word while the worker may be reading it.
 
 use std::sync::Arc;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
@@ -104,17 +102,6 @@ impl Page {
     #[inline(always)]
     pub fn is_in_turn(&self, turn: Position) -> bool {
         self.turn.load(Relaxed) == turn.0
-    }
-
-    /// Counts more records of the course that ends at `course`, if it is still the last entry.
-    #[inline(always)]
-    pub fn advance(&self, course: Position, records: usize) -> bool {
-        let is_last = self.end() == course;
-        if is_last {
-            let word = &self.words[course.0.wrapping_sub(1) as usize % WORDS];
-            word.store(word.load(Relaxed) + records as u64 * Entry::ONE_MORE, Relaxed);
-        }
-        is_last
     }
 
     /// Adds the parcel for an entry that is about to be pushed.

@@ -7,7 +7,7 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use super::entry::Turn;
 use super::{Entry, Page, Parcel, Position, Queue, Stamp};
-use crate::MachineId;
+use statescope_trace::MachineId;
 
 /// Who takes a turn.
 pub(crate) struct Speaker {
@@ -52,12 +52,6 @@ fn with_page<T>(write: impl FnOnce(&Page) -> Option<T>) -> Option<T> {
 #[inline(always)]
 pub(crate) fn continue_turn(turn: Position, entry: Entry) -> Option<Position> {
     with_page(|page| if page.is_in_turn(turn) { page.push(entry) } else { None })
-}
-
-/// Counts more records of a course, if that is this thread's latest entry.
-#[inline(always)]
-pub(crate) fn continue_course(course: Position, records: usize) -> bool {
-    with_page(|page| page.advance(course, records).then_some(())).is_some()
 }
 
 /// Begins a turn, if this thread's page is one of `queue` and has room.

@@ -1,4 +1,4 @@
-use crate::Frame;
+use statescope_trace::Frame;
 
 /// All that a writer must know at the start of a call, in one word: the frame, the epoch, and whether to write at all.
 ///

@@ -1,16 +1,17 @@
 use std::io::{self, Write};
-use std::ops::Range;
+
 use std::sync::Arc;
 
-use statescope_core::{Chart, Course, Nanos, Record, Snapshot};
+use statescope_core::{Chart, Nanos, Record, Snapshot};
 
 use super::outlet::{Backlog, Outlet};
 use super::ring::Ring;
 use crate::dumps::Triggers;
 use crate::error::Errors;
-use crate::format::{Block, Encoder, Kind, RunInfo};
 use crate::history::History;
-use crate::{Error, Frame, Gap, MachineId, Options, Origin, Stats, Visitor, Watch};
+use crate::{Error, Options, Stats};
+use statescope_trace::format::{Block, BlockKind, Encoder, RunInfo};
+use statescope_trace::{BreakpointWatcher, Engine, Frame, Gap, MachineId, Visitor};
 
 /// A segment takes about this share of the ring at most, so evicting one leaves most of it.
 const SEGMENTS: usize = 16;
@@ -26,8 +27,6 @@ pub(crate) struct Journal {
     ring: Ring,
     /// Charts that wait for their data block.
     batch: Vec<Block>,
-    /// Room for the records of one course.
-    course: Vec<Record>,
     streams: Vec<Stream>,
     stats: Stats,
     errors: Errors,
@@ -54,7 +53,7 @@ impl Journal {
             lossless: options.lossless,
             ring: Ring::new(options.ring_bytes),
             batch: Vec::new(),
-            course: Vec::new(),
+
             streams: Vec::new(),
             stats: Stats::default(),
             errors,
@@ -83,13 +82,20 @@ impl Journal {
         }
     }
 
-    pub fn arrive(&mut self, id: MachineId, name: Arc<str>, chart: &Arc<Chart>, snapshot: Snapshot) {
-        self.encoder.arrive(id, name, chart, Origin::Native, snapshot);
+    pub fn snapshot(
+        &mut self,
+        id: MachineId,
+        name: Arc<str>,
+        chart: &Arc<Chart>,
+        snapshot: Snapshot,
+        reason: statescope_trace::SnapshotReason,
+    ) {
+        self.encoder.snapshot(id, name, chart, Engine::Native, snapshot, reason);
     }
 
     #[inline]
     pub fn record(&mut self, id: MachineId, record: Record) {
-        if Watch::heeds(record) {
+        if BreakpointWatcher::is_relevant(record) {
             self.tell(|watch, encoder| {
                 encoder.machine(id).into_iter().for_each(|machine| watch.record(machine, record))
             });
@@ -97,19 +103,9 @@ impl Journal {
         self.stats.records += u64::from(self.encoder.record(id, record));
     }
 
-    /// Adds those records of a course whose positions in it are `wanted`.
-    pub fn course(&mut self, id: MachineId, course: Course, wanted: Range<u8>) {
-        let mut records = std::mem::take(&mut self.course);
-        if let Some(machine) = self.encoder.machine(id) {
-            machine.chart.tell_course(course, |record| records.push(record));
-        }
-        records.drain(..).take(wanted.end.into()).skip(wanted.start.into()).for_each(|record| self.record(id, record));
-        self.course = records;
-    }
-
-    pub fn depart(&mut self, id: MachineId) {
-        self.tell(|watch, encoder| encoder.machine(id).into_iter().for_each(|machine| watch.depart(machine)));
-        self.encoder.depart(id);
+    pub fn destroyed(&mut self, id: MachineId) {
+        self.tell(|watch, encoder| encoder.machine(id).into_iter().for_each(|machine| watch.destroyed(machine)));
+        self.encoder.destroyed(id);
     }
 
     pub fn note(&mut self, text: &str) {
@@ -117,13 +113,13 @@ impl Journal {
     }
 
     pub fn gap(&mut self) {
-        self.tell(|watch, encoder| watch.gap(encoder.world(), Gap::Overload));
+        self.tell(|watch, encoder| encoder.world().machines().for_each(|machine| watch.lost(machine, Gap::Overload)));
         self.encoder.gap(Gap::Overload);
         self.stats.gaps += 1;
     }
 
     #[inline]
-    fn tell(&mut self, tell: impl Fn(&mut Watch, &Encoder)) {
+    fn tell(&mut self, tell: impl Fn(&mut BreakpointWatcher, &Encoder)) {
         self.triggers.iter_mut().for_each(|triggers| tell(&mut triggers.watch, &self.encoder));
         #[cfg(feature = "live")]
         self.viewers.iter_mut().for_each(|viewer| tell(&mut viewer.watch, &self.encoder));
@@ -146,7 +142,7 @@ impl Journal {
     /// Hands on the blocks that the encoder has closed.
     pub fn deliver(&mut self) {
         for block in self.encoder.take_blocks() {
-            let is_data = block.header().kind == Kind::DATA;
+            let is_data = block.header().kind == BlockKind::DATA;
             self.batch.push(block);
             if !is_data {
                 continue;

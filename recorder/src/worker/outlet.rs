@@ -9,9 +9,9 @@ use std::time::{Duration, Instant};
 use crossbeam_channel::{Receiver, Sender, bounded};
 
 use super::ring::begins_segment;
-use crate::format::Block;
 use crate::history::History;
 use crate::{Error, spawn};
+use statescope_trace::format::Block;
 
 /// How far behind an outlet may fall before it loses blocks.
 const BEHIND_BYTES: usize = 8 << 20;

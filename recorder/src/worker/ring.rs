@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
-use crate::format::{Block, Kind};
+use statescope_trace::format::Block;
 
 /// The latest whole segments that fit in a number of bytes. The newest is kept in any case.
 pub(super) struct Ring {
@@ -12,8 +12,8 @@ pub(super) struct Ring {
     bytes: usize,
     closed: VecDeque<Arc<[Block]>>,
     open: Vec<Block>,
-    /// How many segments share each revision of each chart, whose bytes count once.
-    shares: FxHashMap<(u32, u32), usize>,
+    /// How many segments share each block of a chart or of names, whose bytes count once.
+    shares: FxHashMap<usize, usize>,
 }
 
 impl Ring {
@@ -67,9 +67,9 @@ pub(super) fn begins_segment(batch: &[Block]) -> bool {
     batch.last().is_some_and(|block| block.header().begins_segment())
 }
 
-fn chart_key(block: &Block) -> Option<(u32, u32)> {
-    let header = block.header();
-    (header.kind == Kind::CHART).then_some((header.number, header.index))
+/// Segments share a chart's blocks, so the address of the bytes identifies one.
+fn chart_key(block: &Block) -> Option<usize> {
+    block.header().kind.is_definition().then(|| block.bytes().as_ptr().addr())
 }
 
 fn weight(block: &Block, is_shared: bool) -> usize {

@@ -1,6 +1,7 @@
 //! Breakpoints in a recorded trace.
 
-use statescope_recorder::{Breakpoint, Options, Recorder, Watch, When};
+use statescope_recorder::{Options, Recorder};
+use statescope_trace::{Breakpoint, BreakpointWatcher, When};
 
 use crate::game::{Game, chart};
 use crate::support::{Memory, replay, split};
@@ -23,7 +24,7 @@ fn hits(machine: &str, on: When) -> Vec<(u64, u32)> {
         }
     }
     recorder.close().unwrap();
-    let mut watch = Watch::new(vec![When::Enter("Nowhere".into()).into(), Breakpoint::new(machine, on)]);
+    let mut watch = BreakpointWatcher::new(vec![When::Enter("Nowhere".into()).into(), Breakpoint::new(machine, on)]);
     replay(&split([&file.bytes()[..]]).0, &mut watch);
     assert!(watch.hits().iter().all(|hit| hit.breakpoint == 1));
     watch.hits().iter().map(|hit| (hit.frame.0, hit.machine.0)).collect()

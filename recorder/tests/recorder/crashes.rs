@@ -6,7 +6,7 @@ use std::process::{Child, Command, Stdio};
 use std::sync::LazyLock;
 
 use statescope_core::{Nanos, Record};
-use statescope_recorder::{Frame, MachineId};
+use statescope_trace::{Frame, MachineId};
 
 use crate::files::files_in;
 use crate::game::chart;

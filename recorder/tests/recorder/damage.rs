@@ -4,10 +4,11 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use statescope_core::{Record, Snapshot, StateId, limits};
-use statescope_recorder::format::{
-    Block, Charts, Damage, Encoder, FormatError, Header, Kind, MAX_PAYLOAD, Piece, Replay, Splitter, VERSION,
+use statescope_recorder::{Options, Recorder};
+use statescope_trace::format::{
+    Block, BlockKind, Charts, Chunk, Damage, Decoder, Encoder, FormatError, Header, MAX_PAYLOAD, Splitter, VERSION,
 };
-use statescope_recorder::{Frame, MachineId, Options, Origin, Recorder};
+use statescope_trace::{Engine, Frame, MachineId};
 
 use crate::game::{Game, chart};
 use crate::support::{Memory, Trace, split};
@@ -42,7 +43,7 @@ impl Sample {
     /// The frames that data blocks concern, of those that are `intact` and follow only such in their segment.
     fn frames(&self, intact: impl Fn(&Range<usize>) -> bool) -> Vec<Frame> {
         let (mut frames, mut readable) = (Vec::new(), true);
-        for (place, block) in self.blocks.iter().filter(|(_, block)| block.header().kind == Kind::DATA) {
+        for (place, block) in self.blocks.iter().filter(|(_, block)| block.header().kind == BlockKind::DATA) {
             let header = block.header();
             readable = (readable || header.begins_segment()) && intact(place);
             frames.extend((header.first.0..=header.last.0).map(Frame).filter(|_| readable));
@@ -90,7 +91,7 @@ fn a_flipped_bit_takes_only_the_rest_of_its_segment() {
 #[test]
 fn bytes_that_are_missing_or_added_anywhere_never_give_a_wrong_state() {
     let (sample, mut rng) = (Sample::new(), fastrand::Rng::with_seed(1));
-    let data = sample.blocks.iter().find(|(_, block)| block.header().kind == Kind::DATA).unwrap().0.start;
+    let data = sample.blocks.iter().find(|(_, block)| block.header().kind == BlockKind::DATA).unwrap().0.start;
     for case in 0..1000 {
         let (mut bytes, start) = (sample.bytes.clone(), rng.usize(data..sample.bytes.len()));
         let removed = start..bytes.len().min(start + rng.usize(1..300));
@@ -114,7 +115,7 @@ fn it_does_not_matter_how_the_bytes_are_fed() {
 
 /// A block with a field of its header changed, and the checksum made to fit.
 fn forged(payload: &[u8], at: usize, field: &[u8]) -> Vec<u8> {
-    let mut bytes = Block::new(Header::of(Kind::DATA), payload).unwrap().bytes().to_vec();
+    let mut bytes = Block::new(Header::of(BlockKind::DATA), payload).unwrap().bytes().to_vec();
     bytes[at..at + field.len()].copy_from_slice(field);
     let checksum = crc32fast::hash(&bytes[..52]);
     bytes[52..56].copy_from_slice(&checksum.to_le_bytes());
@@ -126,7 +127,7 @@ fn a_newer_format_is_refused_naming_both_versions() {
     let mut splitter = Splitter::default();
     splitter.feed(&forged(b"", 8, &(VERSION + 1).to_le_bytes()));
     let message = "it has trace format 2, and this build reads up to format 1; update Statescope";
-    assert_eq!(splitter.next_piece().unwrap_err().to_string(), message);
+    assert_eq!(splitter.next_chunk().unwrap_err().to_string(), message);
 }
 
 #[test]
@@ -134,7 +135,7 @@ fn lengths_are_capped_before_anything_is_allocated() {
     for at in [12, 16] {
         let mut splitter = Splitter::default();
         splitter.feed(&forged(b"", at, &(MAX_PAYLOAD as u32 + 1).to_le_bytes()));
-        let allocated = allocation_counter::measure(|| assert_eq!(splitter.next_piece(), Ok(None)));
+        let allocated = allocation_counter::measure(|| assert_eq!(splitter.next_chunk(), Ok(None)));
         assert!(splitter.is_lost() && allocated.bytes_total == 0);
     }
     // It claims 100 bytes, and would inflate to ten million.
@@ -150,17 +151,24 @@ fn headers_that_all_claim_the_same_bytes_do_not_have_them_checked_over_and_over(
     let mut splitter = Splitter::default();
     splitter.feed(&bytes);
     splitter.end();
-    assert_eq!(splitter.next_piece(), Ok(Some(Piece::Damage(span(&(0..bytes.len()), true)))));
+    assert_eq!(splitter.next_chunk(), Ok(Some(Chunk::Damage(span(&(0..bytes.len()), true)))));
 }
 
 #[test]
 fn a_machine_cannot_be_made_to_grow_without_end() {
     let (mut encoder, chart, id) = (Encoder::default(), chart(), MachineId(0));
-    encoder.arrive(id, Arc::from("glutton"), &chart, Origin::Native, Snapshot::new(&chart));
+    encoder.snapshot(
+        id,
+        Arc::from("glutton"),
+        &chart,
+        Engine::Native,
+        Snapshot::new(&chart),
+        statescope_trace::SnapshotReason::Attached,
+    );
     let request = Record::Requested { source: StateId::ROOT, target: StateId::ROOT, forced: false };
     assert_eq!((0..5000).filter(|_| encoder.record(id, request)).count(), limits::REQUESTS);
     encoder.flush();
-    let (mut charts, mut replay) = (Charts::default(), Replay::default());
+    let (mut charts, mut replay) = (Charts::default(), Decoder::default());
     let blocks: Vec<_> = encoder.take_blocks().collect();
     blocks.iter().for_each(|block| replay.read(block, &mut charts, &mut ()).unwrap());
 

@@ -5,7 +5,8 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, RwLock};
 
-use statescope_recorder::{Breakpoint, Dumps, Error, Frame, Gap, Options, Recorder, When};
+use statescope_recorder::{Dumps, Error, Options, Recorder};
+use statescope_trace::{Breakpoint, Frame, Gap, When};
 
 use crate::game::Game;
 use crate::support::{Memory, Trace, dump, eventually, lossless, split};

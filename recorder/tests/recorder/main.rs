@@ -1,7 +1,7 @@
 //! The recorder through its public API, with real threads, files, sockets and processes.
 
 mod breakpoints;
-mod courses;
+
 mod crashes;
 mod damage;
 mod files;

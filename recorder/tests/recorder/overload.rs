@@ -3,7 +3,8 @@
 use std::collections::BTreeMap;
 use std::thread;
 
-use statescope_recorder::{Gap, Options, Recorder};
+use statescope_recorder::{Options, Recorder};
+use statescope_trace::Gap;
 
 use crate::game::{DT, Game};
 use crate::support::{Trace, dump, states};

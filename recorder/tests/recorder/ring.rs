@@ -1,7 +1,8 @@
 //! What the ring keeps, and what keeping it costs the game.
 
 use statescope_core::{Machine, Nanos, State, ms};
-use statescope_recorder::{Frame, Options, Recorder, Tap};
+use statescope_recorder::{Options, Recorder, Tap};
+use statescope_trace::Frame;
 
 use crate::game::{DT, Game, chart};
 use crate::support::{Trace, dump, lossless, states};

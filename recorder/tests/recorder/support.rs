@@ -6,8 +6,9 @@ use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
 use statescope_core::{Machine, Nanos, Record, Snapshot};
-use statescope_recorder::format::{Block, Charts, Damage, Kind, Piece, Replay, Splitter};
-use statescope_recorder::{Frame, Gap, MachineId, Options, Recorder, Replica, Tap, Visitor, World};
+use statescope_recorder::{Options, Recorder, Tap};
+use statescope_trace::format::{Block, BlockKind, Charts, Chunk, Damage, Decoder, Splitter};
+use statescope_trace::{Frame, Gap, MachineId, Replica, Visitor, World};
 
 pub use crate::game::DT;
 
@@ -109,7 +110,7 @@ impl Trace {
     pub fn of(blocks: &[Block]) -> Self {
         let mut trace = Self::default();
         replay(blocks, &mut trace);
-        Self { is_closed: blocks.last().is_some_and(|block| block.header().kind == Kind::END), ..trace }
+        Self { is_closed: blocks.last().is_some_and(|block| block.header().kind == BlockKind::END), ..trace }
     }
 }
 
@@ -120,10 +121,10 @@ pub fn split<'a>(parts: impl IntoIterator<Item = &'a [u8]>) -> (Vec<Block>, Vec<
             Some(part) => splitter.feed(part),
             None => splitter.end(),
         }
-        while let Some(piece) = splitter.next_piece().unwrap() {
+        while let Some(piece) = splitter.next_chunk().unwrap() {
             match piece {
-                Piece::Block(block) => blocks.push(block),
-                Piece::Damage(lost) => damage.push(lost),
+                Chunk::Block(block) => blocks.push(block),
+                Chunk::Damage(lost) => damage.push(lost),
             }
         }
     }
@@ -131,7 +132,7 @@ pub fn split<'a>(parts: impl IntoIterator<Item = &'a [u8]>) -> (Vec<Block>, Vec<
 }
 
 pub fn replay(blocks: &[Block], visitor: &mut impl Visitor) {
-    let (mut charts, mut replay) = (Charts::default(), Replay::default());
+    let (mut charts, mut replay) = (Charts::default(), Decoder::default());
     blocks.iter().for_each(|block| replay.read(block, &mut charts, visitor).unwrap());
     replay.finish(visitor);
 }
@@ -146,7 +147,7 @@ impl Visitor for Trace {
         self.frames.insert(world.frame, world.machines().map(|one| (one.id, one.snapshot.clone())).collect());
     }
 
-    fn arrive(&mut self, machine: &Replica, _: statescope_recorder::Arrival) {
+    fn snapshot(&mut self, machine: &Replica, _: statescope_trace::SnapshotReason) {
         self.names.insert(machine.id, machine.name.to_string());
     }
 
@@ -154,7 +155,7 @@ impl Visitor for Trace {
         self.records.push((self.now, machine.id, record));
     }
 
-    fn depart(&mut self, machine: &Replica) {
+    fn destroyed(&mut self, machine: &Replica) {
         self.departures.push((self.now, machine.id));
     }
 

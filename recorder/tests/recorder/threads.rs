@@ -6,7 +6,8 @@ use std::sync::Barrier;
 use std::thread;
 
 use statescope_core::{Cx, Host, Machine, Record};
-use statescope_recorder::{Frame, MachineId, Options, Recorder, Tap};
+use statescope_recorder::{Options, Recorder, Tap};
+use statescope_trace::{Frame, MachineId};
 
 use crate::game::{DT, Game, chart};
 use crate::support::{Trace, dump, lossless, states};
@@ -65,7 +66,7 @@ fn a_machine_that_threads_pass_around_loses_no_record_while_frames_go_by() {
         }
     });
     let written = Trace::read(&dump(&recorder)).records.into_iter().filter_map(|(_, _, record)| match record {
-        Record::Set { value, .. } => Some(value.get().as_f64() as u32),
+        Record::Set { value, .. } => Some(value.as_f64() as u32),
         _ => None,
     });
     assert!(written.eq(1..=40_000));

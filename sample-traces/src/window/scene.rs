@@ -110,7 +110,7 @@ impl Scene {
 
         // The animator's weights move the limbs.
         let (ahead, side) = (self.span(body.facing * RADIUS), self.span(body.facing * RADIUS).rot90());
-        let stride = ahead * animator.weight("Stride") * (hero.machine.memory().now.as_secs() * 16.0).sin() as f32;
+        let stride = ahead * animator.weight("Stride") * (hero.machine.memory().now().as_secs() * 16.0).sin() as f32;
         let stance = side * (0.8 - 0.5 * animator.weight("Tuck"));
         for foot in [stance + stride, -stance - stride] {
             self.painter.circle_filled(centre + foot, 0.35 * RADIUS * self.scale, HERO.gamma_multiply(0.6));

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use statescope_analysis::Trace;
 use statescope_core::{Chart, Nanos, Record};
-use statescope_recorder::{Arrival, Frame, Gap, Replica, Visitor, World};
+use statescope_trace::{Frame, Gap, Replica, SnapshotReason, Visitor, World};
 
 /// All that a trace tells, whatever its blocks and keyframes.
 #[derive(Default)]
@@ -38,8 +38,8 @@ impl Visitor for Story {
         self.last_frame = frame;
     }
 
-    fn arrive(&mut self, machine: &Replica, arrival: Arrival) {
-        if arrival == Arrival::Stated {
+    fn snapshot(&mut self, machine: &Replica, arrival: SnapshotReason) {
+        if arrival != SnapshotReason::Keyframe {
             self.arrivals.push((self.last_frame, machine.name.clone(), machine.chart.clone()));
         }
     }
@@ -48,7 +48,7 @@ impl Visitor for Story {
         self.records.push((self.last_frame, machine.name.clone(), record));
     }
 
-    fn depart(&mut self, machine: &Replica) {
+    fn destroyed(&mut self, machine: &Replica) {
         self.departures.push((self.last_frame, machine.name.clone()));
     }
 

@@ -13,7 +13,7 @@ use statescope_analysis::overview::Overview;
 use statescope_analysis::search::{self, Query};
 use statescope_analysis::{MachineFilter, Trace, clip, diff, findings, import, why};
 use statescope_core::EventKind;
-use statescope_recorder::{Replica, Transitions};
+use statescope_trace::{Replica, Transitions};
 
 use crate::shapes::{self, Shape};
 

@@ -12,7 +12,7 @@ use statescope::Start;
 use statescope::ui::{Deed, Tab};
 use statescope_analysis::Trace;
 use statescope_core::VarId;
-use statescope_recorder::Frame;
+use statescope_trace::Frame;
 
 use crate::growth::table;
 use crate::shapes::Shape;

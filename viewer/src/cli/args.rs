@@ -9,7 +9,7 @@ pub use statescope_analysis::frames::parse as frame;
 use statescope_analysis::overview::Overview;
 use statescope_analysis::stage::{is_chart, open_chart};
 use statescope_analysis::{MachineFilter, Progress, Trace, frames};
-use statescope_recorder::Frame;
+use statescope_trace::Frame;
 
 use super::output;
 use super::progress::with_progress;

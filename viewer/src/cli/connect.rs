@@ -4,8 +4,8 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, bail, ensure};
 use serde_json::json;
-use statescope_recorder::format::{BlockWriter, Kind, RunInfo};
 use statescope_recorder::live::{DEFAULT_ADDR, Link, LinkEvent};
+use statescope_trace::format::{BlockKind, BlockWriter, RunInfo};
 
 use super::output::{self, Out, PLAIN};
 use super::{Verdict, args, recording, window};
@@ -67,7 +67,7 @@ fn record(link: &Link, path: &Path, patience: Duration) -> anyhow::Result<(u64, 
                 writer.write(&block).with_context(cannot_write)?;
                 let header = block.header();
                 totals = (totals.0.max(header.last.0), totals.1 + u64::from(header.records));
-                if header.kind == Kind::END {
+                if header.kind == BlockKind::END {
                     break;
                 }
             }

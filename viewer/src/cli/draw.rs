@@ -8,7 +8,7 @@ use statescope_analysis::expect::{self, Mismatch};
 use statescope_analysis::stage::{is_chart, open_chart};
 use statescope_analysis::{InputError, MachineFilter, Trace, stats};
 use statescope_core::Chart;
-use statescope_recorder::Frame;
+use statescope_trace::Frame;
 
 use super::output::{self, Out};
 use super::{Verdict, args, check};

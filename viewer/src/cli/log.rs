@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use serde_json::json;
 use statescope_analysis::Trace;
 use statescope_core::StateId;
-use statescope_recorder::{Arrival, Cause, Frame, Gap, Origin, Replica, Transition, Transitions, Visitor, World};
+use statescope_trace::{Cause, Engine, Frame, Gap, Replica, SnapshotReason, Transition, Transitions, Visitor, World};
 
 use super::output::{self, Out, PLAIN};
 use super::{Verdict, args};
@@ -95,8 +95,8 @@ struct Doubts<'a> {
 }
 
 impl Visitor for Doubts<'_> {
-    fn arrive(&mut self, machine: &Replica, _: Arrival) {
-        self.has_inferred |= machine.origin == Origin::Inferred;
+    fn snapshot(&mut self, machine: &Replica, _: SnapshotReason) {
+        self.has_inferred |= machine.engine == Engine::Inferred;
     }
 
     fn gap(&mut self, world: &World, _: Gap) {

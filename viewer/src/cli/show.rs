@@ -6,7 +6,7 @@ use statescope_analysis::report::{
     self, EventReport, FrameReport, HeldEvent, Trial, Tried, describe_answer, status_word,
 };
 use statescope_core::{Answer, Chart};
-use statescope_recorder::{Frame, Origin};
+use statescope_trace::{Engine, Frame};
 
 use super::output::{self, BAD, BOLD, DIM, GOOD, Out, PLAIN, WARN};
 use super::{Verdict, args};
@@ -56,7 +56,7 @@ fn print(report: &FrameReport, out: &mut Out) {
     let (chart, memory) = (report.chart(), &report.machine.snapshot.memory);
     let about = if report.time_is_estimated { "about " } else { "" };
     let when = format!("  frame {}, {about}{:.3} s", report.frame, report.time.as_secs());
-    let inferred = if report.machine.origin == Origin::Inferred { ", routes and rules inferred" } else { "" };
+    let inferred = if report.machine.engine == Engine::Inferred { ", routes and rules inferred" } else { "" };
     out.parts(&[
         (BOLD, &report.machine.name),
         (PLAIN, &": "),
@@ -99,7 +99,7 @@ fn print(report: &FrameReport, out: &mut Out) {
     };
     let held = |HeldEvent { id, name, holder, age }| format!("{name} {id} by {} for {age}", chart.state_name(holder));
     let weight = |&(leaf, weight): &(_, f32)| format!("{} {weight:.2}", chart.state_name(leaf));
-    let tasks = chart.nodes().iter().zip(&memory.nodes).filter(|(node, _)| node.children.is_empty());
+    let tasks = chart.nodes().iter().zip(memory.nodes()).filter(|(node, _)| node.children.is_empty());
     let tasks = tasks.filter_map(|(node, memory)| Some(format!("{}: {}", node.kind, status_word(memory.status?))));
     list("chain", report.chain.iter().map(|effect| effect.describe(chart)).collect());
     list("held", report.held().map(held).collect());

@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 use statescope_analysis::findings::{self, Finding, Severity};
 use statescope_analysis::stats::{self, EventCounts, RuleCounts, Table};
 use statescope_analysis::{Progress, Trace, import};
-use statescope_recorder::Origin;
+use statescope_trace::Engine;
 
 use super::output::{self, BAD, BOLD, DIM, GOOD, Out, PLAIN, WARN};
 use super::progress::with_progress;
@@ -101,7 +101,7 @@ fn count(args: &Args, path: &Path, progress: &Progress, is_alone: bool) -> Sum {
     let machines = args.machines.filter();
     let work = |trace: &Trace| {
         let (mut findings, stats) = findings::with_stats(trace, &machines);
-        if stats.machines.iter().any(|(who, _)| who.origin == Origin::Inferred) {
+        if stats.machines.iter().any(|(who, _)| who.engine == Engine::Inferred) {
             trace.warn("its rules' counts are inferred, and states that are only passed within a step are not seen");
         }
         if is_alone {

@@ -6,7 +6,7 @@ use statescope_analysis::overview::Overview;
 use statescope_analysis::why::{self, Why};
 use statescope_analysis::{MachineFilter, Trace, likeliest};
 use statescope_core::{Chart, StateId};
-use statescope_recorder::{Frame, MachineId};
+use statescope_trace::{Frame, MachineId};
 
 use super::output::{BOLD, DIM, Out, PLAIN, WARN};
 use super::{Verdict, args};

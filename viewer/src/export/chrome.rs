@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use statescope_analysis::facts::{self, Fact, Listener, RuleResult, Stamp, Subject};
 use statescope_analysis::{Outcome, Reader, Trace};
 use statescope_core::{Nanos, StateId};
-use statescope_recorder::{Gap, MachineId};
+use statescope_trace::{Gap, MachineId};
 
 /// Writes a process for each machine, and a thread for each of its regions. States are nested slices,
 /// events and lost candidates are instants, and variables are counters.

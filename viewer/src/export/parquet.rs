@@ -12,7 +12,7 @@ use parquet::file::writer::{SerializedFileWriter, SerializedRowGroupWriter};
 use statescope_analysis::facts::{self, Fact, Listener, Stamp, Subject};
 use statescope_analysis::{Outcome, Trace};
 use statescope_core::{EventKind, RuleId, StateId, Symbol, Value, VarId};
-use statescope_recorder::{ChartId, Gap};
+use statescope_trace::{ChartId, Gap};
 
 /// The columns are grouped by type, in the order of [`Row`]'s.
 const SCHEMA: &str = "message trace {

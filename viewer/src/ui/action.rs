@@ -7,7 +7,7 @@ use statescope_analysis::Link;
 use statescope_analysis::expect::Expectation;
 use statescope_core::file::Command;
 use statescope_core::{EventId, StateId, VarId};
-use statescope_recorder::{Breakpoint, Frame, MachineId};
+use statescope_trace::{Breakpoint, Frame, MachineId};
 
 use super::dialogs::Dialog;
 

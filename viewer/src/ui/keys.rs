@@ -1,7 +1,7 @@
 //! The keyboard. The list that `?` shows is the table that is obeyed.
 
 use eframe::egui::{Context, Grid, Key, KeyboardShortcut, Modifiers, Ui};
-use statescope_recorder::Frame;
+use statescope_trace::Frame;
 
 use super::action::{Action, Actions, Deed, Stop, Tab, Way};
 use super::dialogs::Dialog;

@@ -6,7 +6,7 @@ use statescope_analysis::expect::Mismatch;
 use statescope_analysis::overview::Lane;
 use statescope_analysis::report::FrameReport;
 use statescope_core::{Chart, Nanos, StateId};
-use statescope_recorder::{Breakpoint, When};
+use statescope_trace::{Breakpoint, When};
 
 use super::action::{Actions, Deed};
 use super::model::{Breakpoints, Connection, Cursor, Expected, Run, Source};

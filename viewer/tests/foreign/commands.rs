@@ -8,7 +8,7 @@ use std::process::{Child, ChildStderr, Command, Stdio};
 use std::time::{Duration, Instant};
 
 use statescope_analysis::Trace;
-use statescope_recorder::Frame;
+use statescope_trace::Frame;
 
 use crate::listen::{send, web};
 use crate::{PATIENCE, active, sample, show, transitions};

@@ -16,7 +16,7 @@ use std::time::Duration;
 
 use serde_json::Value;
 use statescope_analysis::{Feed, FeedEvent, MachineFilter, Progress, Trace};
-use statescope_recorder::{Frame, Transitions};
+use statescope_trace::{Frame, Transitions};
 
 /// Only a test that fails waits this long.
 const PATIENCE: Duration = Duration::from_secs(60);

@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 use statescope_analysis::import::missing;
 use statescope_analysis::{MachineFilter, Moment, Trace};
 use statescope_core::{Chart, StateId};
-use statescope_recorder::Frame;
+use statescope_trace::Frame;
 
 use crate::{active, read, sample, show, transitions, try_read};
 

@@ -5,8 +5,8 @@ use std::collections::BTreeSet;
 use statescope_analysis::Trace;
 use statescope_analysis::import::jsonl;
 use statescope_core::{Machine, Nanos, Record, Snapshot, State, StateId, Value, VarId};
-use statescope_recorder::format::{Encoder, RunInfo};
-use statescope_recorder::{Arrival, Frame, Gap, MachineId, Origin, Replica, Visitor, World};
+use statescope_trace::format::{Encoder, RunInfo};
+use statescope_trace::{Engine, Frame, Gap, MachineId, Replica, SnapshotReason, Visitor, World};
 
 use crate::random::Case;
 use crate::{read, sample, try_read};
@@ -14,7 +14,7 @@ use crate::{read, sample, try_read};
 #[derive(Debug, PartialEq)]
 enum Told {
     Frame(Frame, Nanos),
-    Arrive(MachineId, String, Origin, Vec<Record>, String),
+    Arrive(MachineId, String, Engine, Vec<Record>, String),
     Record(MachineId, Record),
     Depart(MachineId),
     Gap(Gap),
@@ -33,11 +33,11 @@ impl Visitor for Story {
         self.told.push(Told::Frame(frame, time));
     }
 
-    fn arrive(&mut self, machine: &Replica, arrival: Arrival) {
-        if self.known.insert(machine.id) || arrival == Arrival::Stated {
+    fn snapshot(&mut self, machine: &Replica, arrival: SnapshotReason) {
+        if self.known.insert(machine.id) || arrival != SnapshotReason::Keyframe {
             let (mut records, chart) = (Vec::new(), format!("{:?}", machine.chart.to_def()));
-            machine.snapshot.restate(|record| records.push(record));
-            self.told.push(Told::Arrive(machine.id, machine.name.to_string(), machine.origin, records, chart));
+            machine.snapshot.to_records(|record| records.push(record));
+            self.told.push(Told::Arrive(machine.id, machine.name.to_string(), machine.engine, records, chart));
         }
     }
 
@@ -45,7 +45,7 @@ impl Visitor for Story {
         self.told.push(Told::Record(machine.id, record));
     }
 
-    fn depart(&mut self, machine: &Replica) {
+    fn destroyed(&mut self, machine: &Replica) {
         self.known.remove(&machine.id);
         self.told.push(Told::Depart(machine.id));
     }
@@ -100,14 +100,21 @@ fn random_machines_survive() {
             match rng.u8(..30) {
                 0 => encoder.gap(if rng.bool() { Gap::Overload } else { Gap::Missing }),
                 1 => encoder.note("a \"note\"\n\u{0}"),
-                2 => encoder.depart(MachineId(rng.u32(..3))),
+                2 => encoder.destroyed(MachineId(rng.u32(..3))),
                 3 => encoder.cut(),
                 _ => {}
             }
             for (id, (machine, case)) in (0..).map(MachineId).zip(machines.iter_mut().zip(&cases)) {
                 if encoder.machine(id).is_none() || rng.u8(..40) == 0 {
                     let name = ["twin", "twin", "哨兵"][id.0 as usize];
-                    encoder.arrive(id, name.into(), &case.chart, Origin::Native, machine.snapshot());
+                    encoder.snapshot(
+                        id,
+                        name.into(),
+                        &case.chart,
+                        Engine::Native,
+                        machine.snapshot(),
+                        statescope_trace::SnapshotReason::Attached,
+                    );
                 }
                 case.inputs[step].apply(machine, &mut { case.host });
                 machine.observer_mut().drain(..).for_each(|record| assert!(encoder.record(id, record)));
@@ -130,11 +137,18 @@ fn odd_values_and_names_survive() {
     let chart = State::new("Odd").var("x", 0.0).states(children).build().unwrap();
 
     let mut encoder = Encoder::default();
-    encoder.arrive(MachineId(7), "".into(), &chart, Origin::Inferred, Snapshot::new(&chart));
+    encoder.snapshot(
+        MachineId(7),
+        "".into(),
+        &chart,
+        Engine::Inferred,
+        Snapshot::new(&chart),
+        statescope_trace::SnapshotReason::Attached,
+    );
     let floats =
         [-0.0, 1.0, 1e300, 5e-324, f64::NAN, -f64::NAN, f64::NEG_INFINITY, 9007199254740992.0].map(Value::Float);
     let others = [Value::Int(i64::MIN), Value::Int(i64::MAX), Value::Symbol(chart.symbol("NaN").unwrap())];
-    let sets = floats.into_iter().chain(others).map(|value| Record::Set { var: VarId(0), value: value.into() });
+    let sets = floats.into_iter().chain(others).map(|value| Record::Set { var: VarId(0), value });
     let entries = (0..4).map(|state| Record::Enter { state: StateId(state), early: Nanos(u64::MAX) });
     sets.chain(entries).for_each(|record| assert!(encoder.record(MachineId(7), record)));
     assert_survives(&finish(encoder), "odd");
@@ -167,7 +181,14 @@ fn a_machine_that_comes_back_with_another_chart_is_read_by_that_chart_at_once() 
     let mut encoder = Encoder::default();
     // Long enough to be parsed ahead, on other threads.
     for chart in charts.iter().cycle().take(40) {
-        encoder.arrive(MachineId(0), "shifter".into(), chart, Origin::Native, Snapshot::new(chart));
+        encoder.snapshot(
+            MachineId(0),
+            "shifter".into(),
+            chart,
+            Engine::Native,
+            Snapshot::new(chart),
+            statescope_trace::SnapshotReason::Attached,
+        );
         (0..400).for_each(|_| assert!(encoder.record(MachineId(0), Record::Exit { state: StateId(1) })));
     }
     assert_survives(&finish(encoder), "shifter");

@@ -2,7 +2,8 @@
 
 use statescope_core::{Literal, Record};
 use statescope_recorder::live::{Command, Status};
-use statescope_recorder::{Breakpoint, Cause, Flow, Frame, Hit, MachineId, Serve, When};
+use statescope_recorder::{Flow, Serve};
+use statescope_trace::{Breakpoint, Cause, Frame, Hit, MachineId, When};
 
 use super::guards::{hello, say};
 use super::{BRIEF, Debugger, served, steering};

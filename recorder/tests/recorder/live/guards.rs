@@ -4,9 +4,10 @@ use std::io::{ErrorKind, Read, Write};
 use std::net::{Ipv4Addr, SocketAddr, TcpStream};
 use std::time::Duration;
 
-use statescope_recorder::format::{Block, Header, Kind};
 use statescope_recorder::live::Command;
-use statescope_recorder::{MachineId, Recorder, Serve, When};
+use statescope_recorder::{Recorder, Serve};
+use statescope_trace::format::{Block, BlockKind, Header};
+use statescope_trace::{MachineId, When};
 
 use super::{BRIEF, Debugger, served, steering, watching};
 use crate::support::PATIENCE;
@@ -15,7 +16,7 @@ const HELLO: &str = r#"{"hello": {"token": null, "breakpoints": []}}"#;
 const TOKEN: &str = "correct horse battery";
 
 fn message(json: &str) -> Vec<u8> {
-    Block::new(Header::of(Kind::COMMAND), json.as_bytes()).unwrap().bytes().to_vec()
+    Block::new(Header::of(BlockKind::COMMAND), json.as_bytes()).unwrap().bytes().to_vec()
 }
 
 pub fn say(mut stream: &TcpStream, json: &str) {

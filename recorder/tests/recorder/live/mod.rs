@@ -7,9 +7,9 @@ mod watching;
 use std::net::{Ipv4Addr, SocketAddr};
 use std::time::Duration;
 
-use statescope_recorder::format::{Block, RunInfo};
 use statescope_recorder::live::{Command, Link, LinkEvent, Status};
 use statescope_recorder::{Flow, Recorder, Serve};
+use statescope_trace::format::{Block, RunInfo};
 
 use crate::game::Game;
 use crate::support::{PATIENCE, Trace, eventually};
@@ -98,7 +98,7 @@ impl Debugger {
     #[track_caller]
     fn command(&mut self, commands: impl IntoIterator<Item = Command>) {
         commands.into_iter().for_each(|command| self.link.send(command));
-        self.refusal(Command::Force { machine: statescope_recorder::MachineId(999), state: String::new() });
+        self.refusal(Command::Force { machine: statescope_trace::MachineId(999), state: String::new() });
     }
 
     #[track_caller]

@@ -5,7 +5,8 @@ use std::net::{Shutdown, SocketAddr, TcpListener, TcpStream};
 use std::thread::{self, Scope};
 
 use statescope_recorder::live::Command;
-use statescope_recorder::{Options, Recorder, Serve, When};
+use statescope_recorder::{Options, Recorder, Serve};
+use statescope_trace::When;
 
 use super::guards::hello;
 use super::{ANY_PORT, BRIEF, Debugger, served, steering, watching};

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use statescope_core::{Chart, Nanos, Record, StateId, Symbol, Value, VarId};
-use statescope_recorder::{Arrival, ChartId, Frame, Gap, MachineId, Replica, Visitor, World};
+use statescope_trace::{ChartId, Frame, Gap, MachineId, Replica, SnapshotReason, Visitor, World};
 
 use super::track::{ABSENT, Track, UNKNOWN, mix};
 use crate::{Trace, names};
@@ -100,7 +100,7 @@ impl Visitor for Digests<'_> {
         self.gaps.last_mut().filter(|_| self.in_gap).into_iter().for_each(|gap| gap.1 = frame);
     }
 
-    fn arrive(&mut self, machine: &Replica, arrival: Arrival) {
+    fn snapshot(&mut self, machine: &Replica, arrival: SnapshotReason) {
         self.in_gap = false;
         let Replica { id, name, chart, chart_id, snapshot, .. } = machine;
         let names =
@@ -112,14 +112,14 @@ impl Visitor for Digests<'_> {
             // One that is found running may have had a life that the trace does not show.
             if !snapshot.active.is_empty()
                 && self.frame > Frame(0)
-                && (self.frame == self.first || arrival == Arrival::Keyframe || !self.gaps.is_empty())
+                && (self.frame == self.first || arrival == SnapshotReason::Keyframe || !self.gaps.is_empty())
             {
                 (digest.states.at(Frame(0)).standing, digest.inputs.at(Frame(0)).standing) = (UNKNOWN, UNKNOWN);
             }
             self.machines.push(digest);
         }
         let states = snapshot.states().fold(1, |sum: u32, state| sum.wrapping_add(names.states[state.index()]));
-        let vars = chart.vars().zip(&snapshot.memory.vars);
+        let vars = chart.vars().zip(snapshot.memory.vars());
         self.stand(machine, states, vars.fold(1, |sum, (var, &value)| sum.wrapping_add(names.var(var, value))));
         self.machines[index].names = names;
     }
@@ -136,21 +136,21 @@ impl Visitor for Digests<'_> {
                 return point.pass(change);
             }
             Record::Set { var, value } => {
-                let (point, old) = (inputs.at(self.frame), machine.snapshot.memory.vars[var.index()]);
-                let change = names.var(var, value.get()).wrapping_sub(names.var(var, old));
+                let (point, old) = (inputs.at(self.frame), machine.snapshot.memory.vars()[var.index()]);
+                let change = names.var(var, value).wrapping_sub(names.var(var, old));
                 return point.standing = point.standing.wrapping_add(change);
             }
             Record::Tick { dt } => mix(0, dt.0),
             Record::Sent { kind, raised: false, .. } => names.events.get(kind.index()).copied().unwrap_or_default(),
-            Record::Field { name, value } => names.value(names.symbol(name), value.get()),
-            Record::Checked { guard, holds } => mix(names.symbol(guard), holds.into()),
+            Record::Field { name, value } => names.value(names.symbol(name), value),
+            Record::Checked { guard, holds, .. } => mix(names.symbol(guard), holds.into()),
             Record::Requested { target, .. } => names.states[target.index()],
             _ => return,
         };
         inputs.at(self.frame).pass(input);
     }
 
-    fn depart(&mut self, machine: &Replica) {
+    fn destroyed(&mut self, machine: &Replica) {
         self.stand(machine, ABSENT, ABSENT);
     }
 

@@ -1,6 +1,6 @@
 //! What differs between two reports of one frame, in words.
 
-use statescope_recorder::Frame;
+use statescope_trace::Frame;
 
 use super::Difference;
 use crate::report::{Effect, FrameReport, Input};
@@ -46,7 +46,7 @@ pub(super) fn inputs(frame: Frame, reports: &Reports) -> Option<Difference> {
                 report.chain.iter().any(|effect| matches!(effect, Effect::Set(set, _) if set == var))
             });
             let values = sides.map(|(report, var)| {
-                report.chart().literal(report.machine.snapshot.memory.vars[var.index()]).to_string()
+                report.chart().literal(report.machine.snapshot.memory.vars()[var.index()]).to_string()
             });
             compare(frame, &format!("variable {name}"), values).filter(|_| by_game != in_chain)
         })

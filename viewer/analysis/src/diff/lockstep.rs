@@ -3,8 +3,8 @@
 use std::collections::VecDeque;
 
 use rustc_hash::FxHashMap;
-use statescope_recorder::format::Replay;
-use statescope_recorder::{Frame, MachineId};
+use statescope_trace::format::Decoder;
+use statescope_trace::{Frame, MachineId};
 
 use super::digest::{Digest, Digests};
 use crate::Trace;
@@ -24,13 +24,13 @@ pub(super) struct Lockstep<'a> {
 struct Side<'a> {
     trace: &'a Trace,
     digests: Digests<'a>,
-    replay: Replay,
+    replay: Decoder,
     next_block: usize,
 }
 
 impl<'a> Side<'a> {
     fn new(trace: &'a Trace, other: &'a Trace) -> Self {
-        Self { trace, digests: Digests::new(trace, other), replay: Replay::default(), next_block: 0 }
+        Self { trace, digests: Digests::new(trace, other), replay: Decoder::default(), next_block: 0 }
     }
 
     /// The frame at which it has had a round's worth of records.

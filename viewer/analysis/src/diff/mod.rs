@@ -8,7 +8,7 @@ mod track;
 use std::ops::RangeInclusive;
 use std::sync::Arc;
 
-use statescope_recorder::{Frame, MachineId};
+use statescope_trace::{Frame, MachineId};
 
 use self::lockstep::Lockstep;
 use crate::Trace;

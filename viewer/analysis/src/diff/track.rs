@@ -1,4 +1,4 @@
-use statescope_recorder::Frame;
+use statescope_trace::Frame;
 
 /// A value that stands until it changes, and what happened in each frame.
 #[derive(Debug, Default)]

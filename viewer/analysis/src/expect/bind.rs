@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use smallvec::SmallVec;
 use statescope_core::{Chart, Leaves, Problem, StateId, closest};
-use statescope_recorder::{ChartId, Origin, Replica};
+use statescope_trace::{ChartId, Replica};
 
 use super::Expectation;
 use crate::{likeliest, names};
@@ -36,12 +36,12 @@ impl Binder {
 
     /// Its states in a machine's chart, if that has them all.
     pub fn bind(&mut self, machine: &Replica) -> Option<&Bound> {
-        let Replica { chart, chart_id, origin, .. } = machine;
+        let Replica { chart, chart_id, engine, .. } = machine;
         let found = self.charts.binary_search_by_key(chart_id, |(id, ..)| *id);
         let (Ok(index) | Err(index)) = found;
         // A trace that grows may bring a later revision of a chart.
         if found.is_err() || !Arc::ptr_eq(&self.charts[index].1, chart) {
-            self.met_foreign |= *origin != Origin::Native;
+            self.met_foreign |= !engine.is_native();
             let binding = (*chart_id, Arc::clone(chart), self.resolve(chart));
             if found.is_ok() { self.charts[index] = binding } else { self.charts.insert(index, binding) }
         }

@@ -4,7 +4,7 @@ use std::ops::RangeInclusive;
 
 use rustc_hash::FxHashSet;
 use statescope_core::{Fate, Record, StateId};
-use statescope_recorder::{Frame, MachineId};
+use statescope_trace::{Frame, MachineId};
 
 use super::{Checker, Expectation, Standing};
 use crate::replay::Tape;

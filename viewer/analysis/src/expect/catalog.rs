@@ -7,7 +7,7 @@ use indexmap::IndexMap;
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 use statescope_core::Problem;
-use statescope_recorder::{ChartId, Frame, MachineId, Replica};
+use statescope_trace::{ChartId, Frame, MachineId, Replica};
 
 use super::Expectation;
 use super::bind::Binder;

@@ -2,7 +2,7 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use statescope_core::{EventId, Fate, Nanos, Problem, Record, StateId};
-use statescope_recorder::{Arrival, Frame, Gap, MachineId, Replica, Visitor, World};
+use statescope_trace::{Frame, Gap, MachineId, Replica, SnapshotReason, Visitor, World};
 
 use super::bind::Binder;
 use super::catalog::Catalog;
@@ -185,9 +185,9 @@ impl Visitor for Checker {
         }
     }
 
-    fn arrive(&mut self, machine: &Replica, arrival: Arrival) {
+    fn snapshot(&mut self, machine: &Replica, arrival: SnapshotReason) {
         let (is_new, was_hidden) = (self.catalog.meet(machine), self.hidden.remove(&machine.id));
-        if is_new || was_hidden || arrival == Arrival::Stated {
+        if is_new || was_hidden || arrival != SnapshotReason::Keyframe {
             self.check_nevers(machine, None);
         }
     }
@@ -222,7 +222,7 @@ impl Visitor for Checker {
         }
     }
 
-    fn depart(&mut self, machine: &Replica) {
+    fn destroyed(&mut self, machine: &Replica) {
         self.journeys.abandon(machine, &mut self.results);
         self.catalog.forget(machine.id);
     }

@@ -7,7 +7,7 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use serde_json::value::RawValue;
 use statescope_core::file::plain_text;
 use statescope_core::{Position, Problem, closest};
-use statescope_recorder::Frame;
+use statescope_trace::Frame;
 
 use crate::{InputError, read_text};
 

@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 use statescope_core::{Chart, EventId, Leaves, Record, StateId};
-use statescope_recorder::{MachineId, Replica};
+use statescope_trace::{MachineId, Replica};
 
 use super::{Level, Match, Mismatch, Results, align};
 use crate::Offer;
@@ -84,7 +84,7 @@ impl Journeys {
     /// Gives up on the events that wait in a machine which is destroyed.
     pub fn abandon(&mut self, machine: &Replica, results: &mut Results) {
         for journey in
-            machine.snapshot.memory.events.iter().filter_map(|event| self.events.remove(&(machine.id, event.id)))
+            machine.snapshot.memory.events().iter().filter_map(|event| self.events.remove(&(machine.id, event.id)))
         {
             journey.cases().for_each(|case| results.tallies[case.expectation].undecided += 1);
         }

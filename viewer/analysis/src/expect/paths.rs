@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 use statescope_core::Leaves;
-use statescope_recorder::{Frame, MachineId, Replica};
+use statescope_trace::{Frame, MachineId, Replica};
 
 use super::{Mismatch, Results, align_path};
 

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use serde_json::{Value, json};
 use statescope_core::{Chart, EventId, Problem, StateId};
-use statescope_recorder::{Frame, MachineId, Replica};
+use statescope_trace::{Frame, MachineId, Replica};
 
 use super::{Level, Match};
 

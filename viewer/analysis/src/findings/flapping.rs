@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 use statescope_core::{Nanos, StateId};
-use statescope_recorder::Frame;
+use statescope_trace::Frame;
 
 use crate::facts::Stamp;
 

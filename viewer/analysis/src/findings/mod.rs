@@ -9,7 +9,7 @@ mod watcher;
 use rustc_hash::FxHashMap;
 use serde::Serialize;
 use statescope_core::{RuleId, StateId};
-use statescope_recorder::ChartId;
+use statescope_trace::ChartId;
 
 use self::watcher::Watcher;
 use crate::facts::{self, Folder};

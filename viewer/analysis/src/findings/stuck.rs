@@ -6,7 +6,7 @@ use std::ops::Range;
 use rustc_hash::FxHashMap;
 use statescope_core::StateId;
 use statescope_core::def::StateKind;
-use statescope_recorder::Frame;
+use statescope_trace::Frame;
 
 use super::{Finding, Kind, Sightings};
 use crate::Link;

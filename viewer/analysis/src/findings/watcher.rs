@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use smallvec::SmallVec;
 use statescope_core::def::Trigger;
 use statescope_core::{EventId, EventKind, Fate, Loss, RuleId, StateId};
-use statescope_recorder::{ChartId, Frame, Gap, Origin};
+use statescope_trace::{ChartId, Frame, Gap};
 
 use super::clue::{self, Clue};
 use super::flapping::Returns;
@@ -125,7 +125,7 @@ impl Watcher {
             findings.extend(finding.map(|finding| Finding { chart: Some(chart), ..finding.seen(seen) }));
         }
         // Another engine's chart has only what its trace happened to show.
-        let native: BTreeSet<_> = picked().filter(|who| who.origin == Origin::Native).map(|who| who.chart_id).collect();
+        let native: BTreeSet<_> = picked().filter(|who| who.engine.is_native()).map(|who| who.chart_id).collect();
         for id in native {
             let requested = self.requested.get(&id).into_iter().flatten().copied();
             let found = design::findings(&usages[&id], requested);

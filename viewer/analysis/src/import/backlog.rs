@@ -7,8 +7,8 @@ use std::ops::{Index, IndexMut};
 use std::sync::Arc;
 
 use statescope_core::{Nanos, Record, Snapshot};
-use statescope_recorder::format::Encoder;
-use statescope_recorder::{Frame, Gap, MachineId, Origin};
+use statescope_trace::format::Encoder;
+use statescope_trace::{Engine, Frame, Gap, MachineId};
 
 use super::outline::Outline;
 use super::warnings::Warnings;
@@ -47,7 +47,7 @@ pub(super) struct Arrival {
     pub id: MachineId,
     pub name: Arc<str>,
     pub outline: OutlineId,
-    pub origin: Origin,
+    pub engine: Engine,
     pub records: Vec<Record>,
 }
 
@@ -88,7 +88,7 @@ impl Backlog {
         self.in_frame
     }
 
-    pub fn arrive(&mut self, arrival: Arrival) {
+    pub fn snapshot(&mut self, arrival: Arrival) {
         self.ops.push(Op::Arrive(Box::new(arrival)));
     }
 
@@ -97,7 +97,7 @@ impl Backlog {
         self.ops.push(Op::Record(machine, record));
     }
 
-    pub fn depart(&mut self, machine: MachineId) {
+    pub fn destroyed(&mut self, machine: MachineId) {
         self.ops.push(Op::Depart(machine));
     }
 
@@ -145,15 +145,21 @@ impl Backlog {
             match op {
                 Op::Frame(frame, time) => self.encoder.frame(frame, time),
                 Op::Record(machine, record) => _ = self.encoder.record(machine, record),
-                Op::Depart(machine) => self.encoder.depart(machine),
+                Op::Depart(machine) => self.encoder.destroyed(machine),
                 Op::Gap => self.encoder.gap(Gap::Overload),
                 Op::Note(text) => self.encoder.note(&text),
                 Op::Arrive(arrival) => {
-                    let Arrival { id, name, outline, origin, records } = *arrival;
+                    let Arrival { id, name, outline, engine, records } = *arrival;
                     let Some(chart) = self.outlines[outline.0].chart() else { continue };
                     let mut snapshot = Snapshot::new(chart);
                     records.into_iter().filter(|record| record.fits(chart)).for_each(|r| snapshot.apply(chart, r));
-                    self.encoder.arrive(id, name, chart, origin, snapshot);
+                    let is_back = self.encoder.world().is_unknown(id);
+                    let reason = if is_back {
+                        statescope_trace::SnapshotReason::Resumed
+                    } else {
+                        statescope_trace::SnapshotReason::Attached
+                    };
+                    self.encoder.snapshot(id, name, chart, engine, snapshot, reason);
                 }
             }
         }

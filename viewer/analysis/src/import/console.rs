@@ -1,7 +1,7 @@
 //! Console logs with `[HFSM] Idle -> Run @ 8123000000` among other output.
 
 use statescope_core::{Nanos, StateId};
-use statescope_recorder::Origin;
+use statescope_trace::Engine;
 
 use super::backlog::Backlog;
 use super::outline::{Full, Outline, names};
@@ -67,7 +67,7 @@ impl Console {
         let time = change.time + self.offset;
         let speaker = self.speaker.get_or_insert_with(|| {
             let outline = to.add_outline(Outline::new("HFSM"));
-            Speaker::new("HFSM".into(), outline, Origin::Foreign, to)
+            Speaker::new("HFSM".into(), outline, Engine::Foreign, to)
         });
         let outline = &mut to[speaker.outline];
         let has_source = names(change.from).next().is_some();

@@ -2,7 +2,7 @@ use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
 
-use statescope_recorder::format::{Kind, Piece, RunInfo};
+use statescope_trace::format::{BlockKind, Chunk, RunInfo};
 
 use super::outlet::{Gone, Outlet};
 use super::{Intake, PAUSE, fingerprint};
@@ -98,17 +98,17 @@ impl Reading {
     fn deliver(&mut self, outlet: &Outlet) -> Result<(), Gone> {
         for piece in self.intake.pieces.drain(..) {
             match piece {
-                Piece::Block(block) if block.header().kind == Kind::RUN => {
+                Chunk::Block(block) if block.header().kind == BlockKind::RUN => {
                     let run: RunInfo = block.parse().unwrap_or_default();
                     // A file that is written again may give the same run.
                     let number = if self.starts == 0 { run.run } else { fingerprint((run.run, self.starts)) };
                     self.run = Some(RunInfo { run: number, ..run });
                 }
-                Piece::Block(block) if block.header().kind == Kind::END && self.run.is_none() => {}
-                Piece::Block(block) => {
+                Chunk::Block(block) if block.header().kind == BlockKind::END && self.run.is_none() => {}
+                Chunk::Block(block) => {
                     outlet.send(FeedEvent::Block(self.run.get_or_insert_default().clone(), block))?
                 }
-                Piece::Damage(damage) => {
+                Chunk::Damage(damage) => {
                     let (start, end) = (damage.bytes.start, damage.bytes.end);
                     outlet.send(FeedEvent::Warning(format!("bytes {start} to {end} are damaged and were skipped")))?;
                 }

@@ -1,5 +1,5 @@
 use serde::de::IgnoredAny;
-use statescope_recorder::format::{Block, RunInfo};
+use statescope_trace::format::{Block, RunInfo};
 
 use super::atom::describe;
 use super::backlog::Backlog;

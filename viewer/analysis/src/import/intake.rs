@@ -1,4 +1,4 @@
-use statescope_recorder::format::{Block, Header, Kind, MAX_PAYLOAD, Piece, Splitter};
+use statescope_trace::format::{Block, BlockKind, Chunk, Header, MAX_PAYLOAD, Splitter};
 
 use super::importer::{Importer, is_json};
 use super::text::Lines;
@@ -7,7 +7,7 @@ use super::text::Lines;
 pub(crate) struct Intake {
     source: Source,
     /// What the bytes gave, to be taken by the caller. A run's block comes before its others.
-    pub pieces: Vec<Piece>,
+    pub pieces: Vec<Chunk>,
     pub warnings: Vec<String>,
 }
 
@@ -85,7 +85,7 @@ impl Intake {
                 text.importer.drain();
                 let end = super::end_block().filter(|_| text.importer.ends_whole());
                 self.collect()?;
-                self.pieces.extend(end.map(Piece::Block));
+                self.pieces.extend(end.map(Chunk::Block));
             }
             Source::Binary(splitter) => splitter.end(),
             Source::Unknown(_) => {}
@@ -97,16 +97,16 @@ impl Intake {
         match &mut self.source {
             Source::Unknown(_) => {}
             Source::Binary(splitter) => {
-                while let Some(piece) = splitter.next_piece().map_err(|error| error.to_string())? {
+                while let Some(piece) = splitter.next_chunk().map_err(|error| error.to_string())? {
                     self.pieces.push(piece);
                 }
             }
             Source::Text(text) => {
                 let (blocks, warnings) = text.importer.take();
                 if !blocks.is_empty() && !std::mem::replace(&mut text.has_begun, true) {
-                    self.pieces.extend(Block::json(Header::of(Kind::RUN), &text.importer.run).map(Piece::Block));
+                    self.pieces.extend(Block::json(Header::of(BlockKind::RUN), &text.importer.run).map(Chunk::Block));
                 }
-                self.pieces.extend(blocks.into_iter().map(Piece::Block));
+                self.pieces.extend(blocks.into_iter().map(Chunk::Block));
                 self.warnings.extend(warnings);
             }
         }

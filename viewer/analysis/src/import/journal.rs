@@ -1,6 +1,6 @@
 use std::io::{self, Write};
 
-use statescope_recorder::format::{Block, BlockWriter, Header, Kind, RunInfo};
+use statescope_trace::format::{Block, BlockKind, BlockWriter, Header, RunInfo};
 
 /// Writes the blocks of several runs to one file as they come, so that a crash loses none of them.
 ///
@@ -21,14 +21,14 @@ impl<W: Write> Journal<W> {
     /// Writes a run's next block.
     pub fn write(&mut self, run: &RunInfo, block: &Block) -> io::Result<()> {
         // The end of one run is not the end of the file.
-        if block.header().kind == Kind::END {
+        if block.header().kind == BlockKind::END {
             return Ok(());
         }
         match self.runs.iter().rposition(|(known, _)| known == run) {
             None => self.runs.push((run.clone(), BlockWriter::new(Vec::new(), run)?)),
             Some(index) if index + 1 == self.runs.len() => {}
             Some(index) => {
-                self.runs[index].1.write(&Block::json(Header::of(Kind::RUN), run).map_err(io::Error::other)?)?;
+                self.runs[index].1.write(&Block::json(Header::of(BlockKind::RUN), run).map_err(io::Error::other)?)?;
                 self.runs[index..].rotate_left(1);
             }
         }

@@ -33,7 +33,7 @@ use std::borrow::Cow;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::time::Duration;
 
-use statescope_recorder::format::{Block, Header, Kind};
+use statescope_trace::format::{Block, BlockKind, Header};
 
 pub use self::follow::follow;
 pub(crate) use self::intake::Intake;
@@ -61,5 +61,5 @@ fn fingerprint(of: impl Hash) -> u64 {
 
 /// The block that closes a trace.
 fn end_block() -> Option<Block> {
-    Block::new(Header::of(Kind::END), &[]).ok()
+    Block::new(Header::of(BlockKind::END), &[]).ok()
 }

@@ -6,8 +6,8 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 use statescope_core::{Nanos, Record};
-use statescope_recorder::format::{Encoder, Kind, Piece, Replay, RunInfo};
-use statescope_recorder::{Arrival, Frame, Gap, MachineId, Replica, Visitor, World};
+use statescope_trace::format::{BlockKind, Chunk, Decoder, Encoder, RunInfo};
+use statescope_trace::{Frame, Gap, MachineId, Replica, SnapshotReason, Visitor, World};
 
 use crate::Trace;
 
@@ -19,11 +19,11 @@ pub(crate) struct Runs {
 }
 
 impl Runs {
-    pub fn add(&mut self, piece: Piece) {
+    pub fn add(&mut self, piece: Chunk) {
         if self.traces.is_empty() {
             self.traces.push(Trace::default());
-        } else if let Piece::Block(block) = &piece
-            && block.header().kind == Kind::RUN
+        } else if let Chunk::Block(block) = &piece
+            && block.header().kind == BlockKind::RUN
             && !self.traces[self.current].is_closed()
             && let Ok(run) = block.parse::<RunInfo>()
         {
@@ -71,7 +71,7 @@ impl Runs {
 
 enum Item {
     Frame(Frame, Nanos),
-    Arrive(Box<Replica>, Arrival),
+    Arrive(Box<Replica>, SnapshotReason),
     Record(MachineId, Record),
     Depart(MachineId),
     Gap(Gap),
@@ -86,7 +86,7 @@ impl Visitor for Items {
         self.0.push_back(Item::Frame(frame, time));
     }
 
-    fn arrive(&mut self, machine: &Replica, arrival: Arrival) {
+    fn snapshot(&mut self, machine: &Replica, arrival: SnapshotReason) {
         self.0.push_back(Item::Arrive(Box::new(machine.clone()), arrival));
     }
 
@@ -94,7 +94,7 @@ impl Visitor for Items {
         self.0.push_back(Item::Record(machine.id, record));
     }
 
-    fn depart(&mut self, machine: &Replica) {
+    fn destroyed(&mut self, machine: &Replica) {
         self.0.push_back(Item::Depart(machine.id));
     }
 
@@ -111,13 +111,13 @@ impl Visitor for Items {
 struct Player<'a> {
     trace: &'a Trace,
     played: usize,
-    replay: Replay,
+    replay: Decoder,
     items: Items,
 }
 
 impl<'a> Player<'a> {
     fn new(trace: &'a Trace) -> Self {
-        Self { trace, played: 0, replay: Replay::default(), items: Items::default() }
+        Self { trace, played: 0, replay: Decoder::default(), items: Items::default() }
     }
 
     fn next(&mut self) -> Option<Item> {
@@ -145,7 +145,7 @@ impl Mixer {
         match item {
             Item::Frame(frame, time) => self.encoder.frame(frame, time.max(self.encoder.world().time)),
             Item::Record(id, record) => _ = self.ids.get(&(run, id)).map(|&id| self.encoder.record(id, record)),
-            Item::Depart(id) => _ = self.ids.remove(&(run, id)).map(|id| self.encoder.depart(id)),
+            Item::Depart(id) => _ = self.ids.remove(&(run, id)).map(|id| self.encoder.destroyed(id)),
             Item::Note(text) => self.encoder.note(&text),
             Item::Arrive(mut machine, arrival) => {
                 machine.id = *self.ids.entry((run, machine.id)).or_insert_with(|| {
@@ -155,8 +155,8 @@ impl Mixer {
                 if *self.owners.entry(Arc::clone(&machine.name)).or_insert(run) != run {
                     machine.name = format!("{} (game {})", machine.name, run + 1).into();
                 }
-                if arrival == Arrival::Stated || self.encoder.machine(machine.id).is_none() {
-                    self.state(*machine);
+                if arrival != SnapshotReason::Keyframe || self.encoder.machine(machine.id).is_none() {
+                    self.state(*machine, arrival);
                 }
             }
             // The other runs have lost nothing.
@@ -165,12 +165,12 @@ impl Mixer {
                     self.encoder.world().machines().filter(|machine| self.run_of[machine.id.0 as usize] != run);
                 let others: Vec<Replica> = others.cloned().collect();
                 self.encoder.gap(why);
-                others.into_iter().for_each(|machine| self.state(machine));
+                others.into_iter().for_each(|machine| self.state(machine, SnapshotReason::Keyframe));
             }
         }
     }
 
-    fn state(&mut self, Replica { id, name, chart, origin, snapshot, .. }: Replica) {
-        self.encoder.arrive(id, name, &chart, origin, snapshot);
+    fn state(&mut self, Replica { id, name, chart, engine, snapshot, .. }: Replica, reason: SnapshotReason) {
+        self.encoder.snapshot(id, name, &chart, engine, snapshot, reason);
     }
 }

@@ -4,9 +4,9 @@ use std::sync::Arc;
 
 use serde_json::Value as Json;
 use statescope_core::{
-    Answer, CandidateNo, EventId, EventKind, Fate, Leaves, Loss, Nanos, Packed, Record, RuleId, StateId, VarId, limits,
+    Answer, CandidateNo, EventId, EventKind, Fate, Leaves, Loss, Nanos, Record, RuleId, StateId, Value, VarId, limits,
 };
-use statescope_recorder::{Frame, MachineId, Origin};
+use statescope_trace::{Engine, Frame, MachineId};
 
 use super::backlog::{Arrival, Backlog, OutlineId};
 use super::outline::flatten;
@@ -17,12 +17,12 @@ pub(super) struct Speaker {
     pub outline: OutlineId,
     id: MachineId,
     name: Arc<str>,
-    origin: Origin,
+    engine: Engine,
     /// How many gaps there had been when it last arrived.
     arrived: Option<u32>,
     /// In chart order, the root first.
     active: Leaves,
-    vars: Vec<Option<Packed>>,
+    vars: Vec<Option<Value>>,
     held: Vec<Hold>,
     next_event: EventId,
     /// The frame of its last step, and its clock.
@@ -75,10 +75,10 @@ pub(super) struct Journey<'a> {
 }
 
 impl Speaker {
-    pub fn new(name: Arc<str>, outline: OutlineId, origin: Origin, to: &mut Backlog) -> Self {
+    pub fn new(name: Arc<str>, outline: OutlineId, engine: Engine, to: &mut Backlog) -> Self {
         let (active, vars, held, step) = Default::default();
         let (id, next_event) = (to.new_machine(), EventId(1));
-        Self { outline, id, name, origin, arrived: None, active, vars, held, next_event, last: None, step }
+        Self { outline, id, name, engine, arrived: None, active, vars, held, next_event, last: None, step }
     }
 
     /// The active states in chart order, the root first.
@@ -98,10 +98,10 @@ impl Speaker {
         records.extend((!states.is_empty()).then_some(Record::Start));
         records.extend(states.iter().map(|&state| Record::Enter { state, early: Nanos::ZERO }));
         let set =
-            |(index, value): (usize, &Option<Packed>)| Some(Record::Set { var: VarId::at(index), value: (*value)? });
+            |(index, value): (usize, &Option<Value>)| Some(Record::Set { var: VarId::at(index), value: (*value)? });
         records.extend(self.vars.iter().enumerate().filter_map(set));
-        let (id, name, outline, origin) = (self.id, Arc::clone(&self.name), self.outline, self.origin);
-        to.arrive(Arrival { id, name, outline, origin, records });
+        let (id, name, outline, engine) = (self.id, Arc::clone(&self.name), self.outline, self.engine);
+        to.snapshot(Arrival { id, name, outline, engine, records });
         (self.arrived, self.active, self.last) = (Some(to.gaps()), states.into(), Some((frame, now)));
         self.held.clear();
     }
@@ -137,9 +137,9 @@ impl Speaker {
             let value = to[self.outline].value(json);
             let Some(var) = to[self.outline].var(name, value) else { return };
             self.vars.resize(self.vars.len().max(var.index() + 1), None);
-            if self.vars[var.index()].replace(value.into()) != Some(value.into()) {
+            if self.vars[var.index()].replace(value) != Some(value) {
                 changed = true;
-                self.say(Record::Set { var, value: value.into() }, to);
+                self.say(Record::Set { var, value }, to);
             }
         });
         changed
@@ -179,7 +179,7 @@ impl Speaker {
         self.say(Record::Sent { id, kind, raised: false }, to);
         flatten(&mut String::new(), data.unwrap_or(&Json::Null), &mut |name, json| {
             if fields.next().is_some() {
-                let (name, value) = (to[self.outline].text(name), to[self.outline].value(json).into());
+                let (name, value) = (to[self.outline].text(name), to[self.outline].value(json));
                 self.say(Record::Field { name, value }, to);
             }
         });
@@ -256,11 +256,11 @@ impl Speaker {
     }
 
     /// Says that it was destroyed.
-    pub fn depart(mut self, to: &mut Backlog) {
+    pub fn destroyed(mut self, to: &mut Backlog) {
         self.conclude(to);
         if self.arrived.is_some_and(|arrived| arrived != to.gaps()) {
             self.restate(&self.active.clone(), to);
         }
-        to.depart(self.id);
+        to.destroyed(self.id);
     }
 }

@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 use statescope_core::{EventId, Nanos, Record};
-use statescope_recorder::{Arrival, Frame, Gap, MachineId, Replica, Visitor, World};
+use statescope_trace::{Frame, Gap, MachineId, Replica, SnapshotReason, Visitor, World};
 
 pub(crate) use self::words::describe;
 use crate::Trace;
@@ -38,7 +38,9 @@ impl Topic {
             Remembered { .. } | Pushed { .. } | Stacked { .. } | Unstacked { .. } | Fade { .. } | Fading { .. } => {
                 Self::States
             }
-            Sent { .. } | Field { .. } | Scheduled { .. } | Offered { .. } | Answered { .. } => Self::Events,
+            Sent { .. } | Sender { .. } | Field { .. } | Scheduled { .. } | Offered { .. } | Answered { .. } => {
+                Self::Events
+            }
             Held { .. } | Released { .. } | Kept { .. } | Settled { .. } => Self::Events,
             Refused { .. } | NothingToPop { .. } | Proposed { .. } | Considered { .. } | Requested { .. } => {
                 Self::Rules
@@ -46,10 +48,8 @@ impl Topic {
             Won { .. } | Lost { .. } | Spent { .. } => Self::Rules,
             Set { .. } | Weight { .. } | Reading { .. } | Threshold { .. } | Checked { .. } => Self::Variables,
             Node { .. } => Self::Trees,
-            Tick { .. } | Step | Clock { .. } => Self::Steps,
-            FellBack { .. } | Looped | Cycle { .. } | Intervened | Expected { .. } | ExpectedRoute { .. } => {
-                Self::Notices
-            }
+            Tick { .. } | Step | End | By { .. } | Clock { .. } => Self::Steps,
+            _ => Self::Notices,
         }
     }
 }
@@ -137,24 +137,25 @@ impl Visitor for Lister<'_> {
         self.frame = frame;
     }
 
-    fn arrive(&mut self, machine: &Replica, arrival: Arrival) {
-        if arrival == Arrival::Stated {
-            self.notice(
-                Some(machine),
-                if machine.snapshot.active.is_empty() { "created" } else { "its whole state is told" },
-            );
-        }
+    fn snapshot(&mut self, machine: &Replica, arrival: SnapshotReason) {
+        let text = match arrival {
+            SnapshotReason::Keyframe => return,
+            SnapshotReason::Loaded => "a save or a snapshot is loaded",
+            SnapshotReason::ChartChanged => "moves to another chart",
+            SnapshotReason::Resumed => "known again",
+            _ if machine.snapshot.active.is_empty() => "created",
+            SnapshotReason::Attached => "first seen, already running",
+            _ => "its whole state is recorded",
+        };
+        self.notice(Some(machine), text);
     }
 
-    fn depart(&mut self, machine: &Replica) {
+    fn destroyed(&mut self, machine: &Replica) {
         self.notice(Some(machine), "destroyed");
     }
 
     fn gap(&mut self, _: &World, why: Gap) {
-        self.notice(
-            None,
-            if why == Gap::Overload { "gap: the recorder could not keep up" } else { "gap: blocks are missing" },
-        );
+        self.notice(None, &format!("gap: {}", why.describe()));
     }
 
     fn note(&mut self, text: &str) {
@@ -168,11 +169,12 @@ impl Visitor for Lister<'_> {
             return;
         };
         let (subject, event) = match record {
-            Record::Tick { .. } | Record::Threshold { .. } => (Some(0), None),
+            Record::By { origin } => (Some(statescope_trace::format::Bits::to_bits(origin) as usize), None),
+            Record::Tick { .. } | Record::End | Record::Threshold { .. } => (Some(0), None),
             Record::Set { var, .. } => (Some(var.index()), None),
             Record::Weight { layer, .. } => (Some(layer.index()), None),
             Record::Reading { label, .. } => (Some(label.index()), None),
-            Record::Checked { guard, holds } => (Some(guard.index() * 2 + usize::from(holds)), None),
+            Record::Checked { guard, holds, .. } => (Some(guard.index() * 2 + usize::from(holds)), None),
             Record::Offered { id } | Record::Kept { id, .. } => (Some(id.index()), Some(id)),
             Record::Sent { id, .. }
             | Record::Held { id, .. }

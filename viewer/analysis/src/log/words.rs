@@ -16,13 +16,13 @@ pub(crate) fn describe(chart: &Chart, snapshot: &Snapshot, record: Record) -> St
         Record::Stop => "stop".to_owned(),
         Record::Done => "the root is done".to_owned(),
         Record::Clock { now, .. } => format!("the clock is set to {now}"),
-        Record::Set { var, value } => format!("{} = {}", chart.var_name(var), chart.literal(value.get())),
+        Record::Set { var, value } => format!("{} = {}", chart.var_name(var), chart.literal(value)),
         Record::Weight { layer, weight } => format!("{} weighs {weight}", state(layer)),
         Record::Requested { target, forced: true, .. } => format!("force {}", state(target)),
         Record::Requested { source, target, .. } => format!("{} requests {}", state(source), state(target)),
         Record::Intervened => "the debugger steps in".to_owned(),
         Record::Sent { id, kind, raised } => format!("{} {}", if raised { "raise" } else { "send" }, named(kind, id)),
-        Record::Field { name, value } => format!("with {} = {}", text(name), chart.literal(value.get())),
+        Record::Field { name, value } => format!("with {} = {}", text(name), chart.literal(value)),
         Record::Scheduled { delay, .. } => format!("due in {delay}"),
         Record::Offered { id } => format!("offer {}", event(id)),
         Record::Answered { state: by, answer } => match answer {
@@ -40,9 +40,9 @@ pub(crate) fn describe(chart: &Chart, snapshot: &Snapshot, record: Record) -> St
         }
         Record::Refused { rule } => format!("guard false: {}", chart.describe_rule(rule)),
         Record::NothingToPop { rule } => format!("nothing to pop: {}", chart.describe_rule(rule)),
-        Record::Reading { label, value } => format!("a guard reads {} = {}", text(label), chart.literal(value.get())),
-        Record::Threshold { cmp, value } => format!("and tests {cmp} {}", chart.literal(value.get())),
-        Record::Checked { guard, holds } => format!("{} is {holds}", text(guard)),
+        Record::Reading { label, value } => format!("a guard reads {} = {}", text(label), chart.literal(value)),
+        Record::Threshold { cmp, value } => format!("and tests {cmp} {}", chart.literal(value)),
+        Record::Checked { guard, holds, .. } => format!("{} is {holds}", text(guard)),
         Record::Proposed { no, rule } => format!("candidate {}: {}", ordinal(no), chart.describe_rule(rule)),
         Record::Considered { no, source, target, .. } => {
             format!("candidate {}: {} -> {} by request", ordinal(no), state(source), state(target))
@@ -77,6 +77,11 @@ pub(crate) fn describe(chart: &Chart, snapshot: &Snapshot, record: Record) -> St
         Record::ExpectedRoute { id, state: next } => {
             format!("the game expects {} on the route of {}", state(next), event(id))
         }
+        Record::End => "the call returns".to_owned(),
+        Record::By { origin } => format!("by {}:", origin.describe(chart)),
+        Record::Identity { entity } => format!("it is {entity}"),
+        Record::Sender { entity, .. } => format!("from {entity}"),
+        _ => format!("{record:?}"),
     }
 }
 

@@ -3,7 +3,7 @@
 use std::ops::RangeInclusive;
 
 use statescope_core::Problem;
-use statescope_recorder::Frame;
+use statescope_trace::Frame;
 
 /// A frame's number.
 pub fn parse(text: &str) -> Result<Frame, Problem> {

@@ -1,6 +1,6 @@
 use serde::Serialize;
 use statescope_core::EventId;
-use statescope_recorder::{Frame, MachineId};
+use statescope_trace::{Frame, MachineId};
 
 /// A place in a trace to jump to.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]

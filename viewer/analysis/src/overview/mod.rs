@@ -7,9 +7,9 @@ use std::ops::RangeInclusive;
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
-use statescope_core::memory::Place;
+use statescope_core::memory::EventPlace;
 use statescope_core::{EventId, EventKind, Fate, Leaves, Nanos, Record, StateId};
-use statescope_recorder::{Arrival, ChartId, Frame, Gap, MachineId, Replica, Visitor, World};
+use statescope_trace::{ChartId, Frame, Gap, MachineId, Replica, SnapshotReason, Visitor, World};
 
 pub use self::series::series;
 use crate::{Outcome, Trace};
@@ -196,7 +196,7 @@ impl Overview {
                 let Some((id, outcome)) = Outcome::of(record) else { return };
                 let Some(event) = machine.snapshot.memory.event(id) else { return };
                 let lane = self.lane_mut(machine, false);
-                if matches!(event.place, Place::Held { .. }) {
+                if matches!(event.place, EventPlace::Held { .. }) {
                     lane.end_hold(Some(id), frame, outcome == Outcome::Settled(Fate::Expired));
                 }
                 if matches!(outcome, Outcome::Held(_)) {
@@ -254,15 +254,16 @@ impl Visitor for Overview {
         self.close_frame();
     }
 
-    fn arrive(&mut self, machine: &Replica, arrival: Arrival) {
+    fn snapshot(&mut self, machine: &Replica, arrival: SnapshotReason) {
         self.in_gap = false;
-        if arrival == Arrival::Stated || self.lane(machine.id).is_none_or(|lane| lane.active.is_none()) {
+        if arrival != SnapshotReason::Keyframe || self.lane(machine.id).is_none_or(|lane| lane.active.is_none()) {
             let frame = self.frame;
-            let lane = self.lane_mut(machine, arrival == Arrival::Stated || !self.continues);
+            let lane = self.lane_mut(machine, arrival != SnapshotReason::Keyframe || !self.continues);
             (lane.chart, lane.gone) = (machine.chart_id, None);
             lane.active.insert(machine.snapshot.states().collect()).sort_unstable();
             lane.end_hold(None, frame, false);
-            let held = machine.snapshot.memory.events.iter().filter(|event| matches!(event.place, Place::Held { .. }));
+            let held =
+                machine.snapshot.memory.events().iter().filter(|event| matches!(event.place, EventPlace::Held { .. }));
             lane.holds.extend(held.map(|event| Hold { id: event.id, from: frame, to: None, expired: false }));
         }
     }
@@ -276,7 +277,7 @@ impl Visitor for Overview {
         }
     }
 
-    fn depart(&mut self, machine: &Replica) {
+    fn destroyed(&mut self, machine: &Replica) {
         let frame = self.frame;
         let lane = self.lane_mut(machine, false);
         lane.gone = Some(frame);

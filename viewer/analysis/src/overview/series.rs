@@ -1,7 +1,7 @@
 use std::ops::RangeInclusive;
 
 use statescope_core::{Nanos, Record, Value, VarId};
-use statescope_recorder::{Arrival, Frame, Gap, MachineId, Replica, Visitor, World};
+use statescope_trace::{Frame, Gap, MachineId, Replica, SnapshotReason, Visitor, World};
 
 use crate::Trace;
 
@@ -33,9 +33,9 @@ pub fn series(
             self.frame = frame;
         }
 
-        fn arrive(&mut self, machine: &Replica, _: Arrival) {
+        fn snapshot(&mut self, machine: &Replica, _: SnapshotReason) {
             if machine.id == self.machine {
-                self.add(machine.snapshot.memory.vars.get(self.var.index()).copied());
+                self.add(machine.snapshot.memory.vars().get(self.var.index()).copied());
             }
         }
 
@@ -44,7 +44,7 @@ pub fn series(
             if let Record::Set { var, value } = record
                 && (machine.id, var) == (self.machine, self.var)
             {
-                self.add(Some(value.get()));
+                self.add(Some(value));
             }
         }
 

@@ -4,9 +4,9 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
-use statescope_core::memory::Place;
+use statescope_core::memory::EventPlace;
 use statescope_core::{CandidateNo, Chart, EventId, EventKind, Loss, Nanos, Record, RuleId, StateId, Value, VarId};
-use statescope_recorder::{Arrival, ChartId, Frame, Gap, MachineId, Origin, Replica, Visitor, World};
+use statescope_trace::{ChartId, Engine, Frame, Gap, MachineId, Replica, SnapshotReason, Visitor, World};
 
 pub use super::stamp::Stamp;
 use crate::{Offer, Outcome, Trace};
@@ -25,7 +25,7 @@ pub struct Subject {
     /// That chart's number in the trace.
     pub chart_id: ChartId,
     /// How much its records say.
-    pub origin: Origin,
+    pub engine: Engine,
 }
 
 /// Something that happened to a machine.
@@ -146,7 +146,7 @@ impl Followed {
     fn fold(&mut self, machine: &Replica, record: Record, now: Stamp) -> Option<Fact> {
         let event_of = |rule| self.offered.filter(|_| Offer::concerns(&machine.chart, rule));
         match record {
-            Record::Set { var, value } => return Some(Fact::Set { var, value: value.get() }),
+            Record::Set { var, value } => return Some(Fact::Set { var, value }),
             Record::Enter { state, .. } => {
                 self.visits.insert(self.find_visit(&machine.chart, state).err()?, (state, now));
                 return Some(Fact::Entered(state));
@@ -190,7 +190,7 @@ impl Followed {
                 let consumer = consumer.map(|position| self.consumers.remove(position).1);
                 let event = machine.snapshot.memory.event(id)?;
                 let by = match (outcome, event.place) {
-                    (Outcome::Held(holder), _) | (_, Place::Held { holder, .. }) => consumer.or(Some(holder)),
+                    (Outcome::Held(holder), _) | (_, EventPlace::Held { holder, .. }) => consumer.or(Some(holder)),
                     _ => consumer,
                 };
                 return Some(Fact::Event { id, kind: event.kind, outcome, by });
@@ -228,8 +228,8 @@ impl<L: Listener> Folder<L> {
 
     fn follow(&mut self, machine: &Replica) -> usize {
         self.lose_sight_of(machine);
-        let Replica { id, name, chart, chart_id, origin, .. } = machine.clone();
-        let who = Subject { index: self.machines.len(), id, name, chart, chart_id, origin };
+        let Replica { id, name, chart, chart_id, engine, .. } = machine.clone();
+        let who = Subject { index: self.machines.len(), id, name, chart, chart_id, engine };
         self.listener.fact(self.now, &who, Fact::Appeared);
         self.index.insert(id, who.index);
         let (visits, known, offered, candidates, consumers) = Default::default();
@@ -243,11 +243,11 @@ impl<L: Listener> Visitor for Folder<L> {
         self.now = Stamp { frame, time };
     }
 
-    fn arrive(&mut self, machine: &Replica, arrival: Arrival) {
+    fn snapshot(&mut self, machine: &Replica, arrival: SnapshotReason) {
         let index = self.index.get(&machine.id).copied();
         let index = index.filter(|&index| self.machines[index].who.chart_id == machine.chart_id);
         let index = index.unwrap_or_else(|| self.follow(machine));
-        if std::mem::replace(&mut self.machines[index].known, true) && arrival == Arrival::Keyframe {
+        if std::mem::replace(&mut self.machines[index].known, true) && arrival == SnapshotReason::Keyframe {
             return;
         }
         self.end_visits(index, |state| !machine.snapshot.is_active(&machine.chart, state));
@@ -258,7 +258,7 @@ impl<L: Listener> Visitor for Folder<L> {
                 self.listener.fact(self.now, &followed.who, Fact::FoundIn(state));
             }
         }
-        for (var, &value) in machine.chart.vars().zip(&machine.snapshot.memory.vars) {
+        for (var, &value) in machine.chart.vars().zip(machine.snapshot.memory.vars()) {
             self.listener.fact(self.now, &followed.who, Fact::Set { var, value });
         }
     }
@@ -273,7 +273,7 @@ impl<L: Listener> Visitor for Folder<L> {
         }
     }
 
-    fn depart(&mut self, machine: &Replica) {
+    fn destroyed(&mut self, machine: &Replica) {
         self.lose_sight_of(machine);
     }
 

@@ -3,7 +3,7 @@
 use smallvec::SmallVec;
 use statescope_core::def::Trigger;
 use statescope_core::{Answer, Chart, EventId, Leaves, Record, RuleId, StateId};
-use statescope_recorder::{Origin, Replica};
+use statescope_trace::Replica;
 
 /// One journey of an event from the leaves up. A held or kept event makes several.
 #[derive(Clone, Debug, PartialEq)]
@@ -20,7 +20,7 @@ pub struct Offer {
 impl Offer {
     /// Begins at a `Record::Offered`.
     pub fn new(machine: &Replica, id: EventId) -> Self {
-        let active = machine.snapshot.states().filter(|_| machine.origin == Origin::Native).collect();
+        let active = machine.snapshot.states().filter(|_| machine.engine.is_native()).collect();
         Self { id, global: false, active, answers: SmallVec::new() }
     }
 
@@ -34,9 +34,7 @@ impl Offer {
     pub fn hear(&mut self, machine: &Replica, record: Record) {
         match record {
             Record::Answered { state, answer } => self.answers.push((state, answer)),
-            Record::Proposed { rule, .. }
-                if machine.origin == Origin::Native && Self::concerns(&machine.chart, rule) =>
-            {
+            Record::Proposed { rule, .. } if machine.engine.is_native() && Self::concerns(&machine.chart, rule) => {
                 match machine.chart.rule(rule) {
                     rule if rule.global => self.global = true,
                     rule => self.answers.push((rule.source, Answer::Consumed)),

@@ -1,5 +1,5 @@
-use statescope_recorder::format::Replay;
-use statescope_recorder::{Visitor, World};
+use statescope_trace::format::Decoder;
+use statescope_trace::{Visitor, World};
 
 use crate::Trace;
 
@@ -10,7 +10,7 @@ pub struct Pursuit<V>(Option<UnderWay<V>>);
 #[derive(Debug)]
 struct UnderWay<V> {
     basis: Basis,
-    replay: Replay,
+    replay: Decoder,
     visitor: V,
     next_block: usize,
 }
@@ -36,7 +36,7 @@ impl<V: Visitor> Pursuit<V> {
         let first_block = trace.blocks().first().map(|block| block.header().number);
         let basis = Basis { first_block, chart_replacements: trace.charts().replacements() };
         self.0.take_if(|earlier| earlier.basis != basis);
-        let begin = || UnderWay { basis, replay: Replay::default(), visitor: fresh(), next_block: 0 };
+        let begin = || UnderWay { basis, replay: Decoder::default(), visitor: fresh(), next_block: 0 };
         let UnderWay { replay, visitor, next_block, .. } = self.0.get_or_insert_with(begin);
         *next_block = trace.replay_through(replay, *next_block, *trace.frames().end(), visitor);
         (visitor, replay.world())

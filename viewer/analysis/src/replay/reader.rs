@@ -4,8 +4,8 @@ use std::collections::VecDeque;
 use std::ops::Range;
 
 use statescope_core::Nanos;
-use statescope_recorder::format::Replay;
-use statescope_recorder::{Frame, MachineId, Replica};
+use statescope_trace::format::Decoder;
+use statescope_trace::{Frame, MachineId, Replica};
 
 use super::reel::{Collector, Reel};
 use super::tape::{Tape, Tapes};
@@ -53,7 +53,7 @@ struct Decoding {
     key: Key,
     /// Later records may need a later revision of a chart than the reel has.
     chart_replacements: u64,
-    replay: Replay,
+    replay: Decoder,
     reel: Reel,
 }
 

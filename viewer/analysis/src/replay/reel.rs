@@ -5,7 +5,7 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 use statescope_core::{Nanos, Record};
 
-use statescope_recorder::{Arrival, Frame, Gap, MachineId, Replica, Visitor, World};
+use statescope_trace::{Frame, Gap, MachineId, Replica, SnapshotReason, Visitor, World};
 
 use super::stamp::Stamp;
 use super::tape::{Item, Tape, Tapes};
@@ -49,7 +49,7 @@ impl<F: Fn(&Replica, Frame) -> bool> Visitor for Collector<'_, F> {
         self.reel.times.push(Stamp { frame, time });
     }
 
-    fn arrive(&mut self, machine: &Replica, _: Arrival) {
+    fn snapshot(&mut self, machine: &Replica, _: SnapshotReason) {
         if (self.wanted)(machine, self.reel.now()) {
             self.reel.tapes.entry(machine.id).or_default().1 = true;
             self.reel.push(machine, Item::Arrive(Box::new(machine.clone())));
@@ -69,7 +69,7 @@ impl<F: Fn(&Replica, Frame) -> bool> Visitor for Collector<'_, F> {
         }
     }
 
-    fn depart(&mut self, machine: &Replica) {
+    fn destroyed(&mut self, machine: &Replica) {
         self.reel.push(machine, Item::Depart);
     }
 

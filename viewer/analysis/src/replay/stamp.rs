@@ -1,5 +1,5 @@
 use statescope_core::Nanos;
-use statescope_recorder::Frame;
+use statescope_trace::Frame;
 
 /// A frame and the game's time in it.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 use statescope_core::{Nanos, Record};
-use statescope_recorder::{Frame, MachineId, Replica};
+use statescope_trace::{Frame, MachineId, Replica};
 
 use super::reel::{Collector, Reel};
 use super::stamp::Stamp;
@@ -180,7 +180,7 @@ impl Tape {
                 (Item::Arrive(arrived), None) => reporter = Some(Reporter::new((**arrived).clone(), frame, time)),
                 (Item::Record(record), Some(reporter)) => reporter.record(*record),
                 // A machine's last frame still shows what it did.
-                (Item::Depart, Some(reporter)) => reporter.depart(),
+                (Item::Depart, Some(reporter)) => reporter.destroyed(),
                 (Item::Gap, _) => (reporter, hidden) = (None, true),
                 _ => {}
             }

@@ -121,6 +121,7 @@ pub(crate) fn describe_loss(chart: &Chart, why: Loss) -> String {
         Loss::StackFull => "the stack is full",
         Loss::SourceLeft => "its state had exited",
         Loss::Said(text) => chart.symbol_text(text).unwrap_or_default(),
+        _ => "it lost",
     }
     .to_owned()
 }

@@ -1,7 +1,7 @@
 //! An event's route, and the rules that were tried on the way.
 
 use statescope_core::{Answer, Chart, EventId, EventKind, Literal, Nanos, RuleId, StateId};
-use statescope_recorder::{Origin, Replica};
+use statescope_trace::Replica;
 
 use super::GuardReport;
 use crate::Outcome;
@@ -97,7 +97,7 @@ impl EventReport {
 
 /// What a state said to an event when it tried no rule.
 pub fn describe_answer(machine: &Replica, answer: Answer) -> &'static str {
-    match (answer, machine.origin == Origin::Native) {
+    match (answer, machine.engine.is_native()) {
         (Answer::Ignored, true) => "no rule",
         (Answer::Ignored, false) => "ignored it",
         (Answer::Pending, _) => "defers it",

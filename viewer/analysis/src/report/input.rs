@@ -25,11 +25,11 @@ impl Input {
     pub(super) fn collect(inputs: &mut Vec<Self>, chart: &Chart, record: Record) {
         match (record, inputs.last_mut()) {
             (Record::Field { name, value }, Some(Self::Event { fields, .. })) => {
-                fields.push((name, chart.literal(value.get())))
+                fields.push((name, chart.literal(value)))
             }
             (Record::Sent { id, kind, raised: false }, _) => inputs.push(Self::Event { id, kind, fields: Vec::new() }),
             (Record::Tick { dt }, _) => inputs.push(Self::Tick(dt)),
-            (Record::Checked { guard, holds }, _) => inputs.push(Self::Answer(guard, holds)),
+            (Record::Checked { guard, holds, .. }, _) => inputs.push(Self::Answer(guard, holds)),
             (Record::Requested { target, .. }, _) => inputs.push(Self::Request(target)),
             _ => {}
         }

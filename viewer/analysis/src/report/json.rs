@@ -2,7 +2,7 @@
 
 use serde_json::{Map, Value, json};
 use statescope_core::{Answer, Chart, Fate, StateId};
-use statescope_recorder::Origin;
+use statescope_trace::Engine;
 
 use super::{Candidate, EventReport, FrameReport, GuardReport, HeldEvent, Trial, Tried, Verdict};
 use crate::Outcome;
@@ -17,7 +17,7 @@ impl FrameReport {
         let held = self.held().map(|HeldEvent { id, name, holder, age }| {
             json!({"id": id, "name": name, "holder": chart.state_name(holder), "age_ms": age.as_millis()})
         });
-        let nodes = chart.nodes().iter().zip(&memory.nodes).filter_map(|(node, memory)| {
+        let nodes = chart.nodes().iter().zip(memory.nodes()).filter_map(|(node, memory)| {
             Some(json!({"state": chart.path(node.state), "node": node.kind.to_string(), "status": memory.status?}))
         });
         json!({
@@ -26,7 +26,7 @@ impl FrameReport {
             "time_is_estimated": self.time_is_estimated,
             "machine": &*self.machine.name,
             "chart": chart.name(),
-            "inferred": self.machine.origin == Origin::Inferred,
+            "inferred": self.machine.engine == Engine::Inferred,
             "active": self.paths(),
             "events": self.events.iter().map(|event| event.to_json(chart)).collect::<Value>(),
             "candidates": self.candidates.iter().map(|candidate| candidate.to_json(chart)).collect::<Value>(),
@@ -34,7 +34,7 @@ impl FrameReport {
             "chain": self.chain.iter().map(|effect| effect.describe(chart)).collect::<Value>(),
             "variables": vars.collect::<Map<_, _>>(),
             "held": held.collect::<Value>(),
-            "stack": memory.stack.iter().map(|(_, leaves)| paths(leaves)).collect::<Value>(),
+            "stack": memory.stack().iter().map(|(_, leaves)| paths(leaves)).collect::<Value>(),
             "blend": snapshot.blend(chart).into_iter().map(|(leaf, weight)| (chart.path(leaf), json!(weight))).collect::<Map<_, _>>(),
             "tree": nodes.collect::<Value>(),
             "remarks": self.remarks,

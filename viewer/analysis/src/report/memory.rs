@@ -1,6 +1,6 @@
 //! The rest of a machine at the end of a frame.
 
-use statescope_core::memory::Place;
+use statescope_core::memory::EventPlace;
 use statescope_core::{EventId, Literal, Nanos, StateId, Status};
 
 use super::FrameReport;
@@ -22,27 +22,27 @@ impl FrameReport {
         let chart = self.chart();
         chart
             .vars()
-            .zip(&self.machine.snapshot.memory.vars)
+            .zip(self.machine.snapshot.memory.vars())
             .map(|(var, &value)| (chart.var_name(var), chart.literal(value)))
     }
 
     /// The events that states hold.
     pub fn held(&self) -> impl Iterator<Item = HeldEvent<'_>> {
         let memory = &self.machine.snapshot.memory;
-        memory.events.iter().filter_map(|event| {
-            let Place::Held { holder, since } = event.place else { return None };
+        memory.events().iter().filter_map(|event| {
+            let EventPlace::Held { holder, since } = event.place else { return None };
             Some(HeldEvent {
                 id: event.id,
                 name: self.chart().event_name(event.kind)?,
                 holder,
-                age: memory.now - since,
+                age: memory.now() - since,
             })
         })
     }
 
     /// The leaves that are on the stack, the oldest first.
     pub fn stacked(&self) -> impl Iterator<Item = StateId> {
-        self.machine.snapshot.memory.stack.iter().flat_map(|(_, leaves)| leaves).copied()
+        self.machine.snapshot.memory.stack().iter().flat_map(|(_, leaves)| leaves).copied()
     }
 
     /// The weights of the leaves that show; nothing if all weigh 1.

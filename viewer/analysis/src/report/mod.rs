@@ -11,7 +11,7 @@ mod polls;
 mod reporter;
 
 use statescope_core::{CandidateNo, Chart, Literal, Nanos, RuleId, Snapshot, StateId, VarId};
-use statescope_recorder::{Frame, Replica};
+use statescope_trace::{Frame, Replica};
 
 pub(crate) use self::candidate::describe_loss;
 pub use self::candidate::{Candidate, Verdict, Via};

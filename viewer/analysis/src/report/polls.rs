@@ -1,6 +1,6 @@
 //! Polled rules that give no candidate leave no record, so they are evaluated again where the machine did it.
 
-use statescope_core::memory::Place;
+use statescope_core::memory::EventPlace;
 use statescope_core::{Fate, Loss, Record, Snapshot};
 
 use super::guard::Check;
@@ -36,7 +36,8 @@ impl Polls {
             let mut takers = report.step_candidates().filter(|(_, taker)| taker.event == event);
             event.is_some() && takers.all(|(_, taker)| taker.rule().is_some_and(|rule| !chart.rule(rule).moves()))
         };
-        let queued = |id| snapshot.memory.event(id).is_some_and(|event| matches!(event.place, Place::Queued { .. }));
+        let queued =
+            |id| snapshot.memory.event(id).is_some_and(|event| matches!(event.place, EventPlace::Queued { .. }));
         let polled = match record {
             Record::Won { no } => !is_reaction(no),
             Record::Offered { id } => !queued(id),

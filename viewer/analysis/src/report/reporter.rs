@@ -1,7 +1,7 @@
 //! Builds a frame's report from one machine's records.
 
 use statescope_core::{EventId, Nanos, Record, RuleId};
-use statescope_recorder::{Frame, Origin, Replica};
+use statescope_trace::{Frame, Replica};
 
 use super::guard::Check;
 use super::hop::Hops;
@@ -46,7 +46,7 @@ impl Reporter {
     }
 
     /// Hears that the machine was destroyed.
-    pub fn depart(&mut self) {
+    pub fn destroyed(&mut self) {
         self.report.destroyed = true;
     }
 
@@ -74,7 +74,7 @@ impl Reporter {
         let report = &mut self.report;
         report.machine.apply(record);
         match record {
-            Record::Tick { .. } | Record::Step if report.machine.origin == Origin::Native => {
+            Record::Tick { .. } | Record::Step if report.machine.engine.is_native() => {
                 self.polls = Some(Polls::new(report));
             }
             Record::Offered { id } => {
@@ -89,8 +89,16 @@ impl Reporter {
     pub fn finish(mut self) -> FrameReport {
         self.end_step();
         let known = |id| self.report.before.memory.event(id).is_some();
-        let fresh: Vec<EventId> =
-            self.report.machine.snapshot.memory.events.iter().map(|event| event.id).filter(|&id| !known(id)).collect();
+        let fresh: Vec<EventId> = self
+            .report
+            .machine
+            .snapshot
+            .memory
+            .events()
+            .iter()
+            .map(|event| event.id)
+            .filter(|&id| !known(id))
+            .collect();
         for id in fresh {
             if !self.report.events.iter().any(|event| event.id == id) {
                 self.event(id, false);
@@ -134,14 +142,14 @@ impl Reporter {
         let chart = &*self.report.machine.chart;
         let step = self.report.steps;
         match record {
-            Record::Reading { label, value } => self.readings.push(Reading::reported(chart, label, value.get())),
+            Record::Reading { label, value } => self.readings.push(Reading::reported(chart, label, value)),
             Record::Threshold { cmp, value } => {
                 self.readings
                     .last_mut()
                     .into_iter()
-                    .for_each(|reading| reading.threshold = Some((cmp, chart.literal(value.get()))));
+                    .for_each(|reading| reading.threshold = Some((cmp, chart.literal(value))));
             }
-            Record::Checked { guard, holds } => {
+            Record::Checked { guard, holds, .. } => {
                 self.report.checks.push(Check { guard, holds, readings: std::mem::take(&mut self.readings) })
             }
             Record::Refused { rule } => _ = self.tried(rule, Trial::Refused),
@@ -220,7 +228,7 @@ impl Reporter {
                 chain.push(Effect::Call(chart.symbol_text(action).unwrap_or_default().to_owned()))
             }
             Record::Sent { kind, raised: true, .. } => chain.push(Effect::Raise(event_name(kind))),
-            Record::Set { var, value } if self.in_chain => chain.push(Effect::Set(var, chart.literal(value.get()))),
+            Record::Set { var, value } if self.in_chain => chain.push(Effect::Set(var, chart.literal(value))),
             Record::FellBack { rule, state } => remarks.push(chart.describe_fallback(rule, state)),
             Record::Looped => remarks.push("the chain was cut off as a loop".to_owned()),
             Record::Cycle { rule } => self.cycle.push(rule),

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 use statescope_core::expr::Expr;
 use statescope_core::{Chart, EventId, Nanos, Record, Snapshot, StateId};
-use statescope_recorder::{Arrival, ChartId, Frame, Gap, MachineId, Replica, Visitor, World};
+use statescope_trace::{ChartId, Frame, Gap, MachineId, Replica, SnapshotReason, Visitor, World};
 
 pub use self::query::Query;
 use crate::report::GuardReport;
@@ -183,8 +183,8 @@ impl Visitor for Seeker<'_> {
         }
     }
 
-    fn arrive(&mut self, machine: &Replica, arrival: Arrival) {
-        if arrival == Arrival::Keyframe && self.machines.contains_key(&machine.id) {
+    fn snapshot(&mut self, machine: &Replica, arrival: SnapshotReason) {
+        if arrival == SnapshotReason::Keyframe && self.machines.contains_key(&machine.id) {
             return;
         }
         let (query, old) = (self.query, self.machines.remove(&machine.id));
@@ -224,7 +224,7 @@ impl Visitor for Seeker<'_> {
         }
     }
 
-    fn depart(&mut self, machine: &Replica) {
+    fn destroyed(&mut self, machine: &Replica) {
         self.machines.remove(&machine.id);
     }
 

@@ -5,7 +5,7 @@ use std::ops::RangeInclusive;
 
 use statescope_core::expr::Expr;
 use statescope_core::{Chart, Problem};
-use statescope_recorder::Frame;
+use statescope_trace::Frame;
 
 use crate::overview::Overview;
 use crate::{Trace, frames, names};
@@ -122,13 +122,11 @@ impl Query {
 
     pub(super) fn expression(&self, chart: &Chart) -> Result<Option<Expr>, Problem> {
         let Some(text) = &self.condition else { return Ok(None) };
-        // Parsing numbers the symbols that it meets, and a live trace's chart needs those numbers for its own.
-        let copy = Chart::new(chart.to_def()).map_err(|error| Problem::new(error.to_string()))?;
-        let expr = Expr::condition(text, &copy)?;
+        let expr = Expr::condition(text, chart)?;
         let guard = expr.guards().next();
         match guard {
             Some(guard) => {
-                let name = copy.symbol_text(guard).unwrap_or_default();
+                let name = chart.symbol_text(guard).unwrap_or_default();
                 Err(Problem::new(format!("{name:?} is a guard in the game's code, which a search cannot run")))
             }
             None => Ok(Some(expr)),

@@ -11,7 +11,7 @@ use std::sync::Arc;
 use indexmap::IndexMap;
 use rustc_hash::FxHashMap;
 use statescope_core::{Chart, EventKind, RuleId, StateId};
-use statescope_recorder::{ChartId, Frame, Gap, MachineId};
+use statescope_trace::{ChartId, Frame, Gap, MachineId};
 
 pub use self::counts::{EventCounts, RuleCounts, StateCounts};
 pub use self::table::{EventRow, RuleRow, StateRow, Table, merge};

@@ -4,8 +4,8 @@ use std::ops::RangeInclusive;
 use std::sync::Arc;
 
 use statescope_core::{Nanos, Record};
-use statescope_recorder::format::Encoder;
-use statescope_recorder::{Arrival, Frame, Gap, Replica, Visitor, World};
+use statescope_trace::format::Encoder;
+use statescope_trace::{Frame, Gap, Replica, SnapshotReason, Visitor, World};
 
 use crate::facts::Stamp;
 use crate::{MachineFilter, Trace};
@@ -51,13 +51,13 @@ impl Clipper<'_> {
     fn begin(&mut self, frame: Frame, time: Nanos) {
         self.encoder.frame(frame, time);
         self.open_gap.take().into_iter().for_each(|why| self.encoder.gap(why));
-        std::mem::take(&mut self.before).iter().for_each(|machine| self.state(machine));
+        std::mem::take(&mut self.before).iter().for_each(|machine| self.state(machine, SnapshotReason::Keyframe));
     }
 
-    fn state(&mut self, machine: &Replica) {
+    fn state(&mut self, machine: &Replica, reason: SnapshotReason) {
         if self.machines.matches(&machine.name) {
-            let Replica { id, name, chart, origin, snapshot, .. } = machine;
-            self.encoder.arrive(*id, Arc::clone(name), chart, *origin, snapshot.clone());
+            let Replica { id, name, chart, engine, snapshot, .. } = machine;
+            self.encoder.snapshot(*id, Arc::clone(name), chart, *engine, snapshot.clone(), reason);
         }
     }
 }
@@ -84,10 +84,10 @@ impl Visitor for Clipper<'_> {
         }
     }
 
-    fn arrive(&mut self, machine: &Replica, arrival: Arrival) {
+    fn snapshot(&mut self, machine: &Replica, arrival: SnapshotReason) {
         self.open_gap = None;
-        if self.inside && (arrival == Arrival::Stated || self.encoder.machine(machine.id).is_none()) {
-            self.state(machine);
+        if self.inside && (arrival != SnapshotReason::Keyframe || self.encoder.machine(machine.id).is_none()) {
+            self.state(machine, arrival);
         }
     }
 
@@ -99,9 +99,9 @@ impl Visitor for Clipper<'_> {
         }
     }
 
-    fn depart(&mut self, machine: &Replica) {
+    fn destroyed(&mut self, machine: &Replica) {
         if self.inside {
-            self.encoder.depart(machine.id);
+            self.encoder.destroyed(machine.id);
         }
     }
 

@@ -1,5 +1,5 @@
 use crossbeam_channel::Receiver;
-use statescope_recorder::format::{Block, RunInfo};
+use statescope_trace::format::{Block, RunInfo};
 
 /// Traces that arrive over time from another engine. Its source stops once the receiver is dropped.
 pub type Feed = Receiver<FeedEvent>;

@@ -9,8 +9,8 @@ pub mod stage;
 use std::ops::{Range, RangeInclusive};
 use std::sync::{Arc, Mutex, PoisonError};
 
-use statescope_recorder::format::{Block, BlockWriter, Charts, Damage, Kind, Piece, Replay, RunInfo};
-use statescope_recorder::{Frame, Visitor};
+use statescope_trace::format::{Block, BlockKind, BlockWriter, Charts, Chunk, Damage, Decoder, RunInfo};
+use statescope_trace::{Frame, Visitor};
 
 pub use self::clip::clip;
 pub use self::feed::{Feed, FeedEvent};
@@ -46,13 +46,13 @@ impl Trace {
     }
 
     /// Adds what a splitter found.
-    pub fn add(&mut self, piece: Piece) {
+    pub fn add(&mut self, piece: Chunk) {
         match piece {
-            Piece::Block(block) => self.push(block),
-            Piece::Damage(Damage { bytes, at_end: true }) => {
+            Chunk::Block(block) => self.push(block),
+            Chunk::Damage(Damage { bytes, at_end: true }) => {
                 self.warn(format!("the trace is cut short or damaged from byte {} on", bytes.start));
             }
-            Piece::Damage(Damage { bytes, .. }) => {
+            Chunk::Damage(Damage { bytes, .. }) => {
                 self.warn(format!("bytes {} to {} are damaged and were skipped", bytes.start, bytes.end));
             }
         }
@@ -62,12 +62,12 @@ impl Trace {
     pub fn push(&mut self, block: Block) {
         let header = *block.header();
         let added = match header.kind {
-            Kind::RUN => block.parse().map(|run: RunInfo| match self.is_empty() || run == self.run {
+            BlockKind::RUN => block.parse().map(|run: RunInfo| match self.is_empty() || run == self.run {
                 true => self.run = run,
                 false => self.warn("a second recording follows the first, and is not read"),
             }),
-            Kind::CHART if !self.closed => self.charts.add(&block),
-            Kind::DATA if !self.closed => {
+            BlockKind::CHART | BlockKind::NAMES if !self.closed => self.charts.add(&block),
+            BlockKind::DATA if !self.closed => {
                 let last = self.data.last().map(Block::header);
                 if last.map_or(header.begins_segment(), |last| last.number < header.number && last.last <= header.first)
                 {
@@ -78,7 +78,7 @@ impl Trace {
                 Ok(())
             }
             kind => {
-                self.closed |= kind == Kind::END;
+                self.closed |= kind == BlockKind::END;
                 Ok(())
             }
         };
@@ -212,7 +212,7 @@ impl Trace {
         visitor: &mut V,
         go_on: impl Fn(&V) -> bool,
     ) {
-        let mut replay = Replay::default();
+        let mut replay = Decoder::default();
         for block in &self.data[blocks] {
             if !(pass.step(&self.progress) && go_on(visitor)) {
                 return;
@@ -225,7 +225,7 @@ impl Trace {
     /// Takes a replay of the whole trace on from block `next`, until `frame` is whole. Returns the block to go on from.
     pub(crate) fn replay_through(
         &self,
-        replay: &mut Replay,
+        replay: &mut Decoder,
         next: usize,
         frame: Frame,
         visitor: &mut impl Visitor,
@@ -236,8 +236,11 @@ impl Trace {
     }
 
     /// Feeds one of its blocks to a replay that goes on while the trace grows.
-    pub fn feed(&self, replay: &mut Replay, block: &Block, visitor: &mut impl Visitor) {
+    pub fn feed(&self, replay: &mut Decoder, block: &Block, visitor: &mut impl Visitor) {
         replay.feed(block, &self.charts, visitor).unwrap_or_else(|error| self.warn(error.to_string()));
+        if replay.skipped() > 0 {
+            self.warn("records of a newer Statescope were skipped; update to see them");
+        }
     }
 
     /// The blocks that must be replayed to know `frames`, from the start of a segment.

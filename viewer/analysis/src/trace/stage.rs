@@ -5,8 +5,8 @@ use std::sync::Arc;
 
 use statescope_core::file::{ChartFile, Command, Rehearsal};
 use statescope_core::{Chart, Record, SendError, Snapshot};
-use statescope_recorder::format::{Block, Encoder, RunInfo};
-use statescope_recorder::{Frame, MachineId, Origin};
+use statescope_trace::format::{Block, Encoder, RunInfo};
+use statescope_trace::{Engine, Frame, MachineId};
 
 use crate::{InputError, read_text};
 
@@ -40,7 +40,14 @@ impl Stage {
     /// Starts a machine, which is frame 0.
     pub fn new(chart: &Arc<Chart>) -> Self {
         let mut stage = Self { rehearsal: Rehearsal::new(chart, Vec::new()), encoder: Encoder::default() };
-        stage.encoder.arrive(Self::MACHINE, chart.name().into(), chart, Origin::Native, Snapshot::new(chart));
+        stage.encoder.snapshot(
+            Self::MACHINE,
+            chart.name().into(),
+            chart,
+            Engine::Native,
+            Snapshot::new(chart),
+            statescope_trace::SnapshotReason::Attached,
+        );
         stage.end_frame();
         stage
     }
@@ -65,7 +72,7 @@ impl Stage {
     }
 
     fn end_frame(&mut self) {
-        self.encoder.frame(Frame(self.rehearsal.frame_number()), self.rehearsal.machine().memory().now);
+        self.encoder.frame(Frame(self.rehearsal.frame_number()), self.rehearsal.machine().memory().now());
         self.rehearsal.observer_mut().drain(..).for_each(|record| _ = self.encoder.record(Self::MACHINE, record));
     }
 

@@ -2,7 +2,7 @@
 
 use statescope_core::def::{StackOp, Trigger};
 use statescope_core::{Life, Loss, RuleId, StateId};
-use statescope_recorder::Frame;
+use statescope_trace::Frame;
 
 use super::history::Happening;
 use super::leads::Heading;
@@ -43,7 +43,7 @@ impl Question<'_> {
     fn ranked_obstacles(&self, with_passages: bool) -> Vec<Ranked> {
         let (chart, memory) = (&*self.chart, &self.report.machine.snapshot.memory);
         let mut found: Vec<Ranked> = self.departure().into_iter().chain(self.diversion()).collect();
-        let ended = match memory.life {
+        let ended = match memory.life() {
             Life::New if self.report.machine.snapshot.active.is_empty() => Some("it has not been started"),
             Life::Done => Some("its root is done, so it takes no more steps"),
             Life::Stopped => Some("it was stopped"),

@@ -1,8 +1,8 @@
 //! How far one event got, and what became of it.
 
-use statescope_core::memory::Place;
+use statescope_core::memory::EventPlace;
 use statescope_core::{Answer, Fate, RuleId, StateId};
-use statescope_recorder::Frame;
+use statescope_trace::Frame;
 
 use super::history::Journey;
 use super::{Cause, Clause, Question, Reason};
@@ -130,11 +130,13 @@ impl Question<'_> {
         let came = self.link(name.clone(), first, id);
         if let Some(event) = memory.event(journey.id) {
             let (cause, text) = match event.place {
-                Place::Held { holder, since } => (
+                EventPlace::Held { holder, since } => (
                     Cause::Held,
-                    format!("{} holds it until it exits ({} so far)", self.name(holder), memory.now - since),
+                    format!("{} holds it until it exits ({} so far)", self.name(holder), memory.now() - since),
                 ),
-                Place::Scheduled { due, .. } => (Cause::Queued, format!("it is due only in {}", due - memory.now)),
+                EventPlace::Scheduled { due, .. } => {
+                    (Cause::Queued, format!("it is due only in {}", due - memory.now()))
+                }
                 _ => (Cause::Queued, "it waits in the queue for the next step".to_owned()),
             };
             return Some(
@@ -160,7 +162,7 @@ impl Question<'_> {
         let (frame, report) = (journey.last(), self.history.report(journey.last())?);
         let event = report.events.iter().rfind(|event| event.id == journey.id)?;
         let text = match (event.outcome, report.before.memory.event(journey.id).map(|event| event.place)) {
-            (Outcome::Settled(Fate::Expired), Some(Place::Held { holder, .. })) => {
+            (Outcome::Settled(Fate::Expired), Some(EventPlace::Held { holder, .. })) => {
                 let limit = report
                     .chart()
                     .hold_limit(holder, journey.kind)

@@ -6,7 +6,7 @@ use std::rc::Rc;
 use rustc_hash::FxHashMap;
 use statescope_core::expr::Expr;
 use statescope_core::{EventId, EventKind, Record, RuleId, StateId, Symbol, VarId};
-use statescope_recorder::Frame;
+use statescope_trace::Frame;
 
 use crate::Outcome;
 use crate::replay::Tape;
@@ -94,7 +94,7 @@ impl History {
             journeys.len() - 1
         };
         if let Some((frame, machine)) = tape.first() {
-            for event in &machine.snapshot.memory.events {
+            for event in machine.snapshot.memory.events() {
                 open.insert(event.id, begin(&mut journeys, event.id, event.kind, None, frame));
             }
         }
@@ -202,7 +202,7 @@ impl History {
         let chart = self.report(frame)?.machine.chart_id;
         self.tape.walk_after(|now, machine, record| {
             match record {
-                Record::Checked { guard, holds } => answers.push((guard, holds)),
+                Record::Checked { guard, holds, .. } => answers.push((guard, holds)),
                 Record::Offered { id } => {
                     offered = machine.snapshot.memory.event(id).filter(|event| takes(event.kind)).map(|_| id)
                 }

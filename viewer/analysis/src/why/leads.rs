@@ -50,7 +50,7 @@ impl<'a> Heading<'a> {
         if rule.stack != Some(StackOp::Pop) {
             return rule.moves().then(|| Self::new(chart, memory, rule.source, &rule.targets, rule.reenter));
         }
-        let (domain, leaves) = &memory.stack[memory.return_from(chart, rule.source)?];
+        let (domain, leaves) = &memory.stack()[memory.return_from(chart, rule.source)?];
         Some(Self { chart, memory, domain: *domain, wanted: leaves.iter().map(|&leaf| (leaf, Way::Pop)).collect() })
     }
 

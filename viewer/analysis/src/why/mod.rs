@@ -23,7 +23,7 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 use serde::Serialize;
 use statescope_core::{Chart, EventId, EventKind, StateId};
-use statescope_recorder::{Frame, MachineId, Origin};
+use statescope_trace::{Frame, MachineId};
 
 pub use self::cause::Cause;
 use self::history::{History, Nearest};
@@ -88,7 +88,7 @@ impl Question<'_> {
 
     /// Whether the records are complete, as another engine's are not.
     fn is_native(&self) -> bool {
-        self.report.machine.origin == Origin::Native
+        self.report.machine.engine.is_native()
     }
 
     /// The report of another frame, unless the machine had another chart then.

@@ -3,9 +3,9 @@
 use std::rc::Rc;
 
 use statescope_core::def::Trigger;
-use statescope_core::memory::Place;
+use statescope_core::memory::EventPlace;
 use statescope_core::{EventId, RuleId, Snapshot, StateId};
-use statescope_recorder::{Frame, Origin};
+use statescope_trace::Frame;
 
 use super::history::Happening;
 use super::leads::{Heading, Way};
@@ -60,7 +60,7 @@ impl Move {
             }
             (Some(winner), _) => winner.describe(self.report.chart()),
             _ if self.hop().starts_or_stops && self.hop().entered.is_empty() => "the machine's stop".to_owned(),
-            _ if self.hop().starts_or_stops && self.report.machine.origin == Origin::Native => {
+            _ if self.hop().starts_or_stops && self.report.machine.engine.is_native() => {
                 "the machine's start".to_owned()
             }
             _ if self.hop().starts_or_stops => "the machine's first report".to_owned(),
@@ -72,16 +72,19 @@ impl Move {
     /// What chose the state, once the winner had named its target.
     pub fn way(&self) -> Option<Way> {
         let Self { report, .. } = self;
-        if report.machine.origin != Origin::Native {
+        if !report.machine.engine.is_native() {
             return None;
         }
         // History is stored by exits, perhaps this frame's, and a pop takes its entry off the stack.
-        let mut memory = report.machine.snapshot.memory.clone();
+        let (chart, mut memory) = (report.chart(), report.before.memory.clone());
         let exits_later = |parent| report.hops[self.index + 1..].iter().any(|hop| hop.exited.contains(&parent));
-        memory.history.retain_mut(|(parent, leaves)| {
-            !exits_later(*parent) || report.before.memory.remembered(*parent).map(|old| *leaves = old.into()).is_some()
-        });
-        let chart = report.chart();
+        for (parent, leaves) in
+            report.machine.snapshot.memory.history().iter().filter(|(parent, _)| !exits_later(*parent))
+        {
+            for (index, &leaf) in leaves.iter().enumerate() {
+                memory.apply(chart, statescope_core::Record::Remembered { parent: *parent, leaf, first: index == 0 });
+            }
+        }
         let heading = match self.winner().map(|winner| (winner.via, winner.source)) {
             Some((Via::Rule(rule), _)) if chart.rule(rule).targets.is_empty() => return Some(Way::Pop),
             Some((Via::Rule(rule), _)) => Heading::of_rule(chart, &memory, rule)?,
@@ -156,7 +159,7 @@ impl Question<'_> {
             reasons.push(Reason::new(Cause::Changed, format!("{change} in frame {when}")).link(link));
         }
         if let Some(id) = step.event() {
-            return self.origin(step, id, reasons);
+            return self.engine(step, id, reasons);
         }
         match step.winner().map(|winner| (winner.via, winner.source))? {
             (Via::Request { .. }, _) => None,
@@ -179,12 +182,13 @@ impl Question<'_> {
         let vars = self.chart.guard(rule)?.vars();
         let (when, var) = vars.filter_map(|var| Some((self.history.last(Happening::Set(var), limit)?, var))).max()?;
         let report = self.history.report(when)?;
-        let value = |snapshot: &Snapshot| snapshot.memory.vars.get(var.index()).map(|&value| self.chart.literal(value));
+        let value =
+            |snapshot: &Snapshot| snapshot.memory.vars().get(var.index()).map(|&value| self.chart.literal(value));
         let (old, new, name) = (value(&report.before)?, value(&report.machine.snapshot)?, self.chart.var_name(var));
         (old != new).then(|| (format!("{name} went from {old} to {new}"), name, when))
     }
 
-    fn origin(&self, step: &Move, id: EventId, reasons: &mut Vec<Reason>) -> Option<Move> {
+    fn engine(&self, step: &Move, id: EventId, reasons: &mut Vec<Reason>) -> Option<Move> {
         let journey = self.history.journey(id, step.report.frame)?;
         let (event, stages) = (self.event_name(journey), self.history.stages(journey, step.report.frame));
         let held = stages.iter().rev().find_map(|(report, events)| {
@@ -209,7 +213,7 @@ impl Question<'_> {
             .snapshot
             .memory
             .event(id)
-            .is_some_and(|event| matches!(event.place, Place::Scheduled { .. }));
+            .is_some_and(|event| matches!(event.place, EventPlace::Scheduled { .. }));
         let maker = report
             .hops
             .iter()

@@ -2,7 +2,7 @@ use std::cmp::Reverse;
 
 use serde::Serialize;
 use statescope_core::{Chart, RuleId};
-use statescope_recorder::Frame;
+use statescope_trace::Frame;
 
 use super::Cause;
 use crate::Link;

@@ -1,6 +1,6 @@
 //! What the trace cannot tell, and which data would.
 
-use statescope_recorder::{Frame, MachineId, Origin};
+use statescope_trace::{Engine, Frame, MachineId};
 
 use super::history::{Happening, History, Sight};
 use super::{Cause, Clause, Question, Rank, Ranked, Reason, Why};
@@ -29,11 +29,11 @@ impl Question<'_> {
 
     /// What another engine's trace leaves out.
     pub(super) fn thinness(&self) -> Option<Reason> {
-        let machine = Some(&self.report.machine).filter(|machine| machine.origin != Origin::Native)?;
+        let machine = Some(&self.report.machine).filter(|machine| !machine.engine.is_native())?;
         let text = "the trace cannot tell all causes, as another engine reports only what it chooses";
-        let lacking = match (machine.origin, self.history.journeys.is_empty()) {
+        let lacking = match (machine.engine, self.history.journeys.is_empty()) {
             (_, true) => "; lines for its events, candidates and guards' values would show the rest",
-            (Origin::Inferred, false) if self.chart.rules().len() > 0 => "; its routes and winners here are inferred",
+            (Engine::Inferred, false) if self.chart.rules().len() > 0 => "; its routes and winners here are inferred",
             (_, false) => "; lines for every candidate and guard's value would show the rest",
         };
         Some(Reason::new(Cause::Unknown, format!("{text}{lacking}")))

@@ -39,7 +39,7 @@ impl Question<'_> {
         let (snapshot, owner) = (&self.report.machine.snapshot, self.name(source));
         let here = self.link(format!("frame {}", self.frame), self.frame, None);
         if let (Trigger::After(delay), Some(active)) = (&chart.rule(rule).trigger, snapshot.get(chart, source)) {
-            let elapsed = snapshot.memory.now - active.since;
+            let elapsed = snapshot.memory.now() - active.since;
             let next = self.history.next(Happening::Tried(rule), self.frame);
             let next = next
                 .filter(|&due| self.history.next(Happening::Exited(source), self.frame).is_none_or(|exit| due <= exit));
@@ -138,7 +138,7 @@ impl Question<'_> {
         let (chart, memory) = (&*self.chart, &self.report.machine.snapshot.memory);
         let leads_there =
             |source, target| Heading::new(chart, memory, source, &[target], false).way_to(self.state).is_some();
-        if let Some(request) = memory.requests.iter().find(|request| leads_there(request.source, request.target)) {
+        if let Some(request) = memory.requests().iter().find(|request| leads_there(request.source, request.target)) {
             let text = format!(
                 "{} asked for {}, which waits for the next step",
                 self.name(request.source),

@@ -1,6 +1,6 @@
 use statescope_analysis::diff::{Difference, diff};
 use statescope_analysis::{MachineFilter, Trace, clip};
-use statescope_recorder::Frame;
+use statescope_trace::Frame;
 
 use crate::rig::{Game, HERO, play, sample};
 

@@ -1,6 +1,6 @@
 use statescope_analysis::Trace;
 use statescope_analysis::expect::{Expectations, Results, Standing, check, from_range};
-use statescope_recorder::Frame;
+use statescope_trace::Frame;
 
 use crate::rig::{FIRST, Game, HERO, play};
 

@@ -10,8 +10,8 @@ use statescope_analysis::search::{Query, search};
 use statescope_analysis::why::{self, Cause};
 use statescope_analysis::{MachineFilter, Reader, Trace, clip, diff, stats};
 use statescope_core::{Machine, Nanos, Record, Snapshot, StateId};
-use statescope_recorder::format::Encoder;
-use statescope_recorder::{Frame, MachineId, Origin};
+use statescope_trace::format::Encoder;
+use statescope_trace::{Engine, Frame, MachineId};
 
 use crate::random::Case;
 use crate::rig;
@@ -31,7 +31,14 @@ fn runs(count: u64) -> impl Iterator<Item = (u64, Run)> {
         let (mut rng, mut encoder) = (fastrand::Rng::with_seed(seed), Encoder::default());
         let mut players = MACHINES.map(|id| {
             let mut case = Case::new(2 * seed + u64::from(id.0), 60);
-            encoder.arrive(id, format!("m{}", id.0).into(), &case.chart, Origin::Native, Snapshot::new(&case.chart));
+            encoder.snapshot(
+                id,
+                format!("m{}", id.0).into(),
+                &case.chart,
+                Engine::Native,
+                Snapshot::new(&case.chart),
+                statescope_trace::SnapshotReason::Attached,
+            );
             let mut machine = Machine::new(&case.chart).observed(Vec::new());
             machine.start(&mut case.host);
             (id, case, machine)

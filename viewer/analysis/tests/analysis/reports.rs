@@ -1,7 +1,7 @@
 use serde_json::{Value, json};
 use statescope_analysis::log::{Query, Topic, rows};
 use statescope_analysis::{Moment, Reader};
-use statescope_recorder::Frame;
+use statescope_trace::Frame;
 
 use crate::rig::{FIRST, HERO, play};
 

@@ -6,8 +6,8 @@ use std::time::Duration;
 use statescope_analysis::Trace;
 use statescope_core::file::ChartFile;
 use statescope_core::{Chart, Literal, Machine, Nanos, Record, Snapshot};
-use statescope_recorder::format::{Block, Encoder, Header, Kind};
-use statescope_recorder::{Frame, Gap, MachineId, Origin};
+use statescope_trace::format::{Block, BlockKind, Encoder, Header};
+use statescope_trace::{Engine, Frame, Gap, MachineId};
 
 pub const HERO: &str = r#"{
   "id": "Hero", "initial": "Alive", "context": {"hp": 100, "stamina": 50, "speed": 0.0},
@@ -49,7 +49,7 @@ pub fn finish(mut encoder: Encoder) -> Trace {
     let mut trace = Trace::default();
     encoder.flush();
     encoder.take_blocks().for_each(|block| trace.push(block));
-    trace.push(Block::new(Header::of(Kind::END), &[]).unwrap());
+    trace.push(Block::new(Header::of(BlockKind::END), &[]).unwrap());
     trace
 }
 
@@ -70,7 +70,14 @@ impl Game {
     pub fn new(json: &str, names: &[&str]) -> Self {
         let (chart, mut encoder) = (chart(json), Encoder::default());
         let start = |(id, name): (u32, &&str)| {
-            encoder.arrive(MachineId(id), (*name).into(), &chart, Origin::Native, Snapshot::new(&chart));
+            encoder.snapshot(
+                MachineId(id),
+                (*name).into(),
+                &chart,
+                Engine::Native,
+                Snapshot::new(&chart),
+                statescope_trace::SnapshotReason::Attached,
+            );
             let mut machine = Machine::new(&chart).observed(Vec::new());
             machine.start(&mut ());
             (name.to_string(), machine)
@@ -120,17 +127,18 @@ impl Game {
                 ["set", var, value] => self.each(|machine| machine.set_named(var, Literal::parse(value)).unwrap()),
                 ["request", state] => self.each(|machine| machine.request(state).unwrap()),
                 ["stop"] => self.each(|machine| machine.stop(&mut ())),
-                ["destroy", id] => self.encoder.depart(MachineId(id.parse().unwrap())),
+                ["destroy", id] => self.encoder.destroyed(MachineId(id.parse().unwrap())),
                 ["cut"] => self.encoder.cut(),
                 ["gap"] => self.encoder.gap(Gap::Overload),
                 ["back"] => {
                     for (id, (name, machine)) in (0..).zip(&self.machines) {
-                        self.encoder.arrive(
+                        self.encoder.snapshot(
                             MachineId(id),
                             name.as_str().into(),
                             machine.chart(),
-                            Origin::Native,
+                            Engine::Native,
                             machine.snapshot(),
+                            statescope_trace::SnapshotReason::Resumed,
                         );
                     }
                 }

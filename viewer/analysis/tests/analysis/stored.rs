@@ -8,7 +8,7 @@ use statescope_analysis::import::jsonl;
 use statescope_analysis::{Reader, Trace};
 use statescope_core::file::ChartFile;
 use statescope_core::{Machine, Saved, ms};
-use statescope_recorder::{Frame, MachineId, Transitions};
+use statescope_trace::{Frame, MachineId, Transitions};
 
 fn stored(name: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/stored/format-1").join(name)

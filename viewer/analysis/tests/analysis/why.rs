@@ -5,8 +5,8 @@ use statescope_analysis::overview::Overview;
 use statescope_analysis::why::{self, Cause, Why};
 use statescope_analysis::{MachineFilter, Trace, clip};
 use statescope_core::{Nanos, Record, Snapshot};
-use statescope_recorder::format::Encoder;
-use statescope_recorder::{Frame, MachineId, Origin};
+use statescope_trace::format::Encoder;
+use statescope_trace::{Engine, Frame, MachineId};
 
 use crate::rig::{self, FIRST, Game, HERO, play, sample};
 
@@ -316,7 +316,14 @@ fn the_trace_cannot_tell_before_its_start() {
 #[test]
 fn a_thin_trace_is_not_blamed_for_what_it_does_not_report() {
     let (chart, mut encoder) = (rig::chart(HERO), Encoder::default());
-    encoder.arrive(FIRST, "m".into(), &chart, Origin::Inferred, Snapshot::new(&chart));
+    encoder.snapshot(
+        FIRST,
+        "m".into(),
+        &chart,
+        Engine::Inferred,
+        Snapshot::new(&chart),
+        statescope_trace::SnapshotReason::Attached,
+    );
     for state in ["Hero", "Alive", "Idle"] {
         encoder.record(FIRST, Record::Enter { state: chart.find(state).unwrap(), early: Nanos::ZERO });
     }

@@ -1,6 +1,6 @@
 use eframe::egui::Context;
 use statescope_analysis::Pursuit;
-use statescope_recorder::{Breakpoint, Hit, Visitor, Watch};
+use statescope_trace::{Breakpoint, BreakpointWatcher, Hit, Visitor};
 
 use super::Run;
 use crate::ui::job::Job;
@@ -9,7 +9,7 @@ use crate::ui::job::Job;
 #[derive(Default)]
 pub struct Breakpoints {
     pub list: Vec<Breakpoint>,
-    hits: Job<Vec<Breakpoint>, Hits, Pursuit<Watch>>,
+    hits: Job<Vec<Breakpoint>, Hits, Pursuit<BreakpointWatcher>>,
 }
 
 /// In order of their frames.
@@ -26,7 +26,7 @@ impl Breakpoints {
         }
         self.hits.pursue(ctx, run, self.list.clone(), |trace, list, pursuit| {
             let mut by_breakpoint = vec![Vec::new(); list.len()];
-            let (watch, world) = pursuit.catch_up(trace, || Watch::new(list));
+            let (watch, world) = pursuit.catch_up(trace, || BreakpointWatcher::new(list));
             let mut watch = watch.clone();
             watch.end_frame(world);
             let all = watch.take_hits();

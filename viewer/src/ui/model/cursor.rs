@@ -2,7 +2,7 @@ use std::ops::RangeInclusive;
 use std::sync::Arc;
 
 use statescope_core::{EventId, StateId, VarId};
-use statescope_recorder::{Frame, MachineId};
+use statescope_trace::{Frame, MachineId};
 
 use super::Run;
 use crate::ui::action::Way;

@@ -3,7 +3,7 @@ use std::path::PathBuf;
 use eframe::egui::Context;
 use statescope_analysis::expect::{Checker, Expectation, Expectations, Results};
 use statescope_analysis::{Pursuit, Trace};
-use statescope_recorder::Visitor;
+use statescope_trace::Visitor;
 
 use super::Run;
 use super::watcher::Watcher;

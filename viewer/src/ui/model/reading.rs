@@ -1,7 +1,7 @@
 use eframe::egui::Context;
 use statescope_analysis::{Moment, Reader};
 use statescope_core::Nanos;
-use statescope_recorder::{Frame, MachineId};
+use statescope_trace::{Frame, MachineId};
 
 use super::Run;
 use crate::ui::job::Job;

@@ -5,8 +5,8 @@ use std::time::Instant;
 use statescope_analysis::overview::{Lane, Overview};
 use statescope_analysis::{Progress, Trace};
 use statescope_core::Chart;
-use statescope_recorder::format::{Block, Replay};
-use statescope_recorder::{Frame, MachineId};
+use statescope_trace::format::{Block, Decoder};
+use statescope_trace::{Frame, MachineId};
 
 /// One run of a game, with the overview that the window keeps of it.
 pub struct Run {
@@ -22,7 +22,7 @@ pub struct Run {
     pub growing: bool,
     /// Whether its source waits between two frames, so that its last one is whole though it is not closed.
     pub resting: bool,
-    replay: Replay,
+    replay: Decoder,
 }
 
 impl Run {
@@ -45,7 +45,7 @@ impl Run {
             overview,
             growing: false,
             resting: false,
-            replay: Replay::default(),
+            replay: Decoder::default(),
         }
     }
 

@@ -11,9 +11,9 @@ use statescope_analysis::overview::Overview;
 use statescope_analysis::stage::{is_chart, open_chart};
 use statescope_analysis::{Feed, FeedEvent, Progress, Trace};
 use statescope_core::file::ChartFile;
-use statescope_recorder::format::{Block, RunInfo};
 use statescope_recorder::live::{Command, Link, LinkEvent, Status};
-use statescope_recorder::{Breakpoint, Hit};
+use statescope_trace::format::{Block, RunInfo};
+use statescope_trace::{Breakpoint, Hit};
 
 use super::{Designer, Run, Watcher};
 

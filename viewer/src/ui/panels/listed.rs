@@ -5,7 +5,7 @@ use std::ops::RangeInclusive;
 
 use statescope_analysis::overview::Lane;
 use statescope_core::StateId;
-use statescope_recorder::{ChartId, Frame, MachineId};
+use statescope_trace::{ChartId, Frame, MachineId};
 
 use crate::ui::view::View;
 

@@ -23,8 +23,9 @@ pub fn show(ui: &mut Ui, figure: Figure<'_>, cursor: &Cursor, out: &mut Actions)
     let report = figure.view.and_then(View::report).filter(|report| {
         report.chart().rules().len() == chart.rules().len() && state.index() < report.chart().states().len()
     });
-    let elapsed = report
-        .and_then(|report| Some(report.machine.snapshot.memory.now - report.machine.snapshot.get(chart, state)?.since));
+    let elapsed = report.and_then(|report| {
+        Some(report.machine.snapshot.memory.now() - report.machine.snapshot.get(chart, state)?.since)
+    });
     card(ui, &format!("selected {}", chart.place(state)), false, |ui| {
         ui.horizontal_wrapped(|ui| {
             out.on(cross(ui, "Deselect the state"), Deed::SelectState(None));

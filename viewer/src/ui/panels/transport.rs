@@ -3,7 +3,7 @@
 use eframe::egui::{
     Button, ComboBox, DragValue, Rect, Response, Shape, Stroke, Ui, WidgetInfo, WidgetType, pos2, vec2,
 };
-use statescope_recorder::Frame;
+use statescope_trace::Frame;
 
 use crate::ui::action::{Actions, Deed, Stop, Way};
 use crate::ui::theme::Palette;

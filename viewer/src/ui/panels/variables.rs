@@ -1,6 +1,6 @@
 use eframe::egui::{Align, Ui};
 use statescope_analysis::report::FrameReport;
-use statescope_core::{Literal, Packed, VarId};
+use statescope_core::{Literal, VarId};
 
 use crate::ui::action::{Actions, Deed};
 use crate::ui::model::Source;
@@ -23,9 +23,8 @@ fn brief(literal: &Literal) -> String {
 
 /// A variable at the frame's end, and at its start if that differs.
 fn values(report: &FrameReport, var: VarId) -> Option<(Option<Literal>, Literal)> {
-    let now = *report.machine.snapshot.memory.vars.get(var.index())?;
-    let before =
-        report.before.memory.vars.get(var.index()).filter(|&&before| Packed::from(before) != Packed::from(now));
+    let now = *report.machine.snapshot.memory.vars().get(var.index())?;
+    let before = report.before.memory.vars().get(var.index()).filter(|&&before| before != now);
     Some((before.map(|&before| report.chart().literal(before)), report.chart().literal(now)))
 }
 

@@ -6,7 +6,7 @@ use statescope_analysis::overview::Lane;
 use statescope_core::file::Command;
 use statescope_core::{Chart, EventId};
 use statescope_recorder::live;
-use statescope_recorder::{Frame, MachineId};
+use statescope_trace::{Frame, MachineId};
 
 use super::Session;
 use crate::ui::action::{Deed, Stop, Tab, Way};

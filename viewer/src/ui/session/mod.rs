@@ -13,7 +13,7 @@ use eframe::egui::Context;
 use eframe::egui::mutex::Mutex;
 use statescope_analysis::overview::Lane;
 use statescope_core::Chart;
-use statescope_recorder::{Frame, Hit};
+use statescope_trace::{Frame, Hit};
 
 use super::action::{Action, Tab};
 use super::job::Task;

@@ -8,7 +8,7 @@ use eframe::egui::Context;
 use statescope_analysis::expect::{self, Expectations};
 use statescope_analysis::{MachineFilter, Progress, clip};
 use statescope_core::Chart;
-use statescope_recorder::Frame;
+use statescope_trace::Frame;
 
 use super::Session;
 use super::layout::frame_marks;

@@ -43,7 +43,7 @@ pub fn show(ui: &mut Ui, view: &View<'_>) {
     };
     let when = if active.contains(&state) { "after this frame's update" } else { "which is not active in this frame" };
     muted(ui, &format!("The behaviour tree of {}, {when}.", chart.place(state)));
-    let memory = view.report().map_or(&[][..], |report| &report.machine.snapshot.memory.nodes);
+    let memory = view.report().map_or(&[][..], |report| report.machine.snapshot.memory.nodes());
     ScrollArea::vertical().auto_shrink(false).show(ui, |ui| draw(ui, chart, top, memory));
 }
 

@@ -1,6 +1,6 @@
 use eframe::egui::{Align, Ui};
 use statescope_analysis::log::{self, Query, Row, Topic};
-use statescope_recorder::Frame;
+use statescope_trace::Frame;
 
 use crate::ui::action::{Actions, Deed};
 use crate::ui::job::Job;

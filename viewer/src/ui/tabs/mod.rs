@@ -15,7 +15,7 @@ use std::ops::RangeInclusive;
 use eframe::egui::{Align, Frame, Margin, Rect, Sense, Ui, WidgetInfo, WidgetType, vec2};
 use itertools::Itertools;
 use statescope_analysis::expect::{Compared, Match, Mismatch};
-use statescope_recorder::MachineId;
+use statescope_trace::MachineId;
 
 pub use self::search::Search;
 use crate::ui::action::{Actions, Deed, Tab};

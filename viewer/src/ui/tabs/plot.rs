@@ -4,7 +4,7 @@ use eframe::egui::Ui;
 use egui_plot::{HLine, Legend, Line, LineStyle, Plot as EguiPlot, VLine};
 use statescope_analysis::overview::series;
 use statescope_core::{Chart, NodeOp, Symbol, Type, Value, VarId};
-use statescope_recorder::{Frame, MachineId};
+use statescope_trace::{Frame, MachineId};
 
 use crate::picture::printable;
 use crate::ui::action::{Actions, Deed};
@@ -61,7 +61,7 @@ impl Plot {
             Type::Bool | Type::Symbol if height.fract() != 0.0 || height < 0.0 => String::new(),
             Type::Bool => ["false", "true"].get(height as usize).copied().unwrap_or_default().to_owned(),
             Type::Symbol => printable(chart.symbol_text(Symbol(height as u16)).unwrap_or_default()),
-            Type::Int | Type::Float => format!("{}", height as f32),
+            _ => format!("{}", height as f32),
         };
         let plot = EguiPlot::new("variable")
             .legend(Legend::default())

@@ -1,7 +1,7 @@
 use eframe::egui::{Align, FontId, Ui};
 use statescope_analysis::stats::{self, Table};
 use statescope_core::StateId;
-use statescope_recorder::{ChartId, MachineId};
+use statescope_trace::{ChartId, MachineId};
 
 use crate::picture::Marks;
 use crate::ui::action::{Actions, Deed};

@@ -4,10 +4,10 @@ use std::borrow::Cow;
 
 use serde::Serialize;
 use statescope_core::{
-    Answer, CandidateNo, Cmp, EventId, EventKind, Fate, Loss, Nanos, NodeId, Packed, RuleId, StateId, Status, Symbol,
-    Value, VarId, Wait,
+    Answer, Asker, Callback, CandidateNo, Cmp, Entity, EventId, EventKind, Fate, Loss, MessageNo, Nanos, NodeId,
+    Origin, RuleId, StateId, Status, Symbol, Value, VarId, Wait,
 };
-use statescope_recorder::{Gap, Origin};
+use statescope_trace::{Engine, Gap, SnapshotReason};
 
 use super::names::Names;
 use crate::import::atom::{Atom, BITS};
@@ -102,7 +102,8 @@ macro_rules! words {
     ($($ty:ident { $($variant:ident $word:literal),* })*) => {$(
         impl Word for $ty {
             fn word(self) -> &'static str {
-                match self { $(Self::$variant => $word),* }
+                #[allow(unreachable_patterns, reason = "some of these types are non-exhaustive")]
+                match self { $(Self::$variant => $word,)* _ => unreachable!("every variant is listed") }
             }
 
             fn of(word: &str) -> Option<Self> {
@@ -114,15 +115,19 @@ macro_rules! words {
     )*};
 }
 
-numbers!(u8, u16, u32, u64; Nanos, EventId, CandidateNo, NodeId);
+numbers!(u8, u16, u32, u64; Nanos, EventId, CandidateNo, NodeId, Entity, MessageNo);
 named!(StateId in states, EventKind in events, Symbol in symbols, VarId in vars);
 words! {
     Answer { Ignored "ignored", Pending "pending", Consumed "consumed" }
     Wait { Lock "lock", Behind "behind" }
     Status { Success "success", Failure "failure", Running "running" }
     Cmp { Eq "==", Ne "!=", Lt "<", Le "<=", Gt ">", Ge ">=" }
-    Origin { Native "native", Foreign "foreign", Inferred "inferred" }
-    Gap { Overload "overload", Missing "missing" }
+    SnapshotReason {
+        Keyframe "keyframe", Attached "attached", Loaded "loaded", Resumed "resumed", ChartChanged "chart_changed",
+        Unrecorded "unrecorded"
+    }
+    Engine { Native "native", NativeFormat1 "native_format_1", Foreign "foreign", Inferred "inferred" }
+    Gap { Overload "overload", Missing "missing", Unreadable "unreadable", NotKept "not_kept" }
     Fate {
         Consumed "consumed", Lost "lost", Ignored "ignored", Expired "expired", QueueFull "queue_full",
         Superseded "superseded", Cancelled "cancelled", Looped "looped", Stopped "stopped"
@@ -140,20 +145,20 @@ fields! {
             out.spelled("rule_text", names.rules.spelled(rule.index()));
         },
         |atom| number(atom).map(RuleId);
-    Packed:
-        |value, key, out, names| match value.get() {
+    Value:
+        |value, key, out, names| match value {
             Value::Bool(value) => out.member(key, value),
             Value::Int(value) => out.member(key, value),
             Value::Float(value) => put_float(value, key, out),
             Value::Symbol(symbol) => symbol.put(key, out, names),
         },
-        |atom| Some(Packed::from(match atom {
+        |atom| Some(match atom {
             Atom::Bool(value) => Value::Bool(*value),
             Atom::Whole(_) => Value::Int(number(atom)?),
             Atom::Negative(value) => Value::Int(*value),
             Atom::Float(value) => Value::Float(*value),
             _ => Value::Symbol(Symbol::at(names.symbols.position(atom.text()?)?)),
-        }));
+        });
 }
 
 #[inline]
@@ -195,6 +200,7 @@ impl Field for Loss {
             Self::StackFull => put!("stack_full"),
             Self::SourceLeft => put!("source_left"),
             Self::Said(text) => put!("said", text),
+            _ => unreachable!("every variant is listed"),
         }
     }
 
@@ -208,5 +214,76 @@ impl Field for Loss {
             "said" => Field::get("by", from, names).map(Self::Said),
             _ => None,
         }
+    }
+}
+
+/// Writes a word under `$key`, and each part under the name of its variable.
+macro_rules! put_kind {
+    ($key:ident, $out:ident, $names:ident; $word:literal $(, $part:ident)*) => {{
+        $out.member($key, $word);
+        $($part.put(stringify!($part), $out, $names);)*
+    }};
+}
+
+/// A word for who asked, and the rule, state or node under its own key. Version 1 has neither.
+impl Field for Asker {
+    fn put(self, key: &str, out: &mut Out, names: &Names) {
+        match self {
+            Self::Rule(rule) => put_kind!(key, out, names; "rule", rule),
+            Self::Lock(state) => put_kind!(key, out, names; "lock", state),
+            Self::Node(node) => put_kind!(key, out, names; "node", node),
+            Self::Action(state) => put_kind!(key, out, names; "action", state),
+            _ => {}
+        }
+    }
+
+    fn get(key: &str, from: Members<'_>, names: &Names) -> Option<Self> {
+        match from.get(key).and_then(Atom::text) {
+            Some("rule") => Field::get("rule", from, names).map(Self::Rule),
+            Some("lock") => Field::get("state", from, names).map(Self::Lock),
+            Some("node") => Field::get("node", from, names).map(Self::Node),
+            Some("action") => Field::get("state", from, names).map(Self::Action),
+            _ => Some(Self::Unknown),
+        }
+    }
+}
+
+/// A word for the kind, and the state, rule, action or node under its own key.
+impl Field for Origin {
+    fn put(self, key: &str, out: &mut Out, names: &Names) {
+        match self {
+            Self::Rule(rule) => put_kind!(key, out, names; "rule", rule),
+            Self::Entry(state) => put_kind!(key, out, names; "entry_action", state),
+            Self::Exit(state) => put_kind!(key, out, names; "exit_action", state),
+            Self::Initial(state) => put_kind!(key, out, names; "initial_action", state),
+            Self::Finished(state) => put_kind!(key, out, names; "finished", state),
+            Self::Code(state, Callback::Enter) => put_kind!(key, out, names; "enter_code", state),
+            Self::Code(state, Callback::Update) => put_kind!(key, out, names; "update_code", state),
+            Self::Code(state, Callback::Exit) => put_kind!(key, out, names; "exit_code", state),
+            Self::Code(state, Callback::Event) => put_kind!(key, out, names; "event_code", state),
+            Self::Code(state, Callback::Action(action)) => put_kind!(key, out, names; "action_code", state, action),
+            Self::Code(state, Callback::Task(node)) => put_kind!(key, out, names; "task_code", state, node),
+            Self::Code(state, Callback::Halt(node)) => put_kind!(key, out, names; "halt_code", state, node),
+            _ => put_kind!(key, out, names; "unknown"),
+        }
+    }
+
+    fn get(key: &str, from: Members<'_>, names: &Names) -> Option<Self> {
+        let (state, node) = (|| Field::get("state", from, names), || Field::get("node", from, names));
+        Some(match from.get(key)?.text()? {
+            "rule" => Self::Rule(Field::get("rule", from, names)?),
+            "entry_action" => Self::Entry(state()?),
+            "exit_action" => Self::Exit(state()?),
+            "initial_action" => Self::Initial(state()?),
+            "finished" => Self::Finished(state()?),
+            "enter_code" => Self::Code(state()?, Callback::Enter),
+            "update_code" => Self::Code(state()?, Callback::Update),
+            "exit_code" => Self::Code(state()?, Callback::Exit),
+            "event_code" => Self::Code(state()?, Callback::Event),
+            "action_code" => Self::Code(state()?, Callback::Action(Field::get("action", from, names)?)),
+            "task_code" => Self::Code(state()?, Callback::Task(node()?)),
+            "halt_code" => Self::Code(state()?, Callback::Halt(node()?)),
+            _ => Self::Unknown,
+        })
     }
 }

@@ -13,4 +13,4 @@ pub(super) use self::read::Twin;
 pub use self::write::write;
 
 /// The version in a twin's first line.
-const VERSION: u64 = 1;
+const VERSION: u64 = 2;

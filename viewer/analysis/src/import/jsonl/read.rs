@@ -7,8 +7,8 @@ use serde::de::{Deserializer, MapAccess, Visitor};
 use serde_json::value::RawValue;
 use statescope_core::def::ChartDef;
 use statescope_core::{Chart, Snapshot};
-use statescope_recorder::format::{Encoder, RunInfo};
-use statescope_recorder::{ChartId, MachineId, Origin};
+use statescope_trace::format::{Encoder, RunInfo};
+use statescope_trace::{ChartId, Engine, MachineId, SnapshotReason};
 
 use super::fields::{Member, Members, Word};
 use super::names::Names;
@@ -21,6 +21,7 @@ use crate::import::warnings::Warnings;
 /// Reads a twin's lines into an encoder.
 #[derive(Debug, Default)]
 pub(in crate::import) struct Twin {
+    version: u64,
     charts: FxHashMap<ChartId, Arc<Known>>,
     roster: Roster,
     /// A copy for the threads that parse ahead. It lacks the `news`, which wait for a moment when none of them reads it.
@@ -47,9 +48,10 @@ impl Twin {
         let (version, game) = (get("statescope")?.whole()?, get("game").and_then(Atom::text).unwrap_or_default());
         let run = RunInfo { game: game.to_owned(), run: get("run").and_then(Atom::whole).unwrap_or_default() };
         Some(match version {
-            ..=VERSION => {
-                Ok((run, Self { is_open: matches!(get("closed"), Some(Atom::Bool(false))), ..Self::default() }))
-            }
+            ..=VERSION => Ok((
+                run,
+                Self { version, is_open: matches!(get("closed"), Some(Atom::Bool(false))), ..Self::default() },
+            )),
             _ => Err(format!("it has text format {version}, and this build reads up to {VERSION}; update Statescope")),
         })
     }
@@ -95,8 +97,8 @@ impl Twin {
                 return Err("a second trace follows the first, and is not read".into());
             }
             Ok("chart") => self.chart(line)?,
-            Ok("arrive") => self.arrive(line, to)?,
-            Ok("depart") => to.depart(self.roster.machine(from)?.0),
+            Ok("arrive") => self.snapshot(line, to)?,
+            Ok("depart") => to.destroyed(self.roster.machine(from)?.0),
             Ok("gap") => to.gap(Word::of(text("why")?).ok_or_else(|| wrong("why"))?),
             Ok("note") => to.note(text("text")?),
             _ => self.roster.usual(from)?.apply(to)?,
@@ -109,24 +111,36 @@ impl Twin {
         struct Line {
             chart: ChartId,
             definition: ChartDef,
+            #[serde(default)]
+            late_events: Vec<String>,
+            #[serde(default)]
+            late_symbols: Vec<String>,
         }
-        let Line { chart: id, definition } = serde_json::from_str(line).map_err(|error| describe(&error))?;
+        let Line { chart: id, definition, late_events, late_symbols } =
+            serde_json::from_str(line).map_err(|error| describe(&error))?;
         let chart = Chart::new(definition).map_err(|error| error.to_string())?;
+        for name in &late_events {
+            chart.any_event(name).map_err(|problem| problem.to_string())?;
+        }
+        for text in &late_symbols {
+            chart.symbol(text).map_err(|problem| problem.to_string())?;
+        }
         self.charts.insert(id, Arc::new(Known { names: Names::new(&chart), chart }));
         Ok(())
     }
 
-    fn arrive(&mut self, line: &str, to: &mut Encoder) -> Result<(), String> {
+    fn snapshot(&mut self, line: &str, to: &mut Encoder) -> Result<(), String> {
         #[derive(Deserialize)]
         struct Line<'a> {
             machine: Box<str>,
             instance: MachineId,
             chart: ChartId,
             origin: &'a str,
+            reason: Option<&'a str>,
             #[serde(borrow)]
             restated: Vec<&'a RawValue>,
         }
-        let Line { machine: name, instance: id, chart, origin, restated } =
+        let Line { machine: name, instance: id, chart, origin, reason, restated } =
             serde_json::from_str(line).map_err(|error| describe(&error))?;
         let known = self.charts.get(&chart).ok_or_else(|| wrong("chart"))?;
         let (mut snapshot, mut members) = (Snapshot::new(&known.chart), Vec::new());
@@ -138,7 +152,12 @@ impl Twin {
                 _ => return Err(wrong("restated")),
             }
         }
-        to.arrive(id, (*name).into(), &known.chart, Origin::of(origin).ok_or_else(|| wrong("origin"))?, snapshot);
+        let engine = match Engine::of(origin).ok_or_else(|| wrong("origin"))? {
+            Engine::Native if self.version < 2 => Engine::NativeFormat1,
+            engine => engine,
+        };
+        let reason = reason.and_then(Word::of).unwrap_or(SnapshotReason::Unrecorded);
+        to.snapshot(id, (*name).into(), &known.chart, engine, snapshot, reason);
         self.roster.add(id, name.clone(), known);
         self.news.push((id, name, Arc::clone(known)));
         Ok(())

@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 use statescope_core::{Chart, Nanos, Record};
-use statescope_recorder::format::Encoder;
-use statescope_recorder::{Frame, MachineId};
+use statescope_trace::format::Encoder;
+use statescope_trace::{Frame, MachineId};
 
 use super::fields::{Members, number};
 use super::names::Names;

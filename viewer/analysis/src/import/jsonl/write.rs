@@ -2,8 +2,8 @@ use std::io::{self, Write};
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
-use statescope_core::{Nanos, Record};
-use statescope_recorder::{Arrival, ChartId, Frame, Gap, MachineId, Replica, Visitor, World};
+use statescope_core::{EventKind, Nanos, Record, Symbol};
+use statescope_trace::{ChartId, Frame, Gap, MachineId, Replica, SnapshotReason, Visitor, World};
 
 use super::fields::{Field, Out, Word};
 use super::names::{Names, quoted};
@@ -26,6 +26,11 @@ pub fn write(trace: &Trace, to: impl Write) -> io::Result<()> {
         writer.line("chart", |out| {
             out.member("chart", id);
             out.member("definition", chart.to_def());
+            let ((first_event, first_symbol), (events, symbols)) = (chart.fixed_name_counts(), chart.name_counts());
+            let events = (first_event..events).filter_map(|index| chart.event_name(EventKind::at(index)));
+            let symbols = (first_symbol..symbols).filter_map(|index| chart.symbol_text(Symbol::at(index)));
+            out.member("late_events", events.collect::<Vec<_>>());
+            out.member("late_symbols", symbols.collect::<Vec<_>>());
         });
     }
     trace.replay(Frame::ALL, &mut writer);
@@ -79,9 +84,9 @@ impl<W: Write> Visitor for Writer<W> {
         });
     }
 
-    fn arrive(&mut self, machine: &Replica, arrival: Arrival) {
-        let Replica { id, name, chart, chart_id, snapshot, origin } = machine;
-        if arrival == Arrival::Keyframe && self.machines.contains_key(id) {
+    fn snapshot(&mut self, machine: &Replica, arrival: SnapshotReason) {
+        let Replica { id, name, chart, chart_id, snapshot, engine } = machine;
+        if arrival == SnapshotReason::Keyframe && self.machines.contains_key(id) {
             return;
         }
         let plain = format!(",\"machine\":{}", quoted(name));
@@ -90,10 +95,11 @@ impl<W: Write> Visitor for Writer<W> {
         let (out, names) = (&mut self.out, &self.charts[chart_id]);
         out.raw(&whole);
         out.member("chart", chart_id);
-        origin.put("origin", out, names);
+        engine.put("origin", out, names);
+        arrival.put("reason", out, names);
         out.member("active", snapshot.leaves(chart).map(|leaf| chart.path(leaf)).collect::<Vec<_>>());
         let mut before = ",\"restated\":[";
-        snapshot.restate(|record| {
+        snapshot.to_records(|record| {
             out.raw(std::mem::replace(&mut before, ","));
             out.raw(&format!("{{\"record\":\"{}\"", records::word(record)));
             records::put_fields(record, out, names);
@@ -119,7 +125,7 @@ impl<W: Write> Visitor for Writer<W> {
         self.end();
     }
 
-    fn depart(&mut self, machine: &Replica) {
+    fn destroyed(&mut self, machine: &Replica) {
         let name = self.machines.remove(&machine.id).unwrap_or_default();
         self.line("depart", |out| out.raw(&name));
     }

@@ -6,7 +6,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant, SystemTime};
 
-use statescope_recorder::format::RunInfo;
+use statescope_trace::format::RunInfo;
 
 use crate::FeedEvent;
 use crate::import::importer::Importer;

@@ -8,7 +8,7 @@ use serde::de::{Deserializer, Error, IgnoredAny, MapAccess, SeqAccess, Visitor};
 use serde_json::Value as Json;
 use smallvec::{SmallVec, smallvec};
 use statescope_core::{Cmp, Fate, Nanos};
-use statescope_recorder::Frame;
+use statescope_trace::Frame;
 
 use crate::import::atom::Atom;
 

@@ -9,7 +9,7 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 use statescope_core::def::{StateKind, Trigger};
 use statescope_core::{Leaves, StateId};
-use statescope_recorder::Origin;
+use statescope_trace::Engine;
 
 pub(super) use self::line::Line;
 use self::line::{Detail, Setup};
@@ -132,7 +132,7 @@ impl Tiers {
         self.clock = None;
         for seat in &mut self.machines {
             seat.span = None;
-            seat.speaker.take().into_iter().for_each(|speaker| speaker.depart(to));
+            seat.speaker.take().into_iter().for_each(|speaker| speaker.destroyed(to));
         }
         if to.has_begun() {
             to.note("the game starts again");
@@ -181,15 +181,15 @@ impl Tiers {
             }
             let Some((seat, outline)) = about else { continue };
             let Seat { name, speaker: place, .. } = &mut self.machines[seat];
-            place.take_if(|speaker| speaker.outline != outline).into_iter().for_each(|speaker| speaker.depart(to));
-            let speaker = place.get_or_insert_with(|| Speaker::new(Arc::clone(name), outline, Origin::Foreign, to));
+            place.take_if(|speaker| speaker.outline != outline).into_iter().for_each(|speaker| speaker.destroyed(to));
+            let speaker = place.get_or_insert_with(|| Speaker::new(Arc::clone(name), outline, Engine::Foreign, to));
             if let Err(full) = tell::line(speaker, active.as_deref(), detail.as_deref(), to) {
                 to.warnings.first(number, full.0);
             }
             if let Some(detail) = detail {
                 to.check(outline, number);
                 undecided.extend(active.is_none().then_some(seat));
-                place.take_if(|_| detail.destroyed).into_iter().for_each(|speaker| speaker.depart(to));
+                place.take_if(|_| detail.destroyed).into_iter().for_each(|speaker| speaker.destroyed(to));
             }
             to.keep_up();
         }

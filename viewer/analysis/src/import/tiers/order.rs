@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use statescope_core::Nanos;
-use statescope_recorder::Frame;
+use statescope_trace::Frame;
 
 /// What is assumed of a game that tells only its frames, or only its times.
 const FRAME_TIME: f64 = 1.0 / 60.0;

@@ -95,8 +95,8 @@ fn attempt(
 
     let mut check = Vec::new();
     let mut read = |outline: &mut Outline, name: &str, value: &Json, test: Option<(_, &Json)>| {
-        check.push(Record::Reading { label: outline.text(name), value: outline.value(value).into() });
-        check.extend(test.map(|(cmp, value)| Record::Threshold { cmp, value: outline.value(value).into() }));
+        check.push(Record::Reading { label: outline.text(name), value: outline.value(value) });
+        check.extend(test.map(|(cmp, value)| Record::Threshold { cmp, value: outline.value(value) }));
     };
     match &candidate.values {
         Some(Readings::Named(values)) => values.iter().for_each(|(name, value)| {
@@ -107,7 +107,7 @@ fn attempt(
         }),
         None => {}
     }
-    check.extend(guard.map(|guard| Record::Checked { guard, holds }));
+    check.extend(guard.map(|guard| Record::Checked { guard, holds, asker: statescope_core::Asker::Unknown }));
 
     let reason = given(&candidate.reason);
     let verdict = holds.then(|| match candidate.won.map_or(reason.is_none(), |won| won.0) {

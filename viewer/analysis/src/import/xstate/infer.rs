@@ -48,7 +48,11 @@ impl Step<'_> {
             let holds = winner == Some(index);
             attempts.push(Attempt {
                 rule: handler.rule,
-                check: Vec::from_iter(handler.guard.map(|guard| Record::Checked { guard, holds })),
+                check: Vec::from_iter(handler.guard.map(|guard| Record::Checked {
+                    guard,
+                    holds,
+                    asker: statescope_core::Asker::Unknown,
+                })),
                 verdict: holds.then_some(Ok(())),
                 reenters: handler.target.filter(|&target| handler.reenter && target == state),
             });

@@ -10,7 +10,7 @@ use rustc_hash::FxHashMap;
 use serde::Deserialize;
 use serde_json::Value as Json;
 use statescope_core::{Fate, Leaves, Nanos, Record, StateId};
-use statescope_recorder::Origin;
+use statescope_trace::Engine;
 
 use self::config::Handlers;
 use self::resends::Resends;
@@ -101,7 +101,7 @@ impl XState {
                 (actor.is_child, actor.unstarted) = (parent_id.is_some(), Some((number, snapshot)));
                 // Sessions are counted afresh when the app starts again.
                 let earlier = self.actors.insert(session, actor).filter(|earlier| earlier.unstarted.is_none());
-                earlier.into_iter().for_each(|earlier| earlier.speaker.depart(to));
+                earlier.into_iter().for_each(|earlier| earlier.speaker.destroyed(to));
             }
             Kind::Event => match self.actors.get_mut(&session) {
                 Some(actor) if actor.is_done => actor.miss(&event, time, to)?,
@@ -121,7 +121,7 @@ impl XState {
                 actor.step(event, &snapshot, to)?;
                 to.check(actor.speaker.outline, number);
                 if snapshot["status"] == "stopped" || actor.is_done && actor.is_child {
-                    self.actors.remove(&session).into_iter().for_each(|actor| actor.speaker.depart(to));
+                    self.actors.remove(&session).into_iter().for_each(|actor| actor.speaker.destroyed(to));
                 }
             }
             Kind::Other => {}
@@ -153,7 +153,7 @@ impl XState {
             self.charts.insert(text.clone(), (to.add_outline(outline), handlers));
         }
         let (outline, handlers) = self.charts[&text].clone();
-        let speaker = Speaker::new(name.into(), outline, Origin::Inferred, to);
+        let speaker = Speaker::new(name.into(), outline, Engine::Inferred, to);
         Ok(Actor { speaker, handlers, is_child: false, is_done: false, unstarted: None, last_event: Json::Null })
     }
 }

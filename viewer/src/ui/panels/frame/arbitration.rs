@@ -4,7 +4,7 @@ use eframe::egui::Ui;
 use statescope_analysis::report::{Candidate, FrameReport, Trial, Verdict};
 use statescope_core::def::Trigger;
 use statescope_core::{Chart, RuleId};
-use statescope_recorder::Origin;
+use statescope_trace::Engine;
 
 use super::events::{MOST_SHOWN, show_rest};
 use crate::ui::theme::{Palette, Tone};
@@ -27,9 +27,9 @@ pub fn show(ui: &mut Ui, report: &FrameReport) {
     if report.candidates.is_empty() {
         muted(
             ui,
-            match (report.machine.origin, report.steps) {
-                (Origin::Native, 0) => "The machine took no step in this frame.",
-                (Origin::Native, _) => "No rule was a candidate.",
+            match (report.machine.engine, report.steps) {
+                (Engine::Native, 0) => "The machine took no step in this frame.",
+                (Engine::Native, _) => "No rule was a candidate.",
                 _ => "No candidates were recorded.",
             },
         );
@@ -49,8 +49,7 @@ pub fn show(ui: &mut Ui, report: &FrameReport) {
     }
     show_rest(ui, report.passed_over.len());
     let has_guard = |candidate: &Candidate| candidate.guard.is_some();
-    if report.machine.origin == Origin::Native
-        && (!report.passed_over.is_empty() || report.candidates.iter().any(has_guard))
+    if report.machine.engine.is_native() && (!report.passed_over.is_empty() || report.candidates.iter().any(has_guard))
     {
         text(ui, "Guards' values are derived from the recorded variables.", small(), palette.muted);
     }

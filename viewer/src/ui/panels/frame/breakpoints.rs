@@ -1,6 +1,6 @@
 use eframe::egui::{ComboBox, Ui};
 use statescope_core::Problem;
-use statescope_recorder::{Breakpoint, When};
+use statescope_trace::{Breakpoint, When};
 
 use crate::ui::action::{Actions, Deed, Way};
 use crate::ui::theme::Tone;

@@ -3,9 +3,9 @@
 use eframe::egui::Ui;
 use statescope_analysis::Outcome;
 use statescope_analysis::report::{EventReport, FrameReport, Trial, Tried, describe_answer};
-use statescope_core::memory::Place;
+use statescope_core::memory::EventPlace;
 use statescope_core::{Answer, Chart, Fate};
-use statescope_recorder::When;
+use statescope_trace::When;
 
 use crate::ui::action::{Actions, Deed, Stop, Way};
 use crate::ui::fonts;
@@ -66,13 +66,13 @@ fn show_event(ui: &mut Ui, report: &FrameReport, event: &EventReport, selected: 
         text(ui, &event.id.to_string(), small(), palette.muted);
         trailing_pill(ui, &event.describe(chart), tone(event.outcome));
     });
-    let age = report.machine.snapshot.memory.now - event.born;
+    let age = report.machine.snapshot.memory.now() - event.born;
     let mut facts = vec![format!("born at {:.3} s", event.born.as_secs())];
-    facts.extend((event.born < report.before.memory.now).then(|| format!("{age} ago")));
+    facts.extend((event.born < report.before.memory.now()).then(|| format!("{age} ago")));
     facts.extend(event.fields.iter().map(|(name, value)| format!("{name} = {value}")));
     text(ui, &facts.join(", "), small(), palette.muted);
 
-    if let Some(Place::Held { holder, .. }) = report.before.memory.event(event.id).map(|event| event.place) {
+    if let Some(EventPlace::Held { holder, .. }) = report.before.memory.event(event.id).map(|event| event.place) {
         let limit = chart.hold_limit(holder, event.kind).map(|limit| format!(", for {limit} at most"));
         toned(ui, &format!("{} was holding it{}.", chart.state_name(holder), limit.unwrap_or_default()), Tone::Warn);
     }

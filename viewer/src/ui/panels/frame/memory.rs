@@ -2,7 +2,7 @@
 
 use eframe::egui::{ProgressBar, Ui};
 use statescope_analysis::report::FrameReport;
-use statescope_core::memory::Place;
+use statescope_core::memory::EventPlace;
 use statescope_core::{Leaves, StateId, blend};
 
 use super::events::{MOST_SHOWN, show_rest};
@@ -23,20 +23,20 @@ pub fn show(ui: &mut Ui, report: &FrameReport) {
         }
     };
 
-    let waiting = memory.events.iter().filter_map(|event| {
+    let waiting = memory.events().iter().filter_map(|event| {
         let how = match event.place {
-            Place::Held { holder, since } => {
+            EventPlace::Held { holder, since } => {
                 let limit =
                     chart.hold_limit(holder, event.kind).map(|limit| format!(" of {limit}")).unwrap_or_default();
-                format!("held by {} for {}{limit}", chart.state_name(holder), memory.now - since)
+                format!("held by {} for {}{limit}", chart.state_name(holder), memory.now() - since)
             }
-            Place::Scheduled { due, .. } => format!("due in {}", due - memory.now),
+            EventPlace::Scheduled { due, .. } => format!("due in {}", due - memory.now()),
             _ => return None,
         };
         Some((format!("{} {}", chart.event_name(event.kind)?, event.id), how))
     });
     list("Held and scheduled events", waiting.collect());
-    let stack = memory.stack.iter().rev().enumerate();
+    let stack = memory.stack().iter().rev().enumerate();
     let entry = |(depth, (domain, leaves)): (usize, &(StateId, Leaves))| {
         (paths(leaves), format!("{}under {}", if depth == 0 { "top, " } else { "" }, chart.state_name(*domain)))
     };
@@ -44,20 +44,21 @@ pub fn show(ui: &mut Ui, report: &FrameReport) {
     list(
         "History",
         memory
-            .history
+            .history()
             .iter()
             .map(|(parent, leaves)| (chart.state_name(*parent).to_owned(), format!("remembers {}", paths(leaves))))
             .collect(),
     );
     let layers = snapshot.states().filter(|&state| chart.is_region(state));
-    let weighs = |state| chart.state(state).weight.is_some() || memory.weights.iter().any(|(layer, _)| *layer == state);
+    let weighs =
+        |state| chart.state(state).weight.is_some() || memory.weights().iter().any(|(layer, _)| *layer == state);
     let is_layered = layers.clone().any(weighs);
     let weights = layers.filter(|_| is_layered).map(|layer| {
         (chart.state_name(layer).to_owned(), format!("weight {:.2}", blend::weight(chart, memory, layer)))
     });
     list("Layers", weights.collect());
 
-    if is_layered || !memory.fades.is_empty() {
+    if is_layered || !memory.fades().is_empty() {
         section(ui, "Blend");
         for (leaf, weight) in snapshot.blend(chart).into_iter().take(MOST_SHOWN) {
             ui.horizontal_wrapped(|ui| {

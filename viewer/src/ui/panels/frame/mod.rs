@@ -10,7 +10,7 @@ pub mod why;
 
 use eframe::egui::{ScrollArea, Ui};
 use statescope_analysis::{Moment, import};
-use statescope_recorder::Origin;
+use statescope_trace::Engine;
 
 use super::state;
 use crate::ui::action::{Actions, Deed};
@@ -38,7 +38,7 @@ impl FramePanel {
             state::show(ui, view.figure(), view.cursor, out);
             match view.moment {
                 Moment::Known(report) => {
-                    if report.machine.origin == Origin::Inferred {
+                    if report.machine.engine == Engine::Inferred {
                         ui.add_space(8.0);
                         banner(ui, Tone::Muted, |ui| {
                             _ = muted(ui, "Routes and rules are inferred: this engine tells only events and states.")
@@ -56,7 +56,7 @@ impl FramePanel {
                 Moment::AfterGap | Moment::Absent => absent(ui, view, out),
             }
             self.breakpoints.show(ui, view, out);
-            if view.report().is_some_and(|report| report.machine.origin != Origin::Native) {
+            if view.report().is_some_and(|report| !report.machine.engine.is_native()) {
                 self.show_missing(ui, view);
             }
             ui.add_space(10.0);

@@ -123,7 +123,7 @@ impl Steer {
         });
         ui.horizontal_wrapped(|ui| {
             let name = |symbol| printable(chart.symbol_text(symbol).unwrap_or_default());
-            for (var, &value) in chart.vars().zip(&machine.memory().vars).take(MOST_SHOWN) {
+            for (var, &value) in chart.vars().zip(machine.memory().vars()).take(MOST_SHOWN) {
                 if let Some(value) = edit(ui, chart.var_name(var), value) {
                     out.push(Deed::Steer(Command::Set { var, value }));
                 }

@@ -5,7 +5,7 @@ use statescope_analysis::Link;
 use statescope_analysis::expect::Mismatch;
 use statescope_analysis::why::{self, Reason, Why};
 use statescope_core::{EventId, StateId};
-use statescope_recorder::{Frame, MachineId};
+use statescope_trace::{Frame, MachineId};
 
 use super::events::{MOST_SHOWN, show_rest};
 use crate::ui::action::{Actions, Deed};

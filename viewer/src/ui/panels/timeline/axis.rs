@@ -1,7 +1,7 @@
 use std::ops::RangeInclusive;
 
 use eframe::egui::Rangef;
-use statescope_recorder::Frame;
+use statescope_trace::Frame;
 
 use crate::ui::model::within;
 

@@ -4,7 +4,7 @@ use eframe::egui::{Align, Painter, Pos2, Rect, Shape, Stroke, pos2, vec2};
 use statescope_analysis::Outcome;
 use statescope_analysis::overview::{Lane, Mark};
 use statescope_core::{Chart, Fate, StateId};
-use statescope_recorder::Frame;
+use statescope_trace::Frame;
 
 use super::axis::Axis;
 use crate::ui::model::Run;

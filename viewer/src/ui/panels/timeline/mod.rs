@@ -11,7 +11,7 @@ use eframe::egui::{
     WidgetType, pos2, vec2,
 };
 use statescope_analysis::overview::Lane;
-use statescope_recorder::{ChartId, Frame};
+use statescope_trace::{ChartId, Frame};
 
 use self::axis::Axis;
 use self::lane::{BAR_HEIGHT, EVENTS_HEIGHT, LanePainter};

@@ -3,7 +3,7 @@
 use std::ops::RangeInclusive;
 
 use eframe::egui::{Align2, Color32, Painter, Rect, Shape, Stroke, pos2, vec2};
-use statescope_recorder::Frame;
+use statescope_trace::Frame;
 
 use super::RULER_HEIGHT;
 use super::axis::Axis;

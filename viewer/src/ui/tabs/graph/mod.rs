@@ -14,7 +14,7 @@ use eframe::egui::{
 use egui_graphs::{GraphChange, MetadataFrame, SettingsInteraction, SettingsNavigation};
 use statescope_analysis::Trace;
 use statescope_core::{Chart, StateId};
-use statescope_recorder::{Frame, MachineId, Transition, Transitions};
+use statescope_trace::{Frame, MachineId, Transition, Transitions};
 
 use self::display::{Fixed, Graph, Link, Role};
 use self::plan::Plan;

@@ -1,16 +1,16 @@
-use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
-use statescope_core::{Chart, Nanos, Record, Snapshot};
+use statescope_core::{Chart, Nanos, Record, Snapshot, with_records};
 
+use super::chart_blocks::ChartBlocks;
 use super::charts::extends;
 use super::number::Number;
-use super::ops::{self, Cursor};
-use super::records::{put_record, with_records};
-use super::wire::{Out, put, put_step, put_text};
-use super::{Block, FormatError, Header, Kind};
-use crate::{ChartId, Frame, Gap, MachineId, Origin, Replica, World};
+use super::ops::{self, SegmentCursor};
+use super::records::put_record;
+use super::wire::{StreamWriter, put, put_step, put_text};
+use super::{Block, BlockKind, FormatError, Header};
+use crate::{ChartId, Engine, Frame, Gap, MachineId, Replica, SnapshotReason, UnknownMachine, World};
 
 /// A block is closed once its streams hold this much.
 const BLOCK_BYTES: usize = 256 << 10;
@@ -27,38 +27,26 @@ const OVERGROWN: usize = 4;
 #[derive(Debug, Default)]
 pub struct Encoder {
     world: World,
-    seats: FxHashMap<MachineId, usize>,
-    charts: BTreeMap<ChartId, Known>,
-    chart_ids: FxHashMap<usize, ChartId>,
-    next_chart: ChartId,
-    cursor: Cursor,
-    out: Out,
-    /// Of the block being written, once it has an operation.
+    indices: FxHashMap<MachineId, usize>,
+    charts: ChartBlocks,
+    cursor: SegmentCursor,
+    out: StreamWriter,
+    /// The header of the block being written, once it has an operation.
     header: Option<Header>,
     next_number: u32,
-    /// Of the segment being written, once it has begun.
-    segment: Option<Progress>,
+    /// The size of the segment being written, once it has begun.
+    segment: Option<SegmentSize>,
     segment_limit: Option<usize>,
     blocks: Vec<Block>,
     error: Option<FormatError>,
 }
 
-#[derive(Debug)]
-struct Known {
-    chart: Arc<Chart>,
-    revision: u32,
-    /// Its latest block, with how many names the chart knew then.
-    written: Option<(Block, (usize, usize))>,
-    used_in_segment: bool,
-    given_in_segment: bool,
-}
-
 #[derive(Clone, Copy, Debug)]
-struct Progress {
+struct SegmentSize {
     blocks: u32,
-    /// In its closed blocks.
+    /// The uncompressed bytes of its closed blocks.
     bytes: usize,
-    /// What those take to keep. Many small blocks take far more than they hold.
+    /// The memory that those take. Many small blocks take far more than they hold.
     footprint: usize,
     first: Frame,
     /// Twice its keyframe. Cutting any sooner would write little but keyframes.
@@ -68,7 +56,7 @@ struct Progress {
 
 impl Encoder {
     /// An encoder whose segments take about `bytes` at most, if their keyframes allow.
-    pub(crate) fn with_segment_limit(bytes: usize) -> Self {
+    pub fn with_segment_limit(bytes: usize) -> Self {
         Self { segment_limit: Some(bytes), ..Self::default() }
     }
 
@@ -79,7 +67,7 @@ impl Encoder {
 
     /// A machine, if its state is known.
     pub fn machine(&self, id: MachineId) -> Option<&Replica> {
-        self.world.seats[*self.seats.get(&id)?].as_ref()
+        self.world.replicas[*self.indices.get(&id)?].as_ref()
     }
 
     /// Begins a frame. One that is not later than the present frame continues that instead.
@@ -97,12 +85,21 @@ impl Encoder {
         }
     }
 
-    /// Tells a machine's whole state, which must fit its chart: when it is new, restored, or back after a gap.
-    pub fn arrive(&mut self, id: MachineId, name: Arc<str>, chart: &Arc<Chart>, origin: Origin, snapshot: Snapshot) {
+    /// Writes a machine's whole state, which must fit its chart.
+    pub fn snapshot(
+        &mut self,
+        id: MachineId,
+        name: Arc<str>,
+        chart: &Arc<Chart>,
+        engine: Engine,
+        snapshot: Snapshot,
+        reason: SnapshotReason,
+    ) {
         self.make_room();
-        self.unseat(id, ops::VACATE);
+        self.remove(id, ops::REPLACED);
+        self.world.unknown.remove(&id);
         let chart_id = self.chart_id(chart);
-        self.seat(Replica { snapshot, chart: Arc::clone(chart), chart_id, id, name, origin }, ops::STATED);
+        self.put_snapshot(Replica { snapshot, chart: Arc::clone(chart), chart_id, id, name, engine }, reason);
     }
 
     /// Adds a machine's next record. Returns false, and adds nothing, if the machine is unknown or the record does not fit its chart.
@@ -110,32 +107,53 @@ impl Encoder {
     pub fn record(&mut self, id: MachineId, record: Record) -> bool {
         self.make_room();
         // Records come in runs, and games tick their machines in the same order every frame.
-        let sits_at = |seat: &usize| {
-            self.world.seats.get(*seat).is_some_and(|seat| seat.as_ref().is_some_and(|machine| machine.id == id))
+        let is_at = |index: &usize| {
+            self.world.replicas.get(*index).is_some_and(|index| index.as_ref().is_some_and(|machine| machine.id == id))
         };
-        let seat =
-            [self.cursor.seat, self.cursor.seat + 1].into_iter().find(sits_at).or_else(|| self.seats.get(&id).copied());
-        let Some(seat) = seat else { return false };
-        let Some(machine) = &mut self.world.seats[seat] else { return false };
-        let fits = add_by_variant(record, machine, seat, &mut self.cursor, &mut self.out);
+        let index = [self.cursor.current, self.cursor.current + 1]
+            .into_iter()
+            .find(is_at)
+            .or_else(|| self.indices.get(&id).copied());
+        let Some(index) = index else { return false };
+        let Some(machine) = &mut self.world.replicas[index] else { return false };
+        let fits = add_by_variant(record, machine, index, &mut self.cursor, &mut self.out);
         if fits {
             self.header().records += 1;
         }
         fits
     }
 
-    /// Tells that a machine was destroyed.
-    pub fn depart(&mut self, id: MachineId) {
+    /// Writes that a machine was destroyed, whether or not its state was known.
+    pub fn destroyed(&mut self, id: MachineId) {
         self.make_room();
-        self.unseat(id, ops::DEPART);
+        self.remove(id, ops::DESTROYED);
+        if self.world.unknown.remove(&id).is_some() {
+            self.put_extension(ops::extension::UNKNOWN_DESTROYED, 0, |body| put(body, id.0.into()));
+        }
     }
 
-    /// Tells that records are missing. Every machine is unknown until it [arrives](Self::arrive) again.
+    /// Writes that records are missing. Every machine is unknown until its next [snapshot](Self::snapshot).
     pub fn gap(&mut self, why: Gap) {
         self.make_room();
         self.op(ops::GAP);
         put(&mut self.out.ops, why.to_number());
-        self.seats.drain().for_each(|(_, seat)| self.world.seats[seat] = None);
+        self.indices.clear();
+        self.world.lose_all(why);
+    }
+
+    /// Writes that one machine is unknown until its next [snapshot](Self::snapshot). It need not have had one.
+    pub fn unknown(&mut self, id: MachineId, name: Arc<str>, why: Gap) {
+        self.make_room();
+        if self.world.unknown.contains_key(&id) {
+            return;
+        }
+        let machine = UnknownMachine { id, name, since: self.world.frame, why };
+        let flags = self.indices.remove(&id).map(|index| {
+            self.world.replicas[index] = None;
+            move_to(index, &mut self.cursor, &mut self.out)
+        });
+        self.put_unknown(&machine, flags.unwrap_or(0));
+        self.world.unknown.insert(id, machine);
     }
 
     /// Adds a remark to the present frame.
@@ -150,11 +168,7 @@ impl Encoder {
         if !extends(later, earlier) {
             return Err(FormatError::malformed("a chart's revision drops parts of the one before"));
         }
-        if let Some(id) = self.chart_ids.remove(&Arc::as_ptr(earlier).addr())
-            && let Some(known) = self.charts.get_mut(&id)
-        {
-            self.chart_ids.insert(Arc::as_ptr(later).addr(), id);
-            (known.chart, known.written) = (Arc::clone(later), None);
+        if let Some(id) = self.charts.revise(earlier, later) {
             self.world.adopt(id, later);
         }
         Ok(())
@@ -165,11 +179,8 @@ impl Encoder {
         let (Some(header), Some(segment)) = (self.header.take(), &mut self.segment) else { return };
         (segment.blocks, segment.bytes) = (segment.blocks + 1, segment.bytes + self.out.len());
         self.next_number = self.next_number.wrapping_add(1);
-        for (id, known) in self.charts.iter_mut().filter(|(_, known)| known.used_in_segment) {
-            match known.block_to_give(*id) {
-                Ok(block) => self.blocks.extend(block),
-                Err(error) => self.error = Some(error),
-            }
+        if let Err(error) = self.charts.add_missing(&mut self.blocks) {
+            self.error = Some(error);
         }
         match Block::new(header, &self.out.take_payload()) {
             Ok(block) => {
@@ -183,21 +194,25 @@ impl Encoder {
     /// Ends the segment here and begins the next with a keyframe. This also happens by itself.
     pub fn cut(&mut self) {
         self.flush();
-        // The game may start another machine of a chart that it still holds, and that should keep its id.
-        self.charts.retain(|_, known| Arc::strong_count(&known.chart) > 1);
-        self.chart_ids.retain(|_, id| self.charts.contains_key(id));
-        self.charts.values_mut().for_each(|known| (known.used_in_segment, known.given_in_segment) = (false, false));
-
-        self.cursor = Cursor::default();
+        self.charts.begin_segment();
+        self.cursor = SegmentCursor::default();
         self.segment =
-            Some(Progress { blocks: 0, bytes: 0, footprint: 0, first: self.world.frame, least: 0, target: 0 });
+            Some(SegmentSize { blocks: 0, bytes: 0, footprint: 0, first: self.world.frame, least: 0, target: 0 });
         self.put_frame();
-        for machine in std::mem::take(&mut self.world.seats).into_iter().flatten() {
+        for machine in std::mem::take(&mut self.world.replicas).into_iter().flatten() {
             if self.out.len() >= BLOCK_BYTES {
                 self.flush();
             }
-            self.seat(machine, ops::KEYFRAME);
+            self.put_snapshot(machine, SnapshotReason::Keyframe);
         }
+        let unknown = std::mem::take(&mut self.world.unknown);
+        for machine in unknown.values() {
+            if self.out.len() >= BLOCK_BYTES {
+                self.flush();
+            }
+            self.put_unknown(machine, 0);
+        }
+        self.world.unknown = unknown;
         if let Some(segment) = &mut self.segment {
             let keyframe = segment.bytes + self.out.len();
             let wanted = SEGMENT_BYTES.max(KEYFRAME_SHARE * keyframe).min(self.segment_limit.unwrap_or(usize::MAX));
@@ -215,12 +230,12 @@ impl Encoder {
         self.error.take()
     }
 
-    fn is_past(&self, segment: Progress, times: usize) -> bool {
+    fn is_past(&self, segment: SegmentSize, times: usize) -> bool {
         segment.bytes + self.out.len() >= segment.target * times
             || self.segment_limit.is_some_and(|limit| segment.footprint / times >= limit.max(segment.least))
     }
 
-    fn is_old(&self, segment: Progress) -> bool {
+    fn is_old(&self, segment: SegmentSize) -> bool {
         self.world.frame.0 - segment.first.0 >= SEGMENT_FRAMES && segment.bytes + self.out.len() >= segment.least
     }
 
@@ -237,7 +252,7 @@ impl Encoder {
     fn header(&mut self) -> &mut Header {
         let (frame, index) = (self.world.frame, self.segment.map_or(0, |segment| segment.blocks));
         let fresh =
-            || Header { kind: Kind::DATA, number: self.next_number, index, first: frame, last: frame, records: 0 };
+            || Header { kind: BlockKind::DATA, number: self.next_number, index, first: frame, last: frame, records: 0 };
         self.header.get_or_insert_with(fresh)
     }
 
@@ -255,72 +270,93 @@ impl Encoder {
     }
 
     fn chart_id(&mut self, chart: &Arc<Chart>) -> ChartId {
-        *self.chart_ids.entry(Arc::as_ptr(chart).addr()).or_insert_with(|| {
-            let id = self.next_chart;
-            self.next_chart.0 = id.0.wrapping_add(1);
-            let known = Known {
-                chart: Arc::clone(chart),
-                revision: 0,
-                written: None,
-                used_in_segment: false,
-                given_in_segment: false,
-            };
-            self.charts.insert(id, known);
-            // Its block is not written yet. A game that keeps building charts must get new segments too.
-            let guess = 512 + 32 * (chart.states().len() + chart.rules().len());
-            self.segment.iter_mut().for_each(|segment| segment.footprint += guess);
-            id
-        })
+        let (id, is_new) = self.charts.id(chart);
+        if is_new && let Some(segment) = &mut self.segment {
+            // An estimate, as its block is not written yet. A game that keeps building charts must get new segments too.
+            segment.footprint += 512 + 32 * (chart.states().len() + chart.rules().len());
+        }
+        id
     }
 
-    fn seat(&mut self, mut machine: Replica, tag: u8) {
-        self.charts.entry(machine.chart_id).and_modify(|known| known.used_in_segment = true);
-        self.op(tag);
+    fn put_extension(&mut self, kind: u64, flags: u8, write: impl FnOnce(&mut Vec<u8>)) {
+        let mut body = Vec::new();
+        write(&mut body);
+        self.op(ops::EXTENSION | flags);
+        put(&mut self.out.ops, kind);
+        put(&mut self.out.ops, body.len() as u64);
+        self.out.ops.append(&mut body);
+    }
+
+    fn put_unknown(&mut self, machine: &UnknownMachine, flags: u8) {
+        self.put_extension(ops::extension::UNKNOWN, flags, |body| {
+            put(body, machine.id.0.into());
+            put(body, machine.since.0);
+            put(body, machine.why.to_number());
+            put_text(body, &machine.name);
+        });
+    }
+
+    fn put_snapshot(&mut self, mut machine: Replica, reason: SnapshotReason) {
+        self.charts.mark_used(machine.chart_id);
+        if reason == SnapshotReason::Keyframe {
+            self.op(ops::KEYFRAME);
+        } else {
+            self.op(ops::SNAPSHOT);
+            put(&mut self.out.ops, reason.to_number());
+        }
         let mut records = Vec::new();
-        std::mem::replace(&mut machine.snapshot, Snapshot::new(&machine.chart)).restate(|record| records.push(record));
+        std::mem::replace(&mut machine.snapshot, Snapshot::new(&machine.chart))
+            .to_records(|record| records.push(record));
         let ops = &mut self.out.ops;
-        put_step(ops, self.cursor.last_arrival.0.into(), machine.id.0.into());
+        put_step(ops, self.cursor.last_added.0.into(), machine.id.0.into());
         put(ops, machine.chart_id.0.into());
-        put(ops, machine.origin.to_number());
+        put(ops, machine.engine.to_number());
         put_text(ops, &machine.name);
         put(ops, records.len() as u64);
-        self.cursor.seat_next(machine.id);
+        self.cursor.add_machine(machine.id);
         // Rebuilt record by record, as the reader will, so that both code each one against the same state.
         for record in records {
             put_record(record, 0, &mut self.out, &mut self.cursor.context(&machine));
             machine.apply(record);
         }
-        self.seats.insert(machine.id, self.world.seats.len());
-        self.world.seats.push(Some(machine));
+        self.indices.insert(machine.id, self.world.replicas.len());
+        self.world.replicas.push(Some(machine));
     }
 
-    fn unseat(&mut self, id: MachineId, tag: u8) {
-        if let Some(seat) = self.seats.remove(&id) {
-            let flags = move_to(seat, &mut self.cursor, &mut self.out);
+    fn remove(&mut self, id: MachineId, tag: u8) {
+        if let Some(index) = self.indices.remove(&id) {
+            let flags = move_to(index, &mut self.cursor, &mut self.out);
             self.op(tag | flags);
-            self.world.seats[seat] = None;
+            self.world.replicas[index] = None;
         }
     }
 }
 
 /// Checks, writes and applies a record. Returns whether it fits.
 #[cfg_attr(not(debug_assertions), inline(always))]
-fn add(record: Record, machine: &mut Replica, seat: usize, cursor: &mut Cursor, out: &mut Out) -> bool {
+fn add(
+    record: Record,
+    machine: &mut Replica,
+    index: usize,
+    cursor: &mut SegmentCursor,
+    out: &mut StreamWriter,
+) -> bool {
     let fits = machine.admits(record);
     if fits {
-        put_record(record, move_to(seat, cursor, out), out, &mut cursor.context(machine));
+        put_record(record, move_to(index, cursor, out), out, &mut cursor.context(machine));
         machine.apply(record);
     }
     fits
 }
 
 macro_rules! by_variant {
-    ($($_tag:tt $name:ident { $($field:ident $(as $_coder:expr)?),* })*) => {
+    ($($_tag:literal $_word:literal $name:ident { $($field:ident $_key:literal),* })*) => {
         /// With the variant known, the parts of `add` need no match of their own, each of which would be mispredicted.
         #[inline]
-        fn add_by_variant(record: Record, machine: &mut Replica, seat: usize, cursor: &mut Cursor, out: &mut Out) -> bool {
+        fn add_by_variant(record: Record, machine: &mut Replica, index: usize, cursor: &mut SegmentCursor, out: &mut StreamWriter) -> bool {
             match record {
-                $(Record::$name { $($field),* } => add(Record::$name { $($field),* }, machine, seat, cursor, out),)*
+                $(Record::$name { $($field),* } => add(Record::$name { $($field),* }, machine, index, cursor, out),)*
+                _ => unreachable!("the table has every record"),
             }
         }
     };
@@ -330,24 +366,10 @@ with_records!(by_variant);
 
 /// Returns the flags for the tag that follows.
 #[inline]
-fn move_to(seat: usize, cursor: &mut Cursor, out: &mut Out) -> u8 {
-    if seat == cursor.seat {
+fn move_to(index: usize, cursor: &mut SegmentCursor, out: &mut StreamWriter) -> u8 {
+    if index == cursor.current {
         return 0;
     }
-    put_step(&mut out.seats, std::mem::replace(&mut cursor.seat, seat) as u64, seat as u64);
+    put_step(&mut out.moves, std::mem::replace(&mut cursor.current, index) as u64, index as u64);
     ops::MOVE
-}
-
-impl Known {
-    /// The chart's block, unless this segment has it already.
-    fn block_to_give(&mut self, id: ChartId) -> Result<Option<Block>, FormatError> {
-        let names = self.chart.name_counts();
-        if self.written.as_ref().is_none_or(|(_, then)| *then != names) {
-            let header = Header { number: id.0, index: self.revision, ..Header::of(Kind::CHART) };
-            self.written = Some((Block::json(header, &self.chart.to_def())?, names));
-            (self.revision, self.given_in_segment) = (self.revision + 1, false);
-        }
-        let given = std::mem::replace(&mut self.given_in_segment, true);
-        Ok(self.written.as_ref().filter(|_| !given).map(|(block, _)| block.clone()))
-    }
 }

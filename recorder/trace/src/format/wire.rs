@@ -2,25 +2,25 @@
 
 use std::ops::Range;
 
-use statescope_core::{EventId, Nanos, Packed, Symbol, Value};
+use statescope_core::{EventId, Nanos, Symbol, Value};
 
 /// The streams of a block that is being written.
 #[derive(Debug, Default)]
-pub(super) struct Out {
+pub(super) struct StreamWriter {
     pub ops: Vec<u8>,
-    pub seats: Vec<u8>,
+    pub moves: Vec<u8>,
     pub numbers: Vec<u8>,
 }
 
-impl Out {
+impl StreamWriter {
     pub fn len(&self) -> usize {
-        self.ops.len() + self.seats.len() + self.numbers.len()
+        self.ops.len() + self.moves.len() + self.numbers.len()
     }
 
     /// Empties the streams into one payload.
     pub fn take_payload(&mut self) -> Vec<u8> {
         let mut payload = Vec::with_capacity(self.len() + 16);
-        let streams = [&mut self.ops, &mut self.seats, &mut self.numbers];
+        let streams = [&mut self.ops, &mut self.moves, &mut self.numbers];
         streams.iter().for_each(|stream| put(&mut payload, stream.len() as u64));
         streams.into_iter().for_each(|stream| payload.append(stream));
         payload
@@ -29,22 +29,22 @@ impl Out {
 
 /// What is left of the streams of a block that is being read.
 #[derive(Clone, Copy)]
-pub(super) struct In<'a> {
+pub(super) struct StreamReader<'a> {
     pub ops: &'a [u8],
-    pub seats: &'a [u8],
+    pub moves: &'a [u8],
     pub numbers: &'a [u8],
 }
 
-impl<'a> In<'a> {
+impl<'a> StreamReader<'a> {
     pub fn new(mut payload: &'a [u8]) -> Option<Self> {
         let lengths = [get(&mut payload)?, get(&mut payload)?, get(&mut payload)?];
-        let [ops, seats, numbers] = lengths.map(|length| payload.split_off(..usize::try_from(length).ok()?));
-        Some(Self { ops: ops?, seats: seats?, numbers: numbers? })
+        let [ops, moves, numbers] = lengths.map(|length| payload.split_off(..usize::try_from(length).ok()?));
+        Some(Self { ops: ops?, moves: moves?, numbers: numbers? })
     }
 
     /// Gives a rare read a copy, so that the usual ones can keep the streams in registers.
     #[inline(always)]
-    pub fn apart<T>(&mut self, read: impl FnOnce(&mut Self) -> T) -> T {
+    pub fn on_copy<T>(&mut self, read: impl FnOnce(&mut Self) -> T) -> T {
         let mut copy = *self;
         let result = read(&mut copy);
         *self = copy;
@@ -95,15 +95,20 @@ pub(super) fn put_text(stream: &mut Vec<u8>, text: &str) {
     stream.extend(text.as_bytes());
 }
 
-pub(super) fn get_text<'a>(stream: &mut &'a [u8]) -> Option<&'a str> {
+/// Reads a length, and that many bytes.
+pub(super) fn get_bytes<'a>(stream: &mut &'a [u8]) -> Option<&'a [u8]> {
     let length = usize::try_from(get(stream)?).ok()?;
-    str::from_utf8(stream.split_off(..length)?).ok()
+    stream.split_off(..length)
+}
+
+pub(super) fn get_text<'a>(stream: &mut &'a [u8]) -> Option<&'a str> {
+    str::from_utf8(get_bytes(stream)?).ok()
 }
 
 /// A value's type byte and bits.
 #[inline(always)]
-pub(crate) fn split_value(value: Packed) -> (u8, Option<u64>) {
-    match value.get() {
+pub(super) fn split_value(value: Value) -> (u8, Option<u64>) {
+    match value {
         Value::Bool(value) => (value.into(), None),
         Value::Int(value) => (2, Some(value as u64)),
         Value::Float(value) if f64::from(value as f32) == value => (3, Some((value as f32).to_bits().into())),
@@ -118,17 +123,17 @@ pub(super) fn has_bits(ty: u8) -> bool {
     ty >= 2
 }
 
+/// The value with this type byte and these bits.
 #[inline(always)]
-pub(crate) fn join_value(ty: u8, bits: u64) -> Option<Packed> {
-    let value = match ty {
+pub(super) fn join_value(ty: u8, bits: u64) -> Option<Value> {
+    Some(match ty {
         0 | 1 => Value::Bool(ty == 1),
         2 => Value::Int(bits as i64),
         3 => Value::Float(f32::from_bits(bits as u32).into()),
         4 => Value::Float(f64::from_bits(bits)),
         5 => Value::Symbol(Symbol(bits as u16)),
         _ => return None,
-    };
-    Some(value.into())
+    })
 }
 
 /// Predicts a number that changes smoothly, such as a distance.
@@ -153,17 +158,18 @@ impl Trend {
 }
 
 /// What the fields of a record are written relative to.
-pub(super) struct Context<'a> {
+pub(super) struct FieldContext<'a> {
+    pub is_format_1: bool,
     pub next_event: EventId,
     pub now: Nanos,
     pub last_dt: &'a mut Nanos,
-    /// Of all machines, side by side for the cache's sake.
+    /// The trends of all machines, in one list so that they share cache lines.
     pub trends: &'a mut Vec<Trend>,
-    /// Which are this machine's: a few that its guards' readings share, then one for each variable.
+    /// This machine's part of the trends: a few that its guards' readings share, then one for each variable.
     pub own: &'a mut Range<usize>,
 }
 
-impl Context<'_> {
+impl FieldContext<'_> {
     pub const READING_TRENDS: usize = 4;
 
     #[inline(always)]

@@ -1,6 +1,6 @@
 use std::ops::Range;
 
-use super::block::{MARKER, Read};
+use super::block::{MARKER, ReadOutcome};
 use super::{Block, FormatError, MAX_PAYLOAD};
 
 /// Cuts bytes into blocks, however they are fed, and finds its way back after damage.
@@ -14,14 +14,14 @@ pub struct Splitter {
     /// Where the bytes that belong to no block began.
     damage: Option<u64>,
     /// The bytes of payloads whose checksums failed.
-    spoilt: u64,
+    bad_bytes: u64,
     limit: usize,
     ended: bool,
 }
 
 /// What a [`Splitter`] finds.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Piece {
+pub enum Chunk {
     /// A block whose checksums hold.
     Block(Block),
     /// Bytes that belong to no block.
@@ -51,7 +51,7 @@ impl Splitter {
             used: 0,
             offset: 0,
             damage: None,
-            spoilt: 0,
+            bad_bytes: 0,
             limit: limit.min(MAX_PAYLOAD),
             ended: false,
         }
@@ -79,28 +79,30 @@ impl Splitter {
         self.damage.is_some()
     }
 
-    /// The next piece, or none until more is fed. Fails only for a newer format.
-    pub fn next_piece(&mut self) -> Result<Option<Piece>, FormatError> {
+    /// The next chunk, or none until more is fed. Fails only for a newer format.
+    pub fn next_chunk(&mut self) -> Result<Option<Chunk>, FormatError> {
         loop {
             let (rest, here) = (&self.buffer[self.used..], self.offset + self.used as u64);
-            let damage = |start, at_end| Piece::Damage(Damage { bytes: start..here, at_end });
+            let damage = |start, at_end| Chunk::Damage(Damage { bytes: start..here, at_end });
             match Block::read(rest, self.limit)? {
-                Read::Whole(_) if let Some(start) = self.damage.take() => return Ok(Some(damage(start, false))),
-                Read::Whole(block) => {
+                ReadOutcome::Whole(_) if let Some(start) = self.damage.take() => return Ok(Some(damage(start, false))),
+                ReadOutcome::Whole(block) => {
                     self.used += block.bytes().len();
-                    return Ok(Some(Piece::Block(block)));
+                    return Ok(Some(Chunk::Block(block)));
                 }
-                Read::Incomplete if !self.ended => return Ok(None),
-                Read::Incomplete if rest.is_empty() => return Ok(self.damage.take().map(|start| damage(start, true))),
+                ReadOutcome::Incomplete if !self.ended => return Ok(None),
+                ReadOutcome::Incomplete if rest.is_empty() => {
+                    return Ok(self.damage.take().map(|start| damage(start, true)));
+                }
                 // A good block may begin inside a torn one. But headers that all claim the same bytes
                 // must not have them checked over and over.
-                Read::Spoilt { length } if self.spoilt > 4 * (here + length as u64) => {
+                ReadOutcome::BadChecksum { length } if self.bad_bytes > 4 * (here + length as u64) => {
                     self.damage.get_or_insert(here);
                     self.used += length;
                 }
                 unread => {
-                    if let Read::Spoilt { length } = unread {
-                        self.spoilt += length as u64;
+                    if let ReadOutcome::BadChecksum { length } = unread {
+                        self.bad_bytes += length as u64;
                     }
                     self.damage.get_or_insert(here);
                     self.used += memchr::memchr(MARKER[0], &rest[1..]).map_or(rest.len(), |at| at + 1);

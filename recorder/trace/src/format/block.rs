@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use crate::Frame;
 
 /// The format version that this build writes, and the newest that it reads.
-pub const VERSION: u16 = 1;
+pub const VERSION: u16 = 2;
 /// The most bytes in a payload, stored or decompressed.
 pub const MAX_PAYLOAD: usize = 64 << 20;
 
@@ -19,6 +19,7 @@ const CHECKED_LEN: usize = HEADER_LEN - 4;
 
 /// Why a trace, or a part of one, cannot be read or written.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
 pub enum FormatError {
     /// A later Statescope wrote it.
     #[error("it has trace format {0}, and this build reads up to format {VERSION}; update Statescope")]
@@ -39,9 +40,9 @@ impl FormatError {
 
 /// What a block holds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Kind(pub u16);
+pub struct BlockKind(pub u16);
 
-impl Kind {
+impl BlockKind {
     /// A [`RunInfo`].
     pub const RUN: Self = Self(0);
     /// A chart.
@@ -54,6 +55,13 @@ impl Kind {
     pub const STATUS: Self = Self(4);
     /// A message from a viewer to a game.
     pub const COMMAND: Self = Self(5);
+    /// Event names and symbols that a chart does not mention, and that turned up in the run.
+    pub const NAMES: Self = Self(6);
+
+    /// Whether it holds a chart or names, which data blocks refer to.
+    pub fn is_definition(self) -> bool {
+        matches!(self, Self::CHART | Self::NAMES)
+    }
 }
 
 /// What a trace is of.
@@ -70,28 +78,28 @@ pub struct RunInfo {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Header {
     /// What it holds.
-    pub kind: Kind,
-    /// A chart's id, or a data block's place in its run.
+    pub kind: BlockKind,
+    /// The id of the chart that it defines or adds names to, or a data block's place in its run.
     pub number: u32,
-    /// A chart's revision, or a data block's place in its segment.
+    /// A chart's revision, how many names the chart has with those added, or a data block's place in its segment.
     pub index: u32,
     /// The first frame that its data concerns.
     pub first: Frame,
     /// The last one.
     pub last: Frame,
-    /// How many records it holds, without those that state a machine.
+    /// How many records it holds, without those of snapshots.
     pub records: u32,
 }
 
 impl Header {
     /// A header that says only what its block holds.
-    pub fn of(kind: Kind) -> Self {
+    pub fn of(kind: BlockKind) -> Self {
         Self { kind, number: 0, index: 0, first: Frame(0), last: Frame(0), records: 0 }
     }
 
     /// Whether the block begins a segment.
     pub fn begins_segment(&self) -> bool {
-        self.kind == Kind::DATA && self.index == 0
+        self.kind == BlockKind::DATA && self.index == 0
     }
 }
 
@@ -127,6 +135,16 @@ impl Block {
         Ok(Self { header, bytes: bytes.into() })
     }
 
+    /// The same block, marked as written in another format version. For tests of readers.
+    #[doc(hidden)]
+    pub fn with_version(&self, version: u16) -> Self {
+        let mut bytes = self.bytes.to_vec();
+        bytes[8..10].copy_from_slice(&version.to_le_bytes());
+        let checksum = crc32fast::hash(&bytes[..CHECKED_LEN]);
+        bytes[CHECKED_LEN..HEADER_LEN].copy_from_slice(&checksum.to_le_bytes());
+        Self { header: self.header, bytes: bytes.into() }
+    }
+
     /// A block whose payload is JSON.
     pub fn json(header: Header, value: &impl Serialize) -> Result<Self, FormatError> {
         Self::new(header, &serde_json::to_vec(value).map_err(FormatError::malformed)?)
@@ -137,13 +155,18 @@ impl Block {
         &self.header
     }
 
+    /// The format version that it was written in.
+    pub fn version(&self) -> u16 {
+        field(&self.bytes, 8, u16::from_le_bytes)
+    }
+
     /// The header and the stored payload.
     pub fn bytes(&self) -> &[u8] {
         &self.bytes
     }
 
     /// The memory that keeping it takes.
-    pub(crate) fn footprint(&self) -> usize {
+    pub fn footprint(&self) -> usize {
         size_of::<Self>() + 2 * size_of::<usize>() + self.bytes.len()
     }
 
@@ -165,39 +188,39 @@ impl Block {
     }
 
     /// Reads the block at the start of `bytes`, if its payload is at most `limit` long.
-    pub(super) fn read(bytes: &[u8], limit: usize) -> Result<Read, FormatError> {
+    pub(super) fn read(bytes: &[u8], limit: usize) -> Result<ReadOutcome, FormatError> {
         if !MARKER.starts_with(&bytes[..bytes.len().min(MARKER.len())]) {
-            return Ok(Read::Garbage);
+            return Ok(ReadOutcome::Garbage);
         }
         if bytes.len() < HEADER_LEN {
-            return Ok(Read::Incomplete);
+            return Ok(ReadOutcome::Incomplete);
         }
         let word = |at| field(bytes, at, u32::from_le_bytes);
         if crc32fast::hash(&bytes[..CHECKED_LEN]) != word(CHECKED_LEN) {
-            return Ok(Read::Garbage);
+            return Ok(ReadOutcome::Garbage);
         }
         match field(bytes, 8, u16::from_le_bytes) {
             version if version > VERSION => return Err(FormatError::Newer(version)),
-            _ if word(12).max(word(16)) as usize > limit => return Ok(Read::Garbage),
+            _ if word(12).max(word(16)) as usize > limit => return Ok(ReadOutcome::Garbage),
             _ => {}
         }
-        let Some(whole) = bytes.get(..HEADER_LEN + word(12) as usize) else { return Ok(Read::Incomplete) };
+        let Some(whole) = bytes.get(..HEADER_LEN + word(12) as usize) else { return Ok(ReadOutcome::Incomplete) };
         if crc32fast::hash(&whole[HEADER_LEN..]) != word(20) {
-            return Ok(Read::Spoilt { length: whole.len() });
+            return Ok(ReadOutcome::BadChecksum { length: whole.len() });
         }
         let frame = |at| Frame(field(bytes, at, u64::from_le_bytes));
-        let kind = Kind(field(bytes, 10, u16::from_le_bytes));
+        let kind = BlockKind(field(bytes, 10, u16::from_le_bytes));
         let header =
             Header { kind, number: word(24), index: word(28), first: frame(32), last: frame(40), records: word(48) };
-        Ok(Read::Whole(Self { header, bytes: whole.into() }))
+        Ok(ReadOutcome::Whole(Self { header, bytes: whole.into() }))
     }
 }
 
-pub(super) enum Read {
+pub(super) enum ReadOutcome {
     Whole(Block),
     Incomplete,
     /// The header holds, but not the payload that it claims.
-    Spoilt {
+    BadChecksum {
         length: usize,
     },
     Garbage,

@@ -5,43 +5,43 @@ use std::cell::Cell;
 use std::ops::Range;
 
 use crate::chart::logic::Rank;
-use crate::chart::plan::{Entry, Planner};
+use crate::chart::plan::{PlannedEntry, Planner};
 use crate::{Answer, CandidateNo, EventId, EventKind, Nanos, RuleId, StateId};
 
 #[derive(Debug, Default)]
-pub(super) struct Work {
-    pub offers: Vec<Offer>,
+pub(super) struct Scratch {
+    pub offers: Vec<OfferedEvent>,
     pub candidates: Vec<Candidate>,
-    pub moves: Vec<Move>,
-    pub entries: Vec<Entry>,
-    /// By slot, who has first call on the state there. Used only when candidates compete.
+    pub moves: Vec<PlannedTransition>,
+    pub entries: Vec<PlannedEntry>,
+    /// By slot, which winner exits the state there, or which satisfied rule keeps it. Used only when candidates compete.
     pub claims: Vec<Claim>,
     pub planner: Planner,
     pub shares: Vec<(StateId, f32)>,
     /// The winners of the last rounds of a long chain.
     pub cycle: Vec<RuleId>,
     /// There are several once one machine's code has stepped another.
-    next_spare: Option<Box<Work>>,
+    next_spare: Option<Box<Scratch>>,
 }
 
 thread_local! {
-    static SPARE: Cell<Option<Box<Work>>> = const { Cell::new(None) };
+    static SPARE: Cell<Option<Box<Scratch>>> = const { Cell::new(None) };
 }
 
-impl Work {
+impl Scratch {
     /// Runs `body` with no offers and no candidates.
     #[inline]
-    pub fn lend<R>(body: impl FnOnce(&mut Self) -> R) -> R {
+    pub fn with<R>(body: impl FnOnce(&mut Self) -> R) -> R {
         // A thread that is ending has no spares, but may still stop its machines.
-        let mut work = SPARE.try_with(Cell::take).ok().flatten().unwrap_or_default();
-        if let Some(next) = work.next_spare.take() {
+        let mut scratch = SPARE.try_with(Cell::take).ok().flatten().unwrap_or_default();
+        if let Some(next) = scratch.next_spare.take() {
             SPARE.set(Some(next));
         }
-        work.offers.clear();
-        let result = body(&mut work);
+        scratch.offers.clear();
+        let result = body(&mut scratch);
         _ = SPARE.try_with(|spare| {
-            work.next_spare = spare.take();
-            spare.set(Some(work));
+            scratch.next_spare = spare.take();
+            spare.set(Some(scratch));
         });
         result
     }
@@ -49,7 +49,7 @@ impl Work {
 
 /// An event on its route, and what came of it.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Offer {
+pub(super) struct OfferedEvent {
     pub id: EventId,
     pub kind: EventKind,
     /// Whether it has already waited once behind an earlier event.
@@ -63,7 +63,7 @@ pub(super) struct Offer {
     pub locked: bool,
 }
 
-impl Offer {
+impl OfferedEvent {
     #[inline]
     pub fn new(id: EventId, kind: EventKind, carried: bool) -> Self {
         Self { id, kind, carried, answer: Answer::Ignored, effective: false, moved: false, locked: false }
@@ -74,19 +74,19 @@ impl Offer {
 pub(super) struct Candidate {
     pub rank: Rank,
     pub no: CandidateNo,
-    pub goal: Goal,
+    pub goal: CandidateGoal,
     /// None for a rule without a target.
     pub domain: Option<StateId>,
-    pub cause: Cause,
+    pub cause: CandidateSource,
 }
 
 #[derive(Clone, Copy, Debug)]
-pub(super) enum Goal {
+pub(super) enum CandidateGoal {
     Rule(RuleId),
     Request(StateId),
 }
 
-impl Goal {
+impl CandidateGoal {
     #[inline]
     pub fn rule(self) -> Option<RuleId> {
         if let Self::Rule(rule) = self { Some(rule) } else { None }
@@ -94,7 +94,7 @@ impl Goal {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) enum Cause {
+pub(super) enum CandidateSource {
     /// An event, by its position among the offers.
     Offer(u16),
     /// One of the source's timers.
@@ -108,13 +108,13 @@ pub(super) enum Cause {
 
 /// A winner that exits and enters states.
 #[derive(Clone, Debug)]
-pub(super) struct Move {
+pub(super) struct PlannedTransition {
     pub domain: StateId,
-    pub goal: Goal,
+    pub goal: CandidateGoal,
     pub event: Option<EventId>,
     /// How long before now its timer was due.
     pub early: Nanos,
-    /// Its part of the work's entries, unless its rule has them ready.
+    /// Its part of the step's entries, unless its rule has them ready.
     pub entries: Range<usize>,
 }
 

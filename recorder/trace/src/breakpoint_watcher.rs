@@ -11,11 +11,11 @@ use crate::{Breakpoint, ChartId, Frame, Gap, Hit, MachineId, Replica, Visitor, W
 ///
 /// A machine hits a breakpoint at most once a frame.
 #[derive(Clone, Debug, Default)]
-pub struct Watch {
+pub struct BreakpointWatcher {
     breakpoints: Vec<Breakpoint>,
     patterns: Vec<WildMatch>,
     has_conditions: bool,
-    charts: FxHashMap<ChartId, Resolved>,
+    charts: FxHashMap<ChartId, ResolvedBreakpoints>,
     frame: Frame,
     /// The conditions that held at the end of the last frame, by position.
     holding: FxHashSet<(MachineId, usize)>,
@@ -29,20 +29,22 @@ pub struct Watch {
 
 /// The breakpoints in the ids of one chart.
 #[derive(Clone, Debug)]
-struct Resolved {
+struct ResolvedBreakpoints {
     chart: Arc<Chart>,
-    tests: Vec<Test>,
+    /// How many names the chart had, as a condition may mention one that turns up later.
+    names: (usize, usize),
+    tests: Vec<ResolvedTarget>,
 }
 
 #[derive(Clone, Debug)]
-enum Test {
+enum ResolvedTarget {
     State(StateId),
     Condition(Expr),
     /// It needs no ids, or the chart lacks them.
     None,
 }
 
-impl Watch {
+impl BreakpointWatcher {
     /// Watches for these breakpoints.
     pub fn new(breakpoints: Vec<Breakpoint>) -> Self {
         let patterns = breakpoints.iter().map(|breakpoint| WildMatch::new(&breakpoint.machine)).collect();
@@ -66,7 +68,7 @@ impl Watch {
     }
 
     /// Watches a run that has come as far as `world`. A condition that holds there is not hit.
-    pub(crate) fn starting_at(breakpoints: Vec<Breakpoint>, world: &World) -> Self {
+    pub fn starting_at(breakpoints: Vec<Breakpoint>, world: &World) -> Self {
         let mut watch = Self { frame: world.frame, ..Self::new(breakpoints) };
         watch.end_frame(world);
         Self { hits: Vec::new(), in_frame: FxHashSet::default(), ..watch }
@@ -74,14 +76,19 @@ impl Watch {
 
     /// Whether a record can matter to any breakpoint.
     #[inline]
-    pub(crate) fn heeds(record: Record) -> bool {
+    pub fn is_relevant(record: Record) -> bool {
         use Record::{Checked, Enter, Exit, Expected, Looped, Sent};
         matches!(record, Enter { .. } | Exit { .. } | Sent { .. } | Looped | Expected { .. } | Checked { .. })
     }
 
     fn resolve(&mut self, machine: &Replica) {
         let chart = &machine.chart;
-        if self.charts.get(&machine.chart_id).is_some_and(|known| Arc::ptr_eq(&known.chart, chart)) {
+        let names = if self.has_conditions { chart.name_counts() } else { (0, 0) };
+        if self
+            .charts
+            .get(&machine.chart_id)
+            .is_some_and(|known| Arc::ptr_eq(&known.chart, chart) && known.names == names)
+        {
             return;
         }
         // A game that keeps building charts must not have them all kept.
@@ -89,16 +96,20 @@ impl Watch {
             self.charts.clear();
         }
         let test = |breakpoint: &Breakpoint| match &breakpoint.on {
-            When::Enter(path) | When::Exit(path) => chart.find(path).map_or(Test::None, Test::State),
-            When::Condition(text) => Expr::condition(text, chart).map_or(Test::None, Test::Condition),
-            _ => Test::None,
+            When::Enter(path) | When::Exit(path) => {
+                chart.find(path).map_or(ResolvedTarget::None, ResolvedTarget::State)
+            }
+            When::Condition(text) => {
+                Expr::condition(text, chart).map_or(ResolvedTarget::None, ResolvedTarget::Condition)
+            }
+            _ => ResolvedTarget::None,
         };
         let tests = self.breakpoints.iter().map(test).collect();
-        self.charts.insert(machine.chart_id, Resolved { chart: Arc::clone(chart), tests });
+        self.charts.insert(machine.chart_id, ResolvedBreakpoints { chart: Arc::clone(chart), names, tests });
     }
 
     /// Notes a hit for each of the machine's breakpoints that `is_met`.
-    fn look(&mut self, machine: &Replica, is_met: impl Fn(&When, &Test) -> bool) {
+    fn add_hits(&mut self, machine: &Replica, is_met: impl Fn(&When, &ResolvedTarget) -> bool) {
         self.resolve(machine);
         for (index, test) in self.charts[&machine.chart_id].tests.iter().enumerate() {
             if is_met(&self.breakpoints[index].on, test)
@@ -113,7 +124,7 @@ impl Watch {
     fn judge_conditions(&mut self, machine: &Replica) {
         self.resolve(machine);
         for (index, test) in self.charts[&machine.chart_id].tests.iter().enumerate() {
-            let (Test::Condition(expr), key) = (test, (machine.id, index)) else { continue };
+            let (ResolvedTarget::Condition(expr), key) = (test, (machine.id, index)) else { continue };
             let guard = |name| self.guards.contains(&(machine.id, name));
             let holds = !machine.snapshot.active.is_empty()
                 && expr.holds(&mut machine.snapshot.env(&machine.chart, StateId::ROOT, None, guard))
@@ -134,12 +145,12 @@ impl Watch {
             self.expected.remove(&machine.id);
         }
         if missed > 0 {
-            self.look(machine, |on, _| *on == When::MissedExpectation);
+            self.add_hits(machine, |on, _| *on == When::MissedExpectation);
         }
     }
 }
 
-impl Visitor for Watch {
+impl Visitor for BreakpointWatcher {
     fn begin_frame(&mut self, frame: Frame, _: Nanos) {
         self.frame = frame;
         self.in_frame.clear();
@@ -156,18 +167,18 @@ impl Visitor for Watch {
 
     #[inline]
     fn record(&mut self, machine: &Replica, record: Record) {
-        let is = |test: &Test, state| matches!(test, Test::State(own) if *own == state);
+        let is = |test: &ResolvedTarget, state| matches!(test, ResolvedTarget::State(own) if *own == state);
         match record {
             _ if self.breakpoints.is_empty() => {}
             Record::Enter { state, .. } => {
-                self.look(machine, |on, test| matches!(on, When::Enter(_)) && is(test, state))
+                self.add_hits(machine, |on, test| matches!(on, When::Enter(_)) && is(test, state))
             }
-            Record::Exit { state } => self.look(machine, |on, test| matches!(on, When::Exit(_)) && is(test, state)),
+            Record::Exit { state } => self.add_hits(machine, |on, test| matches!(on, When::Exit(_)) && is(test, state)),
             Record::Sent { kind, .. } => {
                 let name = machine.chart.event_name(kind);
-                self.look(machine, |on, _| matches!(on, When::Event(own) if Some(own.as_str()) == name));
+                self.add_hits(machine, |on, _| matches!(on, When::Event(own) if Some(own.as_str()) == name));
             }
-            Record::Looped => self.look(machine, |on, _| *on == When::Loop),
+            Record::Looped => self.add_hits(machine, |on, _| *on == When::Loop),
             Record::Expected { state, within } => {
                 // A game may repeat an expectation in every frame; the earliest deadline is the one to miss.
                 let (expected, last) = (self.expected.entry(machine.id).or_default(), self.frame.plus(within.into()));
@@ -176,7 +187,7 @@ impl Visitor for Watch {
                     None => expected.push((state, last)),
                 }
             }
-            Record::Checked { guard, holds } if self.has_conditions => {
+            Record::Checked { guard, holds, .. } if self.has_conditions => {
                 let key = (machine.id, guard);
                 _ = if holds { self.guards.insert(key) } else { self.guards.remove(&key) };
             }
@@ -184,19 +195,17 @@ impl Visitor for Watch {
         }
     }
 
-    fn depart(&mut self, machine: &Replica) {
+    fn destroyed(&mut self, machine: &Replica) {
         self.expected.remove(&machine.id);
         if self.has_conditions {
             (0..self.breakpoints.len()).for_each(|index| _ = self.holding.remove(&(machine.id, index)));
-            let guards = machine.chart.guard_names().filter_map(|name| machine.chart.symbol(name).ok());
+            let guards = machine.chart.guard_names().filter_map(|name| machine.chart.known_symbol(name));
             guards.for_each(|guard| _ = self.guards.remove(&(machine.id, guard)));
         }
     }
 
     /// What was not seen is not reported as missed.
-    fn gap(&mut self, _: &World, _: Gap) {
-        self.expected.clear();
-        self.holding.clear();
-        self.guards.clear();
+    fn lost(&mut self, machine: &Replica, _: Gap) {
+        self.destroyed(machine);
     }
 }

@@ -1,18 +1,18 @@
-//! A running machine's state, and the only way to change it: by telling the observer too.
+//! A running machine's state, and the writer through which every change also reaches the observer.
 
 use std::ops::Range;
 
 use smallvec::{SmallVec, smallvec};
 
 use super::SendError;
-use super::sleep::Band;
-use crate::chart::outline::Outline;
-use crate::chart::routes::RoutesFrom;
+use super::sleep::StableRange;
+use super::summary::ActiveSummary;
+
 use crate::def::StateKind;
-use crate::memory::{INLINE, Life, Memory};
+use crate::memory::{INLINE, Life, Memory, Sender};
 use crate::{
-    Active, Chart, EventId, EventKind, Fate, Literal, Nanos, Observer, Problem, Record, RuleId, Snapshot, StateId,
-    Symbol, Value, VarId, Waiting, limits,
+    Active, Chart, EventId, EventKind, Fate, Nanos, Observer, Problem, ProblemKind, Record, RuleId, Snapshot, StateId,
+    Symbol, Value, VarId, limits,
 };
 
 /// Holds one active state; see the chart's topology.
@@ -24,53 +24,52 @@ pub(crate) struct Slot {
 }
 
 impl Slot {
-    pub const NOBODY: StateId = Outline::NOBODY;
-    pub const EMPTY: Self = Self { state: Self::NOBODY, spent: 0, since: Nanos::ZERO };
+    pub const NO_STATE: StateId = ActiveSummary::NO_STATE;
+    pub const EMPTY: Self = Self { state: Self::NO_STATE, spent: 0, since: Nanos::ZERO };
 
     #[inline]
-    pub fn occupant(&self) -> Option<StateId> {
-        Some(self.state).filter(|&state| state != Self::NOBODY)
+    pub fn active_state(&self) -> Option<StateId> {
+        Some(self.state).filter(|&state| state != Self::NO_STATE)
     }
 }
 
 #[derive(Clone, Debug)]
 #[repr(C)] // What every tick reads comes first.
-pub(crate) struct Live {
+pub(crate) struct MachineData {
     pub slots: Box<[Slot]>,
     /// A step before this time would do nothing. Zero once anything may have changed that.
     pub wake: Nanos,
-    /// While it sleeps with no event waiting, where events go from its leaf.
-    pub routes: RoutesFrom,
-    /// Holds between steps.
-    pub outline: Outline,
+    /// Up to date between steps.
+    pub summary: ActiveSummary,
     /// Whether the last step asked a guard in code. The next is then likely to, and cannot be slept through.
     pub asked_code: bool,
     /// By variable, the values that do not wake the machine.
-    pub bands: SmallVec<[Band; INLINE]>,
+    pub stable_ranges: SmallVec<[StableRange; INLINE]>,
     pub memory: Memory,
-    /// During a step, the only event, while it is not in the memory's list.
-    pub in_hand: Option<Waiting>,
+    /// Whether the call under way has made a record since its first, so that it needs an `End`.
+    pub call_has_records: bool,
     /// The rules of the last chain that was cut off.
     pub cycle: Option<Vec<RuleId>>,
 }
 
-impl Live {
+impl MachineData {
     pub fn new(chart: &Chart) -> Self {
-        let (slots, bands) = (vec![Slot::EMPTY; chart.slots()].into(), smallvec![Band::ALL; chart.vars().len()]);
+        let (slots, stable_ranges) =
+            (vec![Slot::EMPTY; chart.slots()].into(), smallvec![StableRange::ALL; chart.vars().len()]);
         let mut memory = Memory::new(chart);
         // Room for the usual, so that a machine's first event in an hour does not allocate.
         memory.events.reserve(4);
-        memory.fields.reserve(if chart.uses.fields { 4 } else { 0 });
-        memory.history.reserve(if chart.uses.memories { 4 } else { 0 });
+        memory.fields.reserve(if chart.features.fields { 4 } else { 0 });
+        memory.history.reserve(if chart.features.memories { 4 } else { 0 });
         Self {
             slots,
             wake: Nanos::ZERO,
-            bands,
+            stable_ranges,
             memory,
-            routes: RoutesFrom::NOWHERE,
-            outline: Outline::of([].into_iter()),
+
+            summary: ActiveSummary::of([].into_iter()),
             asked_code: false,
-            in_hand: None,
+            call_has_records: false,
             cycle: None,
         }
     }
@@ -84,13 +83,14 @@ impl Live {
     /// Makes a record's change to the memory, and wakes the machine if that may give it something to do.
     #[inline(always)]
     pub fn apply(&mut self, chart: &Chart, record: Record) {
-        let stirs = match record {
-            Record::Set { var, value } => !self.bands[var.index()].holds(value.get()),
+        let wakes = match record {
+            Record::Set { var, value } => !self.stable_ranges[var.index()].holds(value),
             Record::Sent { .. } | Record::Requested { .. } | Record::Stop | Record::Done => true,
             _ => false,
         };
         self.memory.apply(chart, record);
-        if stirs {
+        self.call_has_records = true;
+        if wakes {
             self.wake = Nanos::ZERO;
         }
     }
@@ -98,20 +98,7 @@ impl Live {
     /// Whether writing a variable would change it.
     #[inline(always)]
     pub fn differs(&self, var: VarId, value: Value) -> bool {
-        !self.memory.vars[var.index()].is_same(value)
-    }
-
-    /// Lists the event in hand, if there is one.
-    #[inline]
-    pub fn put_down(&mut self) {
-        if let Some(event) = self.in_hand.take() {
-            self.memory.events.push(event);
-        }
-    }
-
-    /// The event with this id, listed or in hand.
-    pub fn event(&self, id: EventId) -> Option<&Waiting> {
-        self.in_hand.iter().chain(&self.memory.events).find(|event| event.id == id)
+        self.memory.vars[var.index()] != value
     }
 
     #[inline]
@@ -131,7 +118,7 @@ impl Live {
 
     /// The deepest active state of the region in `slot` above any inner regions, where events start.
     #[inline]
-    pub fn tip(&self, chart: &Chart, slot: u16) -> StateId {
+    pub fn innermost(&self, chart: &Chart, slot: u16) -> StateId {
         let states = self.slots[usize::from(slot)..].iter().map(|slot| slot.state);
         let mut tips = states.filter(|&state| chart.is_leaf(state) || chart.is_parallel(state));
         tips.next().unwrap_or(StateId::ROOT)
@@ -139,7 +126,7 @@ impl Live {
 
     /// The active states in these slots, in chart order.
     pub fn states(&self, slots: Range<usize>) -> impl Iterator<Item = StateId> {
-        self.slots[slots].iter().filter_map(Slot::occupant)
+        self.slots[slots].iter().filter_map(Slot::active_state)
     }
 
     /// The active leaves in or at `state`, in chart order.
@@ -169,64 +156,58 @@ impl Live {
         let active = self
             .slots
             .iter()
-            .filter_map(|slot| Some(Active { state: slot.occupant()?, since: slot.since, spent: slot.spent }));
+            .filter_map(|slot| Some(Active { state: slot.active_state()?, since: slot.since, spent: slot.spent }));
         Snapshot { active: active.collect(), memory: self.memory.clone() }
     }
 }
 
-/// Changes a machine and tells its observer, for the machine's own calls and for code in a step.
-pub(crate) struct Scribe<'a, O: ?Sized> {
+/// Applies records to a machine and notifies its observer, for the machine's own calls and for code in a step.
+pub(crate) struct StateWriter<'a, O: ?Sized> {
     pub chart: &'a Chart,
-    pub live: &'a mut Live,
+    pub data: &'a mut MachineData,
     pub observer: &'a mut O,
 }
 
-impl<O: Observer + ?Sized> Scribe<'_, O> {
+impl<O: Observer + ?Sized> StateWriter<'_, O> {
     /// A copy to pass to a rare call, so that the original can stay in registers.
     #[inline(always)]
-    pub fn reborrow(&mut self) -> Scribe<'_, O> {
-        Scribe { chart: self.chart, live: self.live, observer: self.observer }
+    pub fn reborrow(&mut self) -> StateWriter<'_, O> {
+        StateWriter { chart: self.chart, data: self.data, observer: self.observer }
     }
 
     #[inline(always)]
     pub fn emit(&mut self, record: Record) {
-        self.live.apply(self.chart, record);
+        self.data.apply(self.chart, record);
         self.observer.record(record);
     }
 
-    #[inline]
-    pub fn set(&mut self, var: VarId, value: Value) {
-        if !self.observer.is_listening() || self.live.differs(var, value) {
-            self.emit(Record::Set { var, value: value.into() });
-        }
-    }
-
-    pub fn set_named(&mut self, name: &str, value: &Literal) -> Result<(), Problem> {
-        let var = self.chart.find_var(name)?;
-        self.chart.value_for(var, value).map(|value| self.set(var, value))
-    }
-
-    pub fn set_weight(&mut self, layer: StateId, weight: f32) -> Result<(), Problem> {
+    /// Whether a layer's weight would change. Fails if it cannot have this one.
+    pub fn weight_differs(&self, layer: StateId, weight: f32) -> Result<bool, Problem> {
         if !self.chart.is_region(layer) || !weight.is_finite() {
             let problem = Problem::new(format!("it cannot have the weight {weight}")).at(self.chart.place(layer), None);
             return Err(problem.help("a weight is a finite number, and belongs to a child of a parallel state"));
         }
-        if crate::blend::weight(self.chart, &self.live.memory, layer) != weight {
-            self.emit(Record::Weight { layer, weight });
-        }
-        Ok(())
+        Ok(crate::blend::weight(self.chart, &self.data.memory, layer) != weight)
     }
 
     /// Queues or raises an event. Its declared fields that are not `given` get their defaults.
     #[inline]
-    pub fn send(&mut self, kind: EventKind, given: &[(Symbol, Value)], raised: bool) -> Result<EventId, SendError> {
-        self.live.put_down();
-        let id = self.live.memory.next_event;
+    pub fn send(
+        &mut self,
+        kind: EventKind,
+        given: &[(Symbol, Value)],
+        raised: bool,
+        sender: Option<Sender>,
+    ) -> Result<EventId, SendError> {
+        let id = self.data.memory.next_event;
         self.emit(Record::Sent { id, kind, raised });
-        if self.chart.uses.fields {
+        if self.chart.features.fields {
             self.add_fields(kind, given);
         }
-        let memory = &self.live.memory;
+        if let Some(Sender { entity, message }) = sender {
+            self.emit(Record::Sender { entity, message });
+        }
+        let memory = &self.data.memory;
         if memory.events.len() > limits::EVENTS || matches!(memory.life, Life::Done | Life::Stopped) {
             return Err(self.refuse(id));
         }
@@ -236,13 +217,13 @@ impl<O: Observer + ?Sized> Scribe<'_, O> {
     #[inline(never)]
     fn add_fields(&mut self, kind: EventKind, given: &[(Symbol, Value)]) {
         for (name, value) in self.chart.all_fields(kind, given) {
-            self.emit(Record::Field { name, value: value.into() });
+            self.emit(Record::Field { name, value });
         }
     }
 
     #[cold]
     fn refuse(&mut self, id: EventId) -> SendError {
-        let (fate, error) = match self.live.memory.life {
+        let (fate, error) = match self.data.memory.life {
             Life::Done | Life::Stopped => (Fate::Stopped, SendError::Stopped),
             Life::New | Life::Running => (Fate::QueueFull, SendError::QueueFull),
         };
@@ -251,10 +232,10 @@ impl<O: Observer + ?Sized> Scribe<'_, O> {
     }
 
     pub fn may_request(&self) -> Result<(), Problem> {
-        if matches!(self.live.memory.life, Life::Done | Life::Stopped) {
-            return Err(Problem::new(SendError::Stopped.to_string()));
+        if matches!(self.data.memory.life, Life::Done | Life::Stopped) {
+            return Err(Problem::new(SendError::Stopped.to_string()).with_kind(ProblemKind::Stopped));
         }
-        crate::error::over_limit("requests before one step", self.live.memory.requests.len() + 1, limits::REQUESTS)
+        crate::error::over_limit("requests before one step", self.data.memory.requests.len() + 1, limits::REQUESTS)
     }
 
     pub fn request(&mut self, source: StateId, target: StateId, forced: bool) -> Result<(), Problem> {
@@ -265,7 +246,7 @@ impl<O: Observer + ?Sized> Scribe<'_, O> {
 
     /// A request from outside comes from the deepest active state at or above its target, so it exits no more than it must.
     pub fn request_from_outside(&mut self, target: StateId, forced: bool) -> Result<(), Problem> {
-        let source = self.chart.lineage(target).find(|&state| self.live.is_active(self.chart, state));
+        let source = self.chart.lineage(target).find(|&state| self.data.is_active(self.chart, state));
         self.request(source.unwrap_or(StateId::ROOT), target, forced)
     }
 }

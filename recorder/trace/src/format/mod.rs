@@ -1,0 +1,23 @@
+#![doc = include_str!("README.md")]
+
+mod bits;
+mod block;
+mod chart_blocks;
+mod charts;
+mod decoder;
+mod encoder;
+mod names;
+mod number;
+mod ops;
+mod records;
+mod splitter;
+mod wire;
+mod writer;
+
+pub use bits::Bits;
+pub use block::{Block, BlockKind, FormatError, Header, MAX_PAYLOAD, RunInfo, VERSION};
+pub use charts::Charts;
+pub use decoder::Decoder;
+pub use encoder::Encoder;
+pub use splitter::{Chunk, Damage, Splitter};
+pub use writer::BlockWriter;

@@ -1,0 +1,181 @@
+//! Records as bytes. Their tags and fields come from the table in `statescope_core`.
+
+use statescope_core::{Asker, EventId, Nanos, Record, Symbol, Value, VarId, with_records};
+
+use super::number::Number;
+use super::wire::{
+    FieldContext, StreamReader, StreamWriter, get, get_bytes, get_step, has_bits, join_value, put, put_step,
+    split_value,
+};
+
+/// The tags of the records that are coded by hand.
+pub(super) const TICK: u8 = 9;
+pub(super) const SET: u8 = 14;
+const READING: u8 = 29;
+const CHECKED: u8 = 31;
+const NODE: u8 = 49;
+
+/// Values of this type and above are of a later release, and have their length before them.
+const FIRST_UNKNOWN_TYPE: u8 = 16;
+
+/// Why no record came of some bytes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Unread {
+    Malformed,
+    /// It has a value of a type that a later release added. The next operation follows.
+    Skipped,
+}
+
+macro_rules! codec {
+    ($($tag:literal $_word:literal $name:ident { $($field:ident $_key:literal),* })*) => {
+        /// `flags` go into the tag's byte.
+        #[inline(always)]
+        pub(super) fn put_record(record: Record, flags: u8, out: &mut StreamWriter, cx: &mut FieldContext<'_>) {
+            match record {
+                $(Record::$name { .. } => out.ops.push($tag | flags),)*
+                _ => unreachable!("the table has every record"),
+            }
+            #[allow(unreachable_patterns, reason = "the first arms stand in for their rows of the table")]
+            match record {
+                Record::Tick { dt } => put_step(&mut out.ops, std::mem::replace(cx.last_dt, dt).0, dt.0),
+                Record::Set { var, value } => {
+                    var.put(out, cx);
+                    put_predicted(value, variable_trend(var), out, cx);
+                }
+                Record::Reading { label, value } => {
+                    label.put(out, cx);
+                    put_predicted(value, reading_trend(label), out, cx);
+                }
+                Record::Node { node, status, memory } => {
+                    node.put(out, cx);
+                    status.put(out, cx);
+                    put_count_or_deadline(memory, out, cx);
+                }
+                $(Record::$name { $($field),* } => { $($field.put(out, cx);)* })*
+                _ => {}
+            }
+        }
+
+        #[inline(always)]
+        pub(super) fn get_record(tag: u8, from: &mut StreamReader<'_>, cx: &mut FieldContext<'_>) -> Result<Record, Unread> {
+            #[allow(unreachable_patterns, reason = "the first arms stand in for their rows of the table")]
+            Ok(match tag {
+                TICK => {
+                    *cx.last_dt = Nanos(get_step(&mut from.ops, cx.last_dt.0).ok_or(Unread::Malformed)?);
+                    Record::Tick { dt: *cx.last_dt }
+                }
+                SET => {
+                    let var = Field::get(from, cx)?;
+                    Record::Set { var, value: get_predicted(variable_trend(var), from, cx)? }
+                }
+                READING => {
+                    let label = Field::get(from, cx)?;
+                    Record::Reading { label, value: get_predicted(reading_trend(label), from, cx)? }
+                }
+                NODE => {
+                    let (node, status) = (Field::get(from, cx)?, Field::get(from, cx)?);
+                    Record::Node { node, status, memory: get_count_or_deadline(from, cx).ok_or(Unread::Malformed)? }
+                }
+                CHECKED if cx.is_format_1 => {
+                    Record::Checked { guard: Field::get(from, cx)?, holds: Field::get(from, cx)?, asker: Asker::Unknown }
+                }
+                $($tag => Record::$name { $($field: Field::get(from, cx)?),* },)*
+                _ => return Err(Unread::Malformed),
+            })
+        }
+    };
+}
+
+with_records!(codec);
+
+/// A field of a record. A value is always a record's last, so that one of an unknown type can be skipped.
+trait Field: Sized {
+    fn put(self, out: &mut StreamWriter, cx: &mut FieldContext<'_>);
+    fn get(from: &mut StreamReader<'_>, cx: &mut FieldContext<'_>) -> Result<Self, Unread>;
+}
+
+impl<T: Number> Field for T {
+    #[inline(always)]
+    fn put(self, out: &mut StreamWriter, cx: &mut FieldContext<'_>) {
+        if T::IS_EVENT_ID {
+            put_step(&mut out.ops, cx.next_event.to_number(), self.to_number());
+        } else {
+            put(&mut out.ops, self.to_number());
+        }
+    }
+
+    #[inline(always)]
+    fn get(from: &mut StreamReader<'_>, cx: &mut FieldContext<'_>) -> Result<Self, Unread> {
+        let next_event: EventId = cx.next_event;
+        let number = if T::IS_EVENT_ID { get_step(&mut from.ops, next_event.to_number()) } else { get(&mut from.ops) };
+        number.and_then(T::from_number).ok_or(Unread::Malformed)
+    }
+}
+
+/// Payloads and thresholds tend to repeat, so they stay beside their tags, where compression finds them.
+impl Field for Value {
+    fn put(self, out: &mut StreamWriter, _: &mut FieldContext<'_>) {
+        let (ty, bits) = split_value(self);
+        out.ops.push(ty);
+        if let Some(bits) = bits {
+            put_step(&mut out.ops, 0, bits);
+        }
+    }
+
+    fn get(from: &mut StreamReader<'_>, _: &mut FieldContext<'_>) -> Result<Self, Unread> {
+        let ty = get_type(from)?;
+        let bits = if has_bits(ty) { get_step(&mut from.ops, 0) } else { Some(0) };
+        bits.and_then(|bits| join_value(ty, bits)).ok_or(Unread::Malformed)
+    }
+}
+
+#[inline(always)]
+fn get_type(from: &mut StreamReader<'_>) -> Result<u8, Unread> {
+    match *from.ops.split_off_first().ok_or(Unread::Malformed)? {
+        FIRST_UNKNOWN_TYPE.. => Err(get_bytes(&mut from.ops).map_or(Unread::Malformed, |_| Unread::Skipped)),
+        ty => Ok(ty),
+    }
+}
+
+fn variable_trend(var: VarId) -> usize {
+    FieldContext::READING_TRENDS + var.index()
+}
+
+fn reading_trend(label: Symbol) -> usize {
+    label.index() % FieldContext::READING_TRENDS
+}
+
+/// Writes a value as its difference from one of the machine's trends.
+#[inline(always)]
+fn put_predicted(value: Value, trend: usize, out: &mut StreamWriter, cx: &mut FieldContext<'_>) {
+    let (ty, bits) = split_value(value);
+    out.ops.push(ty);
+    if let Some(bits) = bits {
+        let trend = cx.trend(trend);
+        put_step(&mut out.numbers, trend.predict(), bits);
+        trend.learn(bits);
+    }
+}
+
+#[inline(always)]
+fn get_predicted(trend: usize, from: &mut StreamReader<'_>, cx: &mut FieldContext<'_>) -> Result<Value, Unread> {
+    let (ty, mut bits) = (get_type(from)?, 0);
+    if has_bits(ty) {
+        let trend = cx.trend(trend);
+        bits = get_step(&mut from.numbers, trend.predict()).ok_or(Unread::Malformed)?;
+        trend.learn(bits);
+    }
+    join_value(ty, bits).ok_or(Unread::Malformed)
+}
+
+/// Writes a byte that says whether the number lies ahead of the machine's clock, and then how far, or else the number.
+fn put_count_or_deadline(memory: u64, out: &mut StreamWriter, cx: &FieldContext<'_>) {
+    let ahead = memory.checked_sub(cx.now.0);
+    out.ops.push(ahead.is_some().into());
+    put(&mut out.ops, ahead.unwrap_or(memory));
+}
+
+fn get_count_or_deadline(from: &mut StreamReader<'_>, cx: &FieldContext<'_>) -> Option<u64> {
+    let base = if *from.ops.split_off_first()? == 1 { cx.now.0 } else { 0 };
+    base.checked_add(get(&mut from.ops)?)
+}
