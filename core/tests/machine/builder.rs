@@ -105,13 +105,23 @@ fn a_definition_that_is_no_tree_is_refused() {
 }
 
 #[test]
-fn a_chart_rebuilt_from_its_definition_has_the_same_names() {
+fn names_that_turn_up_in_a_run_are_no_part_of_the_chart() {
     let mut rig = Rig::new(hero(hit().on("go", "Idle")).var("weapon", "bow"));
+    let before = rig.machine.chart().to_def();
     rig.set("weapon", "spoon").dispatch("stray");
     let chart = rig.machine.chart();
-    let copy = Chart::new(chart.to_def()).unwrap();
-    assert_eq!(copy.event("stray"), chart.any_event("stray"));
-    assert_eq!(copy.symbol("spoon"), chart.symbol("spoon"));
+    assert_eq!(chart.to_def(), before);
+    assert_eq!(chart.event_name(chart.known_event("stray").unwrap()), Some("stray"));
+    assert_eq!(Chart::new(before).unwrap().known_symbol("bow"), chart.known_symbol("bow"));
+
+    // Nor does a question add any.
+    let names = chart.name_counts();
+    let holds = |text| {
+        let condition = statescope_core::expr::Expr::condition(text, chart).unwrap();
+        condition.holds(&mut rig.machine.snapshot().env(chart, statescope_core::StateId::ROOT, None, |_| false))
+    };
+    assert_eq!(["weapon == 'spoon'", "weapon == 'axe'", "'axe' == 'mace'"].map(holds), [true, false, false]);
+    assert_eq!(chart.name_counts(), names);
 }
 
 #[test]

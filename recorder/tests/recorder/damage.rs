@@ -126,7 +126,7 @@ fn forged(payload: &[u8], at: usize, field: &[u8]) -> Vec<u8> {
 fn a_newer_format_is_refused_naming_both_versions() {
     let mut splitter = Splitter::default();
     splitter.feed(&forged(b"", 8, &(VERSION + 1).to_le_bytes()));
-    let message = "it has trace format 2, and this build reads up to format 1; update Statescope";
+    let message = "it has trace format 3, and this build reads up to format 2; update Statescope";
     assert_eq!(splitter.next_chunk().unwrap_err().to_string(), message);
 }
 

@@ -115,7 +115,7 @@ fn a_call_within_a_step_of_another_machine_is_recorded_where_it_happened() {
     Machine::new(&chart()).observed(recorder.tap("captain")).start(&mut captain);
     let records = Trace::read(&dump(&recorder)).records;
     let speakers: Vec<_> = records.iter().filter(|record| record.0 == Frame(1)).map(|record| record.1.0).collect();
-    assert_eq!(speakers, [1, 1, 0, 1, 0, 1, 0]);
+    assert_eq!(speakers, [1, 1, 0, 1, 0, 1, 0, 1]);
 }
 
 #[test]

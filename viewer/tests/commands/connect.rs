@@ -24,6 +24,6 @@ fn a_port_is_enough_and_the_files_name_picks_its_format() {
     recorder.close().unwrap();
 
     assert!(connect.wait().unwrap().success());
-    assert!(desk.read("run.jsonl").starts_with(r#"{"statescope":1"#));
+    assert!(desk.read("run.jsonl").starts_with(r#"{"statescope":2"#));
     assert_eq!(column(&desk.json(0, "log run.jsonl"), "to"), serde_json::json!([["Shut"], ["Open"]]));
 }

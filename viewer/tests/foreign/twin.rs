@@ -171,7 +171,7 @@ fn a_bad_line_costs_only_itself_and_a_newer_twin_is_refused() {
     let warning = format!("line {}: `dt_ns` is missing, or has a value that the trace does not know", last_tick + 1);
     assert_eq!((back.warnings(), back.record_count()), (vec![warning], trace.record_count() - 1));
 
-    lines[0] = r#"{"statescope": 2}"#.to_owned();
+    lines[0] = r#"{"statescope": 3}"#.to_owned();
     assert!(try_read(lines.join("\n")).unwrap_err().contains("update Statescope"));
 }
 
