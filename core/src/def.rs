@@ -49,6 +49,8 @@ data! {
         pub symbols: Vec<String>,
         /// How rules match events.
         pub matching: Matching,
+        /// Whose rules decide, where SCXML's differ from ours.
+        pub semantics: Semantics,
     }
 }
 
@@ -61,6 +63,20 @@ data! {
         Exact,
         /// As in SCXML: `hit` also matches `hit.head`, and all rules keep their declared order.
         Prefix,
+    }
+}
+
+data! {
+    /// Whose rules a chart runs by.
+    #[derive(Copy, Default, Eq)]
+    #[non_exhaustive]
+    pub enum Semantics {
+        /// Those of the manual.
+        #[default]
+        Native,
+        /// As in SCXML: each queued event finishes its chain before the next is offered, an event's fields can be read
+        /// until the next event, and a transition between regions exits their parallel state.
+        Scxml,
     }
 }
 

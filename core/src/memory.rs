@@ -298,6 +298,11 @@ impl Memory {
                     event.place = EventPlace::Scheduled { due: now + delay, key };
                 }
             }
+            Record::Backdated { early } => {
+                if let Some(Waiting { place: EventPlace::Scheduled { due, .. }, .. }) = self.events.last_mut() {
+                    *due = *due - early;
+                }
+            }
             Record::Held { id, holder } => self.relocate(id, |since| EventPlace::Held { holder, since }),
             Record::Released { id } => self.relocate(id, |since| EventPlace::Released { since }),
             Record::Kept { id, why: Wait::Behind } => self.relocate(id, |_| EventPlace::Queued { carried: true }),

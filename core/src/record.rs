@@ -53,6 +53,8 @@ pub enum Record {
     Sender { entity: Entity, message: MessageNo },
     /// The event just sent waits for `delay`.
     Scheduled { delay: Nanos, key: Option<Symbol> },
+    /// The event just scheduled is due `early` sooner, as what sent it fell due that long before now.
+    Backdated { early: Nanos },
     /// An event starts on its route. What follows concerns it, up to the next offer or verdict.
     Offered { id: EventId },
     /// A state answered the offered event other than by a rule: in code, or by deferring it.
@@ -178,6 +180,7 @@ macro_rules! with_records {
             53 "by" By { origin "origin" }
             54 "identity" Identity { entity "entity" }
             55 "sender" Sender { entity "entity", message "message" }
+            56 "backdated" Backdated { early "early_ns" }
         }
     };
 }

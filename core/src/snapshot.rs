@@ -122,7 +122,12 @@ impl Snapshot {
             match event.place {
                 EventPlace::Queued { carried: false } | EventPlace::Raised => {}
                 EventPlace::Queued { carried: true } => emit(Record::Kept { id, why: Wait::Behind }),
-                EventPlace::Scheduled { due, key } => emit(Record::Scheduled { delay: due - event.born, key }),
+                EventPlace::Scheduled { due, key } => {
+                    emit(Record::Scheduled { delay: due - event.born, key });
+                    if due < event.born {
+                        emit(Record::Backdated { early: event.born - due });
+                    }
+                }
                 EventPlace::Held { holder, since } => {
                     [clock(since), Record::Held { id, holder }].into_iter().for_each(&mut emit)
                 }

@@ -8,7 +8,7 @@ use std::time::Duration;
 
 pub use rule::{Rule, pop, push, stay, to};
 
-use crate::def::{Action, Defer, Depth, EventDef, Matching, Node, StateDef, StateKind, Trigger};
+use crate::def::{Action, Defer, Depth, EventDef, Matching, Node, Semantics, StateDef, StateKind, Trigger};
 use crate::{Literal, Position};
 
 /// A state with all that is inside it. Any state can be built as a chart or mounted in another.
@@ -47,6 +47,7 @@ pub struct State {
     pub(crate) events: Vec<EventDef>,
     pub(crate) guards: Vec<String>,
     pub(crate) matching: Matching,
+    pub(crate) semantics: Semantics,
 }
 
 impl State {

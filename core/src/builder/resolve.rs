@@ -11,7 +11,7 @@ use crate::{BuildError, Chart, Problem, StateId};
 impl State {
     /// Builds the chart whose root this is, or says all that is wrong with it.
     pub fn build(self) -> Result<Arc<Chart>, BuildError> {
-        let mut def = ChartDef { matching: self.matching, ..ChartDef::default() };
+        let mut def = ChartDef { matching: self.matching, semantics: self.semantics, ..ChartDef::default() };
         let (mut initials, mut rules, mut fields) = (Vec::new(), Vec::new(), Vec::new());
         // No recursion, so that a tree too deep to accept is still safe to take apart.
         let mut pending = vec![(None, self)];

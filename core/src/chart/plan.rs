@@ -2,7 +2,7 @@
 
 use super::Chart;
 use crate::StateId;
-use crate::def::{Depth, StateKind};
+use crate::def::{Depth, Semantics, StateKind};
 use crate::memory::Memory;
 
 /// One part of entering.
@@ -48,7 +48,10 @@ impl Chart {
             }
             return domain;
         }
-        let fits = |&above: &StateId| !self.is_parallel(above) && holds_all(above) && !targets.contains(&above);
+        let exits_parallel = self.def.semantics == Semantics::Scxml;
+        let fits = |&above: &StateId| {
+            !(exits_parallel && self.is_parallel(above)) && holds_all(above) && !targets.contains(&above)
+        };
         self.lineage(source).skip(1).find(fits).unwrap_or(StateId::ROOT)
     }
 }
@@ -100,6 +103,10 @@ impl Planner {
             let row = chart.row(state);
             if !row.is_leaf() {
                 self.continue_below(chart, memory, state, state != domain);
+            }
+            if state == domain && !targets.is_empty() {
+                // The actions of `initial` belong to a state's entry, and the domain is not entered.
+                self.notes.retain(|(_, note)| note.kind != EntryKind::Default || note.state != domain);
             }
             if state != domain {
                 let next = if row.is_leaf() { None } else { self.wanted[usize::from(row.slot) + 1] };

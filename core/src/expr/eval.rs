@@ -10,6 +10,10 @@ pub trait Env {
     fn memory(&self) -> &Memory;
     /// The event at hand.
     fn event(&self) -> Option<EventId>;
+    /// A field of the event at hand.
+    fn field(&self, name: Symbol) -> Option<Value> {
+        self.memory().fields_of(self.event()?).find(|field| field.0 == name).map(|(_, value)| value)
+    }
     /// Answers `In`.
     fn is_active(&self, state: StateId) -> bool;
     /// The time since the expression's state was entered.
@@ -84,10 +88,7 @@ impl Expr {
 
             Op::Arithmetic(op, left, right) => calculate(op, of(left), of(right)),
             Op::Constant(_) | Op::Var(_) => self.operand(op, env),
-            Op::Field(name, default) => {
-                let given = env.event().and_then(|id| env.memory().fields_of(id).find(|field| field.0 == name));
-                given.map_or(default, |(_, value)| value)
-            }
+            Op::Field(name, default) => env.field(name).unwrap_or(default),
             Op::In(state) => Value::Bool(env.is_active(state)),
             Op::Elapsed => Value::Float(env.elapsed().as_millis()),
         }

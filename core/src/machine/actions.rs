@@ -3,7 +3,7 @@
 use super::step::Step;
 use crate::chart::logic::CompiledAction;
 use crate::memory::EventPlace;
-use crate::{Asker, Callback, EventId, Fate, Host, Observer, Origin, Record, StateId};
+use crate::{Asker, Callback, EventId, Fate, Host, Nanos, Observer, Origin, Record, StateId};
 
 /// A list of actions that is being run.
 struct ActionRun {
@@ -47,6 +47,9 @@ impl<H: Host, O: Observer> Step<'_, H, O> {
                     self.record_origin(run);
                     if self.writer.send(kind, &[], false, None).is_ok() {
                         self.emit(Record::Scheduled { delay, key });
+                        if self.early > Nanos::ZERO {
+                            self.emit(Record::Backdated { early: self.early });
+                        }
                     }
                 }
                 CompiledAction::Cancel(id) => {

@@ -4,7 +4,7 @@ use super::scratch::{Candidate, CandidateGoal, CandidateSource, Claim, OfferedEv
 use super::step::Step;
 use crate::chart::logic::RuleLogic;
 use crate::def::StackOp;
-use crate::{Asker, EventId, Host, Loss, Nanos, Observer, Origin, Record, RuleId, StateId, limits};
+use crate::{Asker, EventId, Host, Loss, Observer, Origin, Record, RuleId, StateId, limits};
 
 #[inline]
 fn sort(candidates: &mut [Candidate]) {
@@ -48,9 +48,10 @@ impl<H: Host, O: Observer> Step<'_, H, O> {
             scratch.candidates[..]
             && let rule @ RuleLogic { direct: true, .. } = &self.writer.chart.rules[rule.index()]
         {
-            let (event, early) = self.win(&mut scratch.offers, only);
+            self.early = self.early_of(scratch, only.cause, self.early);
+            let event = self.win(&mut scratch.offers, only);
             scratch.candidates.clear();
-            self.execute_direct(rule, event, early);
+            self.execute_direct(rule, event);
             return Some(goal);
         }
         self.arbitrate(scratch);
@@ -81,7 +82,8 @@ impl<H: Host, O: Observer> Step<'_, H, O> {
                     scratch.offers[usize::from(offer)].locked = true;
                 }
             } else {
-                let (event, early) = self.win(&mut scratch.offers, &candidate);
+                let event = self.win(&mut scratch.offers, &candidate);
+                let early = self.early_of(scratch, candidate.cause, self.early);
                 if let Some(domain) = candidate.domain {
                     let claimed = if contested { self.writer.chart.row(domain).inner_slots() } else { 0..0 };
                     scratch.claims[claimed].iter_mut().for_each(|claim| claim.exited_by = Some(candidate.no));
@@ -151,32 +153,27 @@ impl<H: Host, O: Observer> Step<'_, H, O> {
         })
     }
 
-    /// Returns the winner's event, and how long before now the states that it enters count from.
+    /// Returns the winner's event.
     #[inline(always)]
-    fn win(&mut self, offers: &mut [OfferedEvent], candidate: &Candidate) -> (Option<EventId>, Nanos) {
+    fn win(&mut self, offers: &mut [OfferedEvent], candidate: &Candidate) -> Option<EventId> {
+        let chart = self.writer.chart;
         self.emit(Record::Won { no: candidate.no });
-        let exits = candidate.domain.map_or(0..0, |domain| self.writer.chart.row(domain).inner_slots());
+        let exits = candidate.domain.map_or(0..0, |domain| chart.row(domain).inner_slots());
         match (candidate.cause, candidate.goal) {
             (CandidateSource::Offer(offer), _) => {
                 let offer = &mut offers[usize::from(offer)];
                 offer.effective = true;
                 offer.moved |= !exits.is_empty();
-                (Some(offer.id), Nanos::ZERO)
+                return Some(offer.id);
             }
-            (CandidateSource::Timer(timer), CandidateGoal::Rule(rule)) => (None, self.win_timer(rule, timer, &exits)),
-            _ => (None, Nanos::ZERO),
+            (CandidateSource::Timer(timer), CandidateGoal::Rule(rule)) => {
+                let source = chart.rules[rule.index()].source;
+                if !exits.contains(&chart.row(source).slot.into()) {
+                    self.spend(source, timer);
+                }
+            }
+            _ => {}
         }
-    }
-
-    #[inline(never)]
-    fn win_timer(&mut self, rule: RuleId, timer: u8, exits: &std::ops::Range<usize>) -> Nanos {
-        let chart = self.writer.chart;
-        let source = chart.rules[rule.index()].source;
-        if !exits.contains(&chart.row(source).slot.into()) {
-            self.spend(source, timer);
-        }
-        let overdue =
-            self.writer.data.elapsed(chart, source) - chart.logic[source.index()].timers[usize::from(timer)].delay;
-        if overdue < self.dt { overdue } else { Nanos::ZERO }
+        None
     }
 }

@@ -4,7 +4,7 @@ use super::scratch::{Candidate, CandidateGoal, CandidateSource, Scratch};
 use super::step::Step;
 use crate::chart::logic::{DomainKind, Rank, RuleLogic};
 use crate::memory::Request;
-use crate::{Asker, CandidateNo, EventId, Host, Loss, Observer, Record, RuleId, StateId};
+use crate::{Asker, CandidateNo, EventId, Host, Loss, Observer, Record, RuleId};
 
 impl<'a, H: Host, O: Observer> Step<'a, H, O> {
     /// Proposes the first rule whose guard holds.
@@ -99,36 +99,20 @@ impl<'a, H: Host, O: Observer> Step<'a, H, O> {
         }
     }
 
-    /// Due timers and polled conditions. One pass does for both, as only a state's own rules tie.
+    /// The timers that fell due first, and polled conditions. One pass does for both, as only a state's own rules tie.
     #[inline]
     pub fn collect_polled(&mut self, scratch: &mut Scratch) {
         let chart = self.writer.chart;
+        let due = self.begin_timers(scratch);
         self.poll(scratch, &chart.global_polls);
         let mut index = 0;
         while let Some(&slot) = self.writer.data.slots.get(index) {
-            let logic = &chart.logic[slot.state.index()];
-            let elapsed = self.memory().now - slot.since;
-            for (timer, due) in logic.timers.iter().enumerate().take_while(|(_, timer)| timer.delay <= elapsed) {
-                if slot.spent >> timer & 1 == 0 {
-                    self.fire(scratch, slot.state, timer as u8, &due.rules);
-                }
+            if let Some(due) = due {
+                self.collect_timer(scratch, slot, due);
             }
-            self.poll(scratch, &logic.polls);
+            self.poll(scratch, &chart.logic[slot.state.index()].polls);
             index = chart.row(slot.state).next_slot.into();
         }
-    }
-
-    #[inline(never)]
-    fn fire(&mut self, scratch: &mut Scratch, state: StateId, timer: u8, rules: &[RuleId]) {
-        match self.first_of(rules, None, CandidateSource::Timer(timer)) {
-            Some((no, rule)) => self.add(scratch, no, rule, CandidateSource::Timer(timer)),
-            None => self.spend(state, timer),
-        }
-    }
-
-    pub fn spend(&mut self, state: StateId, timer: u8) {
-        self.writer.data.slots[usize::from(self.writer.chart.row(state).slot)].spent |= 1 << timer;
-        self.emit(Record::Spent { state, timer });
     }
 
     #[inline(always)]

@@ -50,6 +50,8 @@ pub(crate) struct MachineData {
     pub call_has_records: bool,
     /// The rules of the last chain that was cut off.
     pub cycle: Option<Vec<RuleId>>,
+    /// In SCXML, the fields of the chain's latest event, which eventless transitions still see. Empty between steps.
+    pub last_fields: Vec<(Symbol, Value)>,
 }
 
 impl MachineData {
@@ -71,6 +73,7 @@ impl MachineData {
             asked_code: false,
             call_has_records: false,
             cycle: None,
+            last_fields: Vec::new(),
         }
     }
 

@@ -12,6 +12,7 @@ mod scratch;
 mod sleep;
 mod step;
 mod summary;
+mod timers;
 mod transition;
 mod tree;
 

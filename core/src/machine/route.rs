@@ -4,6 +4,7 @@ use super::scratch::{CandidateGoal, CandidateSource, OfferedEvent, Scratch};
 use super::step::Step;
 use crate::chart::handlers::HandlerKey;
 use crate::chart::logic::RuleLogic;
+use crate::def::Semantics;
 use crate::memory::EventPlace;
 use crate::{Answer, Callback, CandidateNo, Chart, EventId, EventKind, Fate, Host, Observer, Record, StateId, Wait};
 
@@ -55,6 +56,10 @@ impl<'a, H: Host, O: Observer> Step<'a, H, O> {
         for event in &self.memory().events {
             if let EventPlace::Queued { carried } = event.place {
                 scratch.offers.push(OfferedEvent::new(event.id, event.kind, carried));
+                // The chain takes the others, one at a time.
+                if chart.def.semantics == Semantics::Scxml {
+                    break;
+                }
             }
         }
         for index in 0..scratch.offers.len() {
@@ -66,6 +71,11 @@ impl<'a, H: Host, O: Observer> Step<'a, H, O> {
     pub fn offer(&mut self, scratch: &mut Scratch, index: usize) -> Option<CandidateGoal> {
         let OfferedEvent { id, kind, .. } = scratch.offers[index];
         self.emit(Record::Offered { id });
+        if self.writer.chart.def.semantics == Semantics::Scxml {
+            let data = &mut *self.writer.data;
+            data.last_fields.clear();
+            data.last_fields.extend(data.memory.fields_of(id));
+        }
         let (first, bubble) = (scratch.candidates.len(), Bubble::offer(self.writer.chart, id, kind, index));
         let (answer, holder) = match self.ask_globals(bubble) {
             RegionAnswer::Ignored => self.bubble(scratch, 0, bubble),

@@ -4,9 +4,10 @@
 use std::cell::Cell;
 use std::ops::Range;
 
+use super::timers::TimerProgress;
 use crate::chart::logic::Rank;
 use crate::chart::plan::{PlannedEntry, Planner};
-use crate::{Answer, CandidateNo, EventId, EventKind, Nanos, RuleId, StateId};
+use crate::{Answer, CandidateNo, EventId, EventKind, Nanos, RuleId, StateId, Value};
 
 #[derive(Debug, Default)]
 pub(super) struct Scratch {
@@ -20,6 +21,12 @@ pub(super) struct Scratch {
     pub shares: Vec<(StateId, f32)>,
     /// The winners of the last rounds of a long chain.
     pub cycle: Vec<RuleId>,
+    pub timers: TimerProgress,
+    /// Queued events from this id on were sent during the step, and wait for the next.
+    pub first_new_event: EventId,
+    /// The active states and the variables before a round of `always` rules.
+    pub states_before: Vec<StateId>,
+    pub vars_before: Vec<Value>,
     /// There are several once one machine's code has stepped another.
     next_spare: Option<Box<Scratch>>,
 }
@@ -38,6 +45,8 @@ impl Scratch {
             SPARE.set(Some(next));
         }
         scratch.offers.clear();
+        scratch.timers = TimerProgress::default();
+        scratch.first_new_event = EventId::default();
         let result = body(&mut scratch);
         _ = SPARE.try_with(|spare| {
             scratch.next_spare = spare.take();

@@ -1,4 +1,4 @@
-//! The order of a step. Its parts are in `route`, `collect`, `arbitrate`, `transition`, `actions` and `chain`.
+//! The order of a step. Its parts are in `route`, `collect`, `timers`, `arbitrate`, `transition`, `actions` and `chain`.
 
 use super::data::StateWriter;
 use super::scratch::Scratch;
@@ -17,12 +17,14 @@ pub(super) struct Step<'a, H, O> {
     pub host: &'a mut H,
     pub dt: Nanos,
     pub next_no: CandidateNo,
+    /// How long before now the cause of what is running fell due. States and scheduled events count from then.
+    pub early: Nanos,
 }
 
 impl<'a, H: Host, O: Observer> Step<'a, H, O> {
     #[inline(always)]
     pub fn new(writer: StateWriter<'a, O>, host: &'a mut H, dt: Nanos) -> Self {
-        Self { writer, host, dt, next_no: CandidateNo(0) }
+        Self { writer, host, dt, next_no: CandidateNo(0), early: Nanos::ZERO }
     }
 
     /// Runs a rare part out of line and on a copy, so that the usual path can keep its own in registers.
@@ -76,6 +78,7 @@ impl<'a, H: Host, O: Observer> Step<'a, H, O> {
     fn run(&mut self) {
         self.writer.data.asked_code = false;
         Scratch::with(|scratch| {
+            scratch.first_new_event = self.memory().next_event;
             if !self.memory().events.is_empty() {
                 self.offer_queued(scratch);
             }
@@ -87,7 +90,7 @@ impl<'a, H: Host, O: Observer> Step<'a, H, O> {
             }
             self.decide(scratch);
             self.settle_queued(scratch);
-            if self.has_chain() {
+            if self.has_chain(scratch) {
                 self.run_rounds(scratch);
             }
         });
@@ -96,6 +99,7 @@ impl<'a, H: Host, O: Observer> Step<'a, H, O> {
 
     #[inline]
     pub fn schedule_wake(&mut self) {
+        self.writer.data.last_fields.clear();
         self.writer.data.schedule_wake(self.writer.chart);
     }
 
@@ -206,6 +210,16 @@ impl<H: Host, O: Observer> Env for StepEnv<'_, '_, H, O> {
 
     fn event(&self) -> Option<EventId> {
         self.event
+    }
+
+    fn field(&self, name: Symbol) -> Option<Value> {
+        let data = &self.step.writer.data;
+        let is_named = |&(field, _): &(Symbol, Value)| field == name;
+        let found = match self.event {
+            Some(id) => data.memory.fields_of(id).find(is_named),
+            None => data.last_fields.iter().copied().find(is_named),
+        };
+        found.map(|(_, value)| value)
     }
 
     fn is_active(&self, state: StateId) -> bool {

@@ -19,7 +19,7 @@ impl<H: Host, O: Observer> Step<'_, H, O> {
         scratch.planner.plan(chart, self.memory(), StateId::ROOT, &[], &mut scratch.entries);
         let first = scratch.entries.iter().find(|entry| entry.kind == EntryKind::Enter);
         scratch.entries.insert(0, PlannedEntry::enter(StateId::ROOT, first.map(|entry| entry.state)));
-        self.enter_all(&scratch.entries, None, None, Nanos::ZERO);
+        self.enter_all(&scratch.entries, None, None);
         self.run_rounds(scratch);
         self.schedule_wake();
         self.end();
@@ -63,7 +63,9 @@ impl<H: Host, O: Observer> Step<'_, H, O> {
             }
         }
 
+        let before = self.early;
         for winner in scratch.moves.iter().rev() {
+            self.early = winner.early;
             self.exit_all(chart.row(winner.domain).inner_slots(), winner.event);
         }
         self.release();
@@ -73,23 +75,28 @@ impl<H: Host, O: Observer> Step<'_, H, O> {
             } else {
                 None
             };
+            self.early = self.early_of(scratch, winner.cause, before);
             self.run_actions(winner.goal, event);
         }
         for winner in &scratch.moves {
             let entries = ready(winner.goal).unwrap_or_else(|| &scratch.entries[winner.entries.clone()]);
-            self.enter_all(entries, winner.goal.rule(), winner.event, winner.early);
+            self.early = winner.early;
+            self.enter_all(entries, winner.goal.rule(), winner.event);
         }
+        // What follows in the chain cannot have happened before any of the winners.
+        let winners = scratch.candidates.iter().map(|winner| self.early_of(scratch, winner.cause, before));
+        self.early = winners.min().unwrap_or(before);
     }
 
     /// Executes a direct rule that is the only winner.
     #[inline]
-    pub fn execute_direct(&mut self, rule: &RuleLogic, event: Option<EventId>, early: Nanos) {
+    pub fn execute_direct(&mut self, rule: &RuleLogic, event: Option<EventId>) {
         if let DomainKind::Within(domain) = rule.domain_kind {
             self.exit_all(self.writer.chart.row(domain).inner_slots(), event);
         }
         self.release();
         self.act(&rule.actions, Origin::Rule(rule.id), rule.source, event);
-        self.enter_all(rule.entries.as_deref().unwrap_or_default(), Some(rule.id), event, early);
+        self.enter_all(rule.entries.as_deref().unwrap_or_default(), Some(rule.id), event);
     }
 
     /// Records all that depends on the states about to exit, and then plans the entries.
@@ -196,11 +203,11 @@ impl<H: Host, O: Observer> Step<'_, H, O> {
     }
 
     #[inline]
-    fn enter_all(&mut self, entries: &[PlannedEntry], rule: Option<RuleId>, event: Option<EventId>, early: Nanos) {
+    fn enter_all(&mut self, entries: &[PlannedEntry], rule: Option<RuleId>, event: Option<EventId>) {
         let resumed = rule.is_some_and(|rule| self.writer.chart.rules[rule.index()].domain_kind == DomainKind::Pop);
         for entry in entries {
             match entry.kind {
-                EntryKind::Enter => self.enter(entry, event, early, resumed),
+                EntryKind::Enter => self.enter(entry, event, resumed),
                 EntryKind::Default => {
                     let actions = &self.writer.chart.logic[entry.state.index()].initial_actions;
                     self.act(actions, Origin::Initial(entry.state), entry.state, event);
@@ -211,8 +218,8 @@ impl<H: Host, O: Observer> Step<'_, H, O> {
     }
 
     #[inline(always)]
-    fn enter(&mut self, entry: &PlannedEntry, event: Option<EventId>, early: Nanos, resumed: bool) {
-        let (chart, state) = (self.writer.chart, entry.state);
+    fn enter(&mut self, entry: &PlannedEntry, event: Option<EventId>, resumed: bool) {
+        let (chart, state, early) = (self.writer.chart, entry.state, self.early);
         let row = chart.row(state);
         self.writer.data.slots[usize::from(row.slot)] = Slot { state, since: self.memory().now - early, spent: 0 };
         self.emit(Record::Enter { state, early });

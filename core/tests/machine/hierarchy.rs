@@ -137,7 +137,7 @@ fn a_parents_rule_moves_one_region_but_a_regions_rule_for_another_restarts_all()
     assert_eq!(Rig::new(chart.clone()).dispatch("down"), "-Rest +Aim down:consumed done.state.Arms:ignored");
     assert_eq!(
         Rig::new(chart).dispatch("across"),
-        "-Rest -Arms -Idle -Legs -Body +Body +Legs +Idle +Arms +Aim across:consumed done.state.Arms:ignored"
+        "-Rest -Arms -Idle -Legs +Legs +Idle +Arms +Aim across:consumed done.state.Arms:ignored"
     );
 }
 

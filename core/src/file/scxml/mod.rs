@@ -9,7 +9,7 @@ use rustc_hash::FxHashMap;
 
 use super::ChartFile;
 use super::draft::{Dialect, Draft};
-use crate::def::{Action, Matching};
+use crate::def::{Action, Matching, Semantics};
 use crate::{BuildError, Position, Problem};
 
 struct Reader<'a> {
@@ -50,6 +50,7 @@ pub(super) fn load(text: &str) -> Result<ChartFile, BuildError> {
     let mut root = reader.state(top)?;
     reader.judge_payloads();
     root.matching = Matching::Prefix;
+    root.semantics = Semantics::Scxml;
     root.def.entry.splice(..0, reader.prologue);
     reader.draft.finish(root)
 }

@@ -38,9 +38,13 @@ impl Topic {
             Remembered { .. } | Pushed { .. } | Stacked { .. } | Unstacked { .. } | Fade { .. } | Fading { .. } => {
                 Self::States
             }
-            Sent { .. } | Sender { .. } | Field { .. } | Scheduled { .. } | Offered { .. } | Answered { .. } => {
-                Self::Events
-            }
+            Sent { .. }
+            | Sender { .. }
+            | Field { .. }
+            | Scheduled { .. }
+            | Backdated { .. }
+            | Offered { .. }
+            | Answered { .. } => Self::Events,
             Held { .. } | Released { .. } | Kept { .. } | Settled { .. } => Self::Events,
             Refused { .. } | NothingToPop { .. } | Proposed { .. } | Considered { .. } | Requested { .. } => {
                 Self::Rules

@@ -23,6 +23,7 @@ pub(crate) fn describe(chart: &Chart, snapshot: &Snapshot, record: Record) -> St
         Record::Intervened => "the debugger steps in".to_owned(),
         Record::Sent { id, kind, raised } => format!("{} {}", if raised { "raise" } else { "send" }, named(kind, id)),
         Record::Field { name, value } => format!("with {} = {}", text(name), chart.literal(value)),
+        Record::Backdated { early } => format!("counted from {early} ago"),
         Record::Scheduled { delay, .. } => format!("due in {delay}"),
         Record::Offered { id } => format!("offer {}", event(id)),
         Record::Answered { state: by, answer } => match answer {
