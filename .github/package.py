@@ -19,7 +19,7 @@ FILES = [
     "docs",
     "core/examples",
     "recorder/src/format/README.md",
-    "emitters",
+    "integrations",
     ":(glob)sample-traces/*.sstrace",
     ":(glob)sample-traces/*.json*",
 ]

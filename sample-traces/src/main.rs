@@ -90,9 +90,10 @@ fn run(args: Args) -> Result<()> {
         return arena::window::play(game, args.frames);
     }
     let bot = Bot::new(args.seed);
-    match unwatched {
-        true => headless::play(game, bot, args.frames.or(Some(UNWATCHED_FRAMES)), Pace::Unlimited),
-        false => headless::play(game, bot, args.frames, Pace::RealTime),
+    if unwatched {
+        headless::play(game, bot, args.frames.or(Some(UNWATCHED_FRAMES)), Pace::Unlimited)
+    } else {
+        headless::play(game, bot, args.frames, Pace::RealTime)
     }
 }
 

@@ -111,7 +111,9 @@ impl<O: Observer> World<O> {
                 *enemy = self.goblins.kind.spawn(enemy.body.post, enemy.body.post, &mut target, observe(name));
             }
         }
-        (0..target.blows).for_each(|_| self.hero.hurt(CLUB_DAMAGE));
+        for _ in 0..target.blows {
+            self.hero.hurt(CLUB_DAMAGE);
+        }
     }
 
     fn strike(&mut self) -> Result<()> {

@@ -36,9 +36,9 @@ pub fn run(small: &Path, big: &Path) {
             let mut words = line.split(' ').map(|word| if word == "ITSELF" { trace.to_str().unwrap() } else { word });
             let (command, args) = (words.next().unwrap(), words.collect::<Vec<_>>());
             let (took, ()) = time(|| statescope(command, trace, &args));
-            args.iter()
-                .filter(|arg| arg.starts_with("out."))
-                .for_each(|out| std::fs::remove_file(trace.with_file_name(out)).unwrap());
+            for out in args.iter().filter(|arg| arg.starts_with("out.")) {
+                std::fs::remove_file(trace.with_file_name(out)).unwrap();
+            }
             took
         });
         report(&format!("{line}, big / small"), big, small, Target::None);

@@ -6,13 +6,13 @@ use std::time::Duration;
 
 use benchmarks::{Amount, Target, best, report, time};
 use serde_json::json;
-use statescope::export;
-use statescope::picture::{Detail, Layout, Marks, PANEL, svg};
 use statescope_analysis::expect::{self, Expectations};
 use statescope_analysis::overview::Overview;
 use statescope_analysis::search::{self, Query};
 use statescope_analysis::{MachineFilter, Trace, clip, diff, findings, import, why};
 use statescope_core::EventKind;
+use statescope_export as export;
+use statescope_picture::{Detail, Layout, Marks, PANEL, svg};
 use statescope_trace::{Replica, Transitions};
 
 use crate::shapes::{self, Shape};

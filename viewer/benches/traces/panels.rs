@@ -9,10 +9,10 @@ use arena::FRAME;
 use benchmarks::{Amount, Target, best, report, show};
 use eframe::egui::{Event, Modifiers, MouseWheelUnit, Pos2, TouchPhase, pos2, vec2};
 use statescope::Start;
-use statescope::ui::{Deed, Tab};
 use statescope_analysis::Trace;
 use statescope_core::VarId;
 use statescope_trace::Frame;
+use statescope_ui::{SessionAction, Tab};
 
 use crate::growth::table;
 use crate::shapes::Shape;
@@ -38,7 +38,7 @@ impl User {
     /// `frame` is given the number of the UI frame.
     fn seek(&mut self, count: u32, mut frame: impl FnMut(u64) -> u64) -> Duration {
         self.window.mean_frame(count, |window, turn| {
-            window.apply(Deed::Seek(self.frames.start().plus((frame(turn) % self.frames.end().0) as i64)));
+            window.apply(SessionAction::Seek(self.frames.start().plus((frame(turn) % self.frames.end().0) as i64)));
             Vec::new()
         })
     }
@@ -66,7 +66,7 @@ impl User {
 
     /// Scrubs with a tab in front, once the tab has had time for its work in the background.
     fn scrub_in(&mut self, tab: Tab) -> Duration {
-        self.window.apply(if tab == Tab::Plot { Deed::Plot(VarId(0)) } else { Deed::Show(tab) });
+        self.window.apply(if tab == Tab::Plot { SessionAction::Plot(VarId(0)) } else { SessionAction::ShowTab(tab) });
         self.window.mean_frame(8, |_, _| {
             std::thread::sleep(Duration::from_millis(50));
             Vec::new()

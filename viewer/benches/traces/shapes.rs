@@ -27,7 +27,9 @@ pub fn demo(folder: &Path, enemies: u32, records: u64) -> PathBuf {
         let mut game = Game::new(Setup { enemies, seed: 7, bug: None }, recorder.clone()).unwrap();
         let mut bot = Bot::new(7);
         while recorder.stats().unwrap().records < records {
-            (0..50).for_each(|_| _ = game.frame(|world| bot.play(world)).unwrap());
+            for _ in 0..50 {
+                game.frame(|world| bot.play(world)).unwrap();
+            }
         }
         game.finish().unwrap();
     })

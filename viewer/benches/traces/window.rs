@@ -6,7 +6,8 @@ use std::time::{Duration, Instant};
 use eframe::egui::{Context, Event, Pos2, RawInput, Rect, vec2};
 use eframe::{App as _, CreationContext};
 use statescope::Start;
-use statescope::ui::{Action, App, fonts};
+use statescope::window::App;
+use statescope_ui::Action;
 
 pub struct Window {
     ctx: Context,
@@ -16,7 +17,7 @@ pub struct Window {
 impl Window {
     pub fn new(start: Start) -> Self {
         let ctx = Context::default();
-        fonts::install_built_in(&ctx);
+
         Self { app: App::new(&CreationContext::_new_kittest(ctx.clone()), start), ctx }
     }
 
@@ -38,7 +39,7 @@ impl Window {
     }
 
     pub fn apply(&mut self, action: impl Into<Action>) {
-        self.app.apply(&self.ctx, action.into());
+        self.app.viewer.apply(&self.ctx, action.into());
     }
 
     /// Lets all background work end.

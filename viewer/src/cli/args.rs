@@ -15,26 +15,26 @@ use super::output;
 use super::progress::with_progress;
 
 #[derive(Debug, clap::Args)]
-pub struct Machines {
+pub struct MachineArgs {
     /// Only machines of this name; `*` stands for any text
     #[arg(long, value_name = "M")]
     pub machine: Option<String>,
 }
 
-impl Machines {
+impl MachineArgs {
     pub fn filter(&self) -> MachineFilter {
         MachineFilter::new(self.machine.as_deref())
     }
 }
 
 #[derive(Debug, clap::Args)]
-pub struct Frames {
+pub struct FrameArgs {
     /// Only these frames, B included
     #[arg(long, alias = "frame", value_name = "A..B", value_parser = frames::parse_range)]
     pub frames: Option<RangeInclusive<Frame>>,
 }
 
-impl Frames {
+impl FrameArgs {
     pub fn range(&self) -> RangeInclusive<Frame> {
         self.frames.clone().unwrap_or(Frame::ALL)
     }

@@ -6,8 +6,8 @@ use statescope_analysis::InputError;
 use statescope_analysis::expect::{self, Expectation, Expectations, Match, Results, Standing};
 use statescope_analysis::why::{self, Why};
 
-use super::output::{self, BAD, BOLD, DIM, GOOD, Out, PLAIN, WARN};
-use super::{Verdict, args};
+use super::output::{self, BAD, BOLD, DIM, GOOD, Output, PLAIN, WARN};
+use super::{ExitStatus, args};
 
 /// The most mismatches that are explained. As text, no others are printed.
 const EXPLAINED: usize = 20;
@@ -40,7 +40,7 @@ pub fn expectations(trace: &Path, given: Option<&Path>) -> anyhow::Result<(PathB
     Ok((path, expectations.list))
 }
 
-pub fn run(args: &Args, out: &mut Out) -> anyhow::Result<Verdict> {
+pub fn run(args: &Args, out: &mut Output) -> anyhow::Result<ExitStatus> {
     args::with_trace(&args.trace, |trace| {
         let (path, expectations) = expectations(&args.trace, args.expect.as_deref())?;
         let results = expect::check(trace, &expectations)
@@ -73,7 +73,7 @@ pub fn run(args: &Args, out: &mut Out) -> anyhow::Result<Verdict> {
         if let Some(mistake) = results.tallies.iter().find_map(|tally| tally.mistake.as_ref()) {
             return Err(InputError::of(&path)(mistake).into());
         }
-        Ok(if passed { Verdict::Fine } else { Verdict::Differs })
+        Ok(if passed { ExitStatus::Success } else { ExitStatus::Differs })
     })
 }
 
@@ -97,7 +97,7 @@ fn to_json(results: &Results, whys: &[Why], passed: bool) -> Value {
     json!({"ok": passed, "expectations": tallies.collect::<Value>(), "mismatches": mismatches.collect::<Value>()})
 }
 
-fn print(results: &Results, whys: &[Why], out: &mut Out) {
+fn print(results: &Results, whys: &[Why], out: &mut Output) {
     for (mismatch, why) in results.mismatches.iter().zip(whys) {
         out.parts(&[
             (BAD.bold(), &"mismatch"),

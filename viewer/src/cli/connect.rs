@@ -7,8 +7,8 @@ use serde_json::json;
 use statescope_recorder::live::{DEFAULT_ADDR, Link, LinkEvent};
 use statescope_trace::format::{BlockKind, BlockWriter, RunInfo};
 
-use super::output::{self, Out, PLAIN};
-use super::{Verdict, args, recording, window};
+use super::output::{self, Output, PLAIN};
+use super::{ExitStatus, args, recording, window};
 use crate::Start;
 
 /// Attach to a running game
@@ -32,21 +32,22 @@ pub struct Args {
     json: bool,
 }
 
-pub fn run(args: Args, out: &mut Out) -> anyhow::Result<Verdict> {
+pub fn run(args: Args, out: &mut Output) -> anyhow::Result<ExitStatus> {
     let addr = args::with_host(&args.addr);
     let Some(path) = &args.output else { return window::open(Start::Game(addr, args.token)) };
     recording::require_new(path)?;
     let (frames, records) = record(&Link::connect(&addr, args.token), path, Duration::from_secs(args.wait.into()))?;
     recording::finish(path, 1)?;
-    match args.json {
-        true => out.json(&json!({"trace": path, "last_frame": frames, "records": records})),
-        false => out.line(PLAIN, format_args!("{}: {records} records, up to frame {frames}", path.display())),
+    if args.json {
+        out.json(&json!({"trace": path, "last_frame": frames, "records": records}))
+    } else {
+        out.line(PLAIN, format_args!("{}: {records} records, up to frame {frames}", path.display()))
     }
-    Ok(Verdict::Fine)
+    Ok(ExitStatus::Success)
 }
 
 /// Returns the last frame and the count of records.
-fn record(link: &Link, path: &Path, patience: Duration) -> anyhow::Result<(u64, u64)> {
+fn record(link: &Link, path: &Path, wait: Duration) -> anyhow::Result<(u64, u64)> {
     let cannot_write = || recording::cannot_write(path);
     let (interrupt, interrupted) = crossbeam_channel::bounded(1);
     ctrlc::set_handler(move || _ = interrupt.try_send(())).context("cannot catch Ctrl+C")?;
@@ -71,7 +72,7 @@ fn record(link: &Link, path: &Path, patience: Duration) -> anyhow::Result<(u64, 
                     break;
                 }
             }
-            (LinkEvent::Disconnected(_), _) if heard.elapsed() < patience => continue,
+            (LinkEvent::Disconnected(_), _) if heard.elapsed() < wait => continue,
             (LinkEvent::Disconnected(why), None) => {
                 bail!(
                     "{why}\nhelp: start the game with `recorder.serve(..)`, or the demo with `arena --serve`; --wait keeps trying for longer"

@@ -3,8 +3,8 @@ use std::path::PathBuf;
 use anyhow::{bail, ensure};
 use statescope_analysis::clip;
 
-use super::{Verdict, args};
-use crate::export::{format_of, save};
+use super::{ExitStatus, args};
+use statescope_export::{format_of, save};
 
 /// Convert a trace, or clip it; a clip keeps its frame numbers
 #[derive(Debug, clap::Args)]
@@ -18,12 +18,12 @@ pub struct Args {
     #[arg(value_name = "OUT")]
     output: PathBuf,
     #[command(flatten)]
-    machines: args::Machines,
+    machines: args::MachineArgs,
     #[command(flatten)]
-    frames: args::Frames,
+    frames: args::FrameArgs,
 }
 
-pub fn run(args: &Args) -> anyhow::Result<Verdict> {
+pub fn run(args: &Args) -> anyhow::Result<ExitStatus> {
     args::require_other_file(&args.output, &args.input)?;
     format_of(&args.output)?;
     args::with_trace(&args.input, |trace| {
@@ -40,5 +40,5 @@ pub fn run(args: &Args) -> anyhow::Result<Verdict> {
         }
         save(&clip, &args.output)
     })?;
-    Ok(Verdict::Fine)
+    Ok(ExitStatus::Success)
 }

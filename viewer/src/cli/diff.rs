@@ -4,9 +4,9 @@ use serde_json::{Value, json};
 use statescope_analysis::diff::{Diff, Difference, Pair, diff};
 use statescope_analysis::{Trace, import};
 
-use super::output::{self, BAD, BOLD, DIM, GOOD, Out, PLAIN, WARN};
-use super::{Verdict, args};
-use crate::words::counted;
+use super::output::{self, BAD, BOLD, DIM, GOOD, Output, PLAIN, WARN};
+use super::{ExitStatus, args};
+use statescope_analysis::words::counted;
 
 /// The most machines that are printed as text.
 const PRINTED: usize = 20;
@@ -27,11 +27,11 @@ pub struct Args {
     json: bool,
 }
 
-pub fn run(args: &Args, out: &mut Out) -> anyhow::Result<Verdict> {
+pub fn run(args: &Args, out: &mut Output) -> anyhow::Result<ExitStatus> {
     args::with_trace(&args.a, |a| args::with_trace(&args.b, |b| Ok(compare(args, a, b, out))))
 }
 
-fn compare(args: &Args, a: &Trace, b: &Trace, out: &mut Out) -> Verdict {
+fn compare(args: &Args, a: &Trace, b: &Trace, out: &mut Output) -> ExitStatus {
     let (diff, frames) = (diff(a, b), [a.frames(), b.frames()]);
     if frames[0] != frames[1] {
         let [a, b] = frames.each_ref().map(args::span);
@@ -59,15 +59,17 @@ fn compare(args: &Args, a: &Trace, b: &Trace, out: &mut Out) -> Verdict {
         print(&diff, out);
     }
     // What a trace leaves out may be the input that differed.
-    if diff.machines.iter().any(|pair| pair.divergence.is_some() && pair.input.is_none()) {
-        import::missing(a).or_else(|| import::missing(b)).into_iter().for_each(|missing| out.note(missing));
+    if diff.machines.iter().any(|pair| pair.divergence.is_some() && pair.input.is_none())
+        && let Some(missing) = import::missing(a).or_else(|| import::missing(b))
+    {
+        out.note(missing);
     }
-    if same { Verdict::Fine } else { Verdict::Differs }
+    if same { ExitStatus::Success } else { ExitStatus::Differs }
 }
 
-fn print(diff: &Diff, out: &mut Out) {
+fn print(diff: &Diff, out: &mut Output) {
     let Some(frames) = &diff.frames else { return out.line(BAD, "the traces have no frame in common") };
-    let sides = |out: &mut Out, title: String, difference: &Difference| {
+    let sides = |out: &mut Output, title: String, difference: &Difference| {
         out.line(PLAIN, format_args!("  {title}"));
         out.parts(&[(DIM, &"    A  "), (PLAIN, &difference.a)]);
         out.parts(&[(DIM, &"    B  "), (PLAIN, &difference.b)]);

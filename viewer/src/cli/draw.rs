@@ -10,11 +10,10 @@ use statescope_analysis::{InputError, MachineFilter, Trace, stats};
 use statescope_core::Chart;
 use statescope_trace::Frame;
 
-use super::output::{self, Out};
-use super::{Verdict, args, check};
-use crate::files::write_atomically;
-use crate::marks;
-use crate::picture::{Marks, svg};
+use super::output::{self, Output};
+use super::{ExitStatus, args, check};
+use statescope_export::write_atomically;
+use statescope_picture::{Marks, svg};
 
 /// Draw a chart as SVG
 #[derive(Debug, clap::Args)]
@@ -47,7 +46,7 @@ struct Drawing {
     machine: Option<Arc<str>>,
 }
 
-pub fn run(args: &Args, out: &mut Out) -> anyhow::Result<Verdict> {
+pub fn run(args: &Args, out: &mut Output) -> anyhow::Result<ExitStatus> {
     let is_svg = args.output.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("svg"));
     ensure!(is_svg, "the picture is SVG, so its name must end in .svg, and {} does not", args.output.display());
     let Drawing { chart, marks, machine } = if is_chart(&args.file) {
@@ -72,7 +71,7 @@ pub fn run(args: &Args, out: &mut Out) -> anyhow::Result<Verdict> {
         let file = args.output.display().to_string();
         out.json(&json!({"file": file, "chart": chart.name(), "machine": machine.as_deref(), "frame": args.frame}));
     }
-    Ok(Verdict::Fine)
+    Ok(ExitStatus::Success)
 }
 
 fn of_trace(args: &Args, trace: &Trace, machines: &MachineFilter) -> anyhow::Result<Drawing> {
@@ -113,5 +112,5 @@ fn of_frame(args: &Args, trace: &Trace, machines: &MachineFilter, frame: Frame) 
         ));
     }
     let (chart, machine) = (Arc::clone(&report.machine.chart), Some(Arc::clone(&report.machine.name)));
-    Ok(Drawing { chart, marks: marks::of_frame(report, None, &mismatches), machine })
+    Ok(Drawing { chart, marks: Marks::of_frame(report, None, &mismatches), machine })
 }

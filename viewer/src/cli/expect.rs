@@ -6,10 +6,10 @@ use serde_json::json;
 use statescope_analysis::expect::{self, Expectations};
 use statescope_analysis::overview::Overview;
 
-use super::output::{Out, PLAIN};
-use super::{Verdict, args};
-use crate::files::write_atomically;
-use crate::words::counted;
+use super::output::{Output, PLAIN};
+use super::{ExitStatus, args};
+use statescope_analysis::words::counted;
+use statescope_export::write_atomically;
 
 /// Save what happened as expectations, to edit into what should happen
 #[derive(Debug, clap::Args)]
@@ -18,9 +18,9 @@ pub struct Args {
     /// The trace
     trace: PathBuf,
     #[command(flatten)]
-    machines: args::Machines,
+    machines: args::MachineArgs,
     #[command(flatten)]
-    frames: args::Frames,
+    frames: args::FrameArgs,
     /// Write them here, and not to standard output
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
@@ -32,7 +32,7 @@ pub struct Args {
     json: bool,
 }
 
-pub fn run(args: &Args, out: &mut Out) -> anyhow::Result<Verdict> {
+pub fn run(args: &Args, out: &mut Output) -> anyhow::Result<ExitStatus> {
     // Such a file is edited by hand, so there may be work in it.
     if let Some(path) = &args.output {
         args::require_other_file(path, &args.trace)?;
@@ -57,7 +57,11 @@ pub fn run(args: &Args, out: &mut Out) -> anyhow::Result<Verdict> {
             PLAIN,
             format_args!("wrote {} to {}", counted(list.len(), "expectation", "expectations"), path.display()),
         ),
-        None => Expectations::to_text(&list).lines().for_each(|line| out.json_text(line)),
+        None => {
+            for line in Expectations::to_text(&list).lines() {
+                out.json_text(line);
+            }
+        }
     }
-    Ok(Verdict::Fine)
+    Ok(ExitStatus::Success)
 }

@@ -9,7 +9,7 @@ use anyhow::{Context, anyhow};
 use statescope_analysis::import::{self, Journal, Listen};
 use statescope_analysis::{Feed, FeedEvent};
 
-use super::{Verdict, args, output, recording};
+use super::{ExitStatus, args, output, recording};
 
 /// Wait for other engines to connect: JSON Lines over TCP or WebSocket, or XState's inspector
 #[derive(Debug, clap::Args)]
@@ -39,7 +39,7 @@ fn address(text: &str) -> anyhow::Result<SocketAddr> {
     args::with_host(text).to_socket_addrs()?.min_by_key(SocketAddr::is_ipv6).context("it names no address")
 }
 
-pub fn run(args: Args) -> anyhow::Result<Verdict> {
+pub fn run(args: Args) -> anyhow::Result<ExitStatus> {
     let Args { addr, output, once, token, origins } = args;
     let token = token.filter(|token| !token.is_empty());
     let options = Listen { addr, token, origins, once, ..Listen::default() };
@@ -64,7 +64,7 @@ pub fn run(args: Args) -> anyhow::Result<Verdict> {
     ctrlc::set_handler(move || stop.store(true, Relaxed)).context("cannot catch Ctrl+C")?;
     announce();
     record(&feed, file, &path).with_context(|| recording::cannot_write(&path))?;
-    Ok(Verdict::Fine)
+    Ok(ExitStatus::Success)
 }
 
 fn record(feed: &Feed, file: File, path: &Path) -> anyhow::Result<()> {

@@ -7,8 +7,8 @@ use statescope_analysis::Trace;
 use statescope_core::StateId;
 use statescope_trace::{Cause, Engine, Frame, Gap, Replica, SnapshotReason, Transition, Transitions, Visitor, World};
 
-use super::output::{self, Out, PLAIN};
-use super::{Verdict, args};
+use super::output::{self, Output, PLAIN};
+use super::{ExitStatus, args};
 
 /// List transitions with their time and cause
 #[derive(Debug, clap::Args)]
@@ -22,15 +22,15 @@ pub struct Args {
     #[arg(long, value_name = "N")]
     last: Option<usize>,
     #[command(flatten)]
-    machines: args::Machines,
+    machines: args::MachineArgs,
     #[command(flatten)]
-    frames: args::Frames,
+    frames: args::FrameArgs,
     /// Print one JSON object a transition
     #[arg(long)]
     json: bool,
 }
 
-pub fn run(args: &Args, out: &mut Out) -> anyhow::Result<Verdict> {
+pub fn run(args: &Args, out: &mut Output) -> anyhow::Result<ExitStatus> {
     let (machines, frames) = (args.machines.filter(), args.frames.range());
     args::with_trace(&args.trace, |trace| {
         let (mut last, mut found, is_open) = (VecDeque::new(), false, Cell::new(true));
@@ -51,9 +51,11 @@ pub fn run(args: &Args, out: &mut Out) -> anyhow::Result<Verdict> {
                 }
             }
         });
-        let mut doubts = Doubts { trace, last: *frames.end(), has_inferred: false };
-        trace.replay_while(frames.clone(), &mut (&mut transitions, &mut doubts), |_| is_open.get());
-        last.iter().for_each(|transition| print(transition, args.json, out));
+        let mut gap_warner = GapWarner { trace, last: *frames.end(), has_inferred: false };
+        trace.replay_while(frames.clone(), &mut (&mut transitions, &mut gap_warner), |_| is_open.get());
+        for transition in &last {
+            print(transition, args.json, out);
+        }
         if !found {
             args::require_machine(trace, &machines)?;
             let known = trace.frames();
@@ -61,14 +63,14 @@ pub fn run(args: &Args, out: &mut Out) -> anyhow::Result<Verdict> {
                 output::warn(format_args!("the trace has only {}", args::span(&known)));
             }
         }
-        if lacks_causes || doubts.has_inferred {
+        if lacks_causes || gap_warner.has_inferred {
             out.note_missing(trace);
         }
-        Ok(Verdict::Fine)
+        Ok(ExitStatus::Success)
     })
 }
 
-fn print(transition: &Transition, json: bool, out: &mut Out) {
+fn print(transition: &Transition, json: bool, out: &mut Output) {
     if !out.is_open() {
         return;
     }
@@ -88,13 +90,13 @@ fn print(transition: &Transition, json: bool, out: &mut Out) {
 }
 
 /// Finds what may make the list incomplete.
-struct Doubts<'a> {
+struct GapWarner<'a> {
     trace: &'a Trace,
     last: Frame,
     has_inferred: bool,
 }
 
-impl Visitor for Doubts<'_> {
+impl Visitor for GapWarner<'_> {
     fn snapshot(&mut self, machine: &Replica, _: SnapshotReason) {
         self.has_inferred |= machine.engine == Engine::Inferred;
     }

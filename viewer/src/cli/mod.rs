@@ -26,7 +26,7 @@ use std::process::ExitCode;
 use clap::{CommandFactory, Parser, Subcommand};
 use statescope_core::closest;
 
-use self::output::Out;
+use self::output::Output;
 use crate::Start;
 
 const EXAMPLES: &str = "\
@@ -78,8 +78,8 @@ enum Command {
 
 /// What a command found, if it could do its job.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-enum Verdict {
-    Fine,
+enum ExitStatus {
+    Success,
     Differs,
 }
 
@@ -88,13 +88,13 @@ pub fn main() -> ExitCode {
     if ::log::set_logger(&output::Logger).is_ok() {
         ::log::set_max_level(::log::LevelFilter::Warn);
     }
-    let mut out = Out::stdout();
+    let mut out = Output::stdout();
     let verdict = parse().and_then(|cli| dispatch(cli, &mut out));
     // An error comes below the results.
     let written = out.finish();
     match verdict.and_then(|verdict| Ok(written.map(|()| verdict)?)) {
-        Ok(Verdict::Fine) => ExitCode::SUCCESS,
-        Ok(Verdict::Differs) => ExitCode::from(1),
+        Ok(ExitStatus::Success) => ExitCode::SUCCESS,
+        Ok(ExitStatus::Differs) => ExitCode::from(1),
         Err(error) => {
             output::error(format_args!("{error:#}"));
             ExitCode::from(2)
@@ -115,7 +115,7 @@ fn parse() -> anyhow::Result<Cli> {
     Ok(Cli::parse())
 }
 
-fn dispatch(cli: Cli, out: &mut Out) -> anyhow::Result<Verdict> {
+fn dispatch(cli: Cli, out: &mut Output) -> anyhow::Result<ExitStatus> {
     match cli.command {
         None => window::open(cli.file.map_or(Start::Page, Start::File)),
         Some(Command::Connect(args)) => connect::run(args, out),
@@ -135,7 +135,7 @@ fn dispatch(cli: Cli, out: &mut Out) -> anyhow::Result<Verdict> {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Cli::command(), "statescope", &mut script);
             _ = io::stdout().write_all(&script);
-            Ok(Verdict::Fine)
+            Ok(ExitStatus::Success)
         }
     }
 }

@@ -16,12 +16,12 @@ pub const WARN: Style = AnsiColor::Yellow.on_default();
 pub const BAD: Style = AnsiColor::Red.on_default();
 
 /// Standard output. Once its reader has gone, writing does nothing, so that a command ends quietly.
-pub struct Out {
+pub struct Output {
     to: BufWriter<AutoStream<io::Stdout>>,
     error: Option<io::Error>,
 }
 
-impl Out {
+impl Output {
     pub fn stdout() -> Self {
         Self { to: BufWriter::new(anstream::stdout()), error: None }
     }
@@ -74,7 +74,9 @@ impl Out {
 
     /// Says, below the results so far, what more data from another engine would show.
     pub fn note_missing(&mut self, trace: &Trace) {
-        import::missing(trace).into_iter().for_each(|missing| self.note(missing));
+        if let Some(missing) = import::missing(trace) {
+            self.note(missing);
+        }
     }
 
     /// Says why a state that was not found may exist all the same.
@@ -121,7 +123,9 @@ pub fn warn(text: impl Display) {
 
 /// Warnings about one file.
 pub fn warn_all(path: &std::path::Path, warnings: &[impl Display]) {
-    warnings.iter().for_each(|warning| warn(format_args!("{}: {warning}", path.display())));
+    for warning in warnings {
+        warn(format_args!("{}: {warning}", path.display()));
+    }
 }
 
 pub fn error(text: impl Display) {

@@ -6,7 +6,7 @@ use std::path::Path;
 use anyhow::{Context, ensure};
 use statescope_analysis::Trace;
 
-use crate::export;
+use statescope_export as export;
 
 /// Fails if there is something to lose. An empty file, such as `mktemp` makes, is no recording.
 pub fn require_new(path: &Path) -> anyhow::Result<()> {

@@ -5,10 +5,10 @@ use statescope_analysis::{InputError, Trace, read_text};
 use statescope_core::Problem;
 use statescope_core::file::Script;
 
-use super::Verdict;
+use super::ExitStatus;
 use super::args::require_other_file;
-use super::output::{BOLD, DIM, Out, PLAIN, warn_all};
-use crate::export;
+use super::output::{BOLD, DIM, Output, PLAIN, warn_all};
+use statescope_export as export;
 
 /// Run a chart file by a script, with no game
 #[derive(Debug, clap::Args)]
@@ -28,7 +28,7 @@ pub struct Args {
     json: bool,
 }
 
-pub fn run(args: &Args, out: &mut Out) -> anyhow::Result<Verdict> {
+pub fn run(args: &Args, out: &mut Output) -> anyhow::Result<ExitStatus> {
     if let Some(path) = &args.output {
         export::format_of(path)?;
         [&args.chart, &args.script].into_iter().try_for_each(|input| require_other_file(path, input))?;
@@ -59,22 +59,25 @@ pub fn run(args: &Args, out: &mut Out) -> anyhow::Result<Verdict> {
 
     if let Some(path) = &args.output {
         let mut trace = Trace::new(stage.run_info());
-        stage.take_blocks().into_iter().for_each(|block| trace.push(block));
+        for block in stage.take_blocks() {
+            trace.push(block);
+        }
         trace.close();
         export::save(&trace, path)?;
     }
-    Ok(Verdict::Fine)
+    Ok(ExitStatus::Success)
 }
 
-fn print(stage: &Stage, json: bool, out: &mut Out) {
+fn print(stage: &Stage, json: bool, out: &mut Output) {
     let (number, frame) = (stage.rehearsal().frame_number(), stage.rehearsal().frame());
-    match json {
-        true => out.json(&frame),
-        false => out.parts(&[
+    if json {
+        out.json(&frame)
+    } else {
+        out.parts(&[
             (DIM, &format_args!("{number:>5}  ")),
             (BOLD, &frame.active.join(", ")),
             (PLAIN, &"  "),
             (PLAIN, &frame.steps.join(" ")),
-        ]),
+        ])
     }
 }

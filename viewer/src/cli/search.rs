@@ -3,8 +3,8 @@ use std::path::PathBuf;
 use serde_json::json;
 use statescope_analysis::search::{Query, search};
 
-use super::output::{self, BOLD, DIM, Out, PLAIN};
-use super::{Verdict, args};
+use super::output::{self, BOLD, DIM, Output, PLAIN};
+use super::{ExitStatus, args};
 
 /// Find entries of states, outcomes of events, or where a condition becomes true
 #[derive(Debug, clap::Args)]
@@ -26,23 +26,17 @@ pub struct Args {
     json: bool,
 }
 
-pub fn run(args: &Args, out: &mut Out) -> anyhow::Result<Verdict> {
+pub fn run(args: &Args, out: &mut Output) -> anyhow::Result<ExitStatus> {
     let query = Query::parse(&args.query.join(" "))?;
     args::with_trace(&args.trace, |trace| {
         query.check(trace).inspect_err(|_| out.note_missing(trace))?;
         let hits = search(trace, &query, args.most.saturating_add(1));
         for hit in hits.iter().take(args.most) {
             let (frame, machine) = (hit.link.frame, &hit.link.label);
-            match args.json {
-                true => {
-                    out.json(&json!({"frame": frame, "machine": machine, "event": hit.link.event, "text": hit.text}))
-                }
-                false => out.parts(&[
-                    (DIM, &format_args!("{frame:>6}  ")),
-                    (BOLD, machine),
-                    (PLAIN, &": "),
-                    (PLAIN, &hit.text),
-                ]),
+            if args.json {
+                out.json(&json!({"frame": frame, "machine": machine, "event": hit.link.event, "text": hit.text}))
+            } else {
+                out.parts(&[(DIM, &format_args!("{frame:>6}  ")), (BOLD, machine), (PLAIN, &": "), (PLAIN, &hit.text)])
             }
         }
         match hits.len() {
@@ -56,6 +50,6 @@ pub fn run(args: &Args, out: &mut Out) -> anyhow::Result<Verdict> {
             }
             _ => {}
         }
-        Ok(Verdict::Fine)
+        Ok(ExitStatus::Success)
     })
 }

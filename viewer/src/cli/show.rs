@@ -8,8 +8,8 @@ use statescope_analysis::report::{
 use statescope_core::{Answer, Chart};
 use statescope_trace::{Engine, Frame};
 
-use super::output::{self, BAD, BOLD, DIM, GOOD, Out, PLAIN, WARN};
-use super::{Verdict, args};
+use super::output::{self, BAD, BOLD, DIM, GOOD, Output, PLAIN, WARN};
+use super::{ExitStatus, args};
 
 /// Show one frame: active path, events, routes, candidates and guards
 #[derive(Debug, clap::Args)]
@@ -21,13 +21,13 @@ pub struct Args {
     #[arg(long, value_name = "N", value_parser = args::frame)]
     frame: Frame,
     #[command(flatten)]
-    machines: args::Machines,
+    machines: args::MachineArgs,
     /// Print one JSON object a machine
     #[arg(long)]
     json: bool,
 }
 
-pub fn run(args: &Args, out: &mut Out) -> anyhow::Result<Verdict> {
+pub fn run(args: &Args, out: &mut Output) -> anyhow::Result<ExitStatus> {
     let (frame, machines) = (args.frame, args.machines.filter());
     args::with_trace(&args.trace, |trace| {
         args::require_frame(trace, frame)?;
@@ -48,11 +48,11 @@ pub fn run(args: &Args, out: &mut Out) -> anyhow::Result<Verdict> {
             }
         }
         out.note_missing(trace);
-        Ok(Verdict::Fine)
+        Ok(ExitStatus::Success)
     })
 }
 
-fn print(report: &FrameReport, out: &mut Out) {
+fn print(report: &FrameReport, out: &mut Output) {
     let (chart, memory) = (report.chart(), &report.machine.snapshot.memory);
     let about = if report.time_is_estimated { "about " } else { "" };
     let when = format!("  frame {}, {about}{:.3} s", report.frame, report.time.as_secs());
@@ -65,7 +65,9 @@ fn print(report: &FrameReport, out: &mut Out) {
         (DIM, &inferred),
     ]);
 
-    report.events.iter().for_each(|event| print_event(report, event, out));
+    for event in &report.events {
+        print_event(report, event, out);
+    }
     for candidate in &report.candidates {
         let guard = candidate.guard.as_ref().map(|guard| format!(" [{}]", guard.values())).unwrap_or_default();
         let (style, verdict) = match &candidate.verdict {
@@ -107,10 +109,12 @@ fn print(report: &FrameReport, out: &mut Out) {
     list("blend", report.weights().iter().map(weight).collect());
     list("tree", tasks.collect());
     list("variables", report.variables().map(|(name, value)| format!("{name} = {value}")).collect());
-    report.remarks.iter().for_each(|remark| out.line(WARN, format_args!("  {remark}")));
+    for remark in &report.remarks {
+        out.line(WARN, format_args!("  {remark}"));
+    }
 }
 
-fn print_event(report: &FrameReport, event: &EventReport, out: &mut Out) {
+fn print_event(report: &FrameReport, event: &EventReport, out: &mut Output) {
     let chart = report.chart();
     let fields: String = event.fields.iter().map(|(name, value)| format!(" {name}={value}")).collect();
     let style = if event.consumers.is_empty() { WARN } else { GOOD };
@@ -120,18 +124,22 @@ fn print_event(report: &FrameReport, event: &EventReport, out: &mut Out) {
         (PLAIN, &format_args!(" {}{fields}  ", event.id)),
         (style, &event.describe(chart)),
     ]);
-    event.tried_at(chart, None).for_each(|tried| print_tried(chart, "  global", tried, out));
+    for tried in event.tried_at(chart, None) {
+        print_tried(chart, "  global", tried, out);
+    }
     for (index, &(state, answer)) in event.route.iter().enumerate() {
         let stop = format!("{} {}", index + 1, chart.state_name(state));
         let tried: Vec<&Tried> = event.tried_at(chart, Some(state)).collect();
-        tried.iter().for_each(|tried| print_tried(chart, &stop, tried, out));
+        for tried in &tried {
+            print_tried(chart, &stop, tried, out);
+        }
         if tried.last().is_none_or(|last| answer != Answer::Ignored && last.result != Trial::Taken) {
             out.parts(&[(PLAIN, &format_args!("    {stop}: ")), (DIM, &describe_answer(&report.machine, answer))]);
         }
     }
 }
 
-fn print_tried(chart: &Chart, stop: &str, tried: &Tried, out: &mut Out) {
+fn print_tried(chart: &Chart, stop: &str, tried: &Tried, out: &mut Output) {
     let guard = tried.guard.as_ref().map(|guard| format!("[{}] ", guard.text)).unwrap_or_default();
     let values =
         tried.guard.as_ref().filter(|_| tried.result == Trial::Taken).map(|guard| format!(" ({})", guard.values()));

@@ -8,10 +8,10 @@ use statescope_analysis::stats::{self, EventCounts, RuleCounts, Table};
 use statescope_analysis::{Progress, Trace, import};
 use statescope_trace::Engine;
 
-use super::output::{self, BAD, BOLD, DIM, GOOD, Out, PLAIN, WARN};
+use super::output::{self, BAD, BOLD, DIM, GOOD, Output, PLAIN, WARN};
 use super::progress::with_progress;
-use super::{Verdict, args};
-use crate::words::counted;
+use super::{ExitStatus, args};
+use statescope_analysis::words::counted;
 
 /// Count coverage, time in state and event outcomes, and list what looks wrong
 #[derive(Debug, clap::Args)]
@@ -23,7 +23,7 @@ pub struct Args {
     #[arg(required = true, value_name = "TRACE")]
     traces: Vec<PathBuf>,
     #[command(flatten)]
-    machines: args::Machines,
+    machines: args::MachineArgs,
     /// A table for each machine's name, and not for each chart
     #[arg(long)]
     by_machine: bool,
@@ -37,7 +37,7 @@ pub struct Args {
 
 /// What some traces add up to.
 #[derive(Default)]
-struct Sum {
+struct Totals {
     traces: usize,
     frames: u64,
     tables: Vec<Table>,
@@ -48,7 +48,7 @@ struct Sum {
     errors: Vec<anyhow::Error>,
 }
 
-impl Sum {
+impl Totals {
     fn add(mut self, other: Self) -> Self {
         self.errors.extend(other.errors);
         Self {
@@ -62,13 +62,13 @@ impl Sum {
     }
 }
 
-pub fn run(args: &Args, out: &mut Out) -> anyhow::Result<Verdict> {
+pub fn run(args: &Args, out: &mut Output) -> anyhow::Result<ExitStatus> {
     let (paths, done) = (args.traces.iter().flat_map(|path| expanded(path)).collect::<Vec<_>>(), AtomicU64::new(0));
     let mut sum = with_progress(|progress| match &paths[..] {
         [path] => count(args, path, progress, true),
         paths => (paths.par_iter().map(|path| count(args, path, &Progress::default(), false)))
             .inspect(|_| _ = progress.report(done.fetch_add(1, Ordering::Relaxed) + 1, paths.len() as u64))
-            .reduce(Sum::default, Sum::add),
+            .reduce(Totals::default, Totals::add),
     });
     if let Some(name) = args.machines.machine.as_ref().filter(|_| sum.tables.is_empty() && sum.errors.is_empty()) {
         anyhow::bail!("no trace has a machine named {name:?}");
@@ -80,14 +80,20 @@ pub fn run(args: &Args, out: &mut Out) -> anyhow::Result<Verdict> {
         let tables = sum.tables.iter().map(Table::to_json).collect::<Value>();
         out.json(&json!({"traces": sum.traces, "frames": sum.frames, "charts": tables, "findings": sum.findings}));
     } else if sum.traces > 0 {
-        sum.tables.iter().for_each(|table| print_table(table, out));
+        for table in &sum.tables {
+            print_table(table, out);
+        }
         print_findings(&sum.findings, out);
     }
-    sum.missing.iter().for_each(|missing| out.note(missing));
+    if let Some(missing) = &sum.missing {
+        out.note(missing);
+    }
     // One bad file among thousands must not cost the rest, nor pass unnoticed.
     let last = sum.errors.pop();
-    sum.errors.iter().for_each(|error| output::error(format_args!("{error:#}")));
-    last.map_or(Ok(Verdict::Fine), Err)
+    for error in &sum.errors {
+        output::error(format_args!("{error:#}"));
+    }
+    last.map_or(Ok(ExitStatus::Success), Err)
 }
 
 /// The files that a pattern names, as Windows' shells leave that to the program; else the path itself.
@@ -97,7 +103,7 @@ fn expanded(path: &Path) -> Vec<PathBuf> {
     if files.is_empty() { vec![path.to_owned()] } else { files }
 }
 
-fn count(args: &Args, path: &Path, progress: &Progress, is_alone: bool) -> Sum {
+fn count(args: &Args, path: &Path, progress: &Progress, is_alone: bool) -> Totals {
     let machines = args.machines.filter();
     let work = |trace: &Trace| {
         let (mut findings, stats) = findings::with_stats(trace, &machines);
@@ -108,16 +114,19 @@ fn count(args: &Args, path: &Path, progress: &Progress, is_alone: bool) -> Sum {
             machines.require(stats.machines.iter().map(|(who, _)| &who.name))?;
         } else {
             let links = findings.iter_mut().flat_map(|finding| &mut finding.links);
-            links.for_each(|link| link.label = format!("{}: {}", path.display(), link.label));
+            for link in links {
+                link.label = format!("{}: {}", path.display(), link.label);
+            }
         }
         let tables = if args.by_machine { stats.tables_by_machine(&machines) } else { stats.tables(&machines) };
         let frames = (trace.frames().end().0 - trace.frames().start().0).saturating_add(1);
-        Ok(Sum { traces: 1, frames, tables, findings, missing: import::missing(trace), errors: Vec::new() })
+        Ok(Totals { traces: 1, frames, tables, findings, missing: import::missing(trace), errors: Vec::new() })
     };
-    args::with_watched_trace(path, progress, work).unwrap_or_else(|error| Sum { errors: vec![error], ..Sum::default() })
+    args::with_watched_trace(path, progress, work)
+        .unwrap_or_else(|error| Totals { errors: vec![error], ..Totals::default() })
 }
 
-fn print_table(table: &Table, out: &mut Out) {
+fn print_table(table: &Table, out: &mut Output) {
     let title =
         table.machine.as_ref().map_or_else(|| table.chart.clone(), |machine| format!("{machine} ({})", table.chart));
     let rules = format!(", {} of {} rules run", table.rules_run(), table.rules.len());
@@ -142,7 +151,9 @@ fn print_table(table: &Table, out: &mut Out) {
             cells.iter().zip(&widths).map(|(cell, width)| format!("  {cell:>width$}")).collect::<String>() + "  " + name
         };
         out.line(DIM, line(&columns.iter().map(ToString::to_string).collect::<Vec<_>>(), name));
-        rows.iter().for_each(|(used, cells, name)| out.line(if *used { PLAIN } else { WARN }, line(cells, name)));
+        for (used, cells, name) in &rows {
+            out.line(if *used { PLAIN } else { WARN }, line(cells, name));
+        }
         out.line(PLAIN, "");
     };
     let numbers = |counts: &[u64]| counts.iter().map(u64::to_string).collect::<Vec<_>>();
@@ -164,7 +175,7 @@ fn print_table(table: &Table, out: &mut Out) {
     section(&["consumed", "ignored", "lost", "expired", "dropped", "held"], "event", events.collect());
 }
 
-fn print_findings(findings: &[Finding], out: &mut Out) {
+fn print_findings(findings: &[Finding], out: &mut Output) {
     if findings.is_empty() {
         out.line(GOOD, "no findings");
     }

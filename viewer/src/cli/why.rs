@@ -8,8 +8,8 @@ use statescope_analysis::{MachineFilter, Trace, likeliest};
 use statescope_core::{Chart, StateId};
 use statescope_trace::{Frame, MachineId};
 
-use super::output::{BOLD, DIM, Out, PLAIN, WARN};
-use super::{Verdict, args};
+use super::output::{BOLD, DIM, Output, PLAIN, WARN};
+use super::{ExitStatus, args};
 
 /// Say why a machine is, or is not, in a state
 #[derive(Debug, clap::Args)]
@@ -31,21 +31,21 @@ pub struct Args {
     json: bool,
 }
 
-struct Asked<'a> {
+struct WhyTarget<'a> {
     machine: MachineId,
     name: String,
     chart: &'a Chart,
     state: StateId,
 }
 
-pub fn run(args: &Args, out: &mut Out) -> anyhow::Result<Verdict> {
+pub fn run(args: &Args, out: &mut Output) -> anyhow::Result<ExitStatus> {
     args::with_trace(&args.trace, |trace| {
         args::require_frame(trace, args.frame)?;
-        let asked = machines(trace, args).inspect_err(|_| out.note_unreached(trace))?;
-        let questions: Vec<_> = asked.iter().map(|asked| (asked.machine, asked.state)).collect();
-        for (index, (asked, why)) in asked.iter().zip(why::each(trace, &questions, args.frame)).enumerate() {
+        let target = machines(trace, args).inspect_err(|_| out.note_unreached(trace))?;
+        let questions: Vec<_> = target.iter().map(|target| (target.machine, target.state)).collect();
+        for (index, (target, why)) in target.iter().zip(why::each(trace, &questions, args.frame)).enumerate() {
             if args.json {
-                let (frame, machine, state) = (args.frame, &asked.name, asked.chart.place(asked.state));
+                let (frame, machine, state) = (args.frame, &target.name, target.chart.place(target.state));
                 let Why { active, headline, reasons } = why;
                 out.json(&json!({
                     "frame": frame, "machine": machine, "state": state, "active": active, "headline": headline, "reasons": reasons,
@@ -66,12 +66,12 @@ pub fn run(args: &Args, out: &mut Out) -> anyhow::Result<Verdict> {
                 }
             }
         }
-        Ok(Verdict::Fine)
+        Ok(ExitStatus::Success)
     })
 }
 
 /// The named machines that have the state. If any of them is alive in the frame, only those that are.
-fn machines<'a>(trace: &'a Trace, args: &Args) -> anyhow::Result<Vec<Asked<'a>>> {
+fn machines<'a>(trace: &'a Trace, args: &Args) -> anyhow::Result<Vec<WhyTarget<'a>>> {
     let (filter, overview) = (MachineFilter::new(args.machine.as_deref()), Overview::of(trace));
     filter.require(overview.lanes().iter().map(|lane| &lane.name))?;
     let (mut alive, mut others, mut problems) = (Vec::new(), Vec::new(), BTreeMap::new());
@@ -80,7 +80,7 @@ fn machines<'a>(trace: &'a Trace, args: &Args) -> anyhow::Result<Vec<Asked<'a>>>
             continue;
         };
         match chart.find(&args.state) {
-            Ok(state) => if lane.is_alive(args.frame) { &mut alive } else { &mut others }.push(Asked {
+            Ok(state) => if lane.is_alive(args.frame) { &mut alive } else { &mut others }.push(WhyTarget {
                 machine: lane.id,
                 name: lane.name.to_string(),
                 chart,
@@ -89,8 +89,8 @@ fn machines<'a>(trace: &'a Trace, args: &Args) -> anyhow::Result<Vec<Asked<'a>>>
             Err(problem) => _ = problems.insert(lane.chart, problem),
         }
     }
-    match ([alive, others].into_iter().find(|asked| !asked.is_empty()), likeliest(problems.into_values().collect())) {
-        (Some(asked), _) => Ok(asked),
+    match ([alive, others].into_iter().find(|target| !target.is_empty()), likeliest(problems.into_values().collect())) {
+        (Some(target), _) => Ok(target),
         (None, Some(problem)) => Err(problem.into()),
         (None, None) => anyhow::bail!("the trace has no machines"),
     }

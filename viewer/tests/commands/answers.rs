@@ -2,24 +2,24 @@
 
 use serde_json::json;
 
-use crate::{Desk, column};
+use crate::{Workspace, column};
 
 #[test]
 fn log_filters_by_machine_frames_and_count() {
-    let desk = Desk::new();
-    let lines = desk.json(0, "log missed-dodge.sstrace --machine hero --frames 423..447");
+    let workspace = Workspace::new();
+    let lines = workspace.json(0, "log missed-dodge.sstrace --machine hero --frames 423..447");
     assert_eq!(
         (column(&lines, "frame"), column(&lines, "to")),
         (json!([423, 447]), json!([["Alive/Action/Attack"], ["Alive/Hit"]]))
     );
     assert_eq!(lines[1]["cause"], "Damage #10, a rule of Alive");
-    let all = desk.json(0, "log missed-dodge.sstrace");
-    assert_eq!(desk.json(0, "log missed-dodge.sstrace --last 3"), all[all.len() - 3..]);
+    let all = workspace.json(0, "log missed-dodge.sstrace");
+    assert_eq!(workspace.json(0, "log missed-dodge.sstrace --last 3"), all[all.len() - 3..]);
 }
 
 #[test]
 fn show_prints_each_machine() {
-    let machines = Desk::new().json(0, "show lost-arbitration.sstrace --frame 243");
+    let machines = Workspace::new().json(0, "show lost-arbitration.sstrace --frame 243");
     let hero = machines.iter().find(|machine| machine["machine"] == "hero").unwrap();
     assert_eq!((machines.len(), &hero["active"]), (5, &json!(["Alive/Hit"])));
     assert_eq!(column(hero["candidates"].as_array().unwrap(), "won"), json!([false, true]));
@@ -27,15 +27,15 @@ fn show_prints_each_machine() {
 
 #[test]
 fn check_finds_and_explains_each_samples_bug() {
-    let desk = Desk::new();
-    assert_eq!(desk.json(0, "check clean.sstrace --strict")[0]["ok"], true);
+    let workspace = Workspace::new();
+    assert_eq!(workspace.json(0, "check clean.sstrace --strict")[0]["ok"], true);
     for (name, frame, cause) in [
         ("missed-dodge", 447, "guard_false"),
         ("swallowed-event", 387, "consumed_first"),
         ("lost-arbitration", 243, "lost"),
         ("forgotten-route", 428, "diverted"),
     ] {
-        let results = desk.json(1, &format!("check {name}.sstrace")).remove(0);
+        let results = workspace.json(1, &format!("check {name}.sstrace")).remove(0);
         let [mismatch] = &results["mismatches"].as_array().unwrap()[..] else { panic!("{results}") };
         assert_eq!((&mismatch["frame"], &mismatch["why"]["reasons"][0]["cause"]), (&json!(frame), &json!(cause)));
     }
@@ -43,34 +43,38 @@ fn check_finds_and_explains_each_samples_bug() {
 
 #[test]
 fn only_strict_fails_an_expectation_that_never_applied() {
-    let desk = Desk::new();
-    desk.write("e.json", r#"{"expect": [{"on": "Dodge", "in": "Paused", "path": "Roll"}]}"#);
-    assert!(desk.expect(0, "check clean.sstrace --expect e.json").contains("never applied"));
-    desk.expect(1, "check clean.sstrace --expect e.json --strict");
+    let workspace = Workspace::new();
+    workspace.write("e.json", r#"{"expect": [{"on": "Dodge", "in": "Paused", "path": "Roll"}]}"#);
+    assert!(workspace.expect(0, "check clean.sstrace --expect e.json").contains("never applied"));
+    workspace.expect(1, "check clean.sstrace --expect e.json --strict");
 }
 
 #[test]
 fn a_check_that_could_check_nothing_does_not_pass() {
-    let desk = Desk::new();
+    let workspace = Workspace::new();
     for (expectation, help) in [
         (r#"{"machine": "Hero", "never": "Dead"}"#, r#"did you mean "hero"?"#),
         (r#"{"machine": "gobiln*", "frame": 1, "path": "Idle"}"#, "no machine named"),
         (r#"{"on": "Dodeg", "path": "Roll"}"#, r#"did you mean "Dodge"?"#),
     ] {
-        desk.write("e.json", format!("{{\"expect\": [\n{expectation}]}}"));
-        let ran = desk.run("check clean.sstrace --expect e.json");
-        assert!(ran.status == 2 && ran.out.contains("never applied"), "{}", ran.out);
-        assert!(ran.err.starts_with("error: e.json: line 2, column 1: ") && ran.err.contains(help), "{}", ran.err);
-        assert_eq!(desk.json(2, "check clean.sstrace --expect e.json")[0]["ok"], false);
+        workspace.write("e.json", format!("{{\"expect\": [\n{expectation}]}}"));
+        let output = workspace.run("check clean.sstrace --expect e.json");
+        assert!(output.status == 2 && output.out.contains("never applied"), "{}", output.out);
+        assert!(
+            output.err.starts_with("error: e.json: line 2, column 1: ") && output.err.contains(help),
+            "{}",
+            output.err
+        );
+        assert_eq!(workspace.json(2, "check clean.sstrace --expect e.json")[0]["ok"], false);
     }
-    desk.write("bare.jsonl", r#"{"active": "Idle"}"#);
-    let ran = desk.run("check bare.jsonl");
-    assert!(ran.status == 2 && ran.err.contains("bare.expect.json does not exist"), "{}", ran.err);
+    workspace.write("bare.jsonl", r#"{"active": "Idle"}"#);
+    let output = workspace.run("check bare.jsonl");
+    assert!(output.status == 2 && output.err.contains("bare.expect.json does not exist"), "{}", output.err);
 }
 
 #[test]
 fn why_covers_the_machines_that_have_the_state() {
-    let answers = Desk::new().json(0, "why forgotten-route.sstrace --frame 428 --state Right");
+    let answers = Workspace::new().json(0, "why forgotten-route.sstrace --frame 428 --state Right");
     assert_eq!(column(&answers, "machine"), json!(["goblin 1", "goblin 2"]));
     assert_eq!((&answers[0]["active"], &answers[0]["state"]), (&json!(false), &json!("Patrol/RouteB/Right")));
     assert_eq!(column(answers[0]["reasons"][0]["links"].as_array().unwrap(), "frame"), json!([428, 316]));
@@ -78,38 +82,38 @@ fn why_covers_the_machines_that_have_the_state() {
 
 #[test]
 fn saved_expectations_pass_and_are_not_overwritten() {
-    let desk = Desk::new();
+    let workspace = Workspace::new();
     let line = "expect missed-dodge.sstrace --frames 400..450 -o mine.json";
-    desk.expect(0, line);
-    desk.expect(0, "check missed-dodge.sstrace --expect mine.json --strict");
-    desk.expect(1, "check clean.sstrace --expect mine.json");
-    desk.write("mine.json", "edited");
-    desk.expect(2, line);
-    assert_eq!(desk.read("mine.json"), "edited");
-    desk.expect(0, &format!("{line} --force"));
+    workspace.expect(0, line);
+    workspace.expect(0, "check missed-dodge.sstrace --expect mine.json --strict");
+    workspace.expect(1, "check clean.sstrace --expect mine.json");
+    workspace.write("mine.json", "edited");
+    workspace.expect(2, line);
+    assert_eq!(workspace.read("mine.json"), "edited");
+    workspace.expect(0, &format!("{line} --force"));
 }
 
 #[test]
 fn diff_has_a_status_for_each_result() {
-    let desk = Desk::new();
-    desk.write("c.json", r#"{"id": "C", "initial": "A", "context": {"n": 0}, "states": {"A": {"when": {"guard": "n > 5", "target": "B"}}, "B": {}}}"#);
+    let workspace = Workspace::new();
+    workspace.write("c.json", r#"{"id": "C", "initial": "A", "context": {"n": 0}, "states": {"A": {"when": {"guard": "n > 5", "target": "B"}}, "B": {}}}"#);
     for n in [1, 2, 9] {
-        desk.write("script", format!("tick 1\nset n {n}\ntick 1"));
-        desk.expect(0, &format!("run c.json --script script -o {n}.sstrace"));
+        workspace.write("script", format!("tick 1\nset n {n}\ntick 1"));
+        workspace.expect(0, &format!("run c.json --script script -o {n}.sstrace"));
     }
-    desk.expect(0, "diff 1.sstrace 1.sstrace --strict");
-    desk.expect(0, "diff 1.sstrace 2.sstrace");
-    desk.expect(1, "diff 1.sstrace 2.sstrace --strict");
-    let machine = desk.json(1, "diff 1.sstrace 9.sstrace")[0]["machines"][0].clone();
+    workspace.expect(0, "diff 1.sstrace 1.sstrace --strict");
+    workspace.expect(0, "diff 1.sstrace 2.sstrace");
+    workspace.expect(1, "diff 1.sstrace 2.sstrace --strict");
+    let machine = workspace.json(1, "diff 1.sstrace 9.sstrace")[0]["machines"][0].clone();
     assert_eq!(machine["divergence"], json!({"frame": 2, "what": "states", "a": "A", "b": "B"}));
     assert_eq!(machine["input"], json!({"frame": 2, "what": "variable n", "a": "1", "b": "9"}));
 }
 
 #[test]
 fn stats_adds_up_many_files_and_survives_a_bad_one() {
-    let desk = Desk::new();
+    let workspace = Workspace::new();
     let visits = |status, files| {
-        desk.json(status, &format!("stats {files} --machine hero"))[0]["charts"][0]["states"][2]["visits"]
+        workspace.json(status, &format!("stats {files} --machine hero"))[0]["charts"][0]["states"][2]["visits"]
             .as_u64()
             .unwrap()
     };
@@ -117,63 +121,66 @@ fn stats_adds_up_many_files_and_survives_a_bad_one() {
     assert_eq!(visits(0, "clean.sstrace lost-arbitration.sstrace"), sum);
     assert_eq!(visits(2, "clean.sstrace missing.sstrace lost-arbitration.sstrace"), sum);
     assert_eq!(visits(0, "cl*.sstrace lost-*.sstrace"), sum);
-    let findings = &desk.json(0, "stats clean.sstrace lost-arbitration.sstrace")[0]["findings"];
+    let findings = &workspace.json(0, "stats clean.sstrace lost-arbitration.sstrace")[0]["findings"];
     assert_eq!(
         (&findings[0]["kind"], &findings[0]["links"][0]["label"]),
         (&json!("lost_event"), &json!("lost-arbitration.sstrace: hero"))
     );
-    let tables = desk.json(0, "stats missed-dodge.sstrace --by-machine --machine goblin*").remove(0);
+    let tables = workspace.json(0, "stats missed-dodge.sstrace --by-machine --machine goblin*").remove(0);
     assert_eq!(tables["charts"][1]["machine"], "goblin 2");
 }
 
 #[test]
 fn search_takes_its_query_in_one_argument_or_many() {
-    let desk = Desk::new();
-    let hits = desk.json(0, "search missed-dodge.sstrace event:Dodge outcome:ignored");
+    let workspace = Workspace::new();
+    let hits = workspace.json(0, "search missed-dodge.sstrace event:Dodge outcome:ignored");
     assert_eq!(hits, [json!({"frame": 447, "machine": "hero", "event": 9, "text": "Dodge #9: ignored"})]);
-    assert_eq!(desk.json(0, r#"search missed-dodge.sstrace "event:Dodge stamina < 10""#), hits);
+    assert_eq!(workspace.json(0, r#"search missed-dodge.sstrace "event:Dodge stamina < 10""#), hits);
 }
 
 #[test]
 fn a_search_that_finds_nothing_names_a_misspelling() {
-    let desk = Desk::new();
+    let workspace = Workspace::new();
     for (query, meant) in [("state:Rol", "Roll"), ("event:Dodeg", "Dodge"), ("machine:hreo state:roll", "hero")] {
-        let ran = desk.run(&format!("search clean.sstrace {query}"));
-        assert!(ran.status == 0 && ran.err.ends_with(&format!("did you mean {meant:?}?\n")), "{}", ran.err);
+        let output = workspace.run(&format!("search clean.sstrace {query}"));
+        assert!(output.status == 0 && output.err.ends_with(&format!("did you mean {meant:?}?\n")), "{}", output.err);
     }
-    assert_eq!(desk.run("search clean.sstrace event:dodge outcome:dropped").err, "warning: nothing matches\n");
+    assert_eq!(workspace.run("search clean.sstrace event:dodge outcome:dropped").err, "warning: nothing matches\n");
 }
 
 #[test]
 fn run_warns_of_commands_that_no_frame_shows() {
-    let desk = Desk::new();
-    desk.write("c.json", r#"{"id": "C", "initial": "A", "states": {"A": {"on": {"Go": "B"}}, "B": {}}}"#);
-    desk.write("script", "tick 1\nsend Go\nsend Go");
+    let workspace = Workspace::new();
+    workspace.write("c.json", r#"{"id": "C", "initial": "A", "states": {"A": {"on": {"Go": "B"}}, "B": {}}}"#);
+    workspace.write("script", "tick 1\nsend Go\nsend Go");
     assert!(
-        desk.run("run c.json --script script").err.starts_with("warning: script: line 2, column 1: no frame shows")
+        workspace
+            .run("run c.json --script script")
+            .err
+            .starts_with("warning: script: line 2, column 1: no frame shows")
     );
 }
 
 #[test]
 fn draw_marks_the_machine_with_the_mismatch() {
-    let desk = Desk::new();
-    assert_eq!(desk.json(0, "draw forgotten-route.sstrace -o marked.svg --frame 428")[0]["machine"], "goblin 1");
-    desk.expect(0, "draw forgotten-route.sstrace -o plain.svg --machine goblin*");
-    desk.expect(0, "draw forgotten-route.sstrace -o heat.svg --machine goblin* --heat");
-    let [marked, plain, heat] = ["marked.svg", "plain.svg", "heat.svg"].map(|name| desk.read(name));
+    let workspace = Workspace::new();
+    assert_eq!(workspace.json(0, "draw forgotten-route.sstrace -o marked.svg --frame 428")[0]["machine"], "goblin 1");
+    workspace.expect(0, "draw forgotten-route.sstrace -o plain.svg --machine goblin*");
+    workspace.expect(0, "draw forgotten-route.sstrace -o heat.svg --machine goblin* --heat");
+    let [marked, plain, heat] = ["marked.svg", "plain.svg", "heat.svg"].map(|name| workspace.read(name));
     assert!(plain.contains(">RouteB<") && marked.contains("expected") && !plain.contains("expected") && heat != plain);
 }
 
 #[test]
 fn every_command_has_an_example() {
-    let desk = Desk::new();
+    let workspace = Workspace::new();
     for command in ["log", "show", "why", "search", "check", "expect", "diff", "stats", "draw", "run"] {
-        let help = desk.expect(0, &format!("{command} --help"));
+        let help = workspace.expect(0, &format!("{command} --help"));
         assert!(help.contains(&format!("  statescope {command} ")) && help.contains("--json"), "{help}");
     }
     for command in ["connect", "listen", "convert", "completions"] {
-        assert!(desk.expect(0, &format!("{command} --help")).contains(&format!("  statescope {command} ")));
+        assert!(workspace.expect(0, &format!("{command} --help")).contains(&format!("  statescope {command} ")));
     }
-    assert!(desk.expect(0, "completions powershell").contains("--by-machine"));
-    assert_eq!(desk.expect(0, "--version"), format!("statescope {}\n", env!("CARGO_PKG_VERSION")));
+    assert!(workspace.expect(0, "completions powershell").contains("--by-machine"));
+    assert_eq!(workspace.expect(0, "--version"), format!("statescope {}\n", env!("CARGO_PKG_VERSION")));
 }

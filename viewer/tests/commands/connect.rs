@@ -5,15 +5,15 @@ use statescope_core::{Machine, State, ms};
 use statescope_recorder::Recorder;
 use statescope_recorder::live::Serve;
 
-use crate::{Desk, column};
+use crate::{Workspace, column};
 
 #[test]
 fn a_port_is_enough_and_the_files_name_picks_its_format() {
-    let (desk, recorder) = (Desk::new(), Recorder::new());
+    let (workspace, recorder) = (Workspace::new(), Recorder::new());
     let port = recorder.serve(Serve { addr: "127.0.0.1:0".parse().unwrap(), ..Serve::default() }).unwrap().port();
-    desk.write("run.jsonl", "");
+    workspace.write("run.jsonl", "");
     let mut connect =
-        desk.command(&format!("connect {port} --wait 30 -o run.jsonl")).stdout(Stdio::null()).spawn().unwrap();
+        workspace.command(&format!("connect {port} --wait 30 -o run.jsonl")).stdout(Stdio::null()).spawn().unwrap();
     assert!(recorder.wait_for_debugger(Duration::from_secs(30)));
 
     let chart = State::new("Door").initial("Shut").states([State::new("Shut").on("Push", "Open"), State::new("Open")]);
@@ -24,6 +24,6 @@ fn a_port_is_enough_and_the_files_name_picks_its_format() {
     recorder.close().unwrap();
 
     assert!(connect.wait().unwrap().success());
-    assert!(desk.read("run.jsonl").starts_with(r#"{"statescope":2"#));
-    assert_eq!(column(&desk.json(0, "log run.jsonl"), "to"), serde_json::json!([["Shut"], ["Open"]]));
+    assert!(workspace.read("run.jsonl").starts_with(r#"{"statescope":2"#));
+    assert_eq!(column(&workspace.json(0, "log run.jsonl"), "to"), serde_json::json!([["Shut"], ["Open"]]));
 }

@@ -2,7 +2,7 @@
 
 use std::process::Stdio;
 
-use crate::Desk;
+use crate::Workspace;
 
 const READERS: [&str; 9] = [
     "log FILE",
@@ -17,50 +17,52 @@ const READERS: [&str; 9] = [
 ];
 
 #[track_caller]
-fn refuses(desk: &Desk, line: &str, words: &str) {
-    let ran = desk.run(line);
+fn refuses(workspace: &Workspace, line: &str, words: &str) {
+    let output = workspace.run(line);
     assert!(
-        ran.status == 2 && ran.out.is_empty() && ran.err.contains(words),
+        output.status == 2 && output.out.is_empty() && output.err.contains(words),
         "{line}: {} {}{}",
-        ran.status,
-        ran.out,
-        ran.err
+        output.status,
+        output.out,
+        output.err
     );
 }
 
 #[test]
 fn a_file_that_is_no_trace_is_named() {
-    let desk = Desk::new();
-    desk.write("empty.sstrace", "");
-    desk.write("photo.sstrace", [0xff, 0xd8, 0xff, 0xe0].repeat(500));
-    desk.write("stub.sstrace", &std::fs::read(desk.path("clean.sstrace")).unwrap()[..100]);
-    std::fs::create_dir(desk.path("folder")).unwrap();
+    let workspace = Workspace::new();
+    workspace.write("empty.sstrace", "");
+    workspace.write("photo.sstrace", [0xff, 0xd8, 0xff, 0xe0].repeat(500));
+    workspace.write("stub.sstrace", &std::fs::read(workspace.path("clean.sstrace")).unwrap()[..100]);
+    std::fs::create_dir(workspace.path("folder")).unwrap();
     for file in ["missing.sstrace", "empty.sstrace", "photo.sstrace", "stub.sstrace", "folder"] {
-        READERS.iter().for_each(|line| refuses(&desk, &line.replace("FILE", file), &format!("error: {file}: ")));
+        for line in READERS {
+            refuses(&workspace, &line.replace("FILE", file), &format!("error: {file}: "));
+        }
     }
-    assert!(!desk.path("out.svg").exists());
+    assert!(!workspace.path("out.svg").exists());
 }
 
 #[test]
 fn a_cut_trace_gives_a_warning_and_the_usual_status() {
-    let desk = Desk::new();
-    let whole = std::fs::read(desk.path("clean.sstrace")).unwrap();
-    desk.write("cut.sstrace", &whole[..whole.len() - 100]);
+    let workspace = Workspace::new();
+    let whole = std::fs::read(workspace.path("clean.sstrace")).unwrap();
+    workspace.write("cut.sstrace", &whole[..whole.len() - 100]);
     for line in READERS {
-        let ran = desk.run(&line.replace("FILE", "cut.sstrace"));
+        let output = workspace.run(&line.replace("FILE", "cut.sstrace"));
         assert!(
-            ran.status == 0 && ran.err.contains("warning: cut.sstrace: the trace is cut short"),
+            output.status == 0 && output.err.contains("warning: cut.sstrace: the trace is cut short"),
             "{line}: {}",
-            ran.err
+            output.err
         );
     }
 }
 
 #[test]
 fn a_copy_of_a_cut_trace_does_not_pass_its_last_frame_off_as_whole() {
-    let desk = Desk::new();
-    let whole = std::fs::read(desk.path("clean.sstrace")).unwrap();
-    desk.write("cut.sstrace", &whole[..whole.len() - 100]);
+    let workspace = Workspace::new();
+    let whole = std::fs::read(workspace.path("clean.sstrace")).unwrap();
+    workspace.write("cut.sstrace", &whole[..whole.len() - 100]);
     for (copy, options, is_whole) in [
         ("all.sstrace", "", false),
         ("all.jsonl", "", false),
@@ -68,14 +70,14 @@ fn a_copy_of_a_cut_trace_does_not_pass_its_last_frame_off_as_whole() {
         ("early.sstrace", "--frames 1..20", true),
         ("early.jsonl", "--frames 1..20", true),
     ] {
-        desk.expect(0, &format!("convert cut.sstrace {copy} {options}"));
-        assert_eq!(statescope_analysis::Trace::open(desk.path(copy)).unwrap().is_closed(), is_whole, "{copy}");
+        workspace.expect(0, &format!("convert cut.sstrace {copy} {options}"));
+        assert_eq!(statescope_analysis::Trace::open(workspace.path(copy)).unwrap().is_closed(), is_whole, "{copy}");
     }
 }
 
 #[test]
 fn a_wrong_name_or_number_says_what_is_right() {
-    let desk = Desk::new();
+    let workspace = Workspace::new();
     for (line, words) in [
         ("why clean.sstrace --frame 5 --state Rol", r#"did you mean "Roll"?"#),
         ("why clean.sstrace --frame 5 --state Roll --machine hreo", r#"did you mean "hero"?"#),
@@ -95,13 +97,13 @@ fn a_wrong_name_or_number_says_what_is_right() {
         ("draw clean.sstrace -o nowhere/out.svg", "cannot write nowhere/out.svg"),
         ("check clean.sstrace --expect missing.json", "error: missing.json: "),
     ] {
-        refuses(&desk, line, words);
+        refuses(&workspace, line, words);
     }
 }
 
 #[test]
 fn bad_expectations_name_their_line() {
-    let desk = Desk::new();
+    let workspace = Workspace::new();
     for (text, words) in [
         ("{\"expect\": [\n{\"frame\": 1, \"path\": \"Idel\"}]}", "line 2, column 1: there is no state \"Idel\""),
         ("{\"expect\": [\n\n{\"frame\": 1 \"path\"", "line 3"),
@@ -109,30 +111,30 @@ fn bad_expectations_name_their_line() {
         ("[]", "an object such as"),
         ("", "the file is empty"),
     ] {
-        desk.write("clean.expect.json", text);
-        refuses(&desk, "check clean.sstrace", words);
+        workspace.write("clean.expect.json", text);
+        refuses(&workspace, "check clean.sstrace", words);
     }
 }
 
 #[test]
 fn a_bad_script_leaves_an_older_trace_alone() {
-    let desk = Desk::new();
-    desk.write("c.json", r#"{"id": "C", "initial": "A", "states": {"A": {}}}"#);
-    desk.write("script", "tick 1\ntock 1");
-    desk.write("old.sstrace", "precious");
-    refuses(&desk, "run c.json --script script -o old.sstrace", "script: line 2");
-    refuses(&desk, "run c.json --script script -o c.json", "is the file being read");
-    refuses(&desk, "log c.json", "it is a chart, and not a trace");
-    assert_eq!(desk.read("old.sstrace"), "precious");
+    let workspace = Workspace::new();
+    workspace.write("c.json", r#"{"id": "C", "initial": "A", "states": {"A": {}}}"#);
+    workspace.write("script", "tick 1\ntock 1");
+    workspace.write("old.sstrace", "precious");
+    refuses(&workspace, "run c.json --script script -o old.sstrace", "script: line 2");
+    refuses(&workspace, "run c.json --script script -o c.json", "is the file being read");
+    refuses(&workspace, "log c.json", "it is a chart, and not a trace");
+    assert_eq!(workspace.read("old.sstrace"), "precious");
 }
 
 #[test]
 fn a_closed_pipe_ends_a_command_quietly() {
-    let desk = Desk::new();
+    let workspace = Workspace::new();
     for line in READERS.iter().filter(|line| !line.starts_with("draw")) {
         let (reader, writer) = std::io::pipe().unwrap();
         drop(reader);
-        let output = desk
+        let output = workspace
             .command(&line.replace("FILE", "clean.sstrace"))
             .stdout(writer)
             .stderr(Stdio::piped())

@@ -4,18 +4,18 @@ use std::process::Command;
 use parquet::file::reader::{FileReader, SerializedFileReader};
 use parquet::record::RowAccessor;
 use serde_json::Value;
-use statescope::export;
 use statescope_analysis::{Progress, Trace};
+use statescope_export as export;
 
-use crate::{Desk, manual};
+use crate::{Workspace, manual};
 
-fn export(desk: &Desk, name: &str) {
-    export::save(&Trace::open(desk.path("clean.sstrace")).unwrap(), &desk.path(name)).unwrap();
+fn export(workspace: &Workspace, name: &str) {
+    export::save(&Trace::open(workspace.path("clean.sstrace")).unwrap(), &workspace.path(name)).unwrap();
 }
 
 /// By chart and state: the visits and the frames that `stats` counts.
-fn counted(desk: &Desk) -> BTreeMap<(String, String), (i64, i64)> {
-    let stats = desk.json(0, "stats clean.sstrace").remove(0);
+fn counted(workspace: &Workspace) -> BTreeMap<(String, String), (i64, i64)> {
+    let stats = workspace.json(0, "stats clean.sstrace").remove(0);
     let text = |value: &Value| value.as_str().unwrap().to_owned();
     let mut counts = BTreeMap::new();
     for chart in stats["charts"].as_array().unwrap() {
@@ -32,9 +32,9 @@ fn counted(desk: &Desk) -> BTreeMap<(String, String), (i64, i64)> {
 
 #[test]
 fn chrome_has_a_slice_for_each_visit_inside_its_parents() {
-    let desk = Desk::new();
-    export(&desk, "clean.json");
-    let file: Value = serde_json::from_str(&desk.read("clean.json")).unwrap();
+    let workspace = Workspace::new();
+    export(&workspace, "clean.json");
+    let file: Value = serde_json::from_str(&workspace.read("clean.json")).unwrap();
     let events = file["traceEvents"].as_array().unwrap();
     let (mut open, mut visits) = (BTreeMap::<_, Vec<&Value>>::new(), 0);
     for event in events.iter().filter(|event| event["cat"] == "state") {
@@ -50,16 +50,16 @@ fn chrome_has_a_slice_for_each_visit_inside_its_parents() {
         stack.push(event);
     }
     assert!(open.values().all(Vec::is_empty));
-    assert_eq!(visits, counted(&desk).values().map(|(visits, _)| visits).sum::<i64>());
+    assert_eq!(visits, counted(&workspace).values().map(|(visits, _)| visits).sum::<i64>());
     assert!(events.iter().any(|event| event["name"] == "process_name" && event["args"]["name"] == "hero"));
     assert!(events.iter().any(|event| event["ph"] == "C" && event["name"] == "stamina"));
 }
 
 #[test]
 fn parquet_has_a_row_for_each_visit() {
-    let desk = Desk::new();
-    export(&desk, "clean.parquet");
-    let reader = SerializedFileReader::new(std::fs::File::open(desk.path("clean.parquet")).unwrap()).unwrap();
+    let workspace = Workspace::new();
+    export(&workspace, "clean.parquet");
+    let reader = SerializedFileReader::new(std::fs::File::open(workspace.path("clean.parquet")).unwrap()).unwrap();
     let mut counts = BTreeMap::<_, (i64, i64)>::new();
     for row in reader.get_row_iter(None).unwrap().map(Result::unwrap) {
         let at = |name| row.get_column_iter().position(|(column, _)| column == name).unwrap();
@@ -69,22 +69,22 @@ fn parquet_has_a_row_for_each_visit() {
             *sum = (sum.0 + 1, sum.1 + row.get_long(at("frames")).unwrap());
         }
     }
-    assert_eq!(counts, counted(&desk));
+    assert_eq!(counts, counted(&workspace));
 }
 
 #[test]
 #[ignore = "needs Python with the package duckdb; STATESCOPE_PYTHON names the interpreter"]
 fn duckdb_gives_the_numbers_of_stats_for_the_manuals_query() {
-    let desk = Desk::new();
-    export(&desk, "clean.parquet");
+    let workspace = Workspace::new();
+    export(&workspace, "clean.parquet");
     let query = manual::blocks("analysis.md", "sql").remove(0);
     let python = std::env::var_os("STATESCOPE_PYTHON").unwrap_or_else(|| "python3".into());
     let script = "import duckdb, json, sys; print(json.dumps(duckdb.sql(sys.argv[1]).fetchall()))";
-    let output = Command::new(python).args(["-c", script, &query]).current_dir(desk.path(".")).output().unwrap();
+    let output = Command::new(python).args(["-c", script, &query]).current_dir(workspace.path(".")).output().unwrap();
     assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
     let rows: Vec<(String, String, i64, i64, f64)> = serde_json::from_slice(&output.stdout).unwrap();
 
-    let stats = desk.json(0, "stats clean.sstrace").remove(0);
+    let stats = workspace.json(0, "stats clean.sstrace").remove(0);
     for (chart, state, .., seconds) in &rows {
         let chart = stats["charts"].as_array().unwrap().iter().find(|table| table["chart"] == **chart).unwrap();
         let row = chart["states"].as_array().unwrap().iter().find(|row| row["state"] == **state).unwrap();
@@ -92,16 +92,16 @@ fn duckdb_gives_the_numbers_of_stats_for_the_manuals_query() {
     }
     let counts: BTreeMap<_, _> =
         rows.into_iter().map(|(chart, state, visits, frames, _)| ((chart, state), (visits, frames))).collect();
-    assert_eq!(counts, counted(&desk));
+    assert_eq!(counts, counted(&workspace));
 }
 
 #[test]
 fn a_cancelled_export_leaves_the_older_file() {
-    let (desk, progress) = (Desk::new(), Progress::default());
-    let trace = Trace::open(desk.path("clean.sstrace")).unwrap().watched(&progress);
+    let (workspace, progress) = (Workspace::new(), Progress::default());
+    let trace = Trace::open(workspace.path("clean.sstrace")).unwrap().watched(&progress);
     progress.cancel();
-    desk.write("old.parquet", "precious");
-    assert!(export::save(&trace, &desk.path("old.parquet")).is_err());
-    assert_eq!(desk.read("old.parquet"), "precious");
-    assert!(export::save(&trace, &desk.path("old.csv")).unwrap_err().to_string().contains(".sstrace, "));
+    workspace.write("old.parquet", "precious");
+    assert!(export::save(&trace, &workspace.path("old.parquet")).is_err());
+    assert_eq!(workspace.read("old.parquet"), "precious");
+    assert!(export::save(&trace, &workspace.path("old.csv")).unwrap_err().to_string().contains(".sstrace, "));
 }

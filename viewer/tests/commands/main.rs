@@ -19,23 +19,23 @@ fn repository() -> PathBuf {
 }
 
 /// A scratch folder with the sample traces and their expectations.
-struct Desk(tempfile::TempDir);
+struct Workspace(tempfile::TempDir);
 
-struct Ran {
+struct RunOutput {
     status: i32,
     out: String,
     err: String,
 }
 
-impl Desk {
+impl Workspace {
     fn new() -> Self {
-        let desk = Self(tempfile::tempdir().unwrap());
+        let workspace = Self(tempfile::tempdir().unwrap());
         for entry in std::fs::read_dir(repository().join("sample-traces")).unwrap().map(Result::unwrap) {
             if entry.path().is_file() {
-                std::fs::copy(entry.path(), desk.0.path().join(entry.file_name())).unwrap();
+                std::fs::copy(entry.path(), workspace.0.path().join(entry.file_name())).unwrap();
             }
         }
-        desk
+        workspace
     }
 
     fn path(&self, name: &str) -> PathBuf {
@@ -60,18 +60,18 @@ impl Desk {
         command
     }
 
-    fn run(&self, line: &str) -> Ran {
+    fn run(&self, line: &str) -> RunOutput {
         let output = self.command(line).output().unwrap();
         let [out, err] = [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
-        Ran { status: output.status.code().unwrap(), out, err }
+        RunOutput { status: output.status.code().unwrap(), out, err }
     }
 
     /// The output of a command that must end with this status.
     #[track_caller]
     fn expect(&self, status: i32, line: &str) -> String {
-        let ran = self.run(line);
-        assert_eq!(ran.status, status, "{line}\n{}{}", ran.out, ran.err);
-        ran.out
+        let output = self.run(line);
+        assert_eq!(output.status, status, "{line}\n{}{}", output.out, output.err);
+        output.out
     }
 
     #[track_caller]

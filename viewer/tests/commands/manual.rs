@@ -1,6 +1,6 @@
 //! The manual's examples are run as they stand.
 
-use crate::{Desk, repository};
+use crate::{Workspace, repository};
 
 /// A page's fenced blocks of one language.
 pub fn blocks(page: &str, language: &str) -> Vec<String> {
@@ -12,13 +12,13 @@ pub fn blocks(page: &str, language: &str) -> Vec<String> {
 /// A line `...` stands for lines that are left out.
 #[test]
 fn the_output_shown_is_what_the_commands_print() {
-    let desk = Desk::new();
+    let workspace = Workspace::new();
     let pages = ["commands.md", "analysis.md", "expectations.md"];
     let examples: String = pages.iter().flat_map(|page| blocks(page, "console")).collect();
     assert!(examples.matches("$ statescope ").count() >= 8);
     for example in examples.split("$ statescope ").skip(1) {
         let (line, shown) = example.split_once('\n').unwrap();
-        let printed = desk.run(line).out;
+        let printed = workspace.run(line).out;
         let mut rest = &printed[..];
         for part in shown.split("...\n") {
             rest = rest.split_once(part).unwrap_or_else(|| panic!("{line} prints\n{printed}\nand not\n{part}")).1;
@@ -29,7 +29,7 @@ fn the_output_shown_is_what_the_commands_print() {
 
 #[test]
 fn the_example_expectations_pass_on_the_clean_sample() {
-    let desk = Desk::new();
-    desk.write("example.json", blocks("expectations.md", "json").remove(0));
-    desk.expect(0, "check clean.sstrace --expect example.json --strict");
+    let workspace = Workspace::new();
+    workspace.write("example.json", blocks("expectations.md", "json").remove(0));
+    workspace.expect(0, "check clean.sstrace --expect example.json --strict");
 }

@@ -2,21 +2,21 @@
 
 use serde_json::{Value, json};
 
-use crate::Desk;
+use crate::Workspace;
 
 const NAME: &str = "<b a=\"1\">&'\u{1b}[2J\u{9b}\u{7}\u{202e}x";
 
-fn desk() -> Desk {
-    let desk = Desk::new();
+fn workspace() -> Workspace {
+    let workspace = Workspace::new();
     let states =
         json!({"A": {"on": {"go": {"target": "#bad"}}}, NAME: {"id": "bad", "entry": [NAME, {"raise": NAME}]}});
-    desk.write("c.json", json!({"id": NAME, "initial": "A", "states": states}).to_string());
-    desk.write("script", "tick 1\ndispatch go\ntick 1");
-    desk.write("t.expect.json", r#"{"expect": [{"frame": 2, "path": "A"}]}"#);
-    desk.expect(0, "run c.json --script script -o t.sstrace");
-    desk.write("script2", "tick 1\ntick 1\ntick 1");
-    desk.expect(0, "run c.json --script script2 -o u.sstrace");
-    desk
+    workspace.write("c.json", json!({"id": NAME, "initial": "A", "states": states}).to_string());
+    workspace.write("script", "tick 1\ndispatch go\ntick 1");
+    workspace.write("t.expect.json", r#"{"expect": [{"frame": 2, "path": "A"}]}"#);
+    workspace.expect(0, "run c.json --script script -o t.sstrace");
+    workspace.write("script2", "tick 1\ntick 1\ntick 1");
+    workspace.expect(0, "run c.json --script script2 -o u.sstrace");
+    workspace
 }
 
 fn has_name(value: &Value) -> bool {
@@ -30,7 +30,7 @@ fn has_name(value: &Value) -> bool {
 
 #[test]
 fn in_the_terminal_and_in_json() {
-    let desk = desk();
+    let workspace = workspace();
     let is_obeyed = |c: char| c != '\n' && c.is_control() || c == '\u{202e}';
     for line in [
         "run c.json --script script",
@@ -43,23 +43,23 @@ fn in_the_terminal_and_in_json() {
         "diff t.sstrace u.sstrace",
         "stats t.sstrace",
     ] {
-        let (text, json) = (desk.run(line), desk.run(&format!("{line} --json")));
+        let (text, json) = (workspace.run(line), workspace.run(&format!("{line} --json")));
         assert!(
             text.out.contains("<b a=") && ![&text.out, &text.err, &json.out].iter().any(|out| out.contains(is_obeyed)),
             "{line}"
         );
         assert!(json.out.lines().any(|line| has_name(&serde_json::from_str(line).unwrap())), "{line}");
     }
-    let error = desk.run("why t.sstrace --frame 1 --state Nowhere").err;
+    let error = workspace.run("why t.sstrace --frame 1 --state Nowhere").err;
     assert!(error.contains("<b a=") && !error.contains(is_obeyed));
 }
 
 #[test]
 fn in_pictures_and_exports() {
-    let desk = desk();
+    let workspace = workspace();
     for line in ["draw c.json -o c.svg", "draw t.sstrace --frame 2 -o c.svg"] {
-        desk.expect(0, line);
-        let text = desk.read("c.svg");
+        workspace.expect(0, line);
+        let text = workspace.read("c.svg");
         let picture = roxmltree::Document::parse(&text).unwrap();
         assert!(
             picture
@@ -69,6 +69,6 @@ fn in_pictures_and_exports() {
         );
         assert!(!picture.descendants().any(|node| node.has_tag_name("b")));
     }
-    desk.expect(0, "run c.json --script script -o t.json");
-    assert!(has_name(&serde_json::from_str(&desk.read("t.json")).unwrap()));
+    workspace.expect(0, "run c.json --script script -o t.json");
+    assert!(has_name(&serde_json::from_str(&workspace.read("t.json")).unwrap()));
 }

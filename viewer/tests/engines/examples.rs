@@ -1,4 +1,4 @@
-//! The programs in `emitters/`, as users run them.
+//! The programs in `integrations/`, as users run them.
 
 use std::fs;
 use std::process::Command;
@@ -7,7 +7,7 @@ use serde_json::json;
 
 use crate::listener::{Listener, Trace};
 use crate::process::{Process, output};
-use crate::tools::{Build, Program, emitters, scratch};
+use crate::tools::{Build, Program, integrations, scratch};
 
 fn verify(build: Build, trace: &Trace) {
     trace.check_file(&build.source(Program::Example).with_extension("expect.json"));
@@ -44,7 +44,7 @@ pub fn example_writes_a_file(build: Build) {
 #[test]
 #[ignore = "needs Node, and installs the packages"]
 fn xstate_reaches_a_listener() {
-    let (source, folder) = (emitters().join("xstate"), scratch().join("xstate"));
+    let (source, folder) = (integrations().join("xstate"), scratch().join("xstate"));
     fs::create_dir_all(&folder).unwrap();
     for file in ["package.json", ".npmrc", "turret.js"] {
         fs::copy(source.join(file), folder.join(file)).unwrap();

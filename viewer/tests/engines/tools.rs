@@ -20,8 +20,8 @@ pub enum Program {
     Probe,
 }
 
-pub fn emitters() -> PathBuf {
-    Path::new(env!("CARGO_MANIFEST_DIR")).join("../emitters")
+pub fn integrations() -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("../integrations")
 }
 
 pub fn scratch() -> PathBuf {
@@ -34,9 +34,9 @@ impl Build {
     pub fn source(self, program: Program) -> PathBuf {
         let probes = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/engines/probes");
         match (self, program) {
-            (Self::CSharp, Program::Example) => emitters().join("csharp/Sentry.cs"),
+            (Self::CSharp, Program::Example) => integrations().join("csharp/Sentry.cs"),
             (Self::CSharp, Program::Probe) => probes.join("Probe.cs"),
-            (_, Program::Example) => emitters().join("cpp/hero.cpp"),
+            (_, Program::Example) => integrations().join("cpp/hero.cpp"),
             (_, Program::Probe) => probes.join("probe.cpp"),
         }
     }
@@ -63,7 +63,7 @@ impl Build {
             Self::CSharp => {
                 let mut mcs = Command::new("mcs");
                 mcs.args(["-langversion:7", "-warnaserror", "-codepage:utf8", &format!("-out:{}", built.display())]);
-                output(mcs.arg(emitters().join("csharp/Statescope.cs")).arg(self.source(program)));
+                output(mcs.arg(integrations().join("csharp/Statescope.cs")).arg(self.source(program)));
                 return built;
             }
         };
@@ -71,7 +71,7 @@ impl Build {
         let mut cxx = Command::new(&compiler);
         cxx.args("-std=c++17 -pthread -fno-exceptions -fno-rtti".split(' ')).args(flags.split(' '));
         cxx.args("-Wall -Wextra -Wpedantic -Wshadow -Wconversion -Werror".split(' '));
-        cxx.arg("-I").arg(emitters().join("cpp")).arg(self.source(program)).arg("-o").arg(&built);
+        cxx.arg("-I").arg(integrations().join("cpp")).arg(self.source(program)).arg("-o").arg(&built);
         if cfg!(windows) || compiler.contains("mingw") {
             cxx.args(["-static", "-lws2_32"]);
         }

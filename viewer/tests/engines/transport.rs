@@ -84,7 +84,9 @@ pub fn stalled_listener_holds_nothing_up(build: Build) {
         let mut probe = Probe::start(build, port, ROOMY, "");
         let (stream, _) = socket.accept().unwrap();
         // Far more than the system's buffers take.
-        (0..40).for_each(|_| probe.call("flood 1000"));
+        for _ in 0..40 {
+            probe.call("flood 1000");
+        }
         assert!(probe.dropped > 0);
         (probe, stream)
     };

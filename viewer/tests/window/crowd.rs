@@ -18,7 +18,9 @@ fn barrage() -> Window {
             machines.truncate(1);
             machines.push(Machine::new(&shot).observed(recorder.tap(format!("shot {:02}", frame / 100))));
         }
-        machines.iter_mut().for_each(|machine| machine.tick(ms(16), &mut ()));
+        for machine in &mut machines {
+            machine.tick(ms(16), &mut ());
+        }
     }
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("barrage.sstrace");

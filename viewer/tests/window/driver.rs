@@ -7,10 +7,10 @@ use eframe::egui::{Event, Key, Modifiers, PointerButton, vec2};
 use egui_kittest::kittest::{NodeT, Queryable};
 use egui_kittest::{Harness, Node};
 use statescope::Start;
-use statescope::ui::{App, fonts};
+use statescope::window::App;
 
 /// Only a hang takes this long, however busy the machine is.
-const PATIENCE: Duration = Duration::from_secs(60);
+const TIMEOUT: Duration = Duration::from_secs(60);
 
 pub struct Window(pub Harness<'static, App>);
 
@@ -26,10 +26,12 @@ fn words(node: &Node<'_>) -> Option<String> {
 impl Window {
     pub fn start(start: Start) -> Self {
         // Tall, so that nothing has to be scrolled to.
-        Self(Harness::builder().with_size(vec2(1600.0, 1600.0)).with_step_dt(1.0 / 60.0).build_eframe(|creation| {
-            fonts::install_built_in(&creation.egui_ctx);
-            App::new(creation, start)
-        }))
+        Self(
+            Harness::builder()
+                .with_size(vec2(1600.0, 1600.0))
+                .with_step_dt(1.0 / 60.0)
+                .build_eframe(|creation| App::new(creation, start)),
+        )
     }
 
     pub fn open(path: impl Into<PathBuf>) -> Self {
@@ -52,7 +54,7 @@ impl Window {
     #[track_caller]
     pub fn rest(&mut self) {
         self.wait_until("rest", |window| {
-            window.0.output().viewport_output.values().all(|output| output.repaint_delay > PATIENCE)
+            window.0.output().viewport_output.values().all(|output| output.repaint_delay > TIMEOUT)
         });
     }
 
@@ -77,7 +79,7 @@ impl Window {
         let began = Instant::now();
         self.0.step();
         while !done(self) {
-            assert!(began.elapsed() < PATIENCE, "waited in vain for {what:?}; the window shows {:#?}", self.texts());
+            assert!(began.elapsed() < TIMEOUT, "waited in vain for {what:?}; the window shows {:#?}", self.texts());
             std::thread::sleep(Duration::from_millis(5));
             self.0.step();
         }

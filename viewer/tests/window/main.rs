@@ -1,8 +1,8 @@
 //! Drives the real app through its widgets, with no display.
 
 mod boss;
+mod chart_file;
 mod crowd;
-mod designer;
 mod driver;
 mod large_chart;
 mod live;

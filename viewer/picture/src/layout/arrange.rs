@@ -1,0 +1,167 @@
+//! Tries several arrangements of each container, from the leaves up, so its parent can choose among shapes.
+
+use std::collections::HashMap;
+
+use itertools::{Itertools, iproduct};
+use kurbo::{Point, Size, Vec2};
+use statescope_core::{Chart, StateId};
+
+use super::content::{label, label_size};
+use super::elk::{FlatGraph, FlowDirection, Placement};
+use super::flows::{flows, is_disconnected};
+use super::links::{VisibleChart, VisibleState};
+use super::{Detail, Fold, LabelItem, LayoutError};
+use crate::Font;
+
+/// The most children and links of one container. The engine's time grows faster than their number.
+const MOST_ITEMS: usize = 3_000;
+/// With more states and links than this, a chart cannot fit a panel anyway, so fewer shapes are tried.
+const SMALL: usize = 250;
+const PADDING: f64 = 14.0;
+/// With no more links than this, routing them many times is quick.
+const FEW_LINKS: usize = 50;
+/// How many of the root's arrangements are then routed and compared.
+const MOST_COMPARED: usize = 16;
+
+/// One way to lay out a state.
+#[derive(Default)]
+pub(super) struct Arrangement {
+    pub size: Size,
+    /// From the state's corner to that of `inside`.
+    pub offset: Vec2,
+    /// Its children, then the points where links start or end in the open.
+    pub inside: Placement,
+    /// By child, which of its arrangements.
+    pub choices: Vec<usize>,
+    /// By link.
+    pub labels: Vec<Vec<LabelItem>>,
+    /// How long and bent the edges are, with those further in.
+    edge_cost: f64,
+}
+
+/// By state, its arrangements. The root has only its finalists.
+pub(super) fn arrange(
+    chart: &Chart,
+    visible: &VisibleChart,
+    panel_aspect: f64,
+) -> Result<Vec<Vec<Arrangement>>, LayoutError> {
+    let item_count = |part: &VisibleState| part.children.len() + part.links.len();
+    if let Some((index, part)) = visible.parts.iter().enumerate().find(|(_, part)| item_count(part) > MOST_ITEMS) {
+        let state = Font::NAME.shorten(&chart.place(StateId::at(index)), 600.0);
+        return Err(LayoutError::TooCrowded { state, count: item_count(part), limit: MOST_ITEMS });
+    }
+    let small = visible.parts.iter().map(item_count).sum::<usize>() <= SMALL;
+    let mut all: Vec<Vec<Arrangement>> = visible.parts.iter().map(|_| Vec::new()).collect();
+    for (index, part) in visible.parts.iter().enumerate().rev() {
+        all[index] = match part.fold {
+            Fold::Expanded => candidates(chart, StateId::at(index), visible, &all, small, panel_aspect)?,
+            Fold::Leaf | Fold::Collapsed => vec![Arrangement { size: part.content.size, ..Arrangement::default() }],
+        };
+    }
+    all[0].sort_by(|a, b| cost(a.size, a.edge_cost, panel_aspect).total_cmp(&cost(b.size, b.edge_cost, panel_aspect)));
+    all[0].dedup_by(|a, b| (a.size, a.edge_cost) == (b.size, b.edge_cost));
+    let links: usize = visible.parts.iter().map(|part| part.links.len()).sum();
+    all[0].truncate(if small && links <= FEW_LINKS { MOST_COMPARED } else { 1 });
+    Ok(all)
+}
+
+fn candidates(
+    chart: &Chart,
+    state: StateId,
+    visible: &VisibleChart,
+    all: &[Vec<Arrangement>],
+    small: bool,
+    panel_aspect: f64,
+) -> Result<Vec<Arrangement>, LayoutError> {
+    let part = &visible.parts[state.index()];
+    let (ends, points) = ends(chart, state, part);
+    let count = part.children.len() + points;
+    let thorough = small && ends.len() <= 30;
+    let flows = flows(count, &ends, thorough);
+    let aspects: &[f64] = if thorough { &[panel_aspect, 0.4, 0.8, 2.5, 5.0] } else { &[panel_aspect] };
+    let wraps: &[f64] = if thorough && visible.detail == Detail::Rules { &[190.0, 90.0] } else { &[110.0] };
+    // Parts with no edges between them are packed into rows, which have a shape of their own.
+    let packings: &[_] = if (thorough || small && visible.detail == Detail::Names) && is_disconnected(count, &ends) {
+        &[Some(1.6), Some(0.3), Some(0.8), Some(4.0), None]
+    } else {
+        &[Some(1.6)]
+    };
+    let ways = iproduct!(&flows, [FlowDirection::Right, FlowDirection::Down], packings);
+
+    let (mut tried, mut found) = (Vec::new(), Vec::new());
+    for (&wrap, &aspect) in iproduct!(wraps, aspects) {
+        let labels: Vec<_> = part.links.iter().map(|link| label(chart, &link.rules, wrap, visible.detail)).collect();
+        let edges: Vec<_> =
+            ends.iter().zip(&labels).map(|(&(from, to), label)| (from, to, label_size(label))).collect();
+        let choices: Vec<_> = part.children.iter().map(|child| best_for(&all[child.index()], aspect)).collect();
+        let children = || part.children.iter().zip(&choices).map(|(child, &choice)| &all[child.index()][choice]);
+        let nodes: Vec<_> = children().map(|child| child.size).chain(vec![Size::new(2.0, 2.0); points]).collect();
+        if tried.contains(&(nodes.clone(), edges.clone())) {
+            continue;
+        }
+        let inner = |end: StateId, node: usize| {
+            let (child, arrangement) = (*part.children.get(node)?, &all[part.children[node].index()][choices[node]]);
+            let index = visible.parts[child.index()].children.iter().position(|&inner| chart.contains(inner, end))?;
+            Some(arrangement.inside.nodes[index].center().to_vec2() - arrangement.inside.size.to_vec2() / 2.0)
+        };
+        let end_offsets = part.links.iter().zip(&ends).map(|(link, &(from, to))| {
+            inner(link.source, from).unwrap_or_default() + inner(link.target, to).unwrap_or_default()
+        });
+        let (across, down): (Vec<f64>, Vec<f64>) = end_offsets.map(Into::<(f64, f64)>::into).unzip();
+        for (reversed, direction, &packing) in ways.clone() {
+            let lanes = if direction == FlowDirection::Down { &across } else { &down };
+            let inside = FlatGraph { nodes: &nodes, edges: &edges, reversed, direction, lanes, packing }.place()?;
+            let own = edge_cost(inside.edges.iter().map(|(points, _)| &points[..]));
+            let edge_cost = own + children().map(|child| child.edge_cost).sum::<f64>();
+            let (size, offset) = frame(state, part, inside.size);
+            found.push(Arrangement {
+                size,
+                offset,
+                inside,
+                choices: choices.clone(),
+                labels: labels.clone(),
+                edge_cost,
+            });
+        }
+        tried.push((nodes, edges));
+    }
+    Ok(found)
+}
+
+/// Each link's nodes: the child that holds its end, or else a point of its own. Also the number of such points.
+fn ends(chart: &Chart, state: StateId, part: &VisibleState) -> (Vec<(usize, usize)>, usize) {
+    let nodes: HashMap<StateId, usize> = part.children.iter().copied().zip(0..).collect();
+    let mut points = 0;
+    let mut node = |end: StateId| {
+        chart.child_towards(state, end).map(|child| nodes[&child]).unwrap_or_else(|| {
+            points += 1;
+            nodes.len() + points - 1
+        })
+    };
+    let ends = part.links.iter().map(|link| (node(link.source), node(link.target))).collect();
+    (ends, points)
+}
+
+fn frame(state: StateId, part: &VisibleState, inside: Size) -> (Size, Vec2) {
+    let header = part.content.size;
+    let padding = if state == StateId::ROOT { 4.0 } else { PADDING + 3.0 * part.crossings.min(4) as f64 };
+    let width = header.width.max(inside.width + 2.0 * padding);
+    let offset = Vec2::new((width - inside.width) / 2.0, header.height + 6.0);
+    (Size::new(width, offset.y + inside.height + padding), offset)
+}
+
+/// The length of lines, with a toll for each piece.
+pub(super) fn edge_cost<'a>(lines: impl Iterator<Item = &'a [Point]>) -> f64 {
+    lines.flat_map(|points| points.windows(2)).map(|ends| ends[0].distance(ends[1]) + 30.0).sum()
+}
+
+/// Mostly the side of the smallest room of this shape that holds `size`. Of close ones, the tighter and simpler wins.
+pub(super) fn cost(size: Size, edge_cost: f64, aspect: f64) -> f64 {
+    let room = (size.width / aspect.sqrt()).max(size.height * aspect.sqrt());
+    room + 0.15 * size.area().sqrt() + 2.0 * edge_cost.sqrt()
+}
+
+fn best_for(arrangements: &[Arrangement], aspect: f64) -> usize {
+    let costs = arrangements.iter().map(|arrangement| cost(arrangement.size, arrangement.edge_cost, aspect));
+    costs.position_min_by(f64::total_cmp).unwrap_or(0)
+}

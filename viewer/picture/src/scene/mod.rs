@@ -1,0 +1,128 @@
+//! A layout and its marks as a list of shapes, which the window paints and an export writes.
+
+mod edges;
+mod states;
+mod tags;
+#[cfg(test)]
+mod tests;
+
+use std::borrow::Cow;
+
+use kurbo::{Point, Rect};
+use statescope_core::{Chart, RuleId};
+
+use super::layout::{LINE_HEIGHT, LabelItem};
+use super::{Colour, Font, Layout, LineStyle, Marks, Shape};
+
+/// Below this scale a rule's text is a smudge, and is left out.
+const SMALLEST_LABEL_SCALE: f64 = 0.6;
+/// Below this scale a box has only its name, as large as fits.
+pub const DETAIL_SCALE: f64 = 0.65;
+const SMALLEST_TAG_SCALE: f64 = 0.28;
+
+/// What part of a layout is seen, and how.
+#[derive(Clone, Copy, Debug)]
+pub struct Viewport {
+    /// Shapes outside it are left out.
+    pub rect: Rect,
+    /// Points on the screen for each of the layout's units.
+    pub scale: f64,
+    /// Whether containers show the control that collapses them.
+    pub controls: bool,
+}
+
+impl Viewport {
+    /// Whether edges have their labels.
+    pub fn shows_labels(&self) -> bool {
+        self.scale >= SMALLEST_LABEL_SCALE
+    }
+
+    /// Whether boxes have their signs, controls and notes.
+    pub fn shows_details(&self) -> bool {
+        self.scale >= DETAIL_SCALE
+    }
+}
+
+/// What became of a rule. Where several share an edge, the greatest shows.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+enum RuleMark {
+    Refused,
+    Lost,
+    Won,
+}
+
+impl RuleMark {
+    fn style(self) -> LineStyle {
+        match self {
+            Self::Won => LineStyle::solid(Colour::Good, 2.6),
+            Self::Lost => LineStyle::dashed(Colour::Warn, 1.6),
+            Self::Refused => LineStyle::dashed(Colour::Bad, 1.1),
+        }
+    }
+
+    fn suffix(self) -> &'static str {
+        match self {
+            Self::Won => "",
+            Self::Lost => ": lost",
+            Self::Refused => ": false",
+        }
+    }
+}
+
+struct Scene<'a, 'b> {
+    chart: &'b Chart,
+    layout: &'a Layout,
+    marks: &'b Marks,
+    viewport: Viewport,
+    shapes: Vec<Shape<'a>>,
+    /// Where badges and tags have been put.
+    taken: Vec<Rect>,
+}
+
+impl Layout {
+    /// What to paint, from back to front. `chart` must be the one that was laid out.
+    pub fn shapes(&self, chart: &Chart, marks: &Marks, viewport: Viewport) -> Vec<Shape<'_>> {
+        let mut scene = Scene { chart, layout: self, marks, viewport, shapes: Vec::new(), taken: Vec::new() };
+        scene.states();
+        scene.edges();
+        scene.tags();
+        scene.shapes
+    }
+}
+
+impl<'a> Scene<'a, '_> {
+    fn verdict(&self, rules: impl IntoIterator<Item = RuleId>) -> Option<RuleMark> {
+        let Marks { won, lost, refused, .. } = self.marks;
+        let of = |rule| {
+            let lists = [(won, RuleMark::Won), (lost, RuleMark::Lost), (refused, RuleMark::Refused)];
+            lists.into_iter().find(|(list, _)| list.contains(&rule)).map(|(_, verdict)| verdict)
+        };
+        rules.into_iter().filter_map(of).max()
+    }
+
+    /// Writes phrases downwards from `top`. Those with no verdict have the ink `unmarked`.
+    fn items(&mut self, items: &'a [LabelItem], top: Point, centred: bool, unmarked: Colour) {
+        let mut at = top + (0.0, LINE_HEIGHT / 2.0);
+        for item in items {
+            let verdict = self.verdict(item.rules.iter().copied());
+            let font = Font::LABEL.with_bold(verdict == Some(RuleMark::Won));
+            let colour = verdict.map_or(unmarked, |verdict| verdict.style().colour);
+            for (index, line) in item.lines.iter().enumerate() {
+                let mut text = Cow::from(line);
+                if let Some(verdict) = verdict {
+                    if index + 1 == item.lines.len() {
+                        text += verdict.suffix();
+                    }
+                    // The marked text is wider than the gap in its line.
+                    let width = font.width(&text);
+                    let middle = if centred { at } else { at + (width / 2.0, 0.0) };
+                    let rect = Rect::from_center_size(middle, (width + 6.0, LINE_HEIGHT));
+                    self.shapes.push(Shape::Box { rect, radius: 4.0, fill: Some(colour.background()), style: None });
+                    self.taken.push(rect);
+                }
+                self.shapes.push(Shape::Text { at, centred, text, font, colour });
+                at.y += LINE_HEIGHT;
+            }
+        }
+    }
+}

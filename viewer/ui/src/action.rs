@@ -1,0 +1,197 @@
+//! What the user can ask for. Views return these, and the app applies them in one place, in order.
+
+use std::ops::RangeInclusive;
+use std::path::PathBuf;
+
+use statescope_analysis::Link;
+use statescope_analysis::expect::Expectation;
+use statescope_core::file::Command;
+use statescope_core::{EventId, StateId, VarId};
+use statescope_trace::{Breakpoint, Frame, MachineId};
+
+use super::dialogs::Dialog;
+
+/// One thing that the user asked for.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum Action {
+    /// Open a trace or a chart.
+    Open(PathBuf),
+    /// Open a trace that is still being written, and keep reading it.
+    Follow(PathBuf),
+    /// Open the built-in sample with this position.
+    OpenSample(usize),
+    /// Attach to a game, with a token if it needs one.
+    Connect(String, Option<String>),
+    /// Wait for other engines at this address.
+    Listen(String, Option<String>),
+    /// Read the open trace again.
+    Reload,
+    /// Back to the start page.
+    Close,
+    /// Show a dialog.
+    ShowDialog(Dialog),
+    /// Write a file.
+    Save(SaveKind, PathBuf),
+    /// Something about the open source.
+    Session(SessionAction),
+}
+
+/// What a file can be written of.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum SaveKind {
+    /// The whole run, in the format that the file's extension names.
+    Run,
+    /// The selected range of every machine.
+    Clip,
+    /// The selected range of the selected machine.
+    MachineClip,
+    /// What the selected machine did in the selected range, as expectations.
+    RangeExpectations,
+    /// The expectations in force, typed ones included.
+    Expectations,
+    /// The chart with this frame's marks.
+    Picture,
+}
+
+/// One thing that the user asked of the open source.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum SessionAction {
+    /// Move the cursor.
+    Seek(Frame),
+    /// Move the cursor to a machine, and perhaps an event, in a frame.
+    GoTo(Frame, MachineId, Option<EventId>),
+    /// Move to the next stop, or the previous one.
+    Step(StepTarget, Direction),
+    /// Go to the last frame, and keep up with a live source.
+    End,
+    /// Start or stop playback.
+    Play,
+    /// Play at this many times the game's speed.
+    Speed(f32),
+    /// Look at the run with this position.
+    SelectRun(usize),
+    /// Look at a machine.
+    SelectMachine(MachineId),
+    /// Show the route of the frame's event with this position.
+    SelectEvent(usize),
+    /// Look at a state, or at none.
+    SelectState(Option<StateId>),
+    /// Look at the state that was selected before this one.
+    Back,
+    /// Begin to type a new value for a variable.
+    EditVariable(VarId),
+    /// Plot a variable.
+    Plot(VarId),
+    /// Mark frames, or none.
+    SelectRange(Option<RangeInclusive<Frame>>),
+    /// Bring a tab to the front.
+    ShowTab(Tab),
+    /// Fit the chart or the graph to its panel.
+    Fit,
+    /// Show all frames on the timeline.
+    FitTimeline,
+    /// Hide the panels around the tab, or show them again.
+    Maximise,
+    /// Explain why the machine is, or is not, in a state; or stop explaining.
+    Why(Option<StateId>),
+    /// Expect a state in this frame.
+    ExpectState(StateId),
+    /// Add an expectation.
+    AddExpectation(Box<Expectation>),
+    /// Remove the typed expectation with this position.
+    RemoveExpectation(usize),
+    /// Take expectations from this file.
+    LoadExpectations(PathBuf),
+    /// Compare with another trace, or stop.
+    Compare(Option<PathBuf>),
+    /// Add a breakpoint.
+    AddBreakpoint(Breakpoint),
+    /// Remove the breakpoint with this position.
+    RemoveBreakpoint(usize),
+    /// Pause a live game, or let it run on.
+    PauseGame(bool),
+    /// Run one frame of a live game.
+    StepGame,
+    /// Act on the selected machine of a live game, or on a chart's.
+    SendCommand(Command),
+    /// Force the selected machine of a live game into a state.
+    Force(StateId),
+    /// Start a chart's machine afresh.
+    Restart,
+    /// Put away the notices.
+    Dismiss,
+}
+
+/// What the cursor can step to.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum StepTarget {
+    Frame,
+    Event,
+    Transition,
+    Mismatch,
+    /// A result of the search.
+    SearchResult,
+}
+
+/// A direction in time.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Direction {
+    Backward,
+    Forward,
+}
+
+/// What the middle of the window shows.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Tab {
+    #[default]
+    Chart,
+    Graph,
+    Behaviour,
+    Log,
+    Plot,
+    Findings,
+    Stats,
+    Diff,
+    Search,
+}
+
+/// Where views put their actions.
+#[derive(Debug, Default)]
+pub struct Actions(pub Vec<Action>);
+
+impl Actions {
+    /// Adds an action.
+    pub fn push(&mut self, action: impl Into<Action>) {
+        self.0.push(action.into());
+    }
+
+    /// Adds an action if a widget was clicked.
+    pub fn on(&mut self, response: egui::Response, action: impl Into<Action>) {
+        if response.clicked() {
+            self.push(action);
+        }
+    }
+}
+
+impl From<SessionAction> for Action {
+    fn from(action: SessionAction) -> Self {
+        Self::Session(action)
+    }
+}
+
+impl From<&Link> for SessionAction {
+    fn from(link: &Link) -> Self {
+        link.machine.map_or(Self::Seek(link.frame), |machine| Self::GoTo(link.frame, machine, link.event))
+    }
+}
+
+impl From<Dialog> for Action {
+    fn from(dialog: Dialog) -> Self {
+        Self::ShowDialog(dialog)
+    }
+}

@@ -1,0 +1,35 @@
+//! The Statescope debugger as an [egui] widget.
+//!
+//! ```no_run
+//! # fn host(ui: &mut egui::Ui) {
+//! // Once:
+//! let mut viewer = statescope_ui::Viewer::default();
+//! viewer.open_file(ui.ctx(), "run.sstrace");
+//! // In every UI frame:
+//! viewer.ui(ui);
+//! # }
+//! ```
+//!
+//! A `session` holds one open source and its `model`. In each UI frame it builds a `View` of the cursor's position,
+//! which the `panels` around the edge and the `tabs` in the middle draw. They return [`Action`]s, which the [`Viewer`]
+//! applies in one place, in order.
+
+mod action;
+mod canvas;
+mod dialogs;
+mod fonts;
+mod keys;
+mod model;
+mod panels;
+mod samples;
+mod session;
+mod tabs;
+mod task;
+mod theme;
+mod view;
+mod viewer;
+mod widgets;
+
+pub use action::{Action, Direction, SaveKind, SessionAction, StepTarget, Tab};
+pub use dialogs::Dialog;
+pub use viewer::{Settings, Viewer};

@@ -1,0 +1,53 @@
+use egui::Context;
+use statescope_analysis::Pursuit;
+use statescope_trace::{Breakpoint, BreakpointWatcher, Hit, Visitor};
+
+use super::Run;
+use crate::task::CachedQuery;
+
+/// The user's breakpoints, and where the selected run meets them.
+#[derive(Default)]
+pub struct Breakpoints {
+    pub list: Vec<Breakpoint>,
+    hits: CachedQuery<Vec<Breakpoint>, Hits, Pursuit<BreakpointWatcher>>,
+}
+
+/// In order of their frames.
+struct Hits {
+    all: Vec<Hit>,
+    by_breakpoint: Vec<Vec<Hit>>,
+}
+
+impl Breakpoints {
+    pub fn update(&mut self, ctx: &Context, run: &Run) {
+        if self.list.is_empty() {
+            self.hits = CachedQuery::default();
+            return;
+        }
+        self.hits.get_incremental(ctx, run, self.list.clone(), |trace, list, pursuit| {
+            let mut by_breakpoint = vec![Vec::new(); list.len()];
+            let (watch, world) = pursuit.catch_up(trace, || BreakpointWatcher::new(list));
+            let mut watch = watch.clone();
+            watch.end_frame(world);
+            let all = watch.take_hits();
+            for hit in &all {
+                by_breakpoint[hit.breakpoint].push(*hit);
+            }
+            Hits { all, by_breakpoint }
+        });
+    }
+
+    /// Whether the run has been searched for them.
+    pub fn are_hits_known(&self) -> bool {
+        self.list.is_empty() || self.hits.answer().is_some()
+    }
+
+    pub fn hits(&self) -> &[Hit] {
+        self.hits.answer().map_or(&[], |hits| &hits.all)
+    }
+
+    /// The hits of the breakpoint with this position.
+    pub fn hits_of(&self, index: usize) -> &[Hit] {
+        self.hits.answer().and_then(|hits| hits.by_breakpoint.get(index)).map_or(&[], Vec::as_slice)
+    }
+}

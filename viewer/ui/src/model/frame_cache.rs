@@ -1,0 +1,38 @@
+use egui::Context;
+use statescope_analysis::{Moment, Reader};
+use statescope_core::Nanos;
+use statescope_trace::{Frame, MachineId};
+
+use super::Run;
+use crate::task::CachedQuery;
+
+/// A machine in a frame, read again only when one of them changes.
+#[derive(Default)]
+pub struct FrameCache {
+    reader: Reader,
+    ahead: CachedQuery<MachineId, Reader>,
+    /// The run, its revision, the machine and the frame.
+    key: Option<(u64, u64, MachineId, Frame)>,
+    read: Option<(Moment, Nanos)>,
+}
+
+impl FrameCache {
+    /// Has a machine's frames made ready in the background, for a run that does not grow.
+    pub fn read_ahead(&mut self, ctx: &Context, run: &Run, machine: MachineId) {
+        self.ahead.get(ctx, run, machine, Reader::ahead);
+    }
+
+    /// With the game's time in that frame.
+    pub fn get(&mut self, run: &Run, machine: MachineId, frame: Frame) -> &(Moment, Nanos) {
+        let key = (run.key, run.revision, machine, frame);
+        match self.key.replace(key) {
+            Some(old) if old == key => {}
+            Some((old_run, ..)) if old_run == run.key => self.read = None,
+            _ => (self.reader, self.ahead, self.read) = Default::default(),
+        }
+        self.read.get_or_insert_with(|| {
+            let ready = self.ahead.answer().and_then(|ahead| ahead.peek(&run.trace, machine, frame));
+            ready.unwrap_or_else(|| self.reader.read(&run.trace, machine, frame))
+        })
+    }
+}

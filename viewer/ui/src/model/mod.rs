@@ -1,0 +1,19 @@
+//! What the window looks at and where, apart from how it is drawn.
+
+mod breakpoints;
+mod chart_runner;
+mod cursor;
+mod expected;
+mod file_watcher;
+mod frame_cache;
+mod run;
+mod source;
+
+pub use breakpoints::Breakpoints;
+pub use chart_runner::ChartRunner;
+pub use cursor::{Cursor, Location, within};
+pub use expected::ExpectationSet;
+pub use file_watcher::FileWatcher;
+pub use frame_cache::FrameCache;
+pub use run::Run;
+pub use source::{Connection, LoadedFile, Source, SourceState, file_name};

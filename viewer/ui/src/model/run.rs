@@ -1,0 +1,131 @@
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::time::Instant;
+
+use statescope_analysis::overview::{Lane, Overview};
+use statescope_analysis::{Progress, Trace};
+use statescope_core::Chart;
+use statescope_trace::format::{Block, Decoder};
+use statescope_trace::{Frame, MachineId};
+
+/// One run of a game, with the overview that the window keeps of it.
+pub struct Run {
+    /// Tells it from every other run of this process.
+    pub key: u64,
+    /// Counts its changes.
+    pub revision: u64,
+    /// When its last block came.
+    pub last_block_at: Instant,
+    pub trace: Trace,
+    pub overview: Overview,
+    /// Whether more may come, so that its last frame may be incomplete.
+    pub growing: bool,
+    /// Whether its source waits between two frames, so that its last one is whole though it is not closed.
+    pub between_frames: bool,
+    replay: Decoder,
+}
+
+impl Run {
+    /// The overview is measured this seldom, as that visits every machine.
+    const TRIM_EVERY: u64 = 256;
+
+    /// Reads a whole trace once.
+    pub fn read(trace: Trace, progress: &Progress) -> Self {
+        let overview = Overview::of(&trace.watched(progress));
+        Self::new(trace, overview)
+    }
+
+    pub fn new(trace: Trace, overview: Overview) -> Self {
+        static KEYS: AtomicU64 = AtomicU64::new(0);
+        Self {
+            key: KEYS.fetch_add(1, Ordering::Relaxed),
+            revision: 0,
+            last_block_at: Instant::now(),
+            trace,
+            overview,
+            growing: false,
+            between_frames: false,
+            replay: Decoder::default(),
+        }
+    }
+
+    /// Adds a block to a run that began empty.
+    pub fn push(&mut self, block: Block) {
+        let known = self.trace.blocks().len();
+        self.trace.push(block);
+        for block in &self.trace.blocks()[known..] {
+            self.trace.feed(&mut self.replay, block, &mut self.overview);
+        }
+        self.overview.close_frame();
+        self.last_block_at = Instant::now();
+        self.revision += 1;
+    }
+
+    /// The trace as it is now, for work on another thread.
+    pub fn trace_now(&self) -> Trace {
+        let mut trace = self.trace.clone();
+        if self.between_frames {
+            trace.close();
+        }
+        trace
+    }
+
+    /// About how much memory it takes.
+    pub fn bytes(&self) -> usize {
+        self.trace.bytes() + self.overview.bytes()
+    }
+
+    /// Whether it is time to see if the runs still fit in memory.
+    pub fn is_due_for_trim(&self) -> bool {
+        self.revision.is_multiple_of(Self::TRIM_EVERY)
+    }
+
+    /// Drops its oldest quarter.
+    pub fn trim(&mut self) {
+        if self.trace.keep_within(self.trace.bytes() / 4 * 3) {
+            self.overview.forget_before(self.first());
+            self.revision += 1;
+        }
+    }
+
+    pub fn first(&self) -> Frame {
+        *self.trace.frames().start()
+    }
+
+    /// The last frame that is whole.
+    pub fn last(&self) -> Frame {
+        self.trace.frames().end().plus(-i64::from(self.growing)).max(self.first())
+    }
+
+    pub fn lane(&self, machine: Option<MachineId>) -> Option<&Lane> {
+        self.overview.lane(machine?)
+    }
+
+    pub fn chart(&self, lane: &Lane) -> Option<&Arc<Chart>> {
+        self.trace.charts().get(lane.chart)
+    }
+
+    /// Whether a machine is known not to exist yet. One that first shows after a gap may have been created in it.
+    pub fn is_not_yet_created(&self, lane: &Lane, frame: Frame) -> bool {
+        frame < lane.born
+            && !self.overview.gaps.iter().any(|gap| gap.contains(&frame) && gap.end().plus(1) >= lane.born)
+    }
+
+    /// Where a machine is at the end of a frame, in a few words.
+    pub fn describe_state(&self, lane: &Lane, frame: Frame) -> String {
+        let states = lane.change_at(frame).map(|index| self.overview.states(lane.changes[index]));
+        match (states, self.chart(lane)) {
+            _ if self.is_not_yet_created(lane, frame) => "not yet created".to_owned(),
+            _ if lane.gone.is_some_and(|gone| gone < frame) => "destroyed".to_owned(),
+            (Some(Some([])), _) => "not running".to_owned(),
+            (Some(Some(states)), Some(chart)) => {
+                // Only the first few fit a row, and a machine may have thousands.
+                let is_leaf = |&&state: &&_| !states.iter().any(|&other| chart.parent(other) == Some(state));
+                let leaves: Vec<&str> =
+                    states.iter().filter(is_leaf).take(8).map(|&leaf| chart.state_name(leaf)).collect();
+                leaves.join(", ")
+            }
+            _ => "unknown".to_owned(),
+        }
+    }
+}

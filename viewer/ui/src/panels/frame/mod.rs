@@ -1,0 +1,96 @@
+//! The right-hand panel: all about the selected machine in the selected frame.
+
+mod arbitration;
+mod breakpoints;
+mod control;
+pub mod events;
+mod expectations;
+mod memory;
+pub mod why;
+
+use egui::{ScrollArea, Ui};
+use statescope_analysis::{Moment, import};
+use statescope_trace::Engine;
+
+use super::state;
+use crate::action::{Actions, SessionAction};
+use crate::task::CachedQuery;
+use crate::theme::Tone;
+use crate::view::View;
+use crate::widgets::{banner, link, muted, plain, section, toned};
+
+/// What the panel keeps between UI frames, which is mostly text being typed.
+#[derive(Default)]
+pub struct FramePanel {
+    pub control: control::ControlPanel,
+    expectations: expectations::ExpectationsPanel,
+    breakpoints: breakpoints::BreakpointsPanel,
+    why: why::WhyPanel,
+    missing: CachedQuery<(), Option<String>>,
+}
+
+impl FramePanel {
+    pub fn show(&mut self, ui: &mut Ui, view: &View<'_>, out: &mut Actions) {
+        ScrollArea::vertical().auto_shrink(false).show(ui, |ui| {
+            ui.set_max_width(ui.available_width() - 10.0);
+            self.control.show(ui, view, out);
+            self.why.show(ui, view, out);
+            state::show(ui, view.marked(), view.cursor, out);
+            match view.moment {
+                Moment::Known(report) => {
+                    if report.machine.engine == Engine::Inferred {
+                        ui.add_space(8.0);
+                        banner(ui, Tone::Muted, |ui| {
+                            _ = muted(ui, "Routes and rules are inferred: this engine tells only events and states.")
+                        });
+                    }
+                    for remark in &report.remarks {
+                        ui.add_space(4.0);
+                        banner(ui, Tone::Warn, |ui| _ = toned(ui, remark, Tone::Warn));
+                    }
+                    events::show(ui, view, report, out);
+                    arbitration::show(ui, report);
+                    self.expectations.show(ui, view, out);
+                    memory::show(ui, report);
+                }
+                Moment::AfterGap | Moment::Absent => absent(ui, view, out),
+            }
+            self.breakpoints.show(ui, view, out);
+            if view.report().is_some_and(|report| !report.machine.engine.is_native()) {
+                self.show_missing(ui, view);
+            }
+            ui.add_space(10.0);
+        });
+    }
+
+    /// What a thin trace from another engine would show if it said more.
+    fn show_missing(&mut self, ui: &mut Ui, view: &View<'_>) {
+        if let Some(Some(missing)) = self.missing.get(ui.ctx(), view.run, (), |trace, ()| import::missing(trace)) {
+            section(ui, "To see more");
+            muted(ui, missing);
+        }
+    }
+}
+
+fn absent(ui: &mut Ui, view: &View<'_>, out: &mut Actions) {
+    let (lane, frame) = (view.lane, view.cursor.frame);
+    section(ui, "This frame");
+    let (why, go) = match lane.gone.filter(|&gone| gone < frame) {
+        _ if view.run.is_not_yet_created(lane, frame) => {
+            (format!("{} has not been created yet.", lane.name), Some(lane.born))
+        }
+        Some(gone) => (format!("{} was destroyed.", lane.name), Some(gone)),
+        None => {
+            let later = &lane.changes[lane.change_at(frame).map_or(0, |index| index + 1)..];
+            let known = later.iter().find(|change| view.run.overview.states(**change).is_some());
+            (
+                format!("The trace has a gap, so the state of {} is unknown here.", lane.name),
+                known.map(|change| change.frame),
+            )
+        }
+    };
+    plain(ui, &why);
+    if let Some(frame) = go {
+        out.on(link(ui, &format!("Go to frame {frame}")), SessionAction::Seek(frame));
+    }
+}

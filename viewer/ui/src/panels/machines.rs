@@ -1,0 +1,63 @@
+use egui::{Align, Ui};
+
+use super::machine_rows::{FEW, MachineRows, SelectionScroller};
+use crate::action::{Actions, SessionAction};
+use crate::theme::Palette;
+use crate::view::View;
+use crate::widgets::{ROW_HEIGHT, body, bold, field, muted, paint_in, row, rows, section, with_full_text};
+use statescope_analysis::words::grouped;
+
+/// The machines, each with its current leaf.
+#[derive(Default)]
+pub struct MachinesPanel {
+    filter: String,
+    scroller: SelectionScroller,
+}
+
+impl MachinesPanel {
+    pub fn filter(&self) -> &str {
+        &self.filter
+    }
+
+    /// The height that shows them all, up to a few.
+    pub fn wanted_height(view: &View<'_>) -> f32 {
+        38.0 + ROW_HEIGHT * view.run.overview.lanes().len().min(FEW) as f32
+    }
+
+    pub fn show(&mut self, ui: &mut Ui, view: &View<'_>, machine_rows: &MachineRows, out: &mut Actions) {
+        let (lanes, palette) = (view.run.overview.lanes(), Palette::of(ui));
+        if lanes.len() > FEW || !self.filter.is_empty() {
+            let [shown, all] = [machine_rows.lanes.len(), lanes.len()].map(|count| grouped(count as u64));
+            section(
+                ui,
+                &if shown == all { format!("Machines ({all})") } else { format!("Machines ({shown} of {all})") },
+            );
+            field(ui, &mut self.filter, "Filter by name or state", f32::INFINITY)
+                .on_hover_text("Without a filter, machines that do not exist near the timeline's frames are left out.");
+        } else {
+            section(ui, "Machines");
+        }
+        if machine_rows.lanes.is_empty() {
+            muted(ui, "No machine matches.");
+        }
+        rows(ui, "machines", machine_rows.lanes.len(), self.scroller.reveal(view, machine_rows), |ui, index| {
+            let lane = &lanes[machine_rows.lanes[index]];
+            let (selected, place) = (lane.id == view.lane.id, view.run.describe_state(lane, view.cursor.frame));
+            self.scroller.in_sight |= selected;
+            let (response, mut room) = row(ui, &format!("machine {}", lane.name), selected);
+            let colour = if lane.is_alive(view.cursor.frame) { palette.text } else { palette.muted };
+            let shortened = paint_in(
+                ui.painter(),
+                &mut room,
+                Align::Min,
+                &lane.name,
+                if selected { bold() } else { body() },
+                colour,
+            ) | paint_in(ui.painter(), &mut room, Align::Max, &place, body(), palette.muted);
+            out.on(
+                with_full_text(response, shortened, &format!("{}: {place}", lane.name)),
+                SessionAction::SelectMachine(lane.id),
+            );
+        });
+    }
+}

@@ -1,0 +1,30 @@
+//! The parts around the edge of the window.
+
+pub mod frame;
+mod machine_rows;
+mod machines;
+pub mod menus;
+pub mod notices;
+pub mod start;
+mod state;
+mod timeline;
+pub mod top_bar;
+mod transport;
+mod tree;
+pub mod unrunnable;
+pub mod variables;
+
+pub use self::machines::MachinesPanel;
+pub use self::tree::TreePanel;
+
+/// What each part keeps between UI frames.
+#[derive(Default)]
+pub struct Panels {
+    pub machine_rows: machine_rows::MachineRows,
+    pub machines: MachinesPanel,
+    pub tree: TreePanel,
+    pub timeline: timeline::Timeline,
+    pub frame: frame::FramePanel,
+    /// The warnings that the user has put away.
+    pub dismissed: Vec<String>,
+}

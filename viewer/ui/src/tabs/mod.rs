@@ -1,0 +1,146 @@
+//! The tabs in the middle of the window.
+
+mod behaviour;
+mod chart;
+mod diff;
+mod findings;
+mod graph;
+mod log;
+mod plot;
+mod search;
+mod stats;
+
+use std::ops::RangeInclusive;
+
+use egui::{Align, Frame, Margin, Rect, Sense, Ui, WidgetInfo, WidgetType, vec2};
+use itertools::Itertools;
+use statescope_analysis::expect::{Compared, Match, Mismatch};
+use statescope_trace::MachineId;
+
+pub use self::search::SearchTab;
+use crate::action::{Actions, SessionAction, Tab};
+use crate::task::CachedQuery;
+use crate::theme::Palette;
+use crate::view::View;
+use crate::widgets::{body, bold, paint_in, width_of};
+
+/// What each tab keeps between UI frames.
+#[derive(Default)]
+pub struct Tabs {
+    pub chart: chart::ChartView,
+    pub search: SearchTab,
+    pub diff: diff::DiffTab,
+    graph: graph::GraphTab,
+    taken: CachedQuery<MachineId, Vec<graph::TransitionCount>>,
+    log: log::LogTab,
+    plot: plot::PlotTab,
+    findings: findings::FindingsTab,
+    stats: stats::StatsTab,
+}
+
+impl Tabs {
+    pub fn fit(&mut self) {
+        self.chart.fit();
+        self.graph.fit();
+        self.diff.fit();
+        self.stats.chart.fit();
+    }
+
+    /// `frames` are those that the timeline shows.
+    pub fn show(&mut self, ui: &mut Ui, tab: Tab, view: &View<'_>, frames: RangeInclusive<f64>, out: &mut Actions) {
+        self.bar(ui, tab, view, out);
+        let margin = if matches!(tab, Tab::Chart | Tab::Graph) { Margin::ZERO } else { Margin::symmetric(12, 4) };
+        Frame::new().inner_margin(margin).show(ui, |ui| match tab {
+            Tab::Chart => self.chart.show(ui, view.marked(), out),
+            Tab::Graph => {
+                let taken = self.taken.get(ui.ctx(), view.run, view.lane.id, graph::taken);
+                self.graph.show(ui, view.marked(), taken.map_or(&[], Vec::as_slice), out);
+            }
+            Tab::Behaviour => behaviour::show(ui, view),
+            Tab::Log => self.log.show(ui, view, out),
+            Tab::Plot => self.plot.show(ui, view, frames, out),
+            Tab::Findings => self.findings.show(ui, view, out),
+            Tab::Stats => self.stats.show(ui, view, out),
+            Tab::Diff => self.diff.show(ui, view, out),
+            Tab::Search => self.search.show(ui, view, out),
+        });
+    }
+
+    fn bar(&mut self, ui: &mut Ui, shown: Tab, view: &View<'_>, out: &mut Actions) {
+        let palette = Palette::of(ui);
+        let findings = self
+            .findings
+            .count(ui.ctx(), view)
+            .filter(|&count| count > 0)
+            .map_or("Findings".to_owned(), |count| format!("Findings ({count})"));
+        let tabs = [
+            (Tab::Chart, "Chart", true),
+            (Tab::Graph, "Graph", true),
+            (Tab::Behaviour, "Behaviour", !view.chart.nodes().is_empty()),
+            (Tab::Log, "Log", true),
+            (Tab::Plot, "Plot", true),
+            (Tab::Findings, &findings, true),
+            (Tab::Stats, "Stats", true),
+            (Tab::Diff, "Diff", self.diff.is_open()),
+            (Tab::Search, "Search", self.search.is_open()),
+        ];
+        ui.add_space(4.0);
+        ui.horizontal_wrapped(|ui| {
+            ui.spacing_mut().item_spacing.x = 0.0;
+            ui.add_space(8.0);
+            for (tab, name, _) in tabs.into_iter().filter(|(tab, _, offered)| *offered || *tab == shown) {
+                let width = width_of(ui.painter(), name, bold());
+                let (rect, response) = ui.allocate_exact_size(vec2(width + 18.0, 28.0), Sense::click());
+                response.widget_info(|| {
+                    WidgetInfo::selected(WidgetType::Button, true, tab == shown, format!("{tab:?} tab"))
+                });
+                let colour = if tab == shown || response.hovered() || response.has_focus() {
+                    palette.text
+                } else {
+                    palette.muted
+                };
+                paint_in(
+                    ui.painter(),
+                    &mut rect.clone(),
+                    Align::Center,
+                    name,
+                    if tab == shown { bold() } else { body() },
+                    colour,
+                );
+                if tab == shown {
+                    ui.painter().hline(rect.x_range().shrink(7.0), rect.max.y - 1.0, (2.0, palette.accent));
+                }
+                out.on(response, SessionAction::ShowTab(tab));
+            }
+            show_path(ui, view, ui.available_rect_before_wrap().shrink2(vec2(14.0, 0.0)));
+        });
+    }
+}
+
+/// The active path, and before it what was expected. The panels have both too, so they give way where there is no room.
+fn show_path(ui: &Ui, view: &View<'_>, mut room: Rect) {
+    let palette = Palette::of(ui);
+    let path = view.report().map(|report| report.paths().join(", ").replace('/', " / ")).unwrap_or_default();
+    if room.width() > 110.0 {
+        paint_in(ui.painter(), &mut room, Align::Max, &path, bold(), palette.accent);
+    }
+    if let Some(words) =
+        view.mismatches.first().and_then(|mismatch| expected(mismatch)).filter(|_| room.width() > 110.0)
+    {
+        let rect = room.with_min_x(room.min.x.max(room.max.x - width_of(ui.painter(), &words, bold())));
+        let response = ui.interact(rect, ui.id().with("expected"), Sense::hover());
+        response.widget_info(|| WidgetInfo::labeled(WidgetType::Label, true, &words));
+        paint_in(ui.painter(), &mut room, Align::Max, &words, bold(), palette.bad);
+    }
+}
+
+/// What a mismatch lacks, in a few words.
+fn expected(mismatch: &Mismatch) -> Option<String> {
+    let missing = mismatch.levels.iter().filter(|(_, how)| *how == Match::Missing);
+    let mut names = missing.map(|&(state, _)| mismatch.chart.state_name(state)).peekable();
+    names.peek()?;
+    Some(match mismatch.compared {
+        Compared::Path => format!("expected {}, but in", names.join(" / ")),
+        _ => format!("the route lacks {}, now in", names.join(", ")),
+    })
+}

@@ -1,0 +1,175 @@
+//! Long work off the UI thread, with progress and cancel.
+
+use std::time::{Duration, Instant};
+
+use crossbeam_channel::{Receiver, TryRecvError};
+use egui::{Align2, Area, Context, Frame, Order, ProgressBar, Ui};
+use statescope_analysis::{Progress, Trace};
+
+use super::model::Run;
+use super::widgets::muted;
+
+/// Work that ends this soon shows no progress, which would only flicker.
+const PROGRESS_DELAY: Duration = Duration::from_millis(200);
+
+const MIN_COOLDOWN: Duration = Duration::from_millis(300);
+
+/// Work on a thread of its own. Dropping it cancels it.
+pub struct Task<T> {
+    result: Receiver<T>,
+    progress: Progress,
+    began: Instant,
+}
+
+impl<T: Send + 'static> Task<T> {
+    pub fn spawn(ctx: &Context, work: impl FnOnce(&Progress) -> T + Send + 'static) -> Self {
+        let ((sender, result), progress) = (crossbeam_channel::bounded(1), Progress::default());
+        let (ctx, watched) = (ctx.clone(), progress.clone());
+        // If there is no thread to be had the sender is dropped, which `poll` reports.
+        _ = std::thread::Builder::new().name("statescope-task".into()).spawn(move || {
+            _ = sender.send(work(&watched));
+            ctx.request_repaint();
+        });
+        Self { result, progress, began: Instant::now() }
+    }
+
+    /// The result, once there is one.
+    pub fn poll(&self) -> Option<Result<T, String>> {
+        match self.result.try_recv() {
+            Ok(result) => Some(Ok(result)),
+            Err(TryRecvError::Empty) => None,
+            Err(TryRecvError::Disconnected) => Some(Err("the work stopped unexpectedly".to_owned())),
+        }
+    }
+
+    /// Shows a bar once the work has taken long enough to wonder about. Returns whether the user cancelled.
+    pub fn show(&self, ui: &mut Ui, doing: &str) -> bool {
+        ui.ctx().request_repaint_after(Duration::from_millis(100));
+        if self.began.elapsed() < PROGRESS_DELAY {
+            return false;
+        }
+        let row = ui.horizontal_wrapped(|ui| {
+            muted(ui, doing);
+            ui.add(ProgressBar::new(self.progress.fraction()).desired_width(140.0).desired_height(8.0));
+            ui.button("Cancel").clicked()
+        });
+        row.inner
+    }
+
+    /// Like [`show`](Self::show), in a box that floats over the window.
+    pub fn float(&self, ui: &mut Ui, doing: &str) -> bool {
+        if self.began.elapsed() < PROGRESS_DELAY {
+            return self.show(ui, doing);
+        }
+        let area = Area::new(ui.id().with(doing))
+            .pivot(Align2::CENTER_TOP)
+            .fixed_pos(ui.max_rect().center_top() + egui::vec2(0.0, 120.0))
+            .order(Order::Foreground);
+        area.show(ui.ctx(), |ui| Frame::popup(ui.style()).inner_margin(12).show(ui, |ui| self.show(ui, doing)).inner)
+            .inner
+    }
+}
+
+impl<T> Drop for Task<T> {
+    fn drop(&mut self) {
+        self.progress.cancel();
+    }
+}
+
+/// An answer to one question about a run, worked out in the background and kept until the question changes.
+///
+/// `M` is what the work remembers from one time to the next, while a run grows.
+pub struct CachedQuery<K, T, M = ()> {
+    /// The run's key and the question, and the run's revision when the work began.
+    started_for: Option<((u64, K), u64)>,
+    task: Option<Task<(T, M)>>,
+    answer: Option<T>,
+    progress_state: Option<M>,
+    /// Why there is no answer and no task.
+    stopped: Option<String>,
+    /// A growing run is asked again no sooner than this.
+    cooldown_until: Instant,
+}
+
+impl<K, T, M> Default for CachedQuery<K, T, M> {
+    fn default() -> Self {
+        Self {
+            started_for: None,
+            task: None,
+            answer: None,
+            progress_state: None,
+            stopped: None,
+            cooldown_until: Instant::now(),
+        }
+    }
+}
+
+impl<K: PartialEq + Clone + Send + 'static, T: Send + 'static, M: Default + Send + 'static> CachedQuery<K, T, M> {
+    /// The answer to `query`, starting the work if need be. While a live run grows, it may lag a little.
+    pub fn get(
+        &mut self,
+        ctx: &Context,
+        run: &Run,
+        query: K,
+        work: impl FnOnce(&Trace, K) -> T + Send + 'static,
+    ) -> Option<&T> {
+        self.get_incremental(ctx, run, query, |trace, query, _| work(trace, query))
+    }
+
+    /// Like [`get`](Self::ask), for work that can go on from where it was.
+    pub fn get_incremental(
+        &mut self,
+        ctx: &Context,
+        run: &Run,
+        query: K,
+        work: impl FnOnce(&Trace, K, &mut M) -> T + Send + 'static,
+    ) -> Option<&T> {
+        if let Some((result, took)) = self.task.as_ref().and_then(|task| Some((task.poll()?, task.began.elapsed()))) {
+            (self.task, self.cooldown_until) = (None, Instant::now() + (took * 4).max(MIN_COOLDOWN));
+            match result {
+                Ok((answer, progress_state)) => {
+                    (self.answer, self.progress_state) =
+                        (Some(answer), Some(progress_state).filter(|_| !run.trace.is_closed()))
+                }
+                Err(why) => self.stopped = Some(why),
+            }
+        }
+        let query = (run.key, query);
+        let revision =
+            self.started_for.as_ref().filter(|(started_for, _)| *started_for == query).map(|(_, revision)| *revision);
+        let is_stale = revision != Some(run.revision) && self.task.is_none() && self.stopped.is_none();
+        // A game that has stopped is what the user is looking at, so its answer does not wait.
+        let cooldown =
+            self.cooldown_until.min(run.last_block_at + MIN_COOLDOWN).saturating_duration_since(Instant::now());
+        if revision.is_none() || is_stale && cooldown.is_zero() {
+            (self.answer, self.stopped) = (self.answer.take().filter(|_| revision.is_some()), None);
+            let (trace, key) = (run.trace_now(), query.1.clone());
+            let mut progress_state = self.progress_state.take().filter(|_| revision.is_some()).unwrap_or_default();
+            self.task = Some(Task::spawn(ctx, move |progress| {
+                (work(&trace.watched(progress), key, &mut progress_state), progress_state)
+            }));
+            self.started_for = Some((query, run.revision));
+        } else if is_stale {
+            ctx.request_repaint_after(cooldown);
+        }
+        self.answer.as_ref()
+    }
+
+    /// The answer to the last question.
+    pub fn answer(&self) -> Option<&T> {
+        self.answer.as_ref()
+    }
+
+    /// The answer to the last question; or else shows how the work stands.
+    pub fn answer_or_progress(&mut self, ui: &mut Ui, doing: &str) -> Option<&T> {
+        if self.answer.is_none() && self.task.as_ref().is_some_and(|task| task.show(ui, doing)) {
+            (self.task, self.stopped) = (None, Some("Cancelled.".to_owned()));
+        }
+        if let Some(why) = &self.stopped
+            && ui.horizontal(|ui| muted(ui, why) | ui.button("Try again")).inner.clicked()
+        {
+            self.started_for = None;
+        }
+        self.answer.as_ref()
+    }
+}

@@ -1,0 +1,256 @@
+use std::path::PathBuf;
+
+use egui::{Context, Ui, UiBuilder};
+use serde::{Deserialize, Serialize};
+use statescope_analysis::expect::Expectations;
+use statescope_analysis::import::{self, Listen};
+use statescope_analysis::{Feed, Trace};
+
+use super::action::{Action, Actions, SessionAction};
+use super::dialogs::{DialogState, show_error};
+use super::model::{ChartRunner, FileWatcher, LoadedFile, Source, file_name};
+use super::panels::menus::Menus;
+use super::panels::{start, top_bar};
+use super::samples::SAMPLES;
+use super::session::Session;
+use super::task::Task;
+use super::theme::{self, Palette};
+use super::{fonts, keys};
+
+const RECENT: usize = 8;
+
+/// The whole debugger: menus, panels, tabs and dialogs.
+///
+/// The default one is for embedding. It leaves the host's style and fonts as they are, and takes keys and dropped
+/// files only while the pointer is over it.
+#[derive(Default)]
+pub struct Viewer {
+    settings: Settings,
+    /// Whether it has the window to itself.
+    standalone: bool,
+    session: Option<Session>,
+    /// What was open stays on show until this has been read.
+    loading: Option<(LoadOrigin, Task<Result<LoadedFile, String>>)>,
+    dialog: Option<DialogState>,
+    error: Option<String>,
+}
+
+/// What a host may store between runs. The panels' sizes are in egui's own memory.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Settings {
+    recent: Vec<PathBuf>,
+    address: Option<String>,
+}
+
+enum LoadOrigin {
+    File(PathBuf),
+    Sample(usize),
+}
+
+impl Viewer {
+    /// A viewer that has a window to itself. It styles the whole window, takes all keys and dropped files, and has
+    /// menu items for the theme, the zoom and quitting.
+    pub fn standalone() -> Self {
+        Self { standalone: true, ..Self::default() }
+    }
+
+    /// The same viewer with the [`settings`](Self::settings) of an earlier run.
+    #[must_use]
+    pub fn with_settings(self, settings: Settings) -> Self {
+        Self { settings, ..self }
+    }
+
+    /// The recent files and the last address, for the host to store.
+    pub fn settings(&self) -> &Settings {
+        &self.settings
+    }
+
+    /// The name of what is open, for a window's title.
+    pub fn source_name(&self) -> Option<&str> {
+        self.session.as_ref().map(|session| session.name.as_str())
+    }
+
+    /// Opens a trace or a chart in the background. The viewer shows any error.
+    pub fn open_file(&mut self, ctx: &Context, path: impl Into<PathBuf>) {
+        self.apply(ctx, Action::Open(path.into()));
+    }
+
+    /// Attaches to the game that serves at `HOST:PORT`, and keeps trying until it answers.
+    pub fn connect(&mut self, ctx: &Context, address: impl Into<String>, token: Option<String>) {
+        self.apply(ctx, Action::Connect(address.into(), token));
+    }
+
+    /// Shows the runs that an importer sends, under this name.
+    pub fn open_feed(&mut self, ctx: &Context, name: impl Into<String>, feed: Feed) {
+        self.begin_feed(ctx, name.into(), feed);
+    }
+
+    /// Fills the rest of `ui` with the debugger. Call it in every UI frame.
+    pub fn ui(&mut self, ui: &mut Ui) {
+        let (ctx, rect) = (ui.ctx().clone(), ui.available_rect_before_wrap());
+        if fonts::install(&ctx) {
+            if self.standalone {
+                theme::install(&ctx);
+            }
+            let builder = UiBuilder::new().id_salt("statescope").max_rect(rect).layout(egui::Layout::default());
+            let mut inner = ui.new_child(builder);
+            inner.shrink_clip_rect(rect);
+            Palette::of(ui).apply(inner.style_mut());
+            self.show(&mut inner);
+        }
+        ui.advance_cursor_after_rect(rect);
+    }
+
+    fn show(&mut self, ui: &mut Ui) {
+        let (ctx, mut out) = (ui.ctx().clone(), Actions::default());
+        self.poll_loading(ui);
+        if self.standalone || ui.rect_contains_pointer(ui.max_rect()) {
+            self.read_drops(&ctx, &mut out);
+            if self.dialog.is_none() && self.error.is_none() {
+                keys::read(&ctx, &mut out);
+            }
+        }
+
+        let menus = Menus { recent: &self.settings.recent, standalone: self.standalone };
+        if let Some(session) = &mut self.session {
+            session.show(ui, menus, &mut out);
+        } else {
+            top_bar::show(ui, |ui| menus.show(ui, None, None, &mut out));
+            start::show(ui, menus.recent, &mut out);
+        }
+        self.dialog.take_if(|dialog| !dialog.show(ui, &mut out));
+        self.error.take_if(|error| !show_error(ui, error));
+        for action in out.0 {
+            self.apply(&ctx, action);
+        }
+    }
+
+    /// Does what the user asked for.
+    pub fn apply(&mut self, ctx: &Context, action: Action) {
+        ctx.request_repaint();
+        match action {
+            Action::Open(path) => {
+                let origin = LoadOrigin::File(path.clone());
+                self.loading = Some((origin, Task::spawn(ctx, move |progress| LoadedFile::file(&path, progress))));
+            }
+            Action::OpenSample(index) => {
+                let bytes = SAMPLES[index].trace;
+                let read = move |progress: &_| {
+                    Trace::read(bytes, bytes.len() as u64, progress).map(|trace| LoadedFile::trace(trace, progress))
+                };
+                self.loading = Some((LoadOrigin::Sample(index), Task::spawn(ctx, read)));
+            }
+            Action::Follow(path) => {
+                let session = self.begin_feed(ctx, file_name(&path), import::follow(&path));
+                session.expected.watch(ctx, Expectations::path_beside(&path));
+            }
+            Action::Listen(address, token) => {
+                let addr = address
+                    .parse()
+                    .map_err(|_| format!("{address:?} is not an address such as {}", Listen::DEFAULT_ADDR));
+                let listen = |addr| {
+                    import::listen(Listen { addr, token, ..Listen::default() })
+                        .map_err(|why| format!("cannot listen on {addr}: {why}"))
+                };
+                match addr.and_then(listen) {
+                    Ok((addr, feed)) => _ = self.begin_feed(ctx, addr.to_string(), feed),
+                    Err(error) => self.error = Some(error),
+                }
+            }
+            Action::Connect(address, token) => {
+                let breakpoints = self.session.take().map(|session| session.breakpoints.list).unwrap_or_default();
+                let mut session = Session::new(address.clone(), |shared| {
+                    Source::game(ctx, shared, &address, token, breakpoints.clone())
+                });
+                session.breakpoints.list = breakpoints;
+                self.settings.address = Some(address);
+                self.begin(session);
+            }
+            Action::Reload => {
+                if let Some(path) = self.session.as_ref().and_then(Session::trace_path) {
+                    self.apply(ctx, Action::Open(path.to_owned()));
+                }
+            }
+            Action::Close => (self.session, self.loading) = (None, None),
+            Action::ShowDialog(dialog) => {
+                let open =
+                    self.session.as_ref().and_then(|session| session.source.path()).map(|path| path.with_extension(""));
+                let stem = open.unwrap_or_else(|| std::env::current_dir().unwrap_or_default().join("run"));
+                self.dialog = Some(DialogState::new(ctx, dialog, &stem, self.settings.address.as_deref()));
+            }
+            Action::Save(saving, path) => {
+                if let Some(session) = &mut self.session {
+                    session.save(ctx, saving, path);
+                }
+            }
+            Action::Session(action) => {
+                if let Some(session) = &mut self.session {
+                    session.apply(ctx, action);
+                }
+            }
+        }
+    }
+
+    fn begin_feed(&mut self, ctx: &Context, name: String, feed: Feed) -> &mut Session {
+        self.begin(Session::new(name, |shared| Source::feed(ctx, shared, feed)))
+    }
+
+    /// A file that is still being read must not take its place later.
+    fn begin(&mut self, session: Session) -> &mut Session {
+        self.loading = None;
+        self.session.insert(session)
+    }
+
+    fn finish_loading(&mut self, ctx: &Context, origin: LoadOrigin, opened: LoadedFile) {
+        let (name, path) = match &origin {
+            LoadOrigin::File(path) => (file_name(path), Some(path.clone())),
+            LoadOrigin::Sample(index) => (SAMPLES[*index].name.to_owned(), None),
+        };
+        let same = self.session.as_mut().filter(|session| path.is_some() && session.trace_path() == path.as_deref());
+        let opened = match (same, opened) {
+            (Some(session), LoadedFile::Trace(run)) => return session.replace_run(*run),
+            (_, opened) => opened,
+        };
+        let mut session = Session::new(name, |shared| match opened {
+            LoadedFile::Trace(run) => {
+                shared.lock().runs.push(*run);
+                Source::Recording(path.map(|path| FileWatcher::new(ctx, path)))
+            }
+            LoadedFile::Chart(file) => {
+                Source::Chart(Box::new(ChartRunner::new(ctx, path.unwrap_or_default(), file, &mut shared.lock())))
+            }
+        });
+        match origin {
+            LoadOrigin::File(path) => {
+                session.expected.watch(ctx, Expectations::path_beside(&path));
+                let (path, recent) = (std::path::absolute(&path).unwrap_or(path), &mut self.settings.recent);
+                recent.retain(|other| *other != path);
+                recent.insert(0, path);
+                recent.truncate(RECENT);
+            }
+            LoadOrigin::Sample(index) => {
+                session.expected.set(Expectations::parse(SAMPLES[index].expectations).unwrap_or_default().list)
+            }
+        }
+        self.session = Some(session);
+    }
+
+    fn poll_loading(&mut self, ui: &mut Ui) {
+        let Some((origin, task)) = self.loading.take() else { return };
+        match task.poll().map(Result::flatten) {
+            Some(Ok(opened)) => self.finish_loading(ui.ctx(), origin, opened),
+            Some(Err(error)) => self.error = Some(error),
+            None if task.float(ui, "Opening") => {}
+            None => self.loading = Some((origin, task)),
+        }
+    }
+
+    fn read_drops(&self, ctx: &Context, out: &mut Actions) {
+        for file in ctx.input(|input| input.raw.dropped_files.clone()) {
+            let path = file.path().to_owned();
+            let is_expectations = file_name(&path).ends_with(".expect.json") && self.session.is_some();
+            out.push(if is_expectations { SessionAction::LoadExpectations(path).into() } else { Action::Open(path) });
+        }
+    }
+}
