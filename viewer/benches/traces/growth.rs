@@ -9,7 +9,7 @@ use serde_json::json;
 use statescope_analysis::expect::{self, Expectations};
 use statescope_analysis::overview::Overview;
 use statescope_analysis::search::{self, Query};
-use statescope_analysis::{MachineFilter, Trace, clip, diff, findings, import, why};
+use statescope_analysis::{MachineFilter, Trace, clip, diff, findings, why};
 use statescope_core::EventKind;
 use statescope_export as export;
 use statescope_picture::{Detail, Layout, Marks, PANEL, svg};
@@ -64,7 +64,7 @@ pub fn run(shapes: &[Shape]) {
         ("why", &why_not),
         ("diff", &|trace| time(|| diff::diff(trace, trace)).0),
         ("clip", &|trace| time(|| clip(trace, trace.frames(), &MachineFilter::new(Some("goblin*")))).0),
-        ("to JSON Lines", &|trace| time(|| import::jsonl::write(trace, sink()).unwrap()).0),
+        ("to JSON Lines", &|trace| time(|| trace.write_twin(sink()).unwrap()).0),
         ("to Perfetto", &|trace| time(|| export::chrome(trace, sink()).unwrap()).0),
         ("to Parquet", &|trace| time(|| export::parquet(trace, sink()).unwrap()).0),
     ];

@@ -7,7 +7,7 @@ use std::path::Path;
 
 use benchmarks::{Amount, Target, best, report, show};
 use serde_json::value::RawValue;
-use statescope_analysis::{Trace, import};
+use statescope_analysis::Trace;
 
 use crate::commands::{EXPECTATIONS, statescope};
 use crate::window::time_to_open;
@@ -32,7 +32,7 @@ pub fn parse(path: &Path) {
 
 pub fn run(big: &Path) {
     let (trace, twin) = (Trace::open(big).unwrap(), big.with_extension("jsonl"));
-    import::jsonl::write(&trace, File::create(&twin).unwrap()).unwrap();
+    trace.write_twin(File::create(&twin).unwrap()).unwrap();
     let each = |bytes: u64| Amount::Bytes(bytes as f64 / trace.record_count() as f64);
     let packed = zstd::encode_all(File::open(&twin).unwrap(), 3).unwrap().len() as u64;
     show("the twin, a record", each(twin.metadata().unwrap().len()));

@@ -42,7 +42,7 @@ pub fn save(trace: &Trace, path: &Path) -> anyhow::Result<()> {
     let format = format_of(path)?;
     write_atomically(path, |file| {
         match format {
-            "jsonl" => statescope_analysis::import::jsonl::write(trace, file)?,
+            "jsonl" => trace.write_twin(file)?,
             "json" => chrome(trace, file)?,
             #[cfg(feature = "parquet")]
             "parquet" => parquet(trace, file)?,

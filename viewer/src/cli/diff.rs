@@ -2,7 +2,7 @@ use std::path::PathBuf;
 
 use serde_json::{Value, json};
 use statescope_analysis::diff::{Diff, Difference, Pair, diff};
-use statescope_analysis::{Trace, import};
+use statescope_analysis::{Trace, missing_detail};
 
 use super::output::{self, BAD, BOLD, DIM, GOOD, Output, PLAIN, WARN};
 use super::{ExitStatus, args};
@@ -60,7 +60,7 @@ fn compare(args: &Args, a: &Trace, b: &Trace, out: &mut Output) -> ExitStatus {
     }
     // What a trace leaves out may be the input that differed.
     if diff.machines.iter().any(|pair| pair.divergence.is_some() && pair.input.is_none())
-        && let Some(missing) = import::missing(a).or_else(|| import::missing(b))
+        && let Some(missing) = missing_detail(a).or_else(|| missing_detail(b))
     {
         out.note(missing);
     }

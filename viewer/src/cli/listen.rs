@@ -6,8 +6,7 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 
 use anyhow::{Context, anyhow};
-use statescope_analysis::import::{self, Journal, Listen};
-use statescope_analysis::{Feed, FeedEvent};
+use statescope_import::{Feed, FeedEvent, Listen, MultiRunWriter};
 
 use super::{ExitStatus, args, output, recording};
 
@@ -45,7 +44,7 @@ pub fn run(args: Args) -> anyhow::Result<ExitStatus> {
     let options = Listen { addr, token, origins, once, ..Listen::default() };
     let stop = Arc::clone(&options.stop);
     // The port comes before the file, so that a busy one leaves no empty trace behind.
-    let (addr, feed) = import::listen(options).map_err(|error| {
+    let (addr, feed) = statescope_import::listen(options).map_err(|error| {
         let help = match error.kind() {
             ErrorKind::AddrInUse => "\nhelp: give another port, such as `statescope listen 8081`",
             ErrorKind::PermissionDenied if error.raw_os_error().is_none() => {
@@ -68,16 +67,16 @@ pub fn run(args: Args) -> anyhow::Result<ExitStatus> {
 }
 
 fn record(feed: &Feed, file: File, path: &Path) -> anyhow::Result<()> {
-    let mut journal = Journal::new(file);
+    let mut writer = MultiRunWriter::new(file);
     for event in feed {
         match event {
-            FeedEvent::Block(run, block) => journal.write(&run, &block)?,
+            FeedEvent::Block(run, block) => writer.write(&run, &block)?,
             FeedEvent::Warning(warning) => output::warn(warning),
             FeedEvent::Status(_) => {}
         }
     }
-    let runs = journal.run_count();
-    journal.finish()?.sync_all()?;
+    let runs = writer.run_count();
+    writer.finish()?.sync_all()?;
     if runs > 0 {
         return recording::finish(path, runs);
     }

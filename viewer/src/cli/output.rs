@@ -6,7 +6,7 @@ use std::io::{self, BufWriter, Write};
 use anstream::AutoStream;
 use anstyle::{AnsiColor, Style};
 use serde::Serialize;
-use statescope_analysis::{Trace, import};
+use statescope_analysis::{Trace, missing_detail};
 
 pub const PLAIN: Style = Style::new();
 pub const BOLD: Style = Style::new().bold();
@@ -74,14 +74,14 @@ impl Output {
 
     /// Says, below the results so far, what more data from another engine would show.
     pub fn note_missing(&mut self, trace: &Trace) {
-        if let Some(missing) = import::missing(trace) {
+        if let Some(missing) = missing_detail(trace) {
             self.note(missing);
         }
     }
 
     /// Says why a state that was not found may exist all the same.
     pub fn note_unreached(&mut self, trace: &Trace) {
-        if import::missing(trace).is_some() {
+        if missing_detail(trace).is_some() {
             self.note("Another engine's trace has only the states that were reached, unless it declares its chart.");
         }
     }

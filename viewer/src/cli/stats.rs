@@ -5,7 +5,7 @@ use rayon::prelude::*;
 use serde_json::{Value, json};
 use statescope_analysis::findings::{self, Finding, Severity};
 use statescope_analysis::stats::{self, EventCounts, RuleCounts, Table};
-use statescope_analysis::{Progress, Trace, import};
+use statescope_analysis::{Progress, Trace, missing_detail};
 use statescope_trace::Engine;
 
 use super::output::{self, BAD, BOLD, DIM, GOOD, Output, PLAIN, WARN};
@@ -120,7 +120,7 @@ fn count(args: &Args, path: &Path, progress: &Progress, is_alone: bool) -> Total
         }
         let tables = if args.by_machine { stats.tables_by_machine(&machines) } else { stats.tables(&machines) };
         let frames = (trace.frames().end().0 - trace.frames().start().0).saturating_add(1);
-        Ok(Totals { traces: 1, frames, tables, findings, missing: import::missing(trace), errors: Vec::new() })
+        Ok(Totals { traces: 1, frames, tables, findings, missing: missing_detail(trace), errors: Vec::new() })
     };
     args::with_watched_trace(path, progress, work)
         .unwrap_or_else(|error| Totals { errors: vec![error], ..Totals::default() })

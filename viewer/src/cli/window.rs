@@ -10,7 +10,7 @@ pub fn open(start: Start) -> anyhow::Result<ExitStatus> {
     let Err(error) = crate::window::run(start) else { return Ok(ExitStatus::Success) };
     // The window would have said what is wrong with the file, which may be a misspelt command.
     if let Some(path) = file {
-        std::fs::metadata(&path).map_err(statescope_analysis::InputError::of(&path))?;
+        std::fs::metadata(&path).map_err(statescope_analysis::InputError::reading(&path))?;
     }
     match error {
         // Its text is mostly a path in winit's source.

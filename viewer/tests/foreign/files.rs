@@ -1,13 +1,12 @@
 //! Files as people really produce them.
 
 use statescope_analysis::Trace;
-use statescope_analysis::import::jsonl;
 
 use crate::{active, read, sample, transitions, try_read};
 
 fn twin(trace: &Trace) -> String {
     let mut text = Vec::new();
-    jsonl::write(trace, &mut text).unwrap();
+    trace.write_twin(&mut text).unwrap();
     String::from_utf8(text).unwrap()
 }
 
@@ -42,10 +41,10 @@ fn encodings_line_ends_and_blank_lines_change_nothing() {
 fn a_last_line_cut_by_a_crash_costs_only_itself() {
     for clean in clean_files() {
         let start = clean.trim_end().rfind('\n').unwrap() + 1;
-        let whole = twin(&read(&clean[..start]));
+        let whole = transitions(&try_read(&clean[..start]).unwrap());
         for end in start..clean.trim_end().len() {
             let trace = try_read(&clean.as_bytes()[..end]).unwrap();
-            assert_eq!(twin(&trace), whole, "{}", String::from_utf8_lossy(&clean.as_bytes()[start..end]));
+            assert_eq!(transitions(&trace), whole, "{}", String::from_utf8_lossy(&clean.as_bytes()[start..end]));
         }
     }
 }
@@ -115,7 +114,7 @@ fn what_is_no_trace_says_why() {
     assert!(why(format!("[{}]", two.trim_end().replace('\n', ",")).as_bytes()).contains("one JSON list"));
     assert!(why(&std::fs::read(sample("clean.expect.json")).unwrap()).starts_with("this is not a Statescope trace"));
     let endless = Trace::read(std::io::repeat(0), 0, &Default::default());
-    assert!(endless.unwrap_err().starts_with("this is not a Statescope trace"));
+    assert!(endless.unwrap_err().message.starts_with("this is not a Statescope trace"));
 }
 
 #[test]
@@ -124,4 +123,16 @@ fn a_binary_trace_with_a_damaged_start_is_still_one() {
     let whole = transitions(&read(&bytes));
     bytes[..4].copy_from_slice(b"{\"a\n");
     assert_eq!(transitions(&try_read(bytes).unwrap()), whole);
+}
+
+#[test]
+fn an_error_has_a_kind() {
+    use statescope_analysis::InputErrorKind::{Empty, Io, NoFrames, UnknownFormat};
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("run");
+    assert_eq!(Trace::open(&path).unwrap_err().kind, Io(std::io::ErrorKind::NotFound));
+    for (text, kind) in [("", Empty), ("hello\n", UnknownFormat), ("{\"statescope\":2}\n", NoFrames)] {
+        std::fs::write(&path, text).unwrap();
+        assert_eq!(Trace::open(&path).unwrap_err().kind, kind);
+    }
 }

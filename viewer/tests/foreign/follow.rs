@@ -4,7 +4,7 @@ use std::fs::{self, File};
 use std::io::Write;
 
 use statescope_analysis::Trace;
-use statescope_analysis::import::follow;
+use statescope_import::follow;
 
 use crate::{Heard, active, sample, transitions};
 

@@ -4,8 +4,8 @@ use std::io::{ErrorKind, Write};
 use std::net::{Ipv4Addr, SocketAddr, TcpListener, TcpStream};
 use std::time::{Duration, Instant};
 
-use statescope_analysis::Feed;
-use statescope_analysis::import::{Listen, listen};
+use statescope_import::Feed;
+use statescope_import::{Listen, listen};
 use tungstenite::{ClientRequestBuilder, WebSocket};
 
 use crate::xstate::{DOOR, door};
@@ -123,7 +123,7 @@ fn web_pages_from_elsewhere_are_refused_unless_allowed() {
 #[test]
 fn clients_that_stall_do_not_keep_a_game_out() {
     let (addr, feed, mut heard) =
-        start(Listen { most_clients: 2, timeout: Duration::from_secs(1), ..Listen::default() });
+        start(Listen { max_clients: 2, timeout: Duration::from_secs(1), ..Listen::default() });
     let _stalled = [send(addr, "GET / HTTP/1.1\r\n"), send(addr, ""), send(addr, "")];
     heard.until(&feed, |heard| heard.warnings.iter().any(|warning| warning.contains("too long to set up a WebSocket")));
     assert!(heard.warnings[0].ends_with("there are 2 connections already"));

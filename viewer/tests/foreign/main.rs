@@ -15,14 +15,15 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use serde_json::Value;
-use statescope_analysis::{Feed, FeedEvent, MachineFilter, Progress, Trace};
+use statescope_analysis::{MachineFilter, Progress, Trace};
+use statescope_import::{Feed, FeedEvent};
 use statescope_trace::{Frame, Transitions};
 
 /// Only a test that fails waits this long.
 const PATIENCE: Duration = Duration::from_secs(60);
 
 fn try_read(bytes: impl AsRef<[u8]>) -> Result<Trace, String> {
-    Trace::read(bytes.as_ref(), 0, &Progress::default())
+    Trace::read(bytes.as_ref(), 0, &Progress::default()).map_err(|error| error.to_string())
 }
 
 /// Reads lines that must give no warning.

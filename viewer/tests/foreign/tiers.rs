@@ -1,7 +1,7 @@
 //! What each tier of JSON Lines shows.
 
 use serde_json::{Value, json};
-use statescope_analysis::import::missing;
+use statescope_analysis::missing_detail;
 use statescope_analysis::{MachineFilter, Moment, Trace};
 use statescope_core::{Chart, StateId};
 use statescope_trace::Frame;
@@ -184,10 +184,10 @@ fn a_game_that_starts_again_in_the_same_file_follows_its_first_run() {
 #[test]
 fn a_thin_trace_says_what_more_would_show() {
     let first = active("m", 0, "A");
-    assert!(missing(&read(&first)).unwrap().contains("tier 2"));
-    assert!(missing(&read(first + r#"{"machine": "m", "event": "Go"}"#)).unwrap().contains("`candidates`"));
-    assert_eq!(missing(&read(manual())), None);
-    assert_eq!(missing(&Trace::open(sample("clean.sstrace")).unwrap()), None);
+    assert!(missing_detail(&read(&first)).unwrap().contains("tier 2"));
+    assert!(missing_detail(&read(first + r#"{"machine": "m", "event": "Go"}"#)).unwrap().contains("`candidates`"));
+    assert_eq!(missing_detail(&read(manual())), None);
+    assert_eq!(missing_detail(&Trace::open(sample("clean.sstrace")).unwrap()), None);
 }
 
 #[test]

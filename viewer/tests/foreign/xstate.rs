@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use serde_json::{Value, json};
 use statescope_analysis::Trace;
-use statescope_analysis::import::missing;
+use statescope_analysis::missing_detail;
 
 use crate::{read, show, transitions};
 
@@ -64,7 +64,7 @@ fn routes_and_rules_are_inferred_and_marked() {
         (&found["events"][0]["route"], &found["variables"]),
         (&json!(["shut", "door"]), &json!({"bag.keys": 1}))
     );
-    assert!(missing(&trace).unwrap().contains("inferred"));
+    assert!(missing_detail(&trace).unwrap().contains("inferred"));
 }
 
 #[test]
@@ -135,5 +135,5 @@ fn a_real_capture_that_lost_its_definition_has_its_states_and_every_event() {
     let trace = capture("definition-lost.jsonl");
     let last = show(&trace, "*", trace.frames().end().0);
     assert_eq!((&last["active"], &last["events"][0]["id"]), (&json!(["alive/idle"]), &json!(100)));
-    assert!(missing(&trace).unwrap().contains("definition did not arrive"));
+    assert!(missing_detail(&trace).unwrap().contains("definition did not arrive"));
 }

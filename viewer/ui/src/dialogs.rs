@@ -5,7 +5,7 @@
 use std::path::{Path, PathBuf};
 
 use egui::{Align, Button, Context, Frame, Layout, Modal, ModalResponse, ScrollArea, Ui};
-use statescope_analysis::import::Listen;
+use statescope_import::Listen;
 use statescope_recorder::live::DEFAULT_ADDR;
 
 use super::action::{Action, Actions, SaveKind, SessionAction};

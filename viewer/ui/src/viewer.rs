@@ -2,9 +2,9 @@ use std::path::PathBuf;
 
 use egui::{Context, Ui, UiBuilder};
 use serde::{Deserialize, Serialize};
+use statescope_analysis::Trace;
 use statescope_analysis::expect::Expectations;
-use statescope_analysis::import::{self, Listen};
-use statescope_analysis::{Feed, Trace};
+use statescope_import::{Feed, Listen};
 
 use super::action::{Action, Actions, SessionAction};
 use super::dialogs::{DialogState, show_error};
@@ -137,12 +137,13 @@ impl Viewer {
             Action::OpenSample(index) => {
                 let bytes = SAMPLES[index].trace;
                 let read = move |progress: &_| {
-                    Trace::read(bytes, bytes.len() as u64, progress).map(|trace| LoadedFile::trace(trace, progress))
+                    let trace = Trace::read(bytes, bytes.len() as u64, progress).map_err(|error| error.to_string())?;
+                    Ok(LoadedFile::trace(trace, progress))
                 };
                 self.loading = Some((LoadOrigin::Sample(index), Task::spawn(ctx, read)));
             }
             Action::Follow(path) => {
-                let session = self.begin_feed(ctx, file_name(&path), import::follow(&path));
+                let session = self.begin_feed(ctx, file_name(&path), statescope_import::follow(&path));
                 session.expected.watch(ctx, Expectations::path_beside(&path));
             }
             Action::Listen(address, token) => {
@@ -150,7 +151,7 @@ impl Viewer {
                     .parse()
                     .map_err(|_| format!("{address:?} is not an address such as {}", Listen::DEFAULT_ADDR));
                 let listen = |addr| {
-                    import::listen(Listen { addr, token, ..Listen::default() })
+                    statescope_import::listen(Listen { addr, token, ..Listen::default() })
                         .map_err(|why| format!("cannot listen on {addr}: {why}"))
                 };
                 match addr.and_then(listen) {

@@ -65,6 +65,11 @@ impl Encoder {
         &self.world
     }
 
+    /// Whether anything has been written.
+    pub fn has_begun(&self) -> bool {
+        self.segment.is_some()
+    }
+
     /// A machine, if its state is known.
     pub fn machine(&self, id: MachineId) -> Option<&Replica> {
         self.world.replicas[*self.indices.get(&id)?].as_ref()
@@ -143,11 +148,16 @@ impl Encoder {
 
     /// Writes that one machine is unknown until its next [snapshot](Self::snapshot). It need not have had one.
     pub fn unknown(&mut self, id: MachineId, name: Arc<str>, why: Gap) {
+        self.unknown_since(UnknownMachine { id, name, since: self.world.frame, why });
+    }
+
+    /// As [`unknown`](Self::unknown), for a machine that may have been so since an earlier frame.
+    pub fn unknown_since(&mut self, machine: UnknownMachine) {
         self.make_room();
+        let id = machine.id;
         if self.world.unknown.contains_key(&id) {
             return;
         }
-        let machine = UnknownMachine { id, name, since: self.world.frame, why };
         let flags = self.indices.remove(&id).map(|index| {
             self.world.replicas[index] = None;
             move_to(index, &mut self.cursor, &mut self.out)

@@ -1,20 +1,23 @@
 //! A trace, and the ways to come by one.
 
 mod clip;
-mod feed;
+
 mod input;
+mod missing_detail;
 mod progress;
+mod runs;
 pub mod stage;
 
 use std::ops::{Range, RangeInclusive};
 use std::sync::{Arc, Mutex, PoisonError};
 
+use statescope_import::TwinWriter;
 use statescope_trace::format::{Block, BlockKind, BlockWriter, Charts, Chunk, Damage, Decoder, RunInfo};
 use statescope_trace::{Frame, Visitor};
 
 pub use self::clip::clip;
-pub use self::feed::{Feed, FeedEvent};
 pub use self::input::{InputError, read_text};
+pub use self::missing_detail::missing_detail;
 pub(crate) use self::progress::Pass;
 pub use self::progress::Progress;
 
@@ -186,6 +189,18 @@ impl Trace {
             writer.finish()?;
         }
         to.flush().map(|()| to)
+    }
+
+    /// Writes it as JSON Lines, in bounded memory. `to` needs no buffer of its own.
+    pub fn write_twin(&self, to: impl std::io::Write) -> std::io::Result<()> {
+        let mut writer = TwinWriter::new(to, &self.run, &self.charts, self.lacks_first_blocks());
+        self.replay(Frame::ALL, &mut writer);
+        writer.finish(self.closed)
+    }
+
+    /// Whether its run has blocks before its first, as when a ring has wrapped.
+    pub fn lacks_first_blocks(&self) -> bool {
+        self.data.first().is_some_and(|block| block.header().number != 0)
     }
 
     /// Replays the segments that hold `frames`. The visitor may hear of frames on either side too.

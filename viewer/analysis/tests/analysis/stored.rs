@@ -4,7 +4,6 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use statescope_analysis::expect::{Expectations, Standing, check};
-use statescope_analysis::import::jsonl;
 use statescope_analysis::{Reader, Trace};
 use statescope_core::file::ChartFile;
 use statescope_core::{Machine, Saved, ms};
@@ -91,13 +90,13 @@ fn the_saved_machine_goes_on_as_the_recorded_one_did() {
 fn every_kind_of_record_reads_as_its_twin_spells_it() {
     let spelled = |name| {
         let mut text = Vec::new();
-        jsonl::write(&open(name), &mut text).unwrap();
+        open(name).write_twin(&mut text).unwrap();
         String::from_utf8(text).unwrap()
     };
     let text = spelled("every-record.sstrace");
     assert!(text == spelled("every-record.jsonl"));
     let word = |line| serde_json::from_str::<serde_json::Value>(line).unwrap()["record"].as_str().map(str::to_owned);
     // The 44th, `clock`, stands only inside arrivals.
-    let (records, operations) = (43, 6);
+    let (records, operations) = (43, 7);
     assert_eq!(text.lines().filter_map(word).collect::<BTreeSet<_>>().len(), records + operations);
 }

@@ -9,7 +9,7 @@ mod memory;
 pub mod why;
 
 use egui::{ScrollArea, Ui};
-use statescope_analysis::{Moment, import};
+use statescope_analysis::{Moment, missing_detail};
 use statescope_trace::Engine;
 
 use super::state;
@@ -65,7 +65,7 @@ impl FramePanel {
 
     /// What a thin trace from another engine would show if it said more.
     fn show_missing(&mut self, ui: &mut Ui, view: &View<'_>) {
-        if let Some(Some(missing)) = self.missing.get(ui.ctx(), view.run, (), |trace, ()| import::missing(trace)) {
+        if let Some(Some(missing)) = self.missing.get(ui.ctx(), view.run, (), |trace, ()| missing_detail(trace)) {
             section(ui, "To see more");
             muted(ui, missing);
         }

@@ -1,0 +1,342 @@
+//! A chart that grows as another engine reveals it. Ids are given at once; the [`Chart`] is built now and then.
+
+use std::cmp::Ordering;
+use std::sync::Arc;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+use serde_json::Value as Json;
+use statescope_core::def::{ChartDef, EventDef, RuleDef, StateDef, StateKind, Trigger};
+use statescope_core::{Chart, EventKind, Leaves, Literal, RuleId, StateId, Symbol, Value, VarId, limits};
+
+use crate::shortened;
+
+/// Every machine restates all its variables in every keyframe.
+const MAX_VARS: usize = 1_024;
+/// The whole chart is stored again whenever it has grown, so text that keeps changing must not grow it for ever.
+const MAX_TEXTS: usize = 16_384;
+const MAX_RULES: usize = 100_000;
+
+/// A limit that a chart has reached, as a warning.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct LimitReached(pub &'static str);
+
+const STATES_FULL: LimitReached =
+    LimitReached("a chart has at most 60,000 states in 100 levels; lines that need more are left out");
+const NAMES_FULL: LimitReached =
+    LimitReached("a chart has at most 60,000 names and 100,000 rules; lines that need more are left out");
+const VARS_FULL: LimitReached = LimitReached("a chart has at most 1,024 variables; further ones are left out");
+const TEXTS_FULL: LimitReached =
+    LimitReached("a chart has at most 16,384 different texts; further ones are shown as …");
+
+#[derive(Debug, Default)]
+pub(crate) struct GrowingChart {
+    def: ChartDef,
+    /// Whether the game has listed its states, or its rules.
+    pub declares_states: bool,
+    pub declares_rules: bool,
+    /// A limit that cost a value, but not its line.
+    pub overflow: Option<LimitReached>,
+    /// By state, those from the root down to it.
+    lineages: Vec<Leaves>,
+    rules_of: Vec<Vec<RuleId>>,
+    children: Vec<FxHashMap<Box<str>, StateId>>,
+    named: FxHashMap<Box<str>, Vec<StateId>>,
+    /// Whole paths as the game spells them.
+    spelled: FxHashMap<Box<str>, StateId>,
+    rules: FxHashMap<RuleKey, RuleId>,
+    events: FxHashMap<Box<str>, EventKind>,
+    symbols: FxHashMap<Box<str>, Symbol>,
+    vars: FxHashMap<Box<str>, VarId>,
+    guards: FxHashSet<Symbol>,
+    built: Option<Arc<Chart>>,
+    grown: bool,
+}
+
+/// Source, target, guard and the trigger's label.
+type RuleKey = (StateId, Option<StateId>, Option<Symbol>, String);
+
+/// A path's names, without the slashes and spaces that printers leave around them.
+pub(crate) fn names(path: &str) -> impl DoubleEndedIterator<Item = &str> {
+    path.split('/').map(str::trim).filter(|name| !name.is_empty())
+}
+
+impl GrowingChart {
+    pub fn new(name: &str) -> Self {
+        let mut chart = Self::default();
+        chart.add_state(None, if name.is_empty() { crate::UNNAMED } else { name });
+        ["", "…"].into_iter().for_each(|text| _ = chart.symbol(text));
+        chart
+    }
+
+    fn add_state(&mut self, parent: Option<StateId>, name: &str) -> StateId {
+        let state = StateId::at(self.def.states.len());
+        self.def.states.push(StateDef { name: name.to_owned(), parent, ..StateDef::default() });
+        let above = parent.map_or(&[][..], |parent| self.lineage(parent));
+        self.lineages.push(above.iter().copied().chain([state]).collect());
+        self.children.push(FxHashMap::default());
+        self.rules_of.push(Vec::new());
+        self.grown = true;
+        state
+    }
+
+    pub fn name(&self, state: StateId) -> &str {
+        &self.def.states[state.index()].name
+    }
+
+    /// From the root down to `state`.
+    pub fn lineage(&self, state: StateId) -> &[StateId] {
+        &self.lineages[state.index()]
+    }
+
+    pub fn contains(&self, outer: StateId, inner: StateId) -> bool {
+        self.lineage(inner).get(self.lineage(outer).len() - 1) == Some(&outer)
+    }
+
+    /// Chart order, which later states do not disturb.
+    pub fn order(&self, a: StateId, b: StateId) -> Ordering {
+        self.lineage(a).cmp(self.lineage(b))
+    }
+
+    pub fn known_child(&self, parent: StateId, name: &str) -> Option<StateId> {
+        self.children[parent.index()].get(name).copied()
+    }
+
+    /// The child with this name, which is added if it is new.
+    pub fn child(&mut self, parent: StateId, name: &str) -> Result<StateId, LimitReached> {
+        let name = if name.is_empty() { "\"\"" } else { name };
+        if let Some(child) = self.known_child(parent, name) {
+            return Ok(child);
+        }
+        if self.def.states.len() == limits::STATES || self.lineage(parent).len() > limits::DEPTH {
+            return Err(STATES_FULL);
+        }
+        if self.kind(parent) == StateKind::Final {
+            self.set_kind(parent, StateKind::Plain);
+        }
+        let child = self.add_state(Some(parent), name);
+        self.children[parent.index()].insert(name.into(), child);
+        self.named.entry(name.into()).or_default().push(child);
+        Ok(child)
+    }
+
+    /// The state with this whole path, which is added if it is new.
+    pub fn path(&mut self, path: &str) -> Result<StateId, LimitReached> {
+        if let Some(&state) = self.spelled.get(path) {
+            return Ok(state);
+        }
+        let state = names(path).try_fold(StateId::ROOT, |parent, name| self.child(parent, name))?;
+        if self.spelled.len() < limits::STATES {
+            self.spelled.insert(path.into(), state);
+        }
+        Ok(state)
+    }
+
+    pub fn ends_in(&self, state: StateId, tail: &str) -> bool {
+        let mut above = self.lineage(state)[1..].iter().rev();
+        names(tail).rev().all(|name| above.next().is_some_and(|&state| self.name(state) == name))
+    }
+
+    /// The known state with this whole path, or else the one nearest to `near` whose path ends so.
+    pub fn find(&self, tail: &str, near: StateId) -> Option<StateId> {
+        names(tail).try_fold(StateId::ROOT, |parent, name| self.known_child(parent, name)).or_else(|| {
+            let shared = |state| self.lineage(state).iter().zip(self.lineage(near)).filter(|(a, b)| a == b).count();
+            let fitting = self.named.get(names(tail).next_back()?)?.iter().filter(|&&state| self.ends_in(state, tail));
+            fitting.rev().copied().max_by_key(|&state| shared(state))
+        })
+    }
+
+    pub fn kind(&self, state: StateId) -> StateKind {
+        self.def.states[state.index()].kind
+    }
+
+    pub fn set_kind(&mut self, state: StateId, kind: StateKind) {
+        self.grown |= std::mem::replace(&mut self.def.states[state.index()].kind, kind) != kind;
+    }
+
+    pub fn set_initial(&mut self, state: StateId, child: StateId) {
+        (self.def.states[state.index()].initial, self.grown) = (vec![child], true);
+    }
+
+    /// `leaves` and all above them, in chart order. A state with two children among them becomes parallel.
+    pub fn closure(&mut self, leaves: &[StateId]) -> Leaves {
+        if let [leaf] = leaves {
+            return self.lineage(*leaf).into();
+        }
+        let mut states: Leaves = leaves.iter().flat_map(|&leaf| self.lineage(leaf)).copied().collect();
+        states.sort_unstable_by(|&a, &b| self.order(a, b));
+        states.dedup();
+        for &[before, state] in states.array_windows() {
+            if let Some(parent) = self.def.states[state.index()].parent.filter(|&parent| parent != before) {
+                self.set_kind(parent, StateKind::Parallel);
+            }
+        }
+        states
+    }
+
+    pub fn event(&mut self, name: &str) -> Result<EventKind, LimitReached> {
+        if let Some(&kind) = self.events.get(name) {
+            return Ok(kind);
+        }
+        if self.events.len() == limits::NAMES {
+            return Err(NAMES_FULL);
+        }
+        let kind = EventKind::at(self.events.len());
+        self.events.insert(name.into(), kind);
+        self.def.events.push(EventDef { name: name.to_owned(), fields: Vec::new() });
+        self.grown = true;
+        Ok(kind)
+    }
+
+    pub fn symbol(&mut self, text: &str) -> Result<Symbol, LimitReached> {
+        if let Some(&symbol) = self.symbols.get(text) {
+            return Ok(symbol);
+        }
+        if self.symbols.len() == limits::NAMES {
+            return Err(NAMES_FULL);
+        }
+        let symbol = Symbol::at(self.symbols.len());
+        self.symbols.insert(text.into(), symbol);
+        self.def.symbols.push(text.to_owned());
+        self.grown = true;
+        Ok(symbol)
+    }
+
+    /// The symbol for a text that may differ every time.
+    pub fn text(&mut self, text: &str) -> Symbol {
+        let text = shortened(text);
+        let fits = self.symbols.len() < MAX_TEXTS || self.symbols.contains_key(&*text);
+        fits.then(|| self.symbol(&text).ok()).flatten().unwrap_or_else(|| {
+            self.overflow = Some(TEXTS_FULL);
+            self.symbols["…"]
+        })
+    }
+
+    pub fn value(&mut self, json: &Json) -> Value {
+        match json {
+            Json::Bool(value) => Value::Bool(*value),
+            Json::Number(number) => {
+                number.as_i64().map_or_else(|| Value::Float(number.as_f64().unwrap_or(f64::NAN)), Value::Int)
+            }
+            Json::String(text) => match text.as_str() {
+                "NaN" => Value::Float(f64::NAN),
+                "Infinity" => Value::Float(f64::INFINITY),
+                "-Infinity" => Value::Float(f64::NEG_INFINITY),
+                text => Value::Symbol(self.text(text)),
+            },
+            other => Value::Symbol(self.text(&other.to_string())),
+        }
+    }
+
+    /// The variable with this name, which is added if it is new.
+    pub fn var(&mut self, name: &str, like: Value) -> Option<VarId> {
+        if let Some(&var) = self.vars.get(name) {
+            return Some(var);
+        }
+        // In an expression, a variable and a guard share their names.
+        if self.symbols.get(name).is_some_and(|symbol| self.guards.contains(symbol)) {
+            return self.var(&format!("{name} (variable)"), like);
+        }
+        if self.vars.len() == MAX_VARS {
+            self.overflow = Some(VARS_FULL);
+            return None;
+        }
+        // What a machine has until it tells, so as plainly no value as its type allows.
+        let untold = match like {
+            Value::Bool(_) => Literal::Bool(false),
+            Value::Int(_) | Value::Float(_) => Literal::Float(f64::NAN),
+            Value::Symbol(_) => "".into(),
+        };
+        let var = VarId::at(self.vars.len());
+        self.vars.insert(name.into(), var);
+        self.def.vars.push((name.to_owned(), untold));
+        self.grown = true;
+        Some(var)
+    }
+
+    /// A guard in code with this name or text.
+    pub fn guard(&mut self, text: &str) -> Result<Symbol, LimitReached> {
+        if self.vars.contains_key(text) || ["", "true", "false", "elapsed"].contains(&text) {
+            return self.guard(&format!("({text})"));
+        }
+        let symbol = self.symbol(text)?;
+        if self.guards.insert(symbol) {
+            self.def.guards.push(text.to_owned());
+            self.grown = true;
+        }
+        Ok(symbol)
+    }
+
+    /// The rule with these parts, which is added if it is new.
+    pub fn rule(
+        &mut self,
+        source: StateId,
+        trigger: Trigger,
+        guard: Option<Symbol>,
+        target: Option<StateId>,
+    ) -> Result<RuleId, LimitReached> {
+        let mut rule = RuleDef { source, trigger, ..RuleDef::default() };
+        let key = (source, target, guard, rule.label());
+        if let Some(&known) = self.rules.get(&key) {
+            return Ok(known);
+        }
+        if self.rules.len() == MAX_RULES {
+            return Err(NAMES_FULL);
+        }
+        if let Trigger::On(events) = &rule.trigger {
+            events.iter().filter(|event| *event != "*").try_for_each(|event| self.event(event).map(drop))?;
+        }
+        (rule.guard, rule.targets) =
+            (guard.map(|guard| self.def.symbols[guard.index()].clone()), Vec::from_iter(target));
+        let id = RuleId::at(self.rules.len());
+        self.rules.insert(key, id);
+        self.rules_of[source.index()].push(id);
+        self.def.rules.push(rule);
+        self.grown = true;
+        Ok(id)
+    }
+
+    pub fn rules_of(&self, state: StateId) -> impl Iterator<Item = (RuleId, &RuleDef)> {
+        self.rules_of[state.index()].iter().map(|&rule| (rule, &self.def.rules[rule.index()]))
+    }
+
+    /// The chart as it was last built.
+    pub fn built(&self) -> Option<&Arc<Chart>> {
+        self.built.as_ref()
+    }
+
+    /// Builds the chart again if it has grown. Returns a measure of the work done.
+    pub fn build(&mut self) -> Result<usize, String> {
+        if !std::mem::take(&mut self.grown) {
+            return Ok(0);
+        }
+        let chart = Chart::new(self.def.clone()).map_err(|error| error.to_string())?;
+        // Building names the events of final states, and those must keep their ids.
+        for kind in self.events.len()..chart.name_counts().0 {
+            _ = self.event(chart.event_name(EventKind::at(kind)).unwrap_or_default());
+        }
+        (self.built, self.grown) = (Some(chart), false);
+        Ok(self.lineages.len() + self.rules.len() + self.events.len() + self.symbols.len())
+    }
+}
+
+/// Calls `found` with each plain value in `json` and its dotted name. A long list gives only its length.
+pub(crate) fn flatten(name: &mut String, json: &Json, found: &mut impl FnMut(&str, &Json)) {
+    const LONGEST_LIST: usize = 8;
+    let mut inner = |name: &mut String, key: &str, json: &Json| {
+        let length = name.len();
+        name.extend([if name.is_empty() { "" } else { "." }, key]);
+        flatten(name, json, found);
+        name.truncate(length);
+    };
+    match json {
+        Json::Object(object) => object.iter().for_each(|(key, json)| inner(name, key, json)),
+        Json::Array(list) => {
+            inner(name, "length", &list.len().into());
+            if list.len() <= LONGEST_LIST {
+                list.iter().enumerate().for_each(|(index, json)| inner(name, &index.to_string(), json));
+            }
+        }
+        Json::Null if name.is_empty() => {}
+        _ => found(if name.is_empty() { "value" } else { name }, json),
+    }
+}
