@@ -5,15 +5,15 @@ use std::sync::Arc;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::State;
-use crate::def::{ChartDef, EventDef};
-use crate::{BuildError, Chart, Problem, StateId};
+use crate::def::{ChartDef, EventDef, Semantics, Trigger};
+use crate::{BuildError, Chart, Problem, ProblemKind, StateId};
 
 impl State {
     /// Builds the chart whose root this is, or says all that is wrong with it.
     pub fn build(self) -> Result<Arc<Chart>, BuildError> {
         let mut def = ChartDef { matching: self.matching, semantics: self.semantics, ..ChartDef::default() };
         let (mut initials, mut rules, mut fields) = (Vec::new(), Vec::new(), Vec::new());
-        // No recursion, so that a tree too deep to accept is still safe to take apart.
+        // No recursion, so that a tree past the depth limit cannot overflow the stack before it is refused.
         let mut pending = vec![(None, self)];
         while let Some((parent, mut state)) = pending.pop() {
             let id = StateId::at(def.states.len());
@@ -47,9 +47,10 @@ impl State {
             }
         }
         for (source, mut rule) in rules {
-            let beside = chart.parent(source).unwrap_or(source);
+            let scope = chart.parent(source).unwrap_or(source);
             for target in &rule.targets {
-                match chart.target(source, beside, target) {
+                match chart.xstate_target(source, scope, target).map_or_else(|| chart.target(source, scope, target), Ok)
+                {
                     Ok(target) => rule.def.targets.push(target),
                     Err(why) if problems.len() < BuildError::MOST => {
                         let subject = format!("the rule `{}` targets", rule.def.label());
@@ -58,6 +59,13 @@ impl State {
                         );
                     }
                     Err(_) => return Err(BuildError(problems)),
+                }
+            }
+            if let Trigger::On(events) = &mut rule.def.trigger {
+                for event in events {
+                    if let Some(finished) = chart.xstate_done_state(event) {
+                        *event = chart.done_event(finished);
+                    }
                 }
             }
             rule.def.source = source;
@@ -89,13 +97,13 @@ fn merge_declarations(def: &mut ChartDef, fields: Vec<EventDef>) {
 }
 
 /// Why a target was not found.
-enum Missing {
+enum TargetError {
     Child { parent: StateId, name: String },
     Id(String),
     Path(Problem),
 }
 
-impl Missing {
+impl TargetError {
     fn problem(self, chart: &Chart, subject: &str, target: &str, source: StateId) -> Problem {
         match self {
             Self::Path(problem) => problem.within(format_args!("{subject} {target:?}")),
@@ -107,10 +115,12 @@ impl Missing {
                     Some(own) if own == parent => format!("a sibling of {}", chart.state_name(source)),
                     _ => format!("a child of {}", chart.state_name(parent)),
                 };
-                let problem = Problem::new(match name == target.trim_start_matches('.') {
-                    true => format!("{subject} {target:?}, which is not {relation}"),
-                    false => format!("{subject} {target:?}, but {name:?} is not {relation}"),
-                });
+                let message = if name == target.trim_start_matches('.') {
+                    format!("{subject} {target:?}, which is not {relation}")
+                } else {
+                    format!("{subject} {target:?}, but {name:?} is not {relation}")
+                };
+                let problem = Problem::new(message).with_kind(ProblemKind::UnknownName);
                 let elsewhere = chart.find_near(&name, source).ok().and_then(|state| chart.parent(state));
                 match elsewhere {
                     Some(above) if above == source => problem.help(format!("did you mean its child, \".{name}\"?")),
@@ -123,37 +133,60 @@ impl Missing {
 }
 
 impl Chart {
-    /// Resolves a target of `source`. A bare name is looked for among the children of `beside`.
-    fn target(&self, source: StateId, beside: StateId, text: &str) -> Result<StateId, Missing> {
+    /// The state whose end XState announces with this event: `xstate.done.state.ID`, or `done.state.ID` in version 4.
+    fn xstate_done_state(&self, event: &str) -> Option<StateId> {
+        let id = event.strip_prefix("xstate.").unwrap_or(event).strip_prefix("done.state.")?;
+        let state = self.target(StateId::ROOT, StateId::ROOT, &format!("#{id}")).ok();
+        state.filter(|_| self.def.semantics == Semantics::Native)
+    }
+
+    /// A rule's target as XState reads it, where every dot that is not escaped separates two names.
+    fn xstate_target(&self, source: StateId, scope: StateId, text: &str) -> Option<StateId> {
+        if self.def.semantics != Semantics::Native || text.contains('\\') {
+            return None;
+        }
+        let mut names = text.split('.');
+        let start = match names.next()? {
+            "" if !text.is_empty() => source,
+            first => match first.strip_prefix('#') {
+                Some(id) => self.with_id(id)?,
+                None => self.child(scope, first)?,
+            },
+        };
+        names.try_fold(start, |parent, name| self.child(parent, name))
+    }
+
+    /// Resolves a target of `source`. A bare name is looked for among the children of `scope`.
+    fn target(&self, source: StateId, scope: StateId, text: &str) -> Result<StateId, TargetError> {
         // XState escapes the dots that are part of a name.
         let text = &text.replace("\\.", ".");
-        if let Some(state) = self.child(beside, text) {
+        if let Some(state) = self.child(scope, text) {
             Ok(state)
         } else if let Some(below) = text.strip_prefix('.') {
             self.descend(source, Some(below))
         } else if let Some(path) = text.strip_prefix('#') {
             let with_id = |id: &str| self.with_id(id).or((id == self.name()).then_some(StateId::ROOT));
-            let (state, below) = longest_head(path, with_id).map_err(Missing::Id)?;
+            let (state, below) = longest_prefix(path, with_id).map_err(TargetError::Id)?;
             self.descend(state, below)
         } else if text.contains('/') {
-            self.descend(beside, Some(text)).or_else(|_| self.find_near(text, source).map_err(Missing::Path))
+            self.descend(scope, Some(text)).or_else(|_| self.find_near(text, source).map_err(TargetError::Path))
         } else {
-            self.descend(beside, Some(text))
+            self.descend(scope, Some(text))
         }
     }
 
-    fn descend(&self, mut state: StateId, mut below: Option<&str>) -> Result<StateId, Missing> {
+    fn descend(&self, mut state: StateId, mut below: Option<&str>) -> Result<StateId, TargetError> {
         while let Some(path) = below {
             let parent = state;
-            (state, below) =
-                longest_head(path, |name| self.child(parent, name)).map_err(|name| Missing::Child { parent, name })?;
+            (state, below) = longest_prefix(path, |name| self.child(parent, name))
+                .map_err(|name| TargetError::Child { parent, name })?;
         }
         Ok(state)
     }
 }
 
-/// Finds the longest head of a dotted path, as names may hold dots. Fails with its first name.
-fn longest_head(path: &str, find: impl Fn(&str) -> Option<StateId>) -> Result<(StateId, Option<&str>), String> {
+/// Finds the longest prefix of a dotted path that names a state, as names may hold dots. Fails with its first name.
+fn longest_prefix(path: &str, find: impl Fn(&str) -> Option<StateId>) -> Result<(StateId, Option<&str>), String> {
     let splits = path.rmatch_indices('.').map(|(at, _)| (&path[..at], Some(&path[at + 1..])));
     let found = std::iter::once((path, None)).chain(splits).find_map(|(head, rest)| Some((find(head)?, rest)));
     found.ok_or_else(|| path.split('.').next().unwrap_or(path).to_owned())

@@ -1,7 +1,7 @@
 use std::ops::Range;
 
 use crate::error::over_limit;
-use crate::{Problem, limits};
+use crate::{Problem, ProblemKind, limits};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Token<'a> {
@@ -9,11 +9,11 @@ pub(crate) enum Token<'a> {
     Float(f64),
     Name(&'a str),
     Quoted(&'a str),
-    Sign(&'static str),
+    Operator(&'static str),
 }
 
-/// Longest first, each with the sign it stands for. SCXML charts use JavaScript's `===`.
-const SIGNS: [(&str, &str); 19] = [
+/// Longest first, each with the operator it stands for. SCXML charts use JavaScript's `===`.
+const OPERATORS: [(&str, &str); 19] = [
     ("===", "=="),
     ("!==", "!="),
     ("==", "=="),
@@ -62,13 +62,15 @@ fn token(first: char, rest: &str) -> Result<(Token<'_>, usize), Problem> {
         return Ok((Token::Name(&rest[..length]), length));
     }
     if matches!(first, '\'' | '"') {
-        let length = rest[1..].find(first).ok_or_else(|| Problem::new(format!("the quote {first} is never closed")))?;
+        let length = rest[1..]
+            .find(first)
+            .ok_or_else(|| Problem::new(format!("the quote {first} is never closed")).with_kind(ProblemKind::Syntax))?;
         return Ok((Token::Quoted(&rest[1..=length]), length + 2));
     }
-    if let Some((written, sign)) = SIGNS.iter().find(|(written, _)| rest.starts_with(written)) {
-        return Ok((Token::Sign(sign), written.len()));
+    if let Some((written, sign)) = OPERATORS.iter().find(|(written, _)| rest.starts_with(written)) {
+        return Ok((Token::Operator(sign), written.len()));
     }
-    let problem = Problem::new(format!("{first:?} has no meaning in an expression"));
+    let problem = Problem::new(format!("{first:?} has no meaning in an expression")).with_kind(ProblemKind::Syntax);
     Err(match first {
         '=' | '&' | '|' => problem.help(format!("did you mean `{first}{first}`?")),
         '‘' | '’' | '“' | '”' => problem.help("use straight quotes: 'bow'"),
@@ -81,7 +83,10 @@ fn number(rest: &str) -> Result<(Token<'_>, usize), Problem> {
     let end = rest.char_indices().find(|&(at, c)| !(is_name_char(c) || c == '.' || in_exponent(at, c)));
     let text = &rest[..end.map_or(rest.len(), |(at, _)| at)];
     let token = text.parse().map(Token::Int).or_else(|_| text.parse().map(Token::Float));
-    let problem =
-        |_| Problem::new(format!("`{text}` is not a number")).help("write numbers without a unit; `elapsed` is in ms");
+    let problem = |_| {
+        Problem::new(format!("`{text}` is not a number"))
+            .with_kind(ProblemKind::Syntax)
+            .help("write numbers without a unit; `elapsed` is in ms")
+    };
     Ok((token.map_err(problem)?, text.len()))
 }

@@ -8,7 +8,7 @@ use crate::{EventKind, Literal, Status, Symbol, VarId};
 pub enum Command {
     /// Writes a variable.
     Set { var: VarId, value: Literal },
-    /// Flips the switch that stands for a guard in code.
+    /// Chooses what a guard in code answers.
     Switch { guard: Symbol, holds: bool },
     /// Chooses what a task of a behaviour tree answers.
     Task { task: Symbol, status: Status },

@@ -2,54 +2,56 @@
 
 use rustc_hash::FxHashSet;
 
-use super::draft::Draft;
-use super::infer::{self, Slot, Types};
+use super::infer::{self, TypeTable, TypedName};
+use super::loader::Loader;
 use crate::def::{EventDef, Trigger};
 use crate::error::over_limit;
 use crate::expr::lex;
 use crate::{Literal, Position, Problem, State, Type, closest, limits};
 
 /// Looking for misspellings costs the product of two counts of names, so it stops here.
-const COMPARISONS: usize = 1_000_000;
+const MAX_COMPARISONS: usize = 1_000_000;
 
-impl Draft {
+impl Loader {
     pub(super) fn declare(&mut self, root: &mut State) -> Result<(), Problem> {
         over_limit("variables", self.vars.len(), limits::NAMES)?;
         self.declare_guards(root);
 
-        let mut known = Types::default();
+        let mut known = TypeTable::default();
         for (name, first) in &self.vars {
-            known.declare(Slot::Var(name), first.as_ref().map(Literal::ty));
+            known.declare(TypedName::Var(name), first.as_ref().map(Literal::ty));
         }
         for event in &root.events {
             for (field, default) in &event.fields {
-                known.declare(Slot::Field { event: Some(&event.name), field }, Some(default.ty()));
+                known.declare(TypedName::Field { event: Some(&event.name), field }, Some(default.ty()));
             }
         }
-        let types = infer::solve(known, &self.usages, self.dialect);
+        let types = infer::solve(known, &self.expressions, self.dialect);
 
-        let vars = self.vars.iter().map(|(name, first)| match (first, types.of(Slot::Var(name))) {
+        let vars = self.vars.iter().map(|(name, first)| match (first, types.of(TypedName::Var(name))) {
             (Some(Literal::Int(whole)), Type::Float) => (name.clone(), Literal::Float(*whole as f64)),
             (first, ty) => (name.clone(), first.clone().unwrap_or_else(|| zero(ty))),
         });
         let (vars, fields) = (vars.collect(), fields(root, &types)?);
         let warnings = self.misspelt_fields(root, &types);
-        warnings.into_iter().for_each(|(problem, at)| self.warn(problem, at));
+        for (problem, at) in warnings {
+            self.warn(problem, at);
+        }
         root.vars = vars;
         root.events.extend(fields);
         Ok(())
     }
 
-    fn misspelt_fields(&self, root: &State, types: &Types<'_>) -> Vec<(Problem, Position)> {
+    fn misspelt_fields(&self, root: &State, types: &TypeTable<'_>) -> Vec<(Problem, Position)> {
         let declared = root.events.iter().map(|event| event.fields.len() + 1).sum::<usize>().max(1);
-        let warning = |&(slot, at): &(Slot<'_>, Position)| {
-            let Slot::Field { event, field } = slot else { return None };
+        let warning = |&(typed, at): &(TypedName<'_>, Position)| {
+            let TypedName::Field { event, field } = typed else { return None };
             let events = root.events.iter().filter(|declared| event.is_none_or(|event| event == declared.name));
             let meant = closest(field, events.flat_map(|event| &event.fields).map(|(name, _)| name.as_str()))?;
             let problem = Problem::new(format!("`events` does not declare the field {field:?}"));
             Some((problem.help(format!("did you mean {meant:?}?")), at))
         };
-        types.found().iter().take(COMPARISONS / declared).filter_map(warning).collect()
+        types.found().iter().take(MAX_COMPARISONS / declared).filter_map(warning).collect()
     }
 
     /// A guard that is only a name, and not a variable's, is a guard in code.
@@ -58,24 +60,26 @@ impl Draft {
         root.guards.retain(|name| !vars.contains(name.as_str()));
         let mut seen: FxHashSet<String> = root.guards.iter().cloned().collect();
         let mut warnings = Vec::new();
-        for usage in self.usages.iter().filter(|usage| usage.into.is_none()) {
-            let name = &usage.text;
-            if !is_guard_name(name, &vars, self.dialect.phrases) || !seen.insert(name.clone()) {
+        for expression in self.expressions.iter().filter(|expression| expression.into.is_none()) {
+            let name = &expression.text;
+            if !is_guard_name(name, &vars, self.dialect.guard_phrases) || !seen.insert(name.clone()) {
                 continue;
             }
             root.guards.push(name.clone());
-            if seen.len() * vars.len() <= COMPARISONS
+            if seen.len() * vars.len() <= MAX_COMPARISONS
                 && let Some(var) = closest(name, self.vars.iter().map(|(name, _)| name.as_str()))
             {
                 let problem = Problem::new(format!("{name:?} is no variable, so it is taken for a guard in code"));
-                warnings.push((problem.help(format!("did you mean the variable {var:?}?")), usage.position));
+                warnings.push((problem.help(format!("did you mean the variable {var:?}?")), expression.position));
             }
         }
-        warnings.into_iter().for_each(|(problem, at)| self.warn(problem, at));
+        for (problem, at) in warnings {
+            self.warn(problem, at);
+        }
     }
 }
 
-fn is_guard_name(text: &str, vars: &FxHashSet<&str>, phrases: bool) -> bool {
+fn is_guard_name(text: &str, vars: &FxHashSet<&str>, guard_phrases: bool) -> bool {
     let means_something = vars.contains(text) || matches!(text, "true" | "false" | "elapsed");
     if means_something || text.starts_with("event.") || !text.starts_with(|c: char| !c.is_ascii_digit()) {
         return false;
@@ -83,24 +87,27 @@ fn is_guard_name(text: &str, vars: &FxHashSet<&str>, phrases: bool) -> bool {
     // `armed and ready` is a mistyped expression if those are variables.
     let words = || text.split_whitespace();
     let logic = words().any(|word| matches!(word, "and" | "or" | "not")) && words().any(|word| vars.contains(word));
-    let arithmetic = text.split('-').any(|part| vars.contains(part.trim()));
+    let arithmetic = text.split('-').any(|term| vars.contains(term.trim()));
     text.chars().all(lex::is_name_char)
-        || phrases && !logic && !arithmetic && !text.contains(['<', '>', '=', '!', '&', '|', '(', '+', '*', '/', '%'])
+        || guard_phrases
+            && !logic
+            && !arithmetic
+            && !text.contains(['<', '>', '=', '!', '&', '|', '(', '+', '*', '/', '%'])
 }
 
-/// A field that is read where any event may be at hand is given to every event that a rule names.
-fn fields(root: &State, types: &Types<'_>) -> Result<Vec<EventDef>, Problem> {
+/// A field that is read where any event may be the current one is given to every event that a rule names.
+fn fields(root: &State, types: &TypeTable<'_>) -> Result<Vec<EventDef>, Problem> {
     let mut events = Vec::new();
     named_events(root, &mut events);
     let mut seen = FxHashSet::default();
     events.retain(|event| *event != "*" && seen.insert(*event));
 
     let mut fields = Vec::new();
-    for &(slot, _) in types.found() {
-        let Slot::Field { event, field } = slot else { continue };
-        let lacks = |event: &&str| !types.has(Slot::Field { event: Some(event), field });
+    for &(typed, _) in types.found() {
+        let TypedName::Field { event, field } = typed else { continue };
+        let lacks = |event: &&str| !types.has(TypedName::Field { event: Some(event), field });
         let owners = event.map_or_else(|| events.iter().copied().filter(lacks).collect(), |event| vec![event]);
-        let declared = vec![(field.to_owned(), zero(types.of(slot)))];
+        let declared = vec![(field.to_owned(), zero(types.of(typed)))];
         fields.extend(owners.into_iter().map(|event| EventDef { name: event.to_owned(), fields: declared.clone() }));
         over_limit("fields of events", fields.len(), limits::NAMES)?;
     }
@@ -113,7 +120,9 @@ fn named_events<'a>(state: &'a State, events: &mut Vec<&'a str>) {
             events.extend(names.iter().map(String::as_str));
         }
     }
-    state.children.iter().for_each(|child| named_events(child, events));
+    for child in &state.children {
+        named_events(child, events);
+    }
 }
 
 fn zero(ty: Type) -> Literal {

@@ -4,18 +4,18 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::draft::{AtHand, Dialect, Usage};
+use super::loader::{Dialect, EventScope, ExpressionUse};
 use crate::expr::lex::{self, Token};
 use crate::{Position, Type};
 
 /// A type passes along at least one assignment a round; longer chains than this need a first value.
-const ROUNDS: usize = 32;
+const MAX_ROUNDS: usize = 32;
 
-/// Something that has a type.
+/// A variable or a field, whose type is declared or inferred.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub(super) enum Slot<'a> {
+pub(super) enum TypedName<'a> {
     Var(&'a str),
-    /// Without an event, the field of whichever is at hand.
+    /// Without an event, the field of whichever event is being handled.
     Field {
         event: Option<&'a str>,
         field: &'a str,
@@ -23,64 +23,64 @@ pub(super) enum Slot<'a> {
 }
 
 #[derive(Default)]
-pub(super) struct Types<'a> {
-    types: FxHashMap<Slot<'a>, Option<Type>>,
+pub(super) struct TypeTable<'a> {
+    types: FxHashMap<TypedName<'a>, Option<Type>>,
     /// Those whose type the file gives.
-    given: FxHashSet<Slot<'a>>,
+    given: FxHashSet<TypedName<'a>>,
     /// The fields that only expressions mention, in the file's order.
-    found: Vec<(Slot<'a>, Position)>,
+    found: Vec<(TypedName<'a>, Position)>,
     changed: bool,
 }
 
-impl<'a> Types<'a> {
-    pub fn declare(&mut self, slot: Slot<'a>, ty: Option<Type>) {
-        self.types.insert(slot, ty);
-        self.given.extend(ty.map(|_| slot));
-        if let Slot::Field { event: Some(_), field } = slot {
-            self.declare(Slot::Field { event: None, field }, ty);
+impl<'a> TypeTable<'a> {
+    pub fn declare(&mut self, typed: TypedName<'a>, ty: Option<Type>) {
+        self.types.insert(typed, ty);
+        self.given.extend(ty.map(|_| typed));
+        if let TypedName::Field { event: Some(_), field } = typed {
+            self.declare(TypedName::Field { event: None, field }, ty);
         }
     }
 
     /// What is used only as a number, or not at all, is a float, which takes whole numbers too.
-    pub fn of(&self, slot: Slot<'a>) -> Type {
-        self.get(slot).unwrap_or(Type::Float)
+    pub fn of(&self, typed: TypedName<'a>) -> Type {
+        self.get(typed).unwrap_or(Type::Float)
     }
 
-    pub fn has(&self, slot: Slot<'a>) -> bool {
-        self.types.contains_key(&slot)
+    pub fn has(&self, typed: TypedName<'a>) -> bool {
+        self.types.contains_key(&typed)
     }
 
-    pub fn found(&self) -> &[(Slot<'a>, Position)] {
+    pub fn found(&self) -> &[(TypedName<'a>, Position)] {
         &self.found
     }
 
-    fn get(&self, slot: Slot<'a>) -> Option<Type> {
-        *self.types.get(&slot)?
+    fn get(&self, typed: TypedName<'a>) -> Option<Type> {
+        *self.types.get(&typed)?
     }
 
-    fn change(&mut self, slot: Slot<'a>, ty: Type) {
-        if let Some(known) = self.types.get_mut(&slot) {
+    fn change(&mut self, typed: TypedName<'a>, ty: Type) {
+        if let Some(known) = self.types.get_mut(&typed) {
             self.changed |= known.replace(ty) != Some(ty);
         }
     }
 
-    fn suggest(&mut self, slot: Slot<'a>, ty: Option<Type>) {
-        if let (None, Some(ty)) = (self.get(slot), ty) {
-            self.change(slot, ty);
+    fn suggest(&mut self, typed: TypedName<'a>, ty: Option<Type>) {
+        if let (None, Some(ty)) = (self.get(typed), ty) {
+            self.change(typed, ty);
         }
     }
 
-    fn part_type(&self, part: &Part<'a>) -> Option<Type> {
-        match part {
-            Part::Fixed(ty) => Some(*ty),
-            Part::Slots(slots) => slots.iter().find_map(|&slot| self.get(slot)),
-            Part::Sign(_) => None,
+    fn term_type(&self, term: &Term<'a>) -> Option<Type> {
+        match term {
+            Term::Fixed(ty) => Some(*ty),
+            Term::Names(names) => names.iter().find_map(|&typed| self.get(typed)),
+            Term::Operator(_) => None,
         }
     }
 
-    fn whole_type(&self, parts: &[Part<'a>]) -> Option<Type> {
-        let signs = || parts.iter().filter_map(Part::sign).filter(|sign| !matches!(*sign, "(" | ")"));
-        let mut operands = parts.iter().filter_map(|part| self.part_type(part));
+    fn expression_type(&self, terms: &[Term<'a>]) -> Option<Type> {
+        let signs = || terms.iter().filter_map(Term::sign).filter(|sign| !matches!(*sign, "(" | ")"));
+        let mut operands = terms.iter().filter_map(|term| self.term_type(term));
         match signs().next() {
             None => operands.next(),
             _ if signs().any(|sign| !is_arithmetic(sign)) => Some(Type::Bool),
@@ -89,13 +89,13 @@ impl<'a> Types<'a> {
         }
     }
 
-    /// The type that its neighbours ask of the operand at `index`, in an expression of type `wanted`.
-    fn asked(&self, parts: &[Part<'a>], index: usize, wanted: Option<Type>) -> Option<Type> {
-        let (mut before, mut after) = (&parts[..index], &parts[index + 1..]);
-        while let ([outside @ .., Part::Sign("(")], [Part::Sign(")"), rest @ ..]) = (before, after) {
+    /// The type that the operators beside it require of the operand at `index`, in an expression of type `wanted`.
+    fn required_type(&self, terms: &[Term<'a>], index: usize, wanted: Option<Type>) -> Option<Type> {
+        let (mut before, mut after) = (&terms[..index], &terms[index + 1..]);
+        while let ([outside @ .., Term::Operator("(")], [Term::Operator(")"), rest @ ..]) = (before, after) {
             (before, after) = (outside, rest);
         }
-        let (left, right) = (before.last().and_then(Part::sign), after.first().and_then(Part::sign));
+        let (left, right) = (before.last().and_then(Term::sign), after.first().and_then(Term::sign));
         let beside = |test: fn(&str) -> bool| left.is_some_and(test) || right.is_some_and(test);
         let other = match (left, right) {
             (None, None) => return wanted,
@@ -106,41 +106,45 @@ impl<'a> Types<'a> {
             (_, Some("==" | "!=")) => after.get(1),
             _ => return Some(Type::Bool),
         };
-        self.part_type(other?).filter(|ty| !ty.is_number())
+        self.term_type(other?).filter(|ty| !ty.is_number())
     }
 
-    fn learn(&mut self, usage: &'a Usage, parts: &[Part<'a>], dialect: Dialect) {
-        let into = usage.into.as_deref().map(Slot::Var);
+    fn learn(&mut self, expression: &'a ExpressionUse, terms: &[Term<'a>], dialect: Dialect) {
+        let into = expression.into.as_deref().map(TypedName::Var);
         if let Some(var) = into {
-            let value = self.whole_type(parts);
+            let value = self.expression_type(terms);
             self.suggest(var, value);
             let may_widen = dialect.one_number_type || !self.given.contains(&var);
             if may_widen && (self.get(var), value) == (Some(Type::Int), Some(Type::Float)) {
                 self.change(var, Type::Float);
             }
         }
-        // Where all numbers are one type, an integer variable asks for no integer: it widens.
+        // In JavaScript an integer variable can become a float, so what is stored in it need not be an integer.
         let wanted = into.map_or(Some(Type::Bool), |var| self.get(var));
         let wanted = wanted.map(|ty| if ty == Type::Int && dialect.one_number_type { Type::Float } else { ty });
-        for (index, part) in parts.iter().enumerate() {
-            let Part::Slots(slots) = part else { continue };
-            let ty = self.part_type(part).or_else(|| self.asked(parts, index, wanted).filter(|&ty| ty != Type::Float));
-            slots.iter().for_each(|&slot| self.suggest(slot, ty));
+        for (index, term) in terms.iter().enumerate() {
+            let Term::Names(names) = term else { continue };
+            let ty = self
+                .term_type(term)
+                .or_else(|| self.required_type(terms, index, wanted).filter(|&ty| ty != Type::Float));
+            for &typed in names {
+                self.suggest(typed, ty);
+            }
         }
     }
 }
 
 /// An operator or an operand.
-enum Part<'a> {
-    Sign(&'static str),
+enum Term<'a> {
+    Operator(&'static str),
     Fixed(Type),
     /// A variable, or the same field of several events.
-    Slots(Vec<Slot<'a>>),
+    Names(Vec<TypedName<'a>>),
 }
 
-impl Part<'_> {
+impl Term<'_> {
     fn sign(&self) -> Option<&'static str> {
-        if let Self::Sign(sign) = self { Some(sign) } else { None }
+        if let Self::Operator(sign) = self { Some(sign) } else { None }
     }
 }
 
@@ -148,56 +152,60 @@ fn is_arithmetic(sign: &str) -> bool {
     matches!(sign, "+" | "-" | "*" | "/" | "%")
 }
 
-fn parts<'a>(usage: &'a Usage, types: &Types<'a>) -> Vec<Part<'a>> {
-    let tokens: Vec<Token<'a>> = lex::tokens(&usage.text).into_iter().flatten().map(|(token, _)| token).collect();
-    let (mut parts, mut rest) = (Vec::new(), tokens.as_slice());
+fn terms<'a>(expression: &'a ExpressionUse, types: &TypeTable<'a>) -> Vec<Term<'a>> {
+    let tokens: Vec<Token<'a>> = lex::tokens(&expression.text).into_iter().flatten().map(|(token, _)| token).collect();
+    let (mut terms, mut rest) = (Vec::new(), tokens.as_slice());
     loop {
-        let (part, length) = match *rest {
-            [] => return parts,
-            [Token::Name("In"), Token::Sign("("), _, _, ..] => (Part::Fixed(Type::Bool), 4),
-            [Token::Name("event"), Token::Sign("."), Token::Name(field), ..] => {
-                let of = |event| Slot::Field { event, field };
-                let slots = match &usage.events {
-                    AtHand::Any => vec![of(None)],
-                    AtHand::Named(events) => events.iter().map(|event| of(Some(event))).collect(),
+        let (term, length) = match *rest {
+            [] => return terms,
+            [Token::Name("In"), Token::Operator("("), _, _, ..] => (Term::Fixed(Type::Bool), 4),
+            [Token::Name("event"), Token::Operator("."), Token::Name(field), ..] => {
+                let of = |event| TypedName::Field { event, field };
+                let names = match &expression.events {
+                    EventScope::Any => vec![of(None)],
+                    EventScope::Named(events) => events.iter().map(|event| of(Some(event))).collect(),
                 };
-                (Part::Slots(slots), 3)
+                (Term::Names(names), 3)
             }
-            [Token::Name(name), ..] if types.has(Slot::Var(name)) => (Part::Slots(vec![Slot::Var(name)]), 1),
-            [Token::Name("elapsed") | Token::Float(_), ..] => (Part::Fixed(Type::Float), 1),
-            [Token::Name(_), ..] => (Part::Fixed(Type::Bool), 1),
-            [Token::Int(_), ..] => (Part::Fixed(Type::Int), 1),
-            [Token::Quoted(_), ..] => (Part::Fixed(Type::Symbol), 1),
-            [Token::Sign(sign), ..] => (Part::Sign(sign), 1),
+            [Token::Name(name), ..] if types.has(TypedName::Var(name)) => (Term::Names(vec![TypedName::Var(name)]), 1),
+            [Token::Name("elapsed") | Token::Float(_), ..] => (Term::Fixed(Type::Float), 1),
+            [Token::Name(_), ..] => (Term::Fixed(Type::Bool), 1),
+            [Token::Int(_), ..] => (Term::Fixed(Type::Int), 1),
+            [Token::Quoted(_), ..] => (Term::Fixed(Type::Symbol), 1),
+            [Token::Operator(sign), ..] => (Term::Operator(sign), 1),
         };
-        parts.push(part);
+        terms.push(term);
         rest = &rest[length..];
     }
 }
 
-/// Adds the fields that `usages` read to `types`, and gives everything a type.
-pub(super) fn solve<'a>(mut types: Types<'a>, usages: &'a [Usage], dialect: Dialect) -> Types<'a> {
-    let usages: Vec<_> = usages.iter().map(|usage| (usage, parts(usage, &types))).collect();
-    for (usage, part) in usages.iter().flat_map(|(usage, parts)| parts.iter().map(move |part| (usage, part))) {
-        let Part::Slots(slots) = part else { continue };
-        for &slot in slots {
-            if !types.has(slot) {
-                types.types.insert(slot, None);
-                types.found.push((slot, usage.position));
+/// Adds the fields that `expressions` read to `types`, and gives everything a type.
+pub(super) fn solve<'a>(mut types: TypeTable<'a>, expressions: &'a [ExpressionUse], dialect: Dialect) -> TypeTable<'a> {
+    let expressions: Vec<_> = expressions.iter().map(|expression| (expression, terms(expression, &types))).collect();
+    for (expression, term) in
+        expressions.iter().flat_map(|(expression, terms)| terms.iter().map(move |term| (expression, term)))
+    {
+        let Term::Names(names) = term else { continue };
+        for &typed in names {
+            if !types.has(typed) {
+                types.types.insert(typed, None);
+                types.found.push((typed, expression.position));
             }
         }
     }
-    // Where any event may be at hand, a field must have the same type in all that have it.
-    let namesakes = types.found.iter().filter_map(|&(slot, _)| match slot {
-        Slot::Field { event: Some(_), field } => Some((slot, Slot::Field { event: None, field })),
+    // A field that is read for any event must have the same type in all that have it.
+    let same_named = types.found.iter().filter_map(|&(typed, _)| match typed {
+        TypedName::Field { event: Some(_), field } => Some((typed, TypedName::Field { event: None, field })),
         _ => None,
     });
-    let namesakes: Vec<_> = namesakes.filter(|(_, any)| types.has(*any) && !types.given.contains(any)).collect();
+    let same_named: Vec<_> = same_named.filter(|(_, any)| types.has(*any) && !types.given.contains(any)).collect();
 
-    let settle = |types: &mut Types<'a>| {
-        for _ in 0..ROUNDS {
-            usages.iter().for_each(|(usage, parts)| types.learn(usage, parts, dialect));
-            for &(named, any) in &namesakes {
+    let propagate = |types: &mut TypeTable<'a>| {
+        for _ in 0..MAX_ROUNDS {
+            for (expression, terms) in &expressions {
+                types.learn(expression, terms, dialect);
+            }
+            for &(named, any) in &same_named {
                 types.suggest(named, types.get(any));
                 types.suggest(any, types.get(named));
             }
@@ -206,9 +214,11 @@ pub(super) fn solve<'a>(mut types: Types<'a>, usages: &'a [Usage], dialect: Dial
             }
         }
     };
-    settle(&mut types);
+    propagate(&mut types);
     // The rest are floats, which may widen the variables that they are stored in.
-    types.types.values_mut().for_each(|ty| *ty = ty.or(Some(Type::Float)));
-    settle(&mut types);
+    for ty in types.types.values_mut() {
+        *ty = ty.or(Some(Type::Float));
+    }
+    propagate(&mut types);
     types
 }

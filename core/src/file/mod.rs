@@ -4,30 +4,31 @@
 
 mod command;
 mod declare;
-mod draft;
+mod differences;
+mod draw_only;
 mod infer;
 #[cfg(feature = "json")]
 mod json;
-mod lines;
+mod line_index;
+mod loader;
 mod rehearsal;
 mod script;
 #[cfg(feature = "scxml")]
 mod scxml;
-mod sketch;
 
 use std::borrow::Cow;
 use std::sync::Arc;
 
 pub use self::command::Command;
-pub use self::rehearsal::{Frame, Rehearsal, Witness};
+pub use self::rehearsal::{FrameSummary, Rehearsal, StepCollector};
 pub use self::script::Script;
-use crate::{BuildError, Chart, Nanos, Position, Problem};
+use crate::{BuildError, Chart, Nanos, Position, Problem, ProblemKind};
 
 /// The size of the largest chart file or script, in bytes.
 pub const MAX_BYTES: usize = 64 << 20;
 
 /// A list of warnings or of unsupported constructs stops growing at this length.
-const LISTED: usize = 100;
+const MAX_PROBLEMS: usize = 100;
 
 /// A loaded chart file. It can always be drawn, and can run unless it holds something unsupported.
 #[derive(Clone, Debug)]
@@ -37,7 +38,7 @@ pub struct ChartFile {
     /// What stops it from running, in the file's order: scripts, `invoke`, expressions that do not check.
     pub unsupported: Vec<Problem>,
     chart: Arc<Chart>,
-    /// Apart from `unsupported`, which a caller may take away.
+    /// A copy of `unsupported`, so that a caller who empties that list still cannot run the chart.
     refusal: Result<(), BuildError>,
 }
 
@@ -81,7 +82,7 @@ const START: Position = Position { line: 1, column: 1 };
 pub fn plain_text(text: &str) -> Result<Cow<'_, str>, Problem> {
     if text.len() > MAX_BYTES {
         let message = format!("the file is too large: the limit is {} MiB", MAX_BYTES >> 20);
-        return Err(Problem::new(message).at("", Some(START)));
+        return Err(Problem::new(message).with_kind(ProblemKind::OverLimit).at("", Some(START)));
     }
     let text = text.strip_prefix('\u{feff}').unwrap_or(text);
     Ok(if text.contains('\r') { text.replace("\r\n", "\n").replace('\r', "\n").into() } else { text.into() })

@@ -12,7 +12,7 @@ use crate::{
     Status, Symbol,
 };
 
-/// A machine with stand-ins for the game's code: a named action only shows in the steps, a guard in
+/// A machine with stubs for the game's code: a named action only shows in the steps, a guard in
 /// code is a switch, false at first, and a task answers what it was told to, success at first.
 ///
 /// ```
@@ -30,15 +30,15 @@ use crate::{
 /// ```
 #[derive(Debug)]
 pub struct Rehearsal<O = ()> {
-    machine: Machine<Witness<O>>,
-    stand_ins: StandIns,
+    machine: Machine<StepCollector<O>>,
+    stubs: StubHost,
     frame: u64,
 }
 
 /// What happened in a frame.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize))]
-pub struct Frame {
+pub struct FrameSummary {
     /// The paths of the active leaves, in chart order.
     pub active: Vec<String>,
     /// The exits (`-`), named actions (`!`) and entries (`+`) in the order they ran, without the root.
@@ -46,19 +46,19 @@ pub struct Frame {
 }
 
 impl<O: Observer> Rehearsal<O> {
-    /// Starts a machine, which is frame 0. `observer` hears all of it.
+    /// Starts a machine, which is frame 0. `observer` gets all its records.
     pub fn new(chart: &Arc<Chart>, observer: O) -> Self {
-        let mut stand_ins = StandIns::default();
+        let mut stubs = StubHost::default();
         for used in chart.code_uses() {
             match used.role {
-                Role::Guard => _ = stand_ins.switches.insert(used.name, false),
-                Role::Task => _ = stand_ins.tasks.insert(used.name, Status::Success),
+                Role::Guard => _ = stubs.switches.insert(used.name, false),
+                Role::Task => _ = stubs.tasks.insert(used.name, Status::Success),
                 Role::Action => {}
             }
         }
-        let mut machine = Machine::new(chart).observed(Witness { inner: observer, steps: Vec::new() });
-        machine.start(&mut stand_ins);
-        Self { machine, stand_ins, frame: 0 }
+        let mut machine = Machine::new(chart).observed(StepCollector { inner: observer, steps: Vec::new() });
+        machine.start(&mut stubs);
+        Self { machine, stubs, frame: 0 }
     }
 
     /// Does one command. A dispatch is a frame even if its event is refused.
@@ -66,7 +66,7 @@ impl<O: Observer> Rehearsal<O> {
         fn borrowed(fields: &[(String, Literal)]) -> Vec<(&str, Literal)> {
             fields.iter().map(|(name, value)| (name.as_str(), value.clone())).collect()
         }
-        let Self { machine, stand_ins, frame } = self;
+        let Self { machine, stubs, frame } = self;
         if command.begins_frame() {
             *frame += 1;
             machine.observer_mut().steps.clear();
@@ -76,11 +76,11 @@ impl<O: Observer> Rehearsal<O> {
                 let chart = Arc::clone(machine.chart());
                 machine.set_named(chart.var_name(*var), value.clone())?;
             }
-            Command::Switch { guard, holds } => _ = stand_ins.switches.insert(*guard, *holds),
-            Command::Task { task, status } => _ = stand_ins.tasks.insert(*task, *status),
+            Command::Switch { guard, holds } => _ = stubs.switches.insert(*guard, *holds),
+            Command::Task { task, status } => _ = stubs.tasks.insert(*task, *status),
             Command::Send { event, fields } => _ = machine.send_with(*event, &borrowed(fields))?,
-            Command::Dispatch { event, fields } => _ = machine.dispatch_with(*event, &borrowed(fields), stand_ins)?,
-            Command::Tick(dt) => machine.tick(*dt, stand_ins),
+            Command::Dispatch { event, fields } => _ = machine.dispatch_with(*event, &borrowed(fields), stubs)?,
+            Command::Tick(dt) => machine.tick(*dt, stubs),
         }
         Ok(())
     }
@@ -88,7 +88,7 @@ impl<O: Observer> Rehearsal<O> {
 
 impl<O> Rehearsal<O> {
     /// The machine, to read its states and variables.
-    pub fn machine(&self) -> &Machine<Witness<O>> {
+    pub fn machine(&self) -> &Machine<StepCollector<O>> {
         &self.machine
     }
 
@@ -104,15 +104,15 @@ impl<O> Rehearsal<O> {
 
     /// Each guard in code, and whether it holds.
     pub fn switches(&self) -> impl Iterator<Item = (Symbol, bool)> {
-        self.stand_ins.switches.iter().map(|(&guard, &holds)| (guard, holds))
+        self.stubs.switches.iter().map(|(&guard, &holds)| (guard, holds))
     }
 
     /// Each task, and what it answers.
     pub fn tasks(&self) -> impl Iterator<Item = (Symbol, Status)> {
-        self.stand_ins.tasks.iter().map(|(&task, &status)| (task, status))
+        self.stubs.tasks.iter().map(|(&task, &status)| (task, status))
     }
 
-    /// A warning for each guard and task that has a stand-in, at its first use.
+    /// A warning for each guard and task that has a stub, at its first use.
     pub fn warnings(&self) -> Vec<Problem> {
         let chart = self.machine.chart();
         let mut places = FxHashMap::default();
@@ -141,7 +141,7 @@ impl<O> Rehearsal<O> {
     }
 
     /// The latest frame.
-    pub fn frame(&self) -> Frame {
+    pub fn frame(&self) -> FrameSummary {
         let chart = self.machine.chart();
         let steps = self.machine.observer().steps.iter().filter_map(|&record| match record {
             Record::Exit { state } if state != StateId::ROOT => Some(format!("-{}", chart.state_name(state))),
@@ -149,17 +149,17 @@ impl<O> Rehearsal<O> {
             Record::Called { action } => Some(format!("!{}", chart.symbol_text(action)?)),
             _ => None,
         });
-        Frame { active: self.machine.paths(), steps: steps.collect() }
+        FrameSummary { active: self.machine.paths(), steps: steps.collect() }
     }
 }
 
 #[derive(Debug, Default)]
-struct StandIns {
+struct StubHost {
     switches: BTreeMap<Symbol, bool>,
     tasks: BTreeMap<Symbol, Status>,
 }
 
-impl Host for StandIns {
+impl Host for StubHost {
     fn guard(&mut self, name: Symbol, _: &mut Probe<'_>) -> bool {
         self.switches.get(&name) == Some(&true)
     }
@@ -171,12 +171,12 @@ impl Host for StandIns {
 
 /// The observer of a [`Rehearsal`]'s machine: it keeps a frame's steps, and passes everything on.
 #[derive(Debug)]
-pub struct Witness<O> {
+pub struct StepCollector<O> {
     inner: O,
     steps: Vec<Record>,
 }
 
-impl<O: Observer> Observer for Witness<O> {
+impl<O: Observer> Observer for StepCollector<O> {
     fn record(&mut self, record: Record) {
         if matches!(record, Record::Exit { .. } | Record::Enter { .. } | Record::Called { .. }) {
             self.steps.push(record);

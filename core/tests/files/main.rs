@@ -1,19 +1,22 @@
 //! Chart files and scripts.
 
 mod cases;
+mod engines;
 mod json;
+mod kinds;
 mod limits;
 mod outside;
 mod scripts;
 mod scxml;
+mod xstate;
 
 use std::path::{Path, PathBuf};
 
 use statescope_core::Problem;
-use statescope_core::file::{ChartFile, Frame, Rehearsal, Script};
+use statescope_core::file::{ChartFile, FrameSummary, Rehearsal, Script};
 
 /// Every frame of a run, the start included.
-fn run(file: &ChartFile, script: &str) -> Vec<Frame> {
+fn run(file: &ChartFile, script: &str) -> Vec<FrameSummary> {
     let chart = file.runnable().unwrap();
     let mut rehearsal = Rehearsal::new(&chart, ());
     let mut frames = vec![rehearsal.frame()];

@@ -1,28 +1,43 @@
 use jsonc_parser::ast::Value;
 
-use super::Reader;
+use super::JsonReader;
 use super::value::{Members, items};
 use crate::def::Action;
-use crate::file::draft::AtHand;
+use crate::file::loader::EventScope;
 use crate::{Nanos, Problem};
 
 /// The key that says what an action does, with the keys that go with it.
 const FORMS: &[&[&str]] = &[&["raise"], &["set"], &["send", "delay", "id"], &["cancel"], &["if", "then", "else"]];
 
-impl Reader {
-    pub(super) fn actions(&mut self, value: &Value<'_>, events: &AtHand) -> Result<Vec<Action>, Problem> {
+impl JsonReader {
+    pub(super) fn actions(&mut self, value: &Value<'_>, events: &EventScope) -> Result<Vec<Action>, Problem> {
         let mut actions = Vec::new();
         items(value).iter().try_for_each(|action| self.action(action, events, &mut actions))?;
         Ok(actions)
     }
 
-    pub(super) fn actions_of(&mut self, of: Members<'_>, key: &str, events: &AtHand) -> Result<Vec<Action>, Problem> {
+    pub(super) fn actions_of(
+        &mut self,
+        of: Members<'_>,
+        key: &str,
+        events: &EventScope,
+    ) -> Result<Vec<Action>, Problem> {
         of.get(key).map_or(Ok(Vec::new()), |actions| self.actions(actions, events))
     }
 
-    fn action(&mut self, value: &Value<'_>, events: &AtHand, actions: &mut Vec<Action>) -> Result<(), Problem> {
+    fn action(&mut self, value: &Value<'_>, events: &EventScope, actions: &mut Vec<Action>) -> Result<(), Problem> {
         if let Value::StringLit(name) = value {
             actions.push(Action::Call(name.value.to_string()));
+            return Ok(());
+        }
+        // JSON has no functions: a list holds `null` for one, and a stringified machine its empty name.
+        let name = value.as_object().and_then(|action| action.get_string("type"));
+        if value.as_null_keyword().is_some() || name.is_some_and(|name| name.value.is_empty()) {
+            self.loader.unsupported(
+                "an action that the export lost",
+                "write `set`, `raise` or the action's name",
+                self.at(value),
+            );
             return Ok(());
         }
         let members = self.object("an action, which is a name or an object", value)?;
@@ -36,13 +51,13 @@ impl Reader {
         let Some((form, subject)) = self.form(members, FORMS)? else {
             self.check_keys(members, &[&["type"], &FORMS.concat()[..]].concat());
             let help = "an action has `type`, `raise`, `set`, `send`, `cancel` or `if`";
-            self.draft.refuse("an action that does not say what it does", help, self.at(value));
+            self.loader.unsupported("an action that does not say what it does", help, self.at(value));
             return Ok(());
         };
         match form {
             "set" => {
                 for (var, to) in self.object("an object of variables and expressions", subject)?.iter() {
-                    actions.push(self.draft.set(var, &self.source_text(&to.value)?, events, self.at(to)));
+                    actions.push(self.loader.set(var, &self.source_text(&to.value)?, events, self.at(to)));
                 }
             }
             "if" => {
@@ -51,7 +66,7 @@ impl Reader {
                     .push(Action::If { branches: vec![branch], otherwise: self.actions_of(members, "else", events)? });
             }
             "raise" => actions.push(Action::raise(self.text("an event's name", subject)?)),
-            "send" => actions.push(self.send(subject, members)?),
+            "send" => actions.push(self.send(subject, members, true)?),
             _ => actions.push(Action::Cancel(self.text("the id of a `send`", subject)?.to_owned())),
         }
         Ok(())
@@ -73,14 +88,15 @@ impl Reader {
         Ok(Some((keys[0], subject)))
     }
 
-    fn send(&mut self, event: &Value<'_>, members: Members<'_>) -> Result<Action, Problem> {
+    /// Without an `id`, ours is cancelled by the event's name, and XState's not at all.
+    fn send(&mut self, event: &Value<'_>, members: Members<'_>, name_is_id: bool) -> Result<Action, Problem> {
         let event = self.text("an event's name", event)?;
         let delay = match members.get("delay") {
             Some(delay) => self.delay(&self.source_text(delay)?, self.at(delay)),
             None => None,
         };
-        let id = members.get("id").map_or(Ok(event), |id| self.text("an id", id))?;
-        Ok(Action::Send { event: event.to_owned(), delay: delay.unwrap_or(Nanos::ZERO), id: Some(id.to_owned()) })
+        let id = members.get("id").map(|id| self.text("an id", id)).transpose()?.or(name_is_id.then_some(event));
+        Ok(Action::Send { event: event.to_owned(), delay: delay.unwrap_or(Nanos::ZERO), id: id.map(str::to_owned) })
     }
 
     /// One of XState's own actions. Only those that raise or cancel a bare event can run.
@@ -92,12 +108,12 @@ impl Reader {
             _ => None,
         });
         match (name, event, params.get("sendId")) {
-            ("xstate.raise", Some(event), _) if params.get("delay").is_some() => self.send(event, params),
+            ("xstate.raise", Some(event), _) if params.get("delay").is_some() => self.send(event, params, false),
             ("xstate.raise", Some(event), _) => Ok(Action::raise(self.text("an event's name", event)?)),
             ("xstate.cancel", _, Some(id)) => Ok(Action::Cancel(self.text("an id", id)?.to_owned())),
             _ => {
                 let help = "use `set`, `raise`, `send` or a named action";
-                self.draft.refuse(&format!("the action `{name}`"), help, self.at(value));
+                self.loader.unsupported(&format!("the action `{name}`"), help, self.at(value));
                 Ok(Action::Call(name.to_owned()))
             }
         }
@@ -112,7 +128,7 @@ impl Reader {
         let is_empty = |params: &Value<'_>| params.as_object().is_some_and(|params| params.properties.is_empty());
         if let Some(params) = members.get("params").filter(|params| !is_empty(params)) {
             let problem = Problem::new(format!("the code bound to {name:?} does not get these `params`"));
-            self.draft.warn(problem.help("use a name for each case, or a variable"), self.at(params));
+            self.loader.warn(problem.help("use a name for each case, or a variable"), self.at(params));
         }
         Ok(name)
     }

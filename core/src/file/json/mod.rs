@@ -12,35 +12,41 @@ use jsonc_parser::errors::ParseErrorKind;
 use jsonc_parser::{CollectOptions, ParseOptions};
 use rustc_hash::FxHashMap;
 
-use super::draft::{Dialect, Draft};
+use super::loader::{Dialect, Loader};
 use super::{ChartFile, START};
-use crate::{BuildError, Nanos, Problem, limits};
+use crate::{BuildError, Nanos, Problem, ProblemKind, limits};
 
-struct Reader {
-    draft: Draft,
+struct JsonReader {
+    loader: Loader,
     /// The root's `delays`.
     delays: FxHashMap<String, Nanos>,
     /// Guards that are said to be code, in `guards` or as `{"type": name}`.
     guards: Vec<String>,
+    /// Whether the file is `JSON.stringify(machine)`, and not a config.
+    is_definition: bool,
 }
 
 pub(super) fn load(text: &str) -> Result<ChartFile, BuildError> {
-    let draft = Draft::new(text, Dialect { phrases: true, one_number_type: false });
+    let loader = Loader::new(text, Dialect { guard_phrases: true, one_number_type: false });
     // Comments, trailing commas and JavaScript's quoting leave no doubt about what is meant.
     let options = ParseOptions { allow_missing_commas: false, ..ParseOptions::default() };
     let parsed = jsonc_parser::parse_to_ast(text, &CollectOptions::default(), &options).map_err(|error| {
-        let problem = Problem::new(match error.kind() {
+        let problem = match error.kind() {
             ParseErrorKind::NestingDepthExceeded => {
-                format!("too many levels of brackets: a chart's limit is {} levels of states", limits::DEPTH)
+                let message =
+                    format!("too many levels of brackets: a chart's limit is {} levels of states", limits::DEPTH);
+                Problem::new(message).with_kind(ProblemKind::OverLimit)
             }
-            cause => format!("this is not valid JSON: {cause}"),
-        });
-        draft.place(problem, draft.position(error.range().start))
+            cause => Problem::new(format!("this is not valid JSON: {cause}")).with_kind(ProblemKind::Syntax),
+        };
+        loader.place(problem, loader.position(error.range().start))
     })?;
-    let value: Value<'_> = parsed.value.ok_or_else(|| draft.place(Problem::new("the file is empty"), START))?;
+    let value: Value<'_> = parsed
+        .value
+        .ok_or_else(|| loader.place(Problem::new("the file is empty").with_kind(ProblemKind::Syntax), START))?;
 
-    let mut reader = Reader { draft, delays: FxHashMap::default(), guards: Vec::new() };
+    let mut reader = JsonReader { loader, delays: FxHashMap::default(), guards: Vec::new(), is_definition: false };
     let mut root = reader.root(&value)?;
     root.guards = reader.guards;
-    reader.draft.finish(root)
+    reader.loader.finish(root)
 }

@@ -2,14 +2,14 @@
 
 use jsonc_parser::ast::Value;
 
-use super::Reader;
+use super::JsonReader;
 use super::value::literal;
 use crate::def::EventDef;
 use crate::{BuildError, Problem, State};
 
 pub(super) const ROOT_KEYS: &[&str] = &["context", "delays", "events", "global", "guards"];
 
-impl Reader {
+impl JsonReader {
     pub(super) fn root(&mut self, value: &Value<'_>) -> Result<State, BuildError> {
         let members = self.object("a chart, which is an object", value)?;
         if members.get("states").is_none() {
@@ -25,6 +25,11 @@ impl Reader {
                 self.delays.insert(name.to_owned(), self.time(&delay.value)?);
             }
         }
+        self.is_definition = members.get("transitions").is_some() && members.get("key").is_some();
+        if self.is_definition {
+            let message = "this is a stringified XState machine, which has lost its `always` rules, its context, the targets of its history nodes and any guard that is a function";
+            self.loader.warn(Problem::new(message).help("export `machine.config` instead"), self.at(value));
+        }
         let name = members.get("id").map(|id| self.text("an id", id)).transpose()?;
         let root = self.state(name.unwrap_or("Chart"), value, self.at(value))?;
         // What XState calls a root that has no id.
@@ -32,14 +37,19 @@ impl Reader {
     }
 
     pub(super) fn context(&mut self, value: &Value<'_>) -> Result<(), Problem> {
+        // The Stately editor exports a function as its source text.
+        if value.as_string_lit().is_some() {
+            self.loader.unsupported("a `context` in code", "write each variable with its first value", self.at(value));
+            return Ok(());
+        }
         for (name, var) in self.object("an object of variables and their first values", value)?.iter() {
             match (literal(&var.value), &var.value) {
                 (None, Value::Object(_) | Value::Array(_)) => {
                     let problem = Problem::new(format!("{name:?} is left out, as a variable holds no list or object"));
-                    self.draft.warn(problem.help("keep it in the game's own data"), self.at(var));
+                    self.loader.warn(problem.help("keep it in the game's own data"), self.at(var));
                 }
                 (None, Value::NumberLit(_)) => return Err(self.expected("a finite decimal number", &var.value)),
-                (first, _) => self.draft.vars.push((name.to_owned(), first)),
+                (first, _) => self.loader.vars.push((name.to_owned(), first)),
             }
         }
         Ok(())

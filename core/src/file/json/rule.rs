@@ -1,18 +1,21 @@
 use jsonc_parser::ast::Value;
 
-use super::Reader;
+use super::JsonReader;
 use super::value::{Members, items};
 use crate::def::{StackOp, Trigger};
-use crate::file::draft::AtHand;
+use crate::file::loader::EventScope;
 use crate::file::millis;
 use crate::{Nanos, Position, Problem, Rule, State, stay};
 
 const KEYS: &[&str] =
     &["target", "guard", "actions", "push", "pop", "priority", "reenter", "fade", "cond", "in", "internal"];
 
+/// How XState's name for a timer's event starts. The delay and the state's id follow.
+pub(super) const AFTER_EVENT: &str = "xstate.after.";
+
 const RULE: &str = "a rule, which is a target or an object";
 
-impl Reader {
+impl JsonReader {
     pub(super) fn rules(&mut self, state: &mut State, trigger: &Trigger, value: &Value<'_>) -> Result<(), Problem> {
         for rule in items(value) {
             state.rules.push(self.rule(trigger.clone(), rule, None)?);
@@ -30,19 +33,38 @@ impl Reader {
     }
 
     pub(super) fn on(&mut self, state: &mut State, value: &Value<'_>) -> Result<(), Problem> {
+        let id = state.def.id.clone().unwrap_or_else(|| state.def.name.clone());
         self.keyed_rules(state, value, "event", |reader, event, at| {
-            if event.ends_with(".*") {
-                reader.draft.refuse(&format!("the partial wildcard `{event}`"), "name each event, or use `*`", at);
+            if let Some(timer) = event.strip_prefix(AFTER_EVENT) {
+                match timer.strip_suffix(&format!(".{id}")).filter(|_| reader.is_definition) {
+                    Some(delay) => return reader.timer(delay, at),
+                    None => reader.loader.unsupported(
+                        &format!("the event `{event}`"),
+                        "a timer is no event here; use `after`",
+                        at,
+                    ),
+                }
             }
-            // XState 4 wrote `always` so.
+            reader.loader.is_xstate_4 |= event.is_empty();
+            if event.ends_with(".*") {
+                reader.loader.unsupported(
+                    &format!("the partial wildcard `{event}`"),
+                    "name each event, or use `*`",
+                    at,
+                );
+            }
+            // XState 4 wrote `always` as an event with no name.
             if event.is_empty() { Trigger::Always } else { Trigger::On(vec![event.to_owned()]) }
         })
     }
 
     pub(super) fn after(&mut self, state: &mut State, value: &Value<'_>) -> Result<(), Problem> {
-        self.keyed_rules(state, value, "delay", |reader, delay, at| {
-            reader.delay(delay, at).map_or_else(|| Trigger::On(vec![format!("after {delay}")]), Trigger::After)
-        })
+        self.keyed_rules(state, value, "delay", Self::timer)
+    }
+
+    /// A delay that cannot run is drawn as an event.
+    fn timer(&mut self, delay: &str, at: Position) -> Trigger {
+        self.delay(delay, at).map_or_else(|| Trigger::On(vec![format!("after {delay}")]), Trigger::After)
     }
 
     /// Rules under their triggers, or XState 4's list of rules that each hold theirs in `key`.
@@ -74,7 +96,7 @@ impl Reader {
         let delay = millis(text).or_else(|| self.delays.get(text).copied());
         if delay.is_none() {
             let help = "write a number of ms, 0 or more, or give the name a time in the root's `delays`";
-            self.draft.refuse(&format!("the delay {text:?}"), help, at);
+            self.loader.unsupported(&format!("the delay {text:?}"), help, at);
         }
         delay
     }
@@ -96,15 +118,19 @@ impl Reader {
     }
 
     fn rule_keys(&mut self, mut rule: Rule, members: Members<'_>) -> Result<Rule, Problem> {
-        let events = AtHand::of(&rule.def.trigger);
+        let events = EventScope::of(&rule.def.trigger);
         // It may be a guard that an export lost, and without one the rule would always be taken.
         if let Some((_, guard)) =
             members.iter().find(|&(key, _)| matches!(key, "guard" | "cond") && members.get(key).is_none())
         {
-            self.draft.refuse("a guard that is null", "write the guard, or leave the key out", self.at(guard));
+            self.loader.unsupported("a guard that is null", "write the guard, or leave the key out", self.at(guard));
         }
         for (key, member) in members.present() {
             let value = &member.value;
+            self.loader.is_xstate_4 |= matches!(key, "cond" | "in" | "internal");
+            if matches!(key, "reenter" | "internal") {
+                self.loader.explicit_reentry.extend(rule.def.position);
+            }
             match key {
                 "pop" if !self.flag(value)? => {}
                 "target" | "push" | "pop" if rule.def.stack.is_some() || !rule.targets.is_empty() => {
@@ -120,7 +146,7 @@ impl Reader {
                     let state = self.text("a state's name", value)?;
                     let path = state.trim_start_matches("#(machine).").trim_start_matches('#').replace('.', "/");
                     let test = format!("In('{path}')");
-                    rule = rule.guard(self.draft.guard(&test, &events, self.at(value)));
+                    rule = rule.guard(self.loader.guard(&test, &events, self.at(value)));
                 }
                 "actions" => rule.def.actions = self.actions(value, &events)?,
                 "priority" => rule.def.priority = self.number("a priority, which is a whole number", value)?,
@@ -133,16 +159,16 @@ impl Reader {
         Ok(rule)
     }
 
-    pub(super) fn guard(&mut self, value: &Value<'_>, events: &AtHand) -> Result<String, Problem> {
+    pub(super) fn guard(&mut self, value: &Value<'_>, events: &EventScope) -> Result<String, Problem> {
         if value.as_object().is_none() {
-            return Ok(self.draft.guard(&self.source_text(value)?, events, self.at(value)));
+            return Ok(self.loader.guard(&self.source_text(value)?, events, self.at(value)));
         }
         let name = self.code_name(value)?;
         if name.starts_with("xstate.") {
-            self.draft.refuse(&format!("the guard `{name}`"), "write an expression", self.at(value));
+            self.loader.unsupported(&format!("the guard `{name}`"), "write an expression", self.at(value));
         }
         self.guards.push(name.trim().to_owned());
-        Ok(self.draft.guard(name, events, self.at(value)))
+        Ok(self.loader.guard(name, events, self.at(value)))
     }
 
     /// An expression as it was written: text, or a bare number or bool.

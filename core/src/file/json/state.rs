@@ -1,10 +1,11 @@
 use jsonc_parser::ast::{ObjectProp, Value};
 
-use super::Reader;
+use super::JsonReader;
 use super::root::ROOT_KEYS;
+use super::rule::AFTER_EVENT;
 use super::value::{Members, items};
 use crate::def::{Action, Defer, StateKind, Trigger};
-use crate::file::draft::AtHand;
+use crate::file::loader::EventScope;
 use crate::{BuildError, Depth, Position, Problem, State};
 
 #[rustfmt::skip]
@@ -23,9 +24,9 @@ const KINDS: &[(&str, StateKind)] = &[
     ("compound", StateKind::Plain),
 ];
 
-impl Reader {
+impl JsonReader {
     pub(super) fn state(&mut self, name: &str, value: &Value<'_>, at: Position) -> Result<State, BuildError> {
-        let mut state = self.draft.open(name, at)?;
+        let mut state = self.loader.open(name, at)?;
         let members = self.object("a state, which is an object", value)?;
         self.check_keys(members, &[KEYS, ROOT_KEYS].concat());
         state.def.kind = self.kind(members)?;
@@ -34,11 +35,14 @@ impl Reader {
                 state.children.push(self.state(name, &child.value, self.at(child))?);
             }
         }
+        let on = members.get("on").and_then(Value::as_object).filter(|_| self.is_definition);
+        let events = on.into_iter().flat_map(|on| &on.properties);
+        let timers = events.filter(|event| event.name.as_str().starts_with(AFTER_EVENT)).count();
         for (key, member) in members.present() {
-            let result = self.state_key(&mut state, key, member);
-            self.draft.survive(result)?;
+            let result = self.state_key(&mut state, key, member, timers);
+            self.loader.note_error(result)?;
         }
-        self.draft.close();
+        self.loader.close();
         Ok(state)
     }
 
@@ -60,11 +64,19 @@ impl Reader {
         })
     }
 
-    fn state_key(&mut self, state: &mut State, key: &str, member: &ObjectProp<'_>) -> Result<(), Problem> {
+    /// `timers` counts the state's delays in a stringified machine.
+    fn state_key(
+        &mut self,
+        state: &mut State,
+        key: &str,
+        member: &ObjectProp<'_>,
+        timers: usize,
+    ) -> Result<(), Problem> {
         let (value, at) = (&member.value, self.at(member));
         let is_history = matches!(state.def.kind, StateKind::History(_));
+        self.loader.is_xstate_4 |= matches!(key, "onEntry" | "onExit" | "parallel" | "activities");
         match key {
-            _ if ROOT_KEYS.contains(&key) && !self.draft.in_root() => {
+            _ if ROOT_KEYS.contains(&key) && !self.loader.in_root() => {
                 return Err(self.error(member, Problem::new(format!("only the root can have `{key}`"))));
             }
             "context" => self.context(value)?,
@@ -72,37 +84,45 @@ impl Reader {
             "guards" => self.guards.extend(self.texts("the name of a guard in code", value)?),
             "global" => self.global(state, value)?,
 
-            "id" if !self.draft.in_root() => state.def.id = Some(self.text("an id", value)?.to_owned()),
+            "id" if !self.loader.in_root() => state.def.id = Some(self.text("an id", value)?.to_owned()),
             // XState ignores it there too.
             "initial" if state.def.kind == StateKind::Parallel => {}
             "initial" => self.initial(state, value)?,
             "target" if is_history => state.initial = self.texts("a state's name", value)?,
-            "target" => self.draft.warn(Problem::new("only a history node has a `target`, so it is ignored"), at),
+            "target" => self.loader.warn(Problem::new("only a history node has a `target`, so it is ignored"), at),
             "history" if !is_history && value.as_boolean_lit().is_none_or(|flag| flag.value) => {
                 let problem = Problem::new("only a history node has `history`, so it is ignored");
-                self.draft.warn(problem.help("did you mean \"remember\"?"), at);
+                self.loader.warn(problem.help("did you mean \"remember\"?"), at);
             }
-            "entry" | "onEntry" => state.def.entry.extend(self.actions(value, &AtHand::Any)?),
-            "exit" | "onExit" => state.def.exit.extend(self.actions(value, &AtHand::Any)?),
+            "entry" | "onEntry" | "exit" | "onExit" => {
+                let written = items(value);
+                // XState appends the actions that start and cancel a state's timers.
+                let mut actions = Vec::new();
+                for action in &written[..written.len().saturating_sub(timers)] {
+                    actions.extend(self.actions(action, &EventScope::Any)?);
+                }
+                let list = if matches!(key, "entry" | "onEntry") { &mut state.def.entry } else { &mut state.def.exit };
+                list.extend(actions);
+            }
             "on" => self.on(state, value)?,
             "after" => self.after(state, value)?,
             "always" => self.rules(state, &Trigger::Always, value)?,
             "when" => self.rules(state, &Trigger::When, value)?,
             "onDone" if state.children.is_empty() && !items(value).is_empty() => {
-                self.draft.refuse("`onDone` on a leaf", "only a state with a final child is ever done", at);
+                self.loader.unsupported("`onDone` on a leaf", "only a state with a final child is ever done", at);
                 self.rules(state, &Trigger::On(vec!["done".into()]), value)?;
             }
             "onDone" => self.rules(state, &Trigger::Done, value)?,
             "defer" => state.def.defer = self.defer(value)?,
             "remember" => state.def.remember = Some(self.choice(key, value, DEPTHS)?),
-            "lock" => state.def.lock = Some(self.guard(value, &AtHand::of(&Trigger::When))?),
+            "lock" => state.def.lock = Some(self.guard(value, &EventScope::of(&Trigger::When))?),
             "weight" => state.def.weight = Some(self.number("a weight, which is a number", value)?),
             "tree" => state.def.tree = Some(self.node(value)?),
             "invoke" => items(value).iter().try_for_each(|invoke| self.invoke(state, invoke, at))?,
             "activities" if !items(value).is_empty() => {
-                self.draft.refuse("`activities`", "start the work in `entry` and stop it in `exit`", at);
+                self.loader.unsupported("`activities`", "start the work in `entry` and stop it in `exit`", at);
             }
-            "output" => self.draft.warn(Problem::new("a done event carries nothing, so `output` is ignored"), at),
+            "output" => self.loader.warn(Problem::new("a done event carries nothing, so `output` is ignored"), at),
             _ => {}
         }
         Ok(())
@@ -113,7 +133,7 @@ impl Reader {
         if value.as_object().is_some() {
             let members = self.object("a child's name", value)?;
             self.check_keys(members, &["target", "actions"]);
-            state.def.initial_actions = self.actions_of(members, "actions", &AtHand::Any)?;
+            state.def.initial_actions = self.actions_of(members, "actions", &EventScope::Any)?;
             targets = members.get("target");
         }
         state.initial = self.texts("a child's name", targets.unwrap_or(value))?;
@@ -135,7 +155,7 @@ impl Reader {
 
     /// Keeps what a drawing shows: the actor's name, and where its ends lead.
     fn invoke(&mut self, state: &mut State, value: &Value<'_>, at: Position) -> Result<(), Problem> {
-        self.draft.refuse("`invoke`", "start the work in a named action, and send an event when it ends", at);
+        self.loader.unsupported("`invoke`", "start the work in a named action, and send an event when it ends", at);
         let members = self.object("an object with `src`", value)?;
         let source = members.get("src").and_then(Value::as_string_lit).map_or("", |source| &source.value);
         state.def.entry.push(Action::Call(format!("invoke {source}").trim_end().to_owned()));

@@ -2,10 +2,10 @@
 
 use jsonc_parser::ast::Value;
 
-use super::Reader;
+use super::JsonReader;
 use super::value::items;
 use crate::def::{NodeKind, Trigger};
-use crate::file::draft::AtHand;
+use crate::file::loader::EventScope;
 use crate::{Node, Problem};
 
 const FORMS: &[&[&str]] = &[
@@ -25,7 +25,7 @@ const FORMS: &[&[&str]] = &[
     &["cooldown", "do"],
 ];
 
-impl Reader {
+impl JsonReader {
     pub(super) fn node(&mut self, value: &Value<'_>) -> Result<Node, Problem> {
         if let Value::StringLit(task) = value {
             return Ok(Node::task(&*task.value));
@@ -50,7 +50,7 @@ impl Reader {
             "timeout" => (NodeKind::Timeout(self.time(subject)?), decorated),
             "cooldown" => (NodeKind::Cooldown(self.time(subject)?), decorated),
             "wait" => (NodeKind::Wait(self.time(subject)?), None),
-            "condition" => (NodeKind::Condition(self.guard(subject, &AtHand::of(&Trigger::When))?), None),
+            "condition" => (NodeKind::Condition(self.guard(subject, &EventScope::of(&Trigger::When))?), None),
             _ => (NodeKind::Task(self.text("a task's name", subject)?.to_owned()), None),
         };
         let children = children.into_iter().flat_map(items).map(|child| self.node(child));

@@ -4,9 +4,9 @@ use jsonc_parser::ast::{ObjectProp, Value};
 use jsonc_parser::common::Ranged;
 use rustc_hash::FxHashMap;
 
-use super::Reader;
+use super::JsonReader;
 use crate::file::millis;
-use crate::{Literal, Nanos, Position, Problem};
+use crate::{Literal, Nanos, Position, Problem, ProblemKind};
 
 /// Keys that only editors and type checkers read.
 const METADATA: &[&str] = &[
@@ -23,6 +23,9 @@ const METADATA: &[&str] = &[
     "types",
     "version",
 ];
+
+/// Keys that a stringified XState machine adds, which repeat what the others say.
+const DEFINITION_KEYS: &[&str] = &["delay", "event", "eventType", "key", "source", "transitions"];
 
 /// The members of an object in their order, no key twice.
 #[derive(Clone, Copy)]
@@ -57,25 +60,28 @@ pub(super) fn literal(value: &Value<'_>) -> Option<Literal> {
     }
 }
 
-impl Reader {
+impl JsonReader {
     pub(super) fn at(&self, part: &impl Ranged) -> Position {
-        self.draft.position(part.start())
+        self.loader.position(part.start())
     }
 
     pub(super) fn error(&self, part: &impl Ranged, problem: Problem) -> Problem {
-        self.draft.place(problem, self.at(part))
+        self.loader.place(problem, self.at(part))
     }
 
     pub(super) fn expected(&self, wanted: &str, value: &Value<'_>) -> Problem {
         let found = match value {
-            Value::StringLit(text) => format!("{:?}", crate::file::sketch::excerpt(&text.value)),
+            Value::StringLit(text) => format!("{:?}", crate::file::draw_only::excerpt(&text.value)),
             Value::NumberLit(number) => number.value.to_owned(),
             Value::BooleanLit(flag) => flag.value.to_string(),
             Value::Object(_) => "an object".to_owned(),
             Value::Array(_) => "a list".to_owned(),
             Value::NullKeyword(_) => "null".to_owned(),
         };
-        self.error(value, Problem::new(format!("expected {wanted}, but found {found}")))
+        self.error(
+            value,
+            Problem::new(format!("expected {wanted}, but found {found}")).with_kind(ProblemKind::WrongType),
+        )
     }
 
     pub(super) fn object<'a>(&self, wanted: &str, value: &'a Value<'a>) -> Result<Members<'a>, Problem> {
@@ -84,7 +90,8 @@ impl Reader {
         let mut seen = FxHashMap::default();
         for (key, member) in members.iter() {
             if let Some(first) = seen.insert(key, member) {
-                let problem = Problem::new(format!("the key {key:?} is already on line {}", self.at(first).line));
+                let problem = Problem::new(format!("the key {key:?} is already on line {}", self.at(first).line))
+                    .with_kind(ProblemKind::Syntax);
                 return Err(self.error(member, problem.help("keep one; several rules or actions go in a list")));
             }
         }
@@ -94,8 +101,9 @@ impl Reader {
     /// Warns of each key that is neither known nor an editor's.
     pub(super) fn check_keys(&mut self, members: Members<'_>, known: &[&str]) {
         for (key, member) in members.iter().filter(|(key, _)| !known.contains(key)) {
-            if !METADATA.contains(&key) && !key.starts_with(['$', '_']) && !key.starts_with("x-") {
-                self.draft.warn_unknown("key", key, known, self.at(member));
+            let is_derived = self.is_definition && DEFINITION_KEYS.contains(&key);
+            if !is_derived && !METADATA.contains(&key) && !key.starts_with(['$', '_']) && !key.starts_with("x-") {
+                self.loader.warn_unknown("key", key, known, self.at(member));
             }
         }
     }

@@ -3,12 +3,12 @@
 use roxmltree::Node;
 
 use super::data::literal;
-use super::{Reader, attribute, expression, tag};
+use super::{ScxmlReader, attribute, tag};
 use crate::def::Action;
 use crate::error::over_limit;
-use crate::file::draft::AtHand;
+use crate::file::draw_only::excerpt;
+use crate::file::loader::EventScope;
 use crate::file::millis;
-use crate::file::sketch::excerpt;
 use crate::{Literal, Nanos, Problem, limits};
 
 const ACTIONS: &[&str] = &["raise", "assign", "send", "cancel", "if", "log"];
@@ -35,18 +35,18 @@ fn time(text: &str) -> Option<Nanos> {
     }
 }
 
-fn steps<'a>(node: Node<'a, 'a>) -> impl Iterator<Item = Node<'a, 'a>> {
+fn action_elements<'a>(node: Node<'a, 'a>) -> impl Iterator<Item = Node<'a, 'a>> {
     node.children().filter(|&child| child.is_element() && !is_metadata(child))
 }
 
-impl<'a> Reader<'a> {
-    pub(super) fn actions(&mut self, node: Node<'a, 'a>, events: &AtHand) -> Result<Vec<Action>, Problem> {
-        steps(node).filter_map(|child| self.action(child, events, 1).transpose()).collect()
+impl<'a> ScxmlReader<'a> {
+    pub(super) fn actions(&mut self, node: Node<'a, 'a>, events: &EventScope) -> Result<Vec<Action>, Problem> {
+        action_elements(node).filter_map(|child| self.action(child, events, 1).transpose()).collect()
     }
 
-    fn action(&mut self, node: Node<'a, 'a>, events: &AtHand, depth: usize) -> Result<Option<Action>, Problem> {
+    fn action(&mut self, node: Node<'a, 'a>, events: &EventScope, depth: usize) -> Result<Option<Action>, Problem> {
         let at = self.at(node);
-        Ok(Some(match if self.is_ours(node) { tag(node) } else { "" } {
+        Ok(Some(match if self.is_scxml(node) { tag(node) } else { "" } {
             "raise" => {
                 self.check_attributes(node, &["event"]);
                 Action::raise(self.required(node, "event")?)
@@ -55,49 +55,52 @@ impl<'a> Reader<'a> {
                 self.check_attributes(node, &["location", "expr"]);
                 let var = self.required(node, "location")?;
                 let source = self.value(node).ok_or_else(|| self.error(node, "<assign> needs a value".into()))?;
-                self.draft.set(var, &source, events, at)
+                self.loader.set(var, &source, events, at)
             }
             "send" => self.send(node)?,
             "cancel" => {
                 self.check_attributes(node, &["sendid", "sendidexpr"]);
-                Action::Cancel(self.fixed_or_required(node, "sendid")?)
+                Action::Cancel(self.required_constant(node, "sendid")?)
             }
             "if" => self.branches(node, events, depth)?,
             "script" => self.script(node),
             "log" => {
+                if attribute(node, "expr").is_some_and(super::javascript::assigns) {
+                    self.loader.unsupported("a <log> that writes a variable", "use <assign>", at);
+                }
                 if !std::mem::replace(&mut self.warned_of_log, true) {
-                    self.draft.warn(Problem::new("<log> prints nothing, here or anywhere else in this chart"), at);
+                    self.loader.warn(Problem::new("<log> prints nothing, here or anywhere else in this chart"), at);
                 }
                 return Ok(None);
             }
             _ => {
                 let help = format!("the actions are <{}>", ACTIONS.join(">, <"));
-                self.draft.refuse(&format!("<{}>", tag(node)), &help, at);
+                self.loader.unsupported(&format!("<{}>", tag(node)), &help, at);
                 Action::Call(tag(node).to_owned())
             }
         }))
     }
 
     pub(super) fn script(&mut self, node: Node<'a, 'a>) -> Action {
-        self.draft.refuse("<script>", "there is no script engine; use <assign> and <if>", self.at(node));
+        self.loader.unsupported("<script>", "there is no script engine; use <assign> and <if>", self.at(node));
         let source = attribute(node, "src").or(node.text()).unwrap_or_default();
         Action::Call(format!("script {}", excerpt(source)).trim_end().to_owned())
     }
 
     /// An `<if>`, which `<elseif>` and `<else>` divide.
-    fn branches(&mut self, node: Node<'a, 'a>, events: &AtHand, depth: usize) -> Result<Action, Problem> {
+    fn branches(&mut self, node: Node<'a, 'a>, events: &EventScope, depth: usize) -> Result<Action, Problem> {
         over_limit("<if> elements inside each other", depth, limits::NESTING)
-            .map_err(|problem| self.draft.place(problem, self.at(node)))?;
+            .map_err(|problem| self.loader.place(problem, self.at(node)))?;
         let mut branches = Vec::new();
         let (mut test, mut actions) = (Some(self.condition(node, events)?), Vec::new());
-        for child in steps(node) {
-            let divides = self.is_ours(child) && matches!(tag(child), "elseif" | "else");
+        for child in action_elements(node) {
+            let divides = self.is_scxml(child) && matches!(tag(child), "elseif" | "else");
             if !divides {
                 actions.extend(self.action(child, events, depth + 1)?);
                 continue;
             }
             let ended = test.ok_or_else(|| self.error(child, format!("<{}> comes after <else>", tag(child))))?;
-            if steps(child).next().is_some() {
+            if action_elements(child).next().is_some() {
                 let problem = self.error(child, format!("<{}> holds no actions", tag(child)));
                 return Err(problem.help(format!("write <{}/>, and its actions after it", tag(child))));
             }
@@ -108,9 +111,15 @@ impl<'a> Reader<'a> {
         Ok(Action::If { branches, otherwise: actions })
     }
 
-    fn condition(&mut self, node: Node<'a, 'a>, events: &AtHand) -> Result<String, Problem> {
+    fn condition(&mut self, node: Node<'a, 'a>, events: &EventScope) -> Result<String, Problem> {
         self.check_attributes(node, &["cond"]);
-        Ok(self.draft.guard(&expression(self.required(node, "cond")?), events, self.attribute_at(node, "cond")))
+        Ok(self.guard(node, self.required(node, "cond")?, events))
+    }
+
+    pub(super) fn guard(&mut self, node: Node<'a, 'a>, cond: &str, events: &EventScope) -> String {
+        let at = self.attribute_at(node, "cond");
+        let text = self.expression(cond, at);
+        self.loader.guard(&text, events, at)
     }
 
     fn send(&mut self, node: Node<'a, 'a>) -> Result<Action, Problem> {
@@ -120,47 +129,51 @@ impl<'a> Reader<'a> {
         let payload = inside.or(node.has_attribute("namelist").then(|| "`namelist`".to_owned()));
         self.payloads.extend(payload.as_ref().map(|payload| (format!("<send> with {payload}"), at)));
         if node.has_attribute("idlocation") {
-            self.draft.refuse("<send> with `idlocation`", "write a fixed `id`", at);
+            self.loader.unsupported("<send> with `idlocation`", "write a fixed `id`", at);
         }
-        let (processor, target) = (self.fixed(node, "type"), self.fixed(node, "target"));
+        let (processor, target) = (self.constant(node, "type"), self.constant(node, "target"));
         let processor = processor.filter(|processor| !OWN_PROCESSOR.contains(&processor.as_str()));
         let internal = matches!(target.as_deref(), Some("#_internal" | "_internal"));
         if let Some(elsewhere) = target.filter(|_| !internal).or(processor) {
-            self.draft.refuse(&format!("<send> to {elsewhere:?}"), "a machine sends events only to itself", at);
+            self.loader.unsupported(&format!("<send> to {elsewhere:?}"), "a machine sends events only to itself", at);
         }
         if payload.is_some() && !node.has_attribute("event") && !node.has_attribute("eventexpr") {
-            self.draft.refuse("<send> with data but no event", "name the event in `event`", at);
+            self.loader.unsupported("<send> with data but no event", "name the event in `event`", at);
             return Ok(Action::Call("send".into()));
         }
 
-        let event = self.fixed_or_required(node, "event")?;
-        let written = self.fixed(node, "delay");
+        let event = self.required_constant(node, "event")?;
+        let written = self.constant(node, "delay");
         let delay = written.as_deref().map_or(Some(Nanos::ZERO), time).unwrap_or_else(|| {
             let construct = format!("the delay {:?}", written.as_deref().unwrap_or_default());
-            self.draft.refuse(&construct, "write a time with its unit, such as 200ms or 1.5s", at);
+            self.loader.unsupported(&construct, "write a time with its unit, such as 200ms or 1.5s", at);
             Nanos::ZERO
         });
-        Ok(match internal && delay == Nanos::ZERO {
-            true => Action::Raise(event),
-            false => Action::Send { event, delay, id: attribute(node, "id").map(str::to_owned) },
-        })
+        if internal && delay == Nanos::ZERO {
+            return Ok(Action::Raise(event));
+        }
+        Ok(Action::Send { event, delay, id: attribute(node, "id").map(str::to_owned) })
     }
 
-    /// An attribute, or the text that its `expr` twin spells out. Any other expression is refused.
-    fn fixed(&mut self, node: Node<'a, 'a>, name: &str) -> Option<String> {
-        let twin = format!("{name}expr");
-        let Some(source) = attribute(node, &twin) else { return attribute(node, name).map(str::to_owned) };
-        if let Some(Literal::Symbol(text)) = literal(source) {
+    /// An attribute, or the text that its `expr` form holds in quotes. Any other expression is refused.
+    fn constant(&mut self, node: Node<'a, 'a>, name: &str) -> Option<String> {
+        let expr_attribute = format!("{name}expr");
+        let Some(source) = attribute(node, &expr_attribute) else { return attribute(node, name).map(str::to_owned) };
+        if let Some(Literal::Symbol(text)) = literal(&self.expression(source, self.at(node))) {
             return Some(text.into_owned());
         }
-        let construct = format!("`{twin}` with the expression `{}`", excerpt(source));
-        self.draft.refuse(&construct, &format!("write a fixed `{name}`"), self.attribute_at(node, &twin));
+        let construct = format!("`{expr_attribute}` with the expression `{}`", excerpt(source));
+        self.loader.unsupported(
+            &construct,
+            &format!("write a fixed `{name}`"),
+            self.attribute_at(node, &expr_attribute),
+        );
         None
     }
 
-    /// A refused expression stands for its value in a drawing.
-    fn fixed_or_required(&mut self, node: Node<'a, 'a>, name: &str) -> Result<String, Problem> {
-        let value = self.fixed(node, name).or_else(|| attribute(node, &format!("{name}expr")).map(excerpt));
+    /// If the expression is unsupported, a drawing shows its text instead.
+    fn required_constant(&mut self, node: Node<'a, 'a>, name: &str) -> Result<String, Problem> {
+        let value = self.constant(node, name).or_else(|| attribute(node, &format!("{name}expr")).map(excerpt));
         value.map_or_else(|| self.required(node, name).map(str::to_owned), Ok)
     }
 }

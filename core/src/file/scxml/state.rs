@@ -1,8 +1,8 @@
 use roxmltree::Node;
 
-use super::{Reader, attribute, expression, tag};
+use super::{ScxmlReader, attribute, tag};
 use crate::def::{Action, StateKind, Trigger};
-use crate::file::draft::AtHand;
+use crate::file::loader::EventScope;
 use crate::{BuildError, Depth, Problem, Rule, State, stay};
 
 const STATES: &[&str] = &["state", "parallel", "final", "history"];
@@ -26,7 +26,7 @@ fn event_prefix(descriptor: &str) -> String {
     if prefix.is_empty() { "*" } else { prefix }.to_owned()
 }
 
-impl<'a> Reader<'a> {
+impl<'a> ScxmlReader<'a> {
     /// A state needs no id in SCXML, but every state has a name here. No id has a space.
     fn name(&self, node: Node<'a, 'a>) -> String {
         let at = self.at(node);
@@ -37,43 +37,43 @@ impl<'a> Reader<'a> {
     }
 
     pub(super) fn state(&mut self, node: Node<'a, 'a>) -> Result<State, BuildError> {
-        let mut state = self.draft.open(&self.name(node), self.at(node))?;
+        let mut state = self.loader.open(&self.name(node), self.at(node))?;
         let result = self.state_attributes(&mut state, node);
-        self.draft.survive(result)?;
+        self.loader.note_error(result)?;
         for child in self.elements(node) {
             if is_state(child) {
                 state.children.push(self.state(child)?);
             } else {
                 let result = self.content(&mut state, child);
-                self.draft.survive(result)?;
+                self.loader.note_error(result)?;
             }
         }
-        // The first child is SCXML's stated default, so it deserves no warning.
+        // The first child is SCXML's stated default, so it needs no warning.
         if state.initial.is_empty() && state.def.kind == StateKind::Plain {
             let first = state.children.iter().find(|child| !matches!(child.def.kind, StateKind::History(_)));
             state.initial.extend(first.map(|child| child.def.name.clone()));
         }
-        self.draft.close();
+        self.loader.close();
         Ok(state)
     }
 
     fn state_attributes(&mut self, state: &mut State, node: Node<'a, 'a>) -> Result<(), Problem> {
         let (kind, known): (_, &[&str]) = match tag(node) {
             "scxml" => {
-                self.either(node, "binding", ["early", "late"])?;
+                self.has_second_value(node, "binding", ["early", "late"])?;
                 (StateKind::Plain, &["initial", "name", "version", "datamodel", "binding", "profile", "id"])
             }
             "parallel" => (StateKind::Parallel, &["id"]),
             "final" => (StateKind::Final, &["id"]),
             "history" => {
-                let deep = self.either(node, "type", ["shallow", "deep"])?;
+                let deep = self.has_second_value(node, "type", ["shallow", "deep"])?;
                 (StateKind::History(if deep { Depth::Deep } else { Depth::Shallow }), &["id", "type"])
             }
             _ => (StateKind::Plain, &["id", "initial", "src"]),
         };
         self.check_attributes(node, known);
         if node.has_attribute("src") {
-            self.draft.refuse("`src`", "put the states in this file", self.attribute_at(node, "src"));
+            self.loader.unsupported("`src`", "put the states in this file", self.attribute_at(node, "src"));
         }
         state.def.kind = kind;
         state.def.id = attribute(node, "id").map(str::to_owned);
@@ -94,17 +94,17 @@ impl<'a> Reader<'a> {
                     _ => return Err(self.error(node, "<initial> holds one <transition> and nothing else".into())),
                 }
             }
-            "onentry" => state.def.entry.extend(self.actions(node, &AtHand::Any)?),
-            "onexit" => state.def.exit.extend(self.actions(node, &AtHand::Any)?),
+            "onentry" => state.def.entry.extend(self.actions(node, &EventScope::Any)?),
+            "onexit" => state.def.exit.extend(self.actions(node, &EventScope::Any)?),
             "datamodel" => self.datamodel(state, node)?,
             "script" => state.def.entry.push(self.script(node)),
             "invoke" => {
-                self.draft.refuse("<invoke>", "put the other chart's states in this one", self.at(node));
+                self.loader.unsupported("<invoke>", "put the other chart's states in this one", self.at(node));
                 let source = ["src", "id"].into_iter().find_map(|name| attribute(node, name)).unwrap_or_default();
                 state.def.entry.push(Action::Call(format!("invoke {source}").trim_end().to_owned()));
             }
             "donedata" => self.payloads.push(("<donedata>".into(), self.at(node))),
-            other => self.draft.warn_unknown("element", other, &[STATES, CONTENTS].concat(), self.at(node)),
+            other => self.loader.warn_unknown("element", other, &[STATES, CONTENTS].concat(), self.at(node)),
         }
         Ok(())
     }
@@ -117,7 +117,7 @@ impl<'a> Reader<'a> {
             return Err(self.error(node, "the state already says where it starts".into()));
         }
         state.initial = targets(node, "target");
-        state.def.initial_actions = self.actions(node, &AtHand::Any)?;
+        state.def.initial_actions = self.actions(node, &EventScope::Any)?;
         Ok(())
     }
 
@@ -126,17 +126,16 @@ impl<'a> Reader<'a> {
         let mut rule = stay().at(self.at(node));
         let events: Vec<String> = ids(node, "event").map(event_prefix).collect();
         rule.def.trigger = if events.is_empty() { Trigger::Always } else { Trigger::On(events) };
-        let events = AtHand::of(&rule.def.trigger);
-        rule.def.guard = attribute(node, "cond")
-            .map(|cond| self.draft.guard(&expression(cond), &events, self.attribute_at(node, "cond")));
+        let events = EventScope::of(&rule.def.trigger);
+        rule.def.guard = attribute(node, "cond").map(|cond| self.guard(node, cond, &events));
         rule.def.actions = self.actions(node, &events)?;
         rule.targets = targets(node, "target");
-        let internal = self.either(node, "type", ["external", "internal"])? && self.can_be_internal(node);
+        let internal = self.has_second_value(node, "type", ["external", "internal"])? && self.can_be_internal(node);
         rule.def.reenter = !internal && !rule.targets.is_empty();
         Ok(rule)
     }
 
-    /// Only a `<state>` that holds all the targets is spared by `type="internal"`.
+    /// `type="internal"` has an effect only on a `<state>` that contains all the targets.
     fn can_be_internal(&self, transition: Node<'a, 'a>) -> bool {
         let Some(source) = transition.parent().filter(|&source| tag(source) == "state") else { return false };
         let inside = |state: &Node<'a, 'a>| *state != source && source.range().contains(&state.range().start);

@@ -1,13 +1,13 @@
 use crate::Position;
 
 /// Turns byte offsets into lines and columns, quickly even in a file that is one long line.
-pub(super) struct Lines {
+pub(super) struct LineIndex {
     starts: Vec<u32>,
     /// The bytes that continue a character, which columns do not count.
     continuations: Vec<u32>,
 }
 
-impl Lines {
+impl LineIndex {
     /// `text` is at most [`MAX_BYTES`](super::MAX_BYTES) long, so its offsets fit.
     pub fn new(text: &str) -> Self {
         let breaks = text.match_indices('\n').map(|(at, _)| at as u32 + 1);

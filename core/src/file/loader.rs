@@ -1,30 +1,31 @@
-//! What a loader gathers beside the tree of states, and how the two become a chart.
+//! The part of loading that JSON and SCXML share: it collects variables, expressions and problems, and builds the chart.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use super::lines::Lines;
-use super::{ChartFile, LISTED, sketch};
+use super::line_index::LineIndex;
+use super::{ChartFile, MAX_PROBLEMS, differences, draw_only};
 use crate::def::{Action, Trigger};
 use crate::error::over_limit;
-use crate::{BuildError, Literal, Position, Problem, State, StateId, limits};
+use crate::{BuildError, Literal, Position, Problem, ProblemKind, State, StateId, limits};
 
 /// Where the formats differ in what their expressions mean.
 #[derive(Clone, Copy)]
 pub(super) struct Dialect {
     /// A guard may be named by a phrase, as the Stately editor allows.
-    pub phrases: bool,
+    pub guard_phrases: bool,
     /// As in JavaScript, a variable that starts as `1` may be given a fraction.
     pub one_number_type: bool,
 }
 
 /// The events whose fields an expression can read.
 #[derive(Clone)]
-pub(super) enum AtHand {
+pub(super) enum EventScope {
     Any,
     Named(Arc<[String]>),
 }
 
-impl AtHand {
+impl EventScope {
     pub fn of(trigger: &Trigger) -> Self {
         match trigger {
             Trigger::On(events) if events.iter().any(|event| event == "*") => Self::Any,
@@ -34,22 +35,26 @@ impl AtHand {
     }
 }
 
-/// An expression, and where it stands.
-pub(super) struct Usage {
+/// An expression, and its place in the chart and the file.
+pub(super) struct ExpressionUse {
     pub text: String,
     /// The variable that it is stored in; none for a guard.
     pub into: Option<String>,
-    pub events: AtHand,
+    pub events: EventScope,
     pub state: StateId,
     pub position: Position,
 }
 
-pub(super) struct Draft {
+pub(super) struct Loader {
     pub dialect: Dialect,
     /// Those without a first value get a type from their use.
     pub vars: Vec<(String, Option<Literal>)>,
-    pub usages: Vec<Usage>,
-    lines: Lines,
+    pub expressions: Vec<ExpressionUse>,
+    /// Whether the file uses a key that only version 4 of XState has.
+    pub is_xstate_4: bool,
+    /// The rules that say whether they exit their source.
+    pub explicit_reentry: BTreeSet<Position>,
+    lines: LineIndex,
     /// The states being read, the root first.
     open: Vec<(StateId, String)>,
     states: usize,
@@ -58,13 +63,15 @@ pub(super) struct Draft {
     unsupported: Vec<Problem>,
 }
 
-impl Draft {
+impl Loader {
     pub fn new(text: &str, dialect: Dialect) -> Self {
         Self {
             dialect,
             vars: Vec::new(),
-            usages: Vec::new(),
-            lines: Lines::new(text),
+            expressions: Vec::new(),
+            is_xstate_4: false,
+            explicit_reentry: BTreeSet::default(),
+            lines: LineIndex::new(text),
             open: Vec::new(),
             states: 0,
             errors: Vec::new(),
@@ -95,20 +102,20 @@ impl Draft {
         self.open.len() == 1
     }
 
-    /// Puts a problem in the state being read.
+    /// Gives a problem the path of the state being read, and a position.
     pub fn place(&self, problem: Problem, at: Position) -> Problem {
         let names = self.open.iter().skip(usize::from(!self.in_root())).map(|(_, name)| name.as_str());
         problem.at(names.collect::<Vec<_>>().join("/"), Some(at))
     }
 
     /// Notes an error, so that reading can go on and find more. Fails once there are enough.
-    pub fn survive(&mut self, result: Result<(), Problem>) -> Result<(), BuildError> {
+    pub fn note_error(&mut self, result: Result<(), Problem>) -> Result<(), BuildError> {
         self.errors.extend(result.err());
         if self.errors.len() < BuildError::MOST { Ok(()) } else { Err(BuildError(std::mem::take(&mut self.errors))) }
     }
 
     pub fn warn(&mut self, problem: Problem, at: Position) {
-        if self.warnings.len() < LISTED {
+        if self.warnings.len() < MAX_PROBLEMS {
             self.warnings.push(self.place(problem, at));
         }
     }
@@ -119,27 +126,30 @@ impl Draft {
     }
 
     /// Notes a construct that can be drawn but not run.
-    pub fn refuse(&mut self, construct: &str, help: &str, at: Position) {
-        if self.unsupported.len() < LISTED {
-            self.unsupported.push(self.place(Problem::new(format!("{construct} cannot be run")).help(help), at));
+    pub fn unsupported(&mut self, construct: &str, help: &str, at: Position) {
+        if self.unsupported.len() < MAX_PROBLEMS {
+            self.unsupported.push(self.place(
+                Problem::new(format!("{construct} cannot be run")).with_kind(ProblemKind::Unsupported).help(help),
+                at,
+            ));
         }
     }
 
-    pub fn guard(&mut self, text: &str, events: &AtHand, at: Position) -> String {
+    pub fn guard(&mut self, text: &str, events: &EventScope, at: Position) -> String {
         self.note(text, None, events, at)
     }
 
-    pub fn set(&mut self, var: &str, text: &str, events: &AtHand, at: Position) -> Action {
+    pub fn set(&mut self, var: &str, text: &str, events: &EventScope, at: Position) -> Action {
         Action::set(var, self.note(text, Some(var.to_owned()), events, at))
     }
 
-    fn note(&mut self, text: &str, into: Option<String>, events: &AtHand, position: Position) -> String {
+    fn note(&mut self, text: &str, into: Option<String>, events: &EventScope, position: Position) -> String {
         let (text, state) = (text.trim().to_owned(), self.open.last().map_or(StateId::ROOT, |(state, _)| *state));
-        self.usages.push(Usage { text: text.clone(), into, events: events.clone(), state, position });
+        self.expressions.push(ExpressionUse { text: text.clone(), into, events: events.clone(), state, position });
         text
     }
 
-    /// Builds the chart, or else a sketch of it. It is an error only if not even that can be built.
+    /// Builds the chart, or else one that can only be drawn. It is an error only if not even that can be built.
     pub fn finish(mut self, mut root: State) -> Result<ChartFile, BuildError> {
         BuildError::check(std::mem::take(&mut self.errors))?;
         let start = root.def.position;
@@ -149,14 +159,18 @@ impl Draft {
         };
         self.declare(&mut root).map_err(placed)?;
 
-        let Self { mut warnings, mut unsupported, usages, .. } = self;
+        let Self { mut warnings, mut unsupported, expressions, is_xstate_4, explicit_reentry, .. } = self;
         let chart = match unsupported.is_empty().then(|| root.clone().build()) {
-            Some(Ok(chart)) => chart,
+            Some(Ok(chart)) => {
+                let found = differences::find(&chart, is_xstate_4.then_some(&explicit_reentry));
+                warnings.extend(found.into_iter().map(placed));
+                chart
+            }
             attempt => {
                 let guards = root.guards.clone();
                 let drawing =
-                    sketch::build(root).map_err(|error| BuildError(error.0.into_iter().map(placed).collect()))?;
-                unsupported.extend(sketch::faults(&drawing, guards, &usages)?);
+                    draw_only::build(root).map_err(|error| BuildError(error.0.into_iter().map(placed).collect()))?;
+                unsupported.extend(draw_only::expression_problems(&drawing, guards, &expressions)?);
                 if let (true, Some(Err(error))) = (unsupported.is_empty(), attempt) {
                     unsupported.extend(error.0.into_iter().map(placed));
                 }
@@ -164,8 +178,9 @@ impl Draft {
             }
         };
         warnings.sort_by_key(|problem| problem.position);
+        warnings.truncate(MAX_PROBLEMS);
         unsupported.sort_by_key(|problem| problem.position);
-        unsupported.truncate(LISTED);
+        unsupported.truncate(MAX_PROBLEMS);
         Ok(ChartFile { refusal: BuildError::check(unsupported.clone()), warnings, unsupported, chart })
     }
 }

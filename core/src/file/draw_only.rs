@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::LISTED;
-use super::draft::{AtHand, Usage};
+use super::MAX_PROBLEMS;
+use super::loader::{EventScope, ExpressionUse};
 use crate::def::{Action, ChartDef, EventDef, Node, NodeKind, StateDef};
 use crate::expr::{Scope, lex};
 use crate::{BuildError, Chart, Problem, State, Symbol, Type};
@@ -13,29 +13,39 @@ use crate::{BuildError, Chart, Problem, State, Symbol, Type};
 /// Builds the chart with each guard taken for the name of code, and each `set` for a named action.
 pub(super) fn build(mut root: State) -> Result<Arc<Chart>, BuildError> {
     let taken = root.vars.iter().map(|(name, _)| name.clone()).chain(["elapsed".to_owned()]).collect();
-    let mut labels = Labels { taken, guards: Vec::new() };
+    let mut labels = ExpressionLabeler { taken, guards: Vec::new() };
     labels.state(&mut root);
     root.guards.extend(labels.guards);
     root.build()
 }
 
-struct Labels {
+struct ExpressionLabeler {
     /// Names that a guard in code cannot have.
     taken: FxHashSet<String>,
     guards: Vec<String>,
 }
 
-impl Labels {
+impl ExpressionLabeler {
     fn state(&mut self, state: &mut State) {
         let def = &mut state.def;
-        [&mut def.entry, &mut def.exit, &mut def.initial_actions].into_iter().for_each(|list| self.actions(list));
-        def.lock.iter_mut().for_each(|lock| self.guard(lock));
-        def.tree.iter_mut().for_each(|tree| self.node(tree));
+        for actions in [&mut def.entry, &mut def.exit, &mut def.initial_actions] {
+            self.actions(actions);
+        }
+        if let Some(lock) = &mut def.lock {
+            self.guard(lock);
+        }
+        if let Some(tree) = &mut def.tree {
+            self.node(tree);
+        }
         for rule in &mut state.rules {
-            rule.def.guard.iter_mut().for_each(|guard| self.guard(guard));
+            if let Some(guard) = &mut rule.def.guard {
+                self.guard(guard);
+            }
             self.actions(&mut rule.def.actions);
         }
-        state.children.iter_mut().for_each(|child| self.state(child));
+        for child in &mut state.children {
+            self.state(child);
+        }
     }
 
     fn guard(&mut self, text: &mut String) {
@@ -65,39 +75,48 @@ impl Labels {
         if let NodeKind::Condition(test) = &mut node.kind {
             self.guard(test);
         }
-        node.children.iter_mut().for_each(|child| self.node(child));
+        for child in &mut node.children {
+            self.node(child);
+        }
     }
 }
 
-/// Checks each expression alone, so that a fault has the line of the expression and not of its state.
-pub(super) fn faults(sketch: &Chart, guards: Vec<String>, usages: &[Usage]) -> Result<Vec<Problem>, BuildError> {
-    let ChartDef { states, vars, events, .. } = sketch.to_def();
+/// Checks each expression alone, so that a problem has the line of the expression and not of its state.
+pub(super) fn expression_problems(
+    drawing: &Chart,
+    guards: Vec<String>,
+    expressions: &[ExpressionUse],
+) -> Result<Vec<Problem>, BuildError> {
+    let ChartDef { states, vars, events, .. } = drawing.to_def();
     let bare = |StateDef { name, parent, id, kind, .. }| StateDef { name, parent, id, kind, ..StateDef::default() };
     let states = states.into_iter().map(bare).collect();
     let names = Chart::new(ChartDef { states, vars, events, guards, ..ChartDef::default() })?;
     let events = names.declared_events().iter().map(|event| (event.name.as_str(), event)).collect();
-    let fault = |usage: &Usage| {
-        let problem = check(&names, &events, usage).err()?.within(match &usage.into {
-            Some(var) => format!("`{var} = {}`", excerpt(&usage.text)),
-            None => format!("the guard `{}`", excerpt(&usage.text)),
+    let problem_in = |expression: &ExpressionUse| {
+        let problem = check(&names, &events, expression).err()?.within(match &expression.into {
+            Some(var) => format!("`{var} = {}`", excerpt(&expression.text)),
+            None => format!("the guard `{}`", excerpt(&expression.text)),
         });
-        Some(problem.at(names.place(usage.state), Some(usage.position)))
+        Some(problem.at(names.place(expression.state), Some(expression.position)))
     };
-    Ok(usages.iter().filter_map(fault).take(LISTED).collect())
+    Ok(expressions.iter().filter_map(problem_in).take(MAX_PROBLEMS).collect())
 }
 
-fn check(chart: &Chart, declared: &FxHashMap<&str, &EventDef>, usage: &Usage) -> Result<(), Problem> {
+fn check(chart: &Chart, declared: &FxHashMap<&str, &EventDef>, expression: &ExpressionUse) -> Result<(), Problem> {
     let wanted =
-        usage.into.as_ref().map_or(Ok(Type::Bool), |var| chart.find_var(var).map(|var| chart.var_type(var)))?;
-    let events: Option<Vec<&EventDef>> = match &usage.events {
-        AtHand::Any => None,
-        AtHand::Named(names) => Some(names.iter().filter_map(|name| declared.get(name.as_str()).copied()).collect()),
+        expression.into.as_ref().map_or(Ok(Type::Bool), |var| chart.find_var(var).map(|var| chart.var_type(var)))?;
+    let events: Option<Vec<&EventDef>> = match &expression.events {
+        EventScope::Any => None,
+        EventScope::Named(names) => {
+            Some(names.iter().filter_map(|name| declared.get(name.as_str()).copied()).collect())
+        }
     };
-    let mut scope = Scope { chart, state: usage.state, events: events.as_deref(), symbol: &mut |_| Ok(Symbol(0)) };
-    scope.parse(&usage.text, wanted).map(drop).map_err(|problem| {
-        match wanted == Type::Symbol && usage.text.chars().all(lex::is_name_char) {
-            true => problem.help(format!("a symbol goes in quotes: '{}'", usage.text)),
-            false => problem,
+    let mut scope = Scope { chart, state: expression.state, events: events.as_deref(), symbol: &mut |_| Ok(Symbol(0)) };
+    scope.parse(&expression.text, wanted).map(drop).map_err(|problem| {
+        if wanted == Type::Symbol && expression.text.chars().all(lex::is_name_char) {
+            problem.help(format!("a symbol goes in quotes: '{}'", expression.text))
+        } else {
+            problem
         }
     })
 }
