@@ -57,8 +57,8 @@ impl Loader {
     /// A guard that is only a name, and not a variable's, is a guard in code.
     fn declare_guards(&mut self, root: &mut State) {
         let vars: FxHashSet<&str> = self.vars.iter().map(|(name, _)| name.as_str()).collect();
-        root.guards.retain(|name| !vars.contains(name.as_str()));
-        let mut seen: FxHashSet<String> = root.guards.iter().cloned().collect();
+        let mut seen = FxHashSet::default();
+        root.guards.retain(|name| !vars.contains(name.as_str()) && seen.insert(name.clone()));
         let mut warnings = Vec::new();
         for expression in self.expressions.iter().filter(|expression| expression.into.is_none()) {
             let name = &expression.text;

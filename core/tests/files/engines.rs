@@ -81,6 +81,15 @@ fn what_cannot_run_as_written_draws_and_is_refused_by_line() {
 }
 
 #[test]
+fn a_guard_cannot_depend_on_params_that_its_code_does_not_get() {
+    for (second, expected) in [(5, &[][..]), (9, &["the guard `below` with other `params`"])] {
+        let rule = |hp| serde_json::json!({"guard": {"type": "below", "params": {"hp": hp}}});
+        let chart = serde_json::json!({"states": {"A": {"on": {"E": [rule(5), rule(second)]}}}});
+        assert_says(&ChartFile::from_json(&chart.to_string()).unwrap().unsupported, expected);
+    }
+}
+
+#[test]
 fn scxml_events_keep_their_order_and_their_data() {
     check("event-after-eventless.scxml", &["-a +b -b +c -c +pass"], &[]);
     check("queued-fifo.scxml", &["-a +b -b -p +pass", ""], &[]);

@@ -9,7 +9,7 @@ use crate::{Nanos, Problem};
 /// The key that says what an action does, with the keys that go with it.
 const FORMS: &[&[&str]] = &[&["raise"], &["set"], &["send", "delay", "id"], &["cancel"], &["if", "then", "else"]];
 
-impl JsonReader {
+impl JsonReader<'_> {
     pub(super) fn actions(&mut self, value: &Value<'_>, events: &EventScope) -> Result<Vec<Action>, Problem> {
         let mut actions = Vec::new();
         items(value).iter().try_for_each(|action| self.action(action, events, &mut actions))?;

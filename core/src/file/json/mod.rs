@@ -16,12 +16,15 @@ use super::loader::{Dialect, Loader};
 use super::{ChartFile, START};
 use crate::{BuildError, Nanos, Problem, ProblemKind, limits};
 
-struct JsonReader {
+struct JsonReader<'t> {
     loader: Loader,
     /// The root's `delays`.
     delays: FxHashMap<String, Nanos>,
     /// Guards that are said to be code, in `guards` or as `{"type": name}`.
     guards: Vec<String>,
+    /// The `params` that each guard in code was first given, without spaces.
+    guard_params: FxHashMap<String, String>,
+    text: &'t str,
     /// Whether the file is `JSON.stringify(machine)`, and not a config.
     is_definition: bool,
 }
@@ -45,7 +48,14 @@ pub(super) fn load(text: &str) -> Result<ChartFile, BuildError> {
         .value
         .ok_or_else(|| loader.place(Problem::new("the file is empty").with_kind(ProblemKind::Syntax), START))?;
 
-    let mut reader = JsonReader { loader, delays: FxHashMap::default(), guards: Vec::new(), is_definition: false };
+    let mut reader = JsonReader {
+        loader,
+        delays: FxHashMap::default(),
+        guards: Vec::new(),
+        guard_params: FxHashMap::default(),
+        text,
+        is_definition: false,
+    };
     let mut root = reader.root(&value)?;
     root.guards = reader.guards;
     reader.loader.finish(root)

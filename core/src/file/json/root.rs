@@ -9,7 +9,7 @@ use crate::{BuildError, Problem, State};
 
 pub(super) const ROOT_KEYS: &[&str] = &["context", "delays", "events", "global", "guards"];
 
-impl JsonReader {
+impl JsonReader<'_> {
     pub(super) fn root(&mut self, value: &Value<'_>) -> Result<State, BuildError> {
         let members = self.object("a chart, which is an object", value)?;
         if members.get("states").is_none() {

@@ -1,4 +1,5 @@
 use jsonc_parser::ast::Value;
+use jsonc_parser::common::Ranged;
 
 use super::JsonReader;
 use super::value::{Members, items};
@@ -15,7 +16,7 @@ pub(super) const AFTER_EVENT: &str = "xstate.after.";
 
 const RULE: &str = "a rule, which is a target or an object";
 
-impl JsonReader {
+impl JsonReader<'_> {
     pub(super) fn rules(&mut self, state: &mut State, trigger: &Trigger, value: &Value<'_>) -> Result<(), Problem> {
         for rule in items(value) {
             state.rules.push(self.rule(trigger.clone(), rule, None)?);
@@ -166,6 +167,14 @@ impl JsonReader {
         let name = self.code_name(value)?;
         if name.starts_with("xstate.") {
             self.loader.unsupported(&format!("the guard `{name}`"), "write an expression", self.at(value));
+        }
+        if let Some(params) = value.as_object().and_then(|guard| guard.get("params")) {
+            let written: String = params.value.text(self.text).split_whitespace().collect();
+            // The code does not get them, so it would answer both uses alike.
+            if *self.guard_params.entry(name.to_owned()).or_insert_with(|| written.clone()) != written {
+                let construct = format!("the guard `{name}` with other `params` than before");
+                self.loader.unsupported(&construct, "use a name for each case, or an expression", self.at(params));
+            }
         }
         self.guards.push(name.trim().to_owned());
         Ok(self.loader.guard(name, events, self.at(value)))

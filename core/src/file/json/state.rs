@@ -24,7 +24,7 @@ const KINDS: &[(&str, StateKind)] = &[
     ("compound", StateKind::Plain),
 ];
 
-impl JsonReader {
+impl JsonReader<'_> {
     pub(super) fn state(&mut self, name: &str, value: &Value<'_>, at: Position) -> Result<State, BuildError> {
         let mut state = self.loader.open(name, at)?;
         let members = self.object("a state, which is an object", value)?;

@@ -25,7 +25,7 @@ const FORMS: &[&[&str]] = &[
     &["cooldown", "do"],
 ];
 
-impl JsonReader {
+impl JsonReader<'_> {
     pub(super) fn node(&mut self, value: &Value<'_>) -> Result<Node, Problem> {
         if let Value::StringLit(task) = value {
             return Ok(Node::task(&*task.value));

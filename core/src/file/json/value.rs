@@ -60,7 +60,7 @@ pub(super) fn literal(value: &Value<'_>) -> Option<Literal> {
     }
 }
 
-impl JsonReader {
+impl JsonReader<'_> {
     pub(super) fn at(&self, part: &impl Ranged) -> Position {
         self.loader.position(part.start())
     }
