@@ -54,15 +54,15 @@ impl Error {
 
 /// What went wrong in the background, until the game asks.
 #[derive(Clone, Debug, Default)]
-pub(crate) struct Errors(Arc<Mutex<VecDeque<Error>>>);
+pub(crate) struct BackgroundErrors(Arc<Mutex<VecDeque<Error>>>);
 
-impl Errors {
+impl BackgroundErrors {
     /// The first few say why; the rest would repeat them.
-    const MOST: usize = 16;
+    const MAX_KEPT: usize = 16;
 
     pub fn add(&self, error: Error) {
         let mut errors = self.0.lock().unwrap_or_else(PoisonError::into_inner);
-        if errors.len() < Self::MOST {
+        if errors.len() < Self::MAX_KEPT {
             errors.push_back(error);
         }
     }

@@ -1,10 +1,7 @@
-use std::fs::{self, File};
-use std::io::{self, BufWriter, Write};
-use std::path::Path;
+use std::io::{self, Write};
 use std::sync::Arc;
 
-use crate::Error;
-use statescope_trace::format::{Block, BlockWriter, Charts, Decoder, RunInfo};
+use statescope_trace::format::{Block, BlockKind, BlockWriter, Charts, Decoder, RunInfo};
 use statescope_trace::{Frame, Transition, Transitions};
 
 /// The ring at one moment. It shares the ring's blocks.
@@ -24,23 +21,17 @@ impl History {
         self.blocks().next_back().map_or(Frame(0), |block| block.header().last)
     }
 
-    /// Begins a trace with this history.
-    pub fn begin<W: Write>(self, out: W) -> io::Result<BlockWriter<W>> {
-        let mut writer = BlockWriter::new(out, &self.run)?;
-        self.blocks().try_for_each(|block| writer.write(block))?;
-        Ok(writer)
+    /// Each data block, after the charts and names that came with it.
+    pub fn batches(&self) -> impl Iterator<Item = &[Block]> {
+        self.segments.iter().flat_map(|segment| segment.split_inclusive(|block| block.header().kind == BlockKind::DATA))
     }
 
-    pub fn write(self, out: impl Write) -> io::Result<()> {
-        self.begin(BufWriter::new(out))?.finish().map(drop)
-    }
-
-    /// Writes a new file, or leaves none.
-    pub fn save(self, path: &Path) -> Result<(), Error> {
-        self.write(create_new(path)?).map_err(|cause| {
-            _ = fs::remove_file(path);
-            Error::writing(path, cause)
-        })
+    /// Writes it into a trace that has just been begun, and closes that.
+    pub fn write(&self, mut writer: BlockWriter<impl Write>) -> io::Result<()> {
+        for block in self.blocks() {
+            writer.write(block)?;
+        }
+        writer.finish().map(drop)
     }
 
     /// The last `count` transitions that are `wanted`, oldest first.
@@ -69,12 +60,4 @@ impl History {
             reach *= 4;
         }
     }
-}
-
-/// Creates a file that does not exist yet.
-pub(crate) fn create_new(path: &Path) -> Result<File, Error> {
-    File::create_new(path).map_err(|cause| match cause.kind() {
-        io::ErrorKind::AlreadyExists => Error::Exists(path.to_owned()),
-        _ => Error::writing(path, cause),
-    })
 }

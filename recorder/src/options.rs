@@ -8,7 +8,7 @@ pub struct Options {
     /// The memory for records on their way to the worker, at 8 or 16 bytes each. 8 MiB by default.
     pub queue_bytes: usize,
     /// Makes the game wait for the worker and the disk, where it would otherwise leave a gap.
-    /// For tests and simulations.
+    /// Without it, a game waits only while it is ahead of real time.
     pub lossless: bool,
 }
 
@@ -18,4 +18,9 @@ impl Default for Options {
         let game = executable.file_stem().unwrap_or_default().to_string_lossy().into_owned();
         Self { game, ring_bytes: 32 << 20, queue_bytes: 8 << 20, lossless: false }
     }
+}
+
+/// As much of a name or a note as is recorded.
+pub(crate) fn truncate(text: &str) -> &str {
+    &text[..text.floor_char_boundary(4096)]
 }

@@ -2,23 +2,22 @@ use std::fmt;
 use std::sync::Arc;
 
 use statescope_core::{Chart, Observer, Record, Snapshot};
-
-use crate::queue::{self, Entry, Parcel, Position, Queue, Speaker, Stamp};
 use statescope_trace::{MachineId, SnapshotReason};
 
-/// The turn of a tap that must not write.
-const MUTE: Position = Position::NOWHERE;
+use crate::queue::{self, Entry, LargeEntry, MachineSnapshot, Queue, QueueState, SpanId, SpanSequence};
 
 /// Carries one machine's records to a [`Recorder`](crate::Recorder). Dropping it records that the machine is gone.
 pub struct Tap {
-    /// Its latest. It may add to that turn for as long as nothing else is written on the thread.
-    turn: Position,
-    speaker: Speaker,
+    /// Its latest span, which it may add to for as long as nothing else is written on the thread.
+    span: SpanId,
+    spans: SpanSequence,
     /// Why its next snapshot is written.
     reason: SnapshotReason,
+    /// Whether the worker has been told that the machine exists.
+    is_listed: bool,
     queue: Option<Arc<Queue>>,
     #[cfg(feature = "live")]
-    mail_read: u32,
+    interventions_seen: u32,
     /// Boxed twice, to take one word of the machine's first cache line.
     name: Option<Box<Arc<str>>>,
 }
@@ -26,7 +25,7 @@ pub struct Tap {
 impl Tap {
     pub(crate) fn new(queue: Arc<Queue>, id: MachineId, name: Arc<str>) -> Self {
         let mut tap = Self::off();
-        (tap.speaker.stamp, tap.speaker.machine) = (queue.stamp().with(Stamp::UNSTATED), id);
+        (tap.spans.state, tap.spans.machine) = (queue.state().with(QueueState::NEEDS_SNAPSHOT), id);
         (tap.queue, tap.name) = (Some(queue), Some(Box::new(name)));
         tap
     }
@@ -34,67 +33,67 @@ impl Tap {
     /// A tap that records nothing, so that recorded and unrecorded machines can have one type.
     pub fn off() -> Self {
         Self {
-            turn: MUTE,
-            speaker: Speaker { stamp: Stamp(Stamp::UNSTATED), machine: MachineId::default(), turns: 0 },
+            span: SpanId::MUTED,
+            spans: SpanSequence {
+                state: QueueState(QueueState::NEEDS_SNAPSHOT),
+                machine: MachineId::default(),
+                count: 0,
+            },
             reason: SnapshotReason::Attached,
+            is_listed: false,
             queue: None,
             #[cfg(feature = "live")]
-            mail_read: 0,
+            interventions_seen: 0,
             name: None,
         }
     }
 
     /// The machine's id in the trace, unless the tap is off.
     pub fn id(&self) -> Option<MachineId> {
-        self.queue.as_ref().map(|_| self.speaker.machine)
+        self.queue.as_ref().map(|_| self.spans.machine)
     }
 
+    /// Writes nothing more before the next snapshot.
     #[inline]
     fn mute(&mut self) {
-        (self.turn, self.speaker.stamp) = (MUTE, self.speaker.stamp.with(Stamp::UNSTATED));
+        (self.span, self.spans.state) = (SpanId::MUTED, self.spans.state.with(QueueState::NEEDS_SNAPSHOT));
     }
 
-    /// Tells the machine's whole state, as it is new, restored, or back after a gap.
+    /// Writes the machine's whole state, as it is new, restored, or unknown since a gap.
     #[cold]
-    fn state(&mut self, stamp: Stamp, chart: &Arc<Chart>, snapshot: impl FnOnce() -> Snapshot) {
+    fn write_snapshot(&mut self, state: QueueState, chart: &Arc<Chart>, snapshot: impl FnOnce() -> Snapshot) {
         self.mute();
-        let (Some(queue), Some(name), true) = (&self.queue, &self.name, stamp.is_open()) else { return };
-        let after_gap = stamp.epoch() != self.speaker.stamp.epoch();
-        match queue.wrap(|| Parcel::Arrival {
-            name: Arc::clone(name),
-            chart: Arc::clone(chart),
-            snapshot: snapshot(),
-            reason: self.reason,
-        }) {
-            Some(arrival) => {
-                self.reason = SnapshotReason::Resumed;
-                (self.speaker.stamp, self.speaker.turns) = (stamp, if after_gap { 0 } else { self.speaker.turns });
-                self.take_turn(Entry::PARCEL, Some(arrival));
-            }
-            // The trace already says that it is unknown. A new gap would make all others start over.
-            None if after_gap => {}
-            None => queue.lose(),
+        // If this snapshot is lost, the machine runs on unseen, and a later one is no longer its start or its load.
+        let reason = std::mem::replace(&mut self.reason, SnapshotReason::Resumed);
+        let (Some(queue), Some(name), false) = (&self.queue, &self.name, state.has(QueueState::CLOSED)) else { return };
+        let make = || {
+            let (name, chart) = (Arc::clone(name), Arc::clone(chart));
+            LargeEntry::Snapshot(MachineSnapshot { name, chart, snapshot: snapshot(), reason })
+        };
+        let entry = if state.is_open() { queue.reserve_large(make) } else { None };
+        if !self.is_listed {
+            self.is_listed = queue.created(self.spans.machine, Arc::clone(name), state, entry.is_some());
         }
-    }
-
-    /// Returns where the entry ends.
-    #[cfg_attr(not(debug_assertions), inline(always))]
-    fn write(&mut self, entry: Entry) -> Position {
-        // It needs a new turn if another machine has written since, or the page is full.
-        queue::continue_turn(self.turn, entry).unwrap_or_else(|| self.take_turn(entry, None))
+        let is_after_gap = state.epoch() != self.spans.state.epoch();
+        if entry.is_some() {
+            (self.spans.state, self.spans.count) = (state, if is_after_gap { 0 } else { self.spans.count });
+            self.write_in_new_span(Entry::LARGE, entry);
+        } else if state.is_open() && !is_after_gap {
+            // After a gap the trace already says that it is unknown, and a new gap would make all others start over.
+            queue.overflow();
+        }
     }
 
     #[cold]
     #[inline(never)]
-    fn take_turn(&mut self, entry: Entry, parcel: Option<Box<Parcel>>) -> Position {
-        let Some(queue) = &self.queue else { return Position::NOWHERE };
-        let Some((turn, end)) = queue::take_turn(queue, &mut self.speaker, entry, parcel) else {
-            queue.lose();
+    fn write_in_new_span(&mut self, entry: Entry, large: Option<Box<LargeEntry>>) {
+        let Some(queue) = &self.queue else { return };
+        if let Some(span) = self.spans.begin_with(queue, entry, large) {
+            self.span = span;
+        } else {
+            queue.overflow();
             self.mute();
-            return Position::NOWHERE;
-        };
-        self.turn = turn;
-        end
+        }
     }
 }
 
@@ -102,21 +101,25 @@ impl Tap {
 impl Observer for Tap {
     #[cfg_attr(not(debug_assertions), inline(always))]
     fn record(&mut self, record: Record) {
-        if self.turn != MUTE {
-            self.write(record.into());
+        if self.span != SpanId::MUTED {
+            let entry = record.into();
+            // It needs a new span if another machine has written since, or the page is full.
+            if !queue::continue_span(self.span, entry) {
+                self.write_in_new_span(entry, None);
+            }
         }
     }
 
     #[cfg_attr(not(debug_assertions), inline(always))]
     fn begin(&mut self, chart: &Arc<Chart>, snapshot: impl FnOnce() -> Snapshot) {
         let Some(queue) = &self.queue else { return };
-        match queue.stamp() {
-            stamp if stamp == self.speaker.stamp => {}
-            stamp if stamp.differs_only_in_frame(self.speaker.stamp) => {
-                self.speaker.stamp = stamp;
-                self.turn = queue::begin_turn(queue, &mut self.speaker).unwrap_or(Position::ELSEWHERE);
+        match queue.state() {
+            state if state == self.spans.state => {}
+            state if state.differs_only_in_frame(self.spans.state) => {
+                self.spans.state = state;
+                self.span = self.spans.try_begin(queue).unwrap_or(SpanId::NONE);
             }
-            stamp => self.state(stamp, chart, snapshot),
+            state => self.write_snapshot(state, chart, snapshot),
         }
     }
 
@@ -133,18 +136,22 @@ impl Observer for Tap {
     #[cfg(feature = "live")]
     #[inline]
     fn intervention(&mut self) -> Option<statescope_core::Intervention> {
-        self.queue.as_ref()?.remote.take(self.speaker.machine, &mut self.mail_read)
+        self.queue.as_ref()?.debugger.take(self.spans.machine, &mut self.interventions_seen)
     }
 }
 
 impl Drop for Tap {
     fn drop(&mut self) {
-        if let Some(stamp) = self.queue.as_ref().map(|queue| queue.stamp())
-            && stamp.differs_only_in_frame(self.speaker.stamp)
-        {
-            self.speaker.stamp = stamp;
-            self.take_turn(Entry::DEPART, None);
+        let (Some(queue), true) = (&self.queue, self.is_listed) else { return };
+        let (state, id) = (queue.state(), self.spans.machine);
+        if state.differs_only_in_frame(self.spans.state) {
+            self.spans.state = state;
+            if self.spans.begin_with(queue, Entry::destroyed(id), None).is_some() {
+                return;
+            }
+            queue.overflow();
         }
+        queue.destroyed_while_unknown(id);
     }
 }
 

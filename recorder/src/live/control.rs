@@ -3,134 +3,142 @@
 use std::sync::Arc;
 
 use statescope_core::{Chart, Intervention, Problem};
-
-use super::protocol::{Command, Status};
-use super::session::ViewerId;
-use crate::queue::Queue;
-use crate::worker::Journal;
 use statescope_trace::{Breakpoint, BreakpointWatcher, Hit, MachineId};
 
-/// Every one is tried on every record, while the game waits.
-const BREAKPOINTS: usize = 256;
+use super::protocol::{Command, Status};
+use crate::queue::{Queue, Sink};
+use crate::recording::{Recording, Viewer, ViewerId};
 
-/// Who holds the game, if anybody.
+/// Every one is tried on every record, while the game waits.
+const MAX_BREAKPOINTS: usize = 256;
+
+/// Who has paused the game, if anybody.
 pub(super) struct Control {
     allowed: bool,
     queue: Arc<Queue>,
-    hold: Option<Hold>,
+    pause: Option<Pause>,
 }
 
 #[derive(Clone, Copy)]
-struct Hold {
+struct Pause {
     by: ViewerId,
     /// The frames that may still begin.
     steps: u32,
-    /// Whether the game has come to the start of a frame and been turned away.
+    /// Whether the game has asked to begin a frame and been refused.
     stopped: bool,
     hit: Option<Hit>,
 }
 
 impl Control {
     pub fn new(allowed: bool, queue: Arc<Queue>) -> Self {
-        Self { allowed, queue, hold: None }
+        Self { allowed, queue, pause: None }
     }
 
-    pub fn status(&self, viewer: ViewerId, journal: &Journal) -> Status {
-        let hit = self.hold.filter(|hold| hold.by == viewer).and_then(|hold| hold.hit);
-        Status { control: self.allowed, paused: self.hold.is_some_and(|hold| hold.stopped), frame: journal.now(), hit }
+    pub fn status(&self, viewer: ViewerId, recording: &Recording) -> Status {
+        let hit = self.pause.filter(|pause| pause.by == viewer).and_then(|pause| pause.hit);
+        Status {
+            control: self.allowed,
+            paused: self.pause.is_some_and(|pause| pause.stopped),
+            frame: recording.current_frame(),
+            hit,
+        }
     }
 
     /// Carries out a command, or says why not.
-    pub fn obey(&mut self, by: ViewerId, command: &Command, journal: &mut Journal) -> Result<(), String> {
+    pub fn execute(&mut self, by: ViewerId, command: &Command, recording: &mut Recording) -> Result<(), String> {
         if !self.allowed {
             return Err("the game does not allow control".to_owned());
         }
-        match (command, &mut self.hold) {
+        match (command, &mut self.pause) {
             (Command::Pause | Command::Step, None) => {
-                self.hold = Some(Hold { by, steps: 0, stopped: false, hit: None })
+                self.pause = Some(Pause { by, steps: 0, stopped: false, hit: None })
             }
-            (Command::Pause, Some(hold)) => hold.steps = 0,
-            (Command::Step, Some(hold)) => *hold = Hold { by, steps: hold.steps.saturating_add(1), hit: None, ..*hold },
-            (Command::Resume, _) => self.release("the debugger resumed the game", journal),
-            (Command::Breakpoints(breakpoints), _) => set_breakpoints(by, breakpoints, journal)?,
-            (Command::Send { machine, event, fields }, _) => self.intervene(*machine, journal, |chart| {
+            (Command::Pause, Some(pause)) => pause.steps = 0,
+            (Command::Step, Some(pause)) => {
+                *pause = Pause { by, steps: pause.steps.saturating_add(1), hit: None, ..*pause }
+            }
+            (Command::Resume, _) => self.resume("the debugger resumed the game", recording),
+            (Command::Breakpoints(breakpoints), _) => set_breakpoints(by, breakpoints, recording)?,
+            (Command::Send { machine, event, fields }, _) => self.intervene(*machine, recording, |chart| {
                 let kind = chart.event(event)?;
                 Ok(Intervention::Send(kind, chart.payload(kind, fields)?.into_vec()))
             })?,
-            (Command::Set { machine, var, value }, _) => self.intervene(*machine, journal, |chart| {
+            (Command::Set { machine, var, value }, _) => self.intervene(*machine, recording, |chart| {
                 let var = chart.find_var(var)?;
                 Ok(Intervention::Set(var, chart.value_for(var, value)?))
             })?,
             (Command::Force { machine, state }, _) => {
-                self.intervene(*machine, journal, |chart| chart.find(state).map(Intervention::Force))?;
+                self.intervene(*machine, recording, |chart| chart.find(state).map(Intervention::Force))?;
             }
         }
-        self.set_gate(journal);
+        self.update_frame_check(recording);
         Ok(())
     }
 
-    /// Lets the game go on if this viewer held it.
-    pub fn forget(&mut self, viewer: ViewerId, journal: &mut Journal) {
-        if self.hold.is_some_and(|hold| hold.by == viewer) {
-            self.release("the debugger left, so the game resumed", journal);
+    /// Lets the game go on if this viewer paused it.
+    pub fn remove_viewer(&mut self, viewer: ViewerId, recording: &mut Recording) {
+        if self.pause.is_some_and(|pause| pause.by == viewer) {
+            self.resume("the debugger left, so the game resumed", recording);
         }
-        self.set_gate(journal);
+        self.update_frame_check(recording);
     }
 
     /// The game has finished a frame. Returns whether it must not begin the next.
-    pub fn holds(&mut self, journal: &mut Journal) -> bool {
-        journal.end_frame();
-        for index in 0..journal.viewers.len() {
-            let viewer = &mut journal.viewers[index];
-            if let Some(&hit) = viewer.watch.take_hits().first() {
-                self.hold = Some(Hold { by: viewer.id, steps: 0, stopped: true, hit: Some(hit) });
-                let note = format!("the game stopped at a breakpoint: {}", viewer.watch.breakpoints()[hit.breakpoint]);
-                journal.note(&note);
+    pub fn is_paused(&mut self, recording: &mut Recording) -> bool {
+        recording.end_frame();
+        for index in 0..recording.viewers.len() {
+            let viewer = &mut recording.viewers[index];
+            if let Some(&hit) = viewer.watcher.take_hits().first() {
+                self.pause = Some(Pause { by: viewer.id, steps: 0, stopped: true, hit: Some(hit) });
+                let note =
+                    format!("the game stopped at a breakpoint: {}", viewer.watcher.breakpoints()[hit.breakpoint]);
+                recording.note(&note);
             }
         }
-        let Some(hold) = &mut self.hold else { return false };
-        if !std::mem::replace(&mut hold.stopped, true) {
-            journal.note("the debugger paused the game");
+        let Some(pause) = &mut self.pause else { return false };
+        if !std::mem::replace(&mut pause.stopped, true) {
+            recording.note("the debugger paused the game");
         }
-        if hold.steps == 0 {
+        if pause.steps == 0 {
             return true;
         }
-        hold.steps -= 1;
-        journal.note("the debugger stepped one frame");
+        pause.steps -= 1;
+        recording.note("the debugger stepped one frame");
         false
     }
 
-    fn release(&mut self, note: &str, journal: &mut Journal) {
-        if self.hold.take().is_some_and(|hold| hold.stopped) {
-            journal.note(note);
+    fn resume(&mut self, note: &str, recording: &mut Recording) {
+        if self.pause.take().is_some_and(|pause| pause.stopped) {
+            recording.note(note);
         }
     }
 
-    fn set_gate(&self, journal: &Journal) {
-        let is_armed = journal.viewers.iter().any(|viewer| !viewer.watch.breakpoints().is_empty());
-        self.queue.remote.set_gated(is_armed || self.hold.is_some());
+    fn update_frame_check(&self, recording: &Recording) {
+        let has_breakpoints = recording.viewers.iter().any(|viewer| !viewer.watcher.breakpoints().is_empty());
+        self.queue.debugger.set_checks_frames(has_breakpoints || self.pause.is_some());
     }
 
     fn intervene(
         &self,
         id: MachineId,
-        journal: &Journal,
+        recording: &Recording,
         resolve: impl FnOnce(&Chart) -> Result<Intervention, Problem>,
     ) -> Result<(), String> {
-        let machine = journal.encoder.machine(id).ok_or("the game has no such machine now")?;
+        let machine = recording.encoder().machine(id).ok_or("the game has no such machine now")?;
         let intervention = resolve(&machine.chart).map_err(|problem| problem.to_string())?;
-        let posted = self.queue.remote.post(id, intervention, |id| journal.encoder.machine(id).is_some());
+        let posted = self.queue.debugger.post(id, intervention, |id| recording.encoder().machine(id).is_some());
         if posted { Ok(()) } else { Err("too many commands are waiting for a step".to_owned()) }
     }
 }
 
-fn set_breakpoints(by: ViewerId, breakpoints: &[Breakpoint], journal: &mut Journal) -> Result<(), String> {
-    if breakpoints.len() > BREAKPOINTS {
-        return Err(format!("{} breakpoints are past the limit of {BREAKPOINTS}", breakpoints.len()));
+fn set_breakpoints(by: ViewerId, breakpoints: &[Breakpoint], recording: &mut Recording) -> Result<(), String> {
+    if breakpoints.len() > MAX_BREAKPOINTS {
+        return Err(format!("{} breakpoints are past the limit of {MAX_BREAKPOINTS}", breakpoints.len()));
     }
-    let viewer = journal.viewers.iter_mut().find(|viewer| viewer.id == by);
-    if let Some(viewer) = viewer.filter(|viewer| viewer.watch.breakpoints() != breakpoints) {
-        viewer.watch = BreakpointWatcher::starting_at(breakpoints.to_vec(), journal.encoder.world());
+    let is_changed = |viewer: &Viewer| viewer.id == by && viewer.watcher.breakpoints() != breakpoints;
+    if let Some(index) = recording.viewers.iter().position(is_changed) {
+        let watcher = BreakpointWatcher::starting_at(breakpoints.to_vec(), recording.encoder().world());
+        recording.viewers[index].watcher = watcher;
     }
     Ok(())
 }

@@ -8,21 +8,21 @@ use std::time::{Duration, Instant};
 
 use serde::{Deserialize, Serialize};
 use statescope_core::Literal;
-
 use statescope_trace::format::{Block, BlockKind, Chunk, Header, Splitter};
 use statescope_trace::{Breakpoint, Frame, Hit, MachineId};
 
 /// The most bytes in a message to the game.
-pub(super) const MESSAGE_BYTES: usize = 64 << 10;
-/// Each side says something at least this often...
+pub(super) const MAX_MESSAGE_BYTES: usize = 64 << 10;
+/// Each side sends something at least this often.
 pub(super) const HEARTBEAT: Duration = Duration::from_millis(250);
-/// ...and takes the other for gone after this much silence.
+/// After this much silence a game drops a debugger, and a debugger reports the game as silent.
 pub(super) const TIMEOUT: Duration = Duration::from_secs(5);
 
 /// What a debugger asks of a game that allows control.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 #[allow(missing_docs)]
+#[non_exhaustive]
 pub enum Command {
     /// Stop before the next frame.
     Pause,
@@ -40,7 +40,7 @@ pub enum Command {
     Breakpoints(Vec<Breakpoint>),
 }
 
-/// How the game stands.
+/// Whether a game is running, and how far it has come.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Status {
     /// Whether it takes commands.
@@ -77,8 +77,8 @@ impl ToGame {
     pub fn block(&self) -> io::Result<Block> {
         let block = Block::json(Header::of(BlockKind::COMMAND), self).map_err(io::Error::other)?;
         match block.payload_len().max(block.bytes().len()) {
-            bytes if bytes > MESSAGE_BYTES => {
-                Err(io::Error::other(format!("a message of {bytes} bytes is past the limit of {MESSAGE_BYTES}")))
+            bytes if bytes > MAX_MESSAGE_BYTES => {
+                Err(io::Error::other(format!("a message of {bytes} bytes is past the limit of {MAX_MESSAGE_BYTES}")))
             }
             _ => Ok(block),
         }
@@ -96,19 +96,19 @@ impl ToViewer {
 }
 
 /// Reads blocks from a socket. TCP damages nothing, so a stray byte means that the other side is some other program.
-pub(super) struct Reader<'a> {
+pub(super) struct SocketReader<'a> {
     stream: &'a TcpStream,
     splitter: Splitter,
 }
 
-impl<'a> Reader<'a> {
+impl<'a> SocketReader<'a> {
     pub fn new(stream: &'a TcpStream, limit: usize) -> Self {
         Self { stream, splitter: Splitter::with_limit(limit) }
     }
 
-    /// Waits for the next block, for as long as `patience` allows, which is told the time waited so far.
-    pub fn next(&mut self, patience: impl Fn(Duration) -> Duration) -> io::Result<Block> {
-        let (start, mut buffer) = (Instant::now(), [0; 16 << 10]);
+    /// Waits for the next block, for as long as `time_left` allows, which is told the time waited so far.
+    pub fn next(&mut self, time_left: impl Fn(Duration) -> Duration) -> io::Result<Block> {
+        let (start, mut buffer, mut is_overdue) = (Instant::now(), [0; 16 << 10], false);
         let foreign = || io::Error::new(io::ErrorKind::InvalidData, "what answers there is not Statescope");
         let silent = || io::Error::new(io::ErrorKind::TimedOut, "there is no answer");
         loop {
@@ -117,8 +117,13 @@ impl<'a> Reader<'a> {
                 None if !self.splitter.is_lost() => {}
                 _ => return Err(foreign()),
             }
-            let left = Some(patience(start.elapsed())).filter(|left| !left.is_zero()).ok_or_else(silent)?;
-            self.stream.set_read_timeout(Some(left))?;
+            if is_overdue {
+                return Err(silent());
+            }
+            // One more read once the time is up, as this process may have been stopped while the answer came.
+            let left = time_left(start.elapsed());
+            is_overdue = left.is_zero();
+            self.stream.set_read_timeout(Some(left.max(Duration::from_millis(1))))?;
             match self.stream.read(&mut buffer) {
                 Ok(0) => return Err(io::Error::new(io::ErrorKind::UnexpectedEof, "the connection was closed")),
                 Ok(count) => self.splitter.feed(&buffer[..count]),

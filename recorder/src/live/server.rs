@@ -1,61 +1,62 @@
 //! The game's end of its links. It runs on the worker, and leaves all waiting to two threads for each viewer.
 
 use std::io::{self, Write};
-use std::net::{Shutdown, TcpListener, TcpStream};
+use std::net::{Shutdown, SocketAddr, TcpListener, TcpStream};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use crossbeam_channel::{Receiver, Sender, bounded};
+use rustc_hash::FxHashMap;
+use statescope_trace::Breakpoint;
 
-use super::Serve;
+use super::auth;
 use super::control::Control;
 use super::protocol::{Command, HEARTBEAT, Status, ToViewer};
-use super::session::{self, News, ViewerId};
+use super::serve::Serve;
+use super::session::{self, SessionEvent};
 use crate::queue::Queue;
-use crate::spawn;
-use crate::worker::{Journal, Outlet};
-use statescope_trace::{Breakpoint, BreakpointWatcher};
+use crate::recording::{Recording, Viewer, ViewerId};
+use crate::thread::spawn;
 
 /// How many connections may have yet to say hello, beyond the viewers allowed.
-const STRANGERS: usize = 16;
-const NEWS: usize = 64;
+const MAX_PENDING: usize = 16;
+const MAX_SESSION_EVENTS: usize = 64;
 /// How often viewers get what is new.
-const FLUSH_EVERY: Duration = Duration::from_millis(40);
-/// At exit, a viewer that takes this long over one write counts as stalled...
-const STALL: Duration = Duration::from_millis(100);
-/// ...and all others together get this long to read the end.
-const FAREWELL: Duration = Duration::from_millis(500);
+const PUBLISH_INTERVAL: Duration = Duration::from_millis(40);
+/// At exit, a viewer that takes this long over one write is not waited for.
+const STALL_TIMEOUT: Duration = Duration::from_millis(100);
+/// At exit, all other viewers together get this long to read the end.
+const SHUTDOWN_TIMEOUT: Duration = Duration::from_millis(500);
 
 pub(crate) struct Server {
     listener: TcpListener,
     /// Each session holds it, which counts them.
     serve: Arc<Serve>,
     control: Control,
-    to_tell: Sender<(ViewerId, News)>,
-    news: Receiver<(ViewerId, News)>,
+    event_sender: Sender<(ViewerId, SessionEvent)>,
+    events: Receiver<(ViewerId, SessionEvent)>,
+    connections: FxHashMap<ViewerId, Connection>,
     last_id: ViewerId,
-    flushed: Instant,
+    published: Instant,
 }
 
-/// A debugger that has been let in.
-pub(crate) struct Viewer {
-    pub outlet: Outlet,
-    pub watch: BreakpointWatcher,
-    pub(super) id: ViewerId,
-    socket: Hangup,
-    told: Option<(Status, Instant)>,
+/// The socket of a viewer that has been let in.
+struct Connection {
+    _socket: SocketGuard,
+    /// The status that it was last sent, and when.
+    last_status: Option<(Status, Instant)>,
 }
 
-/// Closes a socket that other threads are waiting on.
-struct Hangup(Arc<TcpStream>);
+/// When dropped, closes a socket that other threads are waiting on.
+struct SocketGuard(Arc<TcpStream>);
 
-impl Drop for Hangup {
+impl Drop for SocketGuard {
     fn drop(&mut self) {
         _ = self.0.shutdown(Shutdown::Both);
     }
 }
 
-impl Write for Hangup {
+impl Write for SocketGuard {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
         (&*self.0).write(bytes)
     }
@@ -66,104 +67,103 @@ impl Write for Hangup {
 }
 
 impl Server {
-    pub(super) fn new(listener: TcpListener, serve: Serve, queue: Arc<Queue>) -> Self {
-        let (control, serve) = (Control::new(serve.control, queue), Arc::new(serve));
-        let (to_tell, news) = bounded(NEWS);
-        Self { listener, serve, control, to_tell, news, last_id: ViewerId(0), flushed: Instant::now() }
+    /// Starts to listen, and returns the address too.
+    pub fn bind(serve: Serve, queue: Arc<Queue>) -> io::Result<(Self, SocketAddr)> {
+        let listener = auth::bind(serve.addr, serve.token.as_deref())?;
+        let (addr, control, serve) = (listener.local_addr()?, Control::new(serve.control, queue), Arc::new(serve));
+        let (event_sender, events) = bounded(MAX_SESSION_EVENTS);
+        let (connections, last_id, published) = (FxHashMap::default(), ViewerId(0), Instant::now());
+        Ok((Self { listener, serve, control, event_sender, events, connections, last_id, published }, addr))
     }
 
     /// Does whatever is due, without waiting.
-    pub fn poll(&mut self, journal: &mut Journal) {
+    pub fn poll(&mut self, recording: &mut Recording) {
         self.accept();
-        for _ in 0..NEWS {
-            match self.news.try_recv() {
-                Ok((id, News::Joined(stream, breakpoints))) => self.admit(id, stream, breakpoints, journal),
-                Ok((id, News::Command(command))) => self.obey(id, command, journal),
-                Ok((id, News::Left)) => {
-                    journal.viewers.retain(|viewer| viewer.id != id);
-                    self.control.forget(id, journal);
+        for _ in 0..MAX_SESSION_EVENTS {
+            match self.events.try_recv() {
+                Ok((id, SessionEvent::Joined(stream, breakpoints))) => self.admit(id, stream, breakpoints, recording),
+                Ok((id, SessionEvent::Command(command))) => self.execute(id, command, recording),
+                Ok((id, SessionEvent::Left)) => {
+                    recording.viewers.retain(|viewer| viewer.id != id);
+                    self.connections.remove(&id);
+                    self.control.remove_viewer(id, recording);
                 }
                 Err(_) => break,
             }
         }
-        if !journal.viewers.is_empty() && self.flushed.elapsed() >= FLUSH_EVERY {
-            self.publish(journal);
+        if !recording.viewers.is_empty() && self.published.elapsed() >= PUBLISH_INTERVAL {
+            self.publish(recording);
         }
     }
 
     /// The game has finished a frame. Returns whether it must not begin the next.
-    pub(super) fn holds(&mut self, journal: &mut Journal) -> bool {
-        let holds = self.control.holds(journal);
-        if holds {
-            self.publish(journal);
+    pub fn is_paused(&mut self, recording: &mut Recording) -> bool {
+        let is_paused = self.control.is_paused(recording);
+        if is_paused {
+            self.publish(recording);
         }
-        holds
+        is_paused
     }
 
     /// Ends each viewer's trace, as far as it keeps reading.
-    pub fn close(self, journal: &mut Journal) {
-        let deadline = Instant::now() + FAREWELL;
-        let leaving: Vec<_> = journal.viewers.drain(..).map(|viewer| (viewer.outlet.close(), viewer.socket)).collect();
-        leaving.into_iter().for_each(|(backlog, _socket)| _ = backlog.wait(STALL, Some(deadline)));
+    pub fn close(self, recording: &mut Recording) {
+        let deadline = Instant::now() + SHUTDOWN_TIMEOUT;
+        let backlogs: Vec<_> = recording.viewers.drain(..).map(|viewer| viewer.output.close(true)).collect();
+        for backlog in backlogs {
+            backlog.wait(STALL_TIMEOUT, Some(deadline));
+        }
     }
 
     fn accept(&mut self) {
-        for stream in self.listener.incoming().take(STRANGERS).map_while(Result::ok) {
-            if Arc::strong_count(&self.serve) <= self.serve.most_viewers.saturating_add(STRANGERS) {
+        for stream in self.listener.incoming().take(MAX_PENDING).map_while(Result::ok) {
+            if Arc::strong_count(&self.serve) <= self.serve.most_viewers.saturating_add(MAX_PENDING) {
                 self.last_id.0 += 1;
-                let (id, serve, news) = (self.last_id, Arc::clone(&self.serve), self.to_tell.clone());
+                let (id, serve, events) = (self.last_id, Arc::clone(&self.serve), self.event_sender.clone());
                 // Without a thread the connection closes, and the viewer tries again.
-                _ = spawn("statescope-listen", move || session::run(id, stream, &serve, &news));
+                _ = spawn("statescope-listen", move || session::run(id, stream, &serve, &events));
             }
         }
     }
 
-    fn admit(&mut self, id: ViewerId, stream: Arc<TcpStream>, breakpoints: Vec<Breakpoint>, journal: &mut Journal) {
-        if journal.viewers.len() >= self.serve.most_viewers {
+    fn admit(&mut self, id: ViewerId, stream: Arc<TcpStream>, breakpoints: Vec<Breakpoint>, recording: &mut Recording) {
+        if recording.viewers.len() >= self.serve.most_viewers {
             _ = session::deny(&stream, &format!("the game has its {} debuggers already", self.serve.most_viewers));
             return;
         }
         // When writing fails the socket closes, so the session tells that the viewer has left.
-        let out = Hangup(Arc::clone(&stream));
-        if let Ok(outlet) = Outlet::open("statescope-send", out, journal.history(), drop) {
-            journal.viewers.push(Viewer {
-                outlet,
-                watch: BreakpointWatcher::default(),
-                id,
-                socket: Hangup(stream),
-                told: None,
-            });
+        if recording.add_viewer(id, SocketGuard(Arc::clone(&stream))).is_ok() {
+            self.connections.insert(id, Connection { _socket: SocketGuard(stream), last_status: None });
             if self.serve.control {
-                self.obey(id, Command::Breakpoints(breakpoints), journal);
+                self.execute(id, Command::Breakpoints(breakpoints), recording);
             }
-            self.publish(journal);
+            self.publish(recording);
         }
     }
 
-    fn obey(&mut self, id: ViewerId, command: Command, journal: &mut Journal) {
-        let Some(index) = journal.viewers.iter().position(|viewer| viewer.id == id) else { return };
-        if let Err(reason) = self.control.obey(id, &command, journal) {
-            journal.viewers[index].tell(&ToViewer::Refused { command, reason });
+    fn execute(&mut self, id: ViewerId, command: Command, recording: &mut Recording) {
+        let Some(index) = recording.viewers.iter().position(|viewer| viewer.id == id) else { return };
+        if let Err(reason) = self.control.execute(id, &command, recording) {
+            send(&recording.viewers[index], &ToViewer::Refused { command, reason });
         }
     }
 
-    /// Sends all that was recorded, and then how the game stands.
-    fn publish(&mut self, journal: &mut Journal) {
-        journal.flush();
-        self.flushed = Instant::now();
-        for index in 0..journal.viewers.len() {
-            let status = self.control.status(journal.viewers[index].id, journal);
-            let viewer = &mut journal.viewers[index];
-            if viewer.told.is_none_or(|(told, when)| told != status || when.elapsed() >= HEARTBEAT) {
-                viewer.tell(&ToViewer::Status(status));
-                viewer.told = Some((status, self.flushed));
+    /// Sends all that was recorded, and then the game's status.
+    fn publish(&mut self, recording: &mut Recording) {
+        recording.flush();
+        self.published = Instant::now();
+        for viewer in &recording.viewers {
+            let Some(Connection { last_status, .. }) = self.connections.get_mut(&viewer.id) else { continue };
+            let status = self.control.status(viewer.id, recording);
+            if last_status.is_none_or(|(last, when)| last != status || when.elapsed() >= HEARTBEAT) {
+                send(viewer, &ToViewer::Status(status));
+                *last_status = Some((status, self.published));
             }
         }
     }
 }
 
-impl Viewer {
-    fn tell(&self, message: &ToViewer) {
-        message.block().into_iter().for_each(|block| _ = self.outlet.send(&[block]));
+fn send(viewer: &Viewer, message: &ToViewer) {
+    if let Ok(block) = message.block() {
+        viewer.output.send(&[block]);
     }
 }

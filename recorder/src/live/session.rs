@@ -5,50 +5,47 @@ use std::net::TcpStream;
 use std::sync::Arc;
 
 use crossbeam_channel::Sender;
-
-use super::Serve;
-use super::door::{self, Denial};
-use super::protocol::{Command, MESSAGE_BYTES, Reader, ToGame, ToViewer};
 use statescope_trace::Breakpoint;
 
-/// One connection, for as long as the game serves.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) struct ViewerId(pub u64);
+use super::auth::{self, Denial};
+use super::protocol::{Command, MAX_MESSAGE_BYTES, SocketReader, ToGame, ToViewer};
+use super::serve::Serve;
+use crate::recording::ViewerId;
 
 /// What a session tells the server.
-pub(super) enum News {
+pub(super) enum SessionEvent {
     Joined(Arc<TcpStream>, Vec<Breakpoint>),
     Command(Command),
     Left,
 }
 
 /// Checks a viewer's hello, and passes on what it says until it leaves or breaks the protocol.
-pub(super) fn run(id: ViewerId, stream: TcpStream, serve: &Serve, news: &Sender<(ViewerId, News)>) {
-    let tell = |item| news.send((id, item)).map_err(|_| io::Error::other("the game no longer serves"));
-    if let Err(why) = listen(Arc::new(stream), serve, tell) {
+pub(super) fn run(id: ViewerId, stream: TcpStream, serve: &Serve, events: &Sender<(ViewerId, SessionEvent)>) {
+    let report = |item| events.send((id, item)).map_err(|_| io::Error::other("the game no longer serves"));
+    if let Err(why) = listen(Arc::new(stream), serve, report) {
         log::debug!("a debugger's connection ended: {why}");
     }
-    _ = tell(News::Left);
+    _ = report(SessionEvent::Left);
 }
 
-fn listen(stream: Arc<TcpStream>, serve: &Serve, tell: impl Fn(News) -> io::Result<()>) -> io::Result<()> {
+fn listen(stream: Arc<TcpStream>, serve: &Serve, report: impl Fn(SessionEvent) -> io::Result<()>) -> io::Result<()> {
     // Some systems hand down the listener's mode.
     stream.set_nonblocking(false)?;
     stream.set_nodelay(true)?;
     stream.set_write_timeout(Some(serve.timeout))?;
-    let mut reader = Reader::new(&stream, MESSAGE_BYTES);
-    // The time is for a whole message, so that sending it slowly holds no place.
+    let mut reader = SocketReader::new(&stream, MAX_MESSAGE_BYTES);
+    // The timeout is for a whole message, so that a client cannot keep its connection by sending slowly.
     let mut next = || reader.next(|waited| serve.timeout.saturating_sub(waited))?.parse().map_err(io::Error::other);
 
     let ToGame::Hello { token, breakpoints } = next()? else { return Err(io::Error::other("it did not say hello")) };
-    match door::admit(serve.token.as_deref(), token.as_deref()) {
+    match auth::check_token(serve.token.as_deref(), token.as_deref()) {
         Err(Denial::NoToken) => return deny(&stream, "the game needs a token"),
         Err(Denial::WrongToken) => return deny(&stream, "the token is wrong"),
-        Ok(()) => tell(News::Joined(Arc::clone(&stream), breakpoints))?,
+        Ok(()) => report(SessionEvent::Joined(Arc::clone(&stream), breakpoints))?,
     }
     loop {
         match next()? {
-            ToGame::Command(command) => tell(News::Command(command))?,
+            ToGame::Command(command) => report(SessionEvent::Command(command))?,
             ToGame::Heartbeat => {}
             ToGame::Hello { .. } => return Err(io::Error::other("it said hello twice")),
         }

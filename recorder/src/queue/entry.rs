@@ -1,67 +1,103 @@
-//! What a page holds, packed into one or two words. This never leaves the process.
+//! What a page holds. This never leaves the process.
 
-use statescope_core::{Record, with_records};
-use statescope_trace::MachineId;
+use std::marker::PhantomData;
+use std::sync::Arc;
+
+use statescope_core::{Chart, Record, Snapshot, with_records};
 use statescope_trace::format::Bits;
+use statescope_trace::{MachineId, SnapshotReason};
 
-use super::stamp::ShortFrame;
+use super::state::ShortFrame;
 
-/// A tag in the lowest seven bits, and from the second byte on its fields. The page has the bit between.
+/// A tag in the lowest seven bits, and its fields from the second byte on. The page uses the bit between.
 #[derive(Clone, Copy)]
 pub(crate) struct Entry(pub(super) u128);
 
+/// An [`Entry`], unpacked.
 pub(super) enum Content {
     Record(Record),
-    /// Whose entries follow.
-    Turn(Turn),
-    /// The page's next parcel.
-    Parcel,
-    Depart,
+    Span(SpanHeader),
+    /// Stands for the page's next [`LargeEntry`].
+    Large,
+    Destroyed(MachineId),
 }
 
-/// Begins a run of entries by one machine, in one frame, on one page.
+/// Begins a span: consecutive entries of one machine, in one frame, on one page.
 #[derive(Clone, Copy)]
-pub(super) struct Turn {
+pub(super) struct SpanHeader {
     pub machine: MachineId,
-    /// Counts the machine's turns in the epoch, which orders them when it moves between threads.
+    /// Counts the machine's spans in the epoch, which orders them when it moves between threads.
     pub number: u32,
     pub frame: ShortFrame,
     pub epoch: u16,
 }
 
-// Records have the tags that they have in a trace, which are above these.
-const TURN: u8 = 0;
+/// What does not fit in an [`Entry`], and goes through a channel beside the page.
+#[expect(clippy::large_enum_variant, reason = "it is always boxed")]
+pub(crate) enum LargeEntry {
+    Snapshot(MachineSnapshot),
+    Note(String),
+}
 
-const PARCEL: u8 = 2;
-const DEPART: u8 = 3;
+/// A machine's whole state.
+pub(crate) struct MachineSnapshot {
+    pub name: Arc<str>,
+    pub chart: Arc<Chart>,
+    pub snapshot: Snapshot,
+    pub reason: SnapshotReason,
+}
+
+impl LargeEntry {
+    /// Roughly the memory that it takes.
+    pub(super) fn bytes(&self) -> usize {
+        let on_heap = match self {
+            Self::Note(text) => text.len(),
+            Self::Snapshot(MachineSnapshot { name, snapshot: Snapshot { active, memory }, .. }) => {
+                let cells = size_of_val(memory.vars()) + size_of_val(memory.nodes());
+                name.len() + cells + size_of_val(&active[..]) + size_of_val(memory.events())
+            }
+        };
+        size_of::<Self>() + on_heap
+    }
+}
+
+// Records have the tags that they have in a trace, which are above these.
+const SPAN: u8 = 0;
+const LARGE: u8 = 1;
+const DESTROYED: u8 = 2;
 
 impl Entry {
-    pub const PARCEL: Self = Self(PARCEL as u128);
-    pub const DEPART: Self = Self(DEPART as u128);
+    pub const LARGE: Self = Self(LARGE as u128);
 
-    #[inline(always)]
-    pub(super) fn turn(Turn { machine, number, frame, epoch }: Turn) -> Self {
-        // The byte of padding keeps each field within one word.
-        Packer::new(TURN).put(0_u8).put(epoch).put(frame.0).put(machine.0).put(number).entry
+    pub fn destroyed(machine: MachineId) -> Self {
+        Packer::new(DESTROYED).put(machine.0).entry
     }
 
     #[inline(always)]
-    pub(super) fn open(self) -> Option<Content> {
+    pub(super) fn span(SpanHeader { machine, number, frame, epoch }: SpanHeader) -> Self {
+        // The byte of padding keeps each field within one word.
+        Packer::new(SPAN).put(0_u8).put(epoch).put(frame.0).put(machine.0).put(number).entry
+    }
+
+    #[inline(always)]
+    pub(super) fn unpack(self) -> Option<Content> {
         let mut from = Unpacker(self.0);
         Some(match from.take::<u8>()? {
-            TURN => {
+            SPAN => {
                 let (_, epoch, frame) = (from.take::<u8>(), from.take()?, ShortFrame(from.take()?));
-                Content::Turn(Turn { epoch, frame, machine: MachineId(from.take()?), number: from.take()? })
+                Content::Span(SpanHeader { epoch, frame, machine: MachineId(from.take()?), number: from.take()? })
             }
-            PARCEL => Content::Parcel,
-            DEPART => Content::Depart,
-            tag => Content::Record(unpack(tag, from)?),
+            LARGE => Content::Large,
+            DESTROYED => Content::Destroyed(MachineId(from.take()?)),
+            tag => Content::Record(unpack_record(tag, from)?),
         })
     }
 }
 
 macro_rules! entries {
     ($($tag:literal $_word:literal $name:ident { $($field:ident $_key:literal),* })*) => {
+        $(const _: () = assert!($tag > DESTROYED && $tag < 128_u8, "a record's tag must fit in an entry");)*
+
         impl From<Record> for Entry {
             // Callers name the variant, so inlining leaves a few shifts.
             #[cfg_attr(not(debug_assertions), inline(always))]
@@ -74,7 +110,7 @@ macro_rules! entries {
         }
 
         #[inline(always)]
-        fn unpack(tag: u8, mut from: Unpacker) -> Option<Record> {
+        fn unpack_record(tag: u8, mut from: Unpacker) -> Option<Record> {
             Some(match tag {
                 $($tag => Record::$name { $($field: from.take()?),* },)*
                 _ => return None,
@@ -85,20 +121,36 @@ macro_rules! entries {
 
 with_records!(entries);
 
-struct Packer {
-    entry: Entry,
-    used: u32,
+/// The bits that a tag and a list of fields take. The list is a type, so a record that is too wide fails to build.
+trait Width {
+    const BITS: u32;
 }
 
-impl Packer {
+impl Width for () {
+    const BITS: u32 = u8::BITS;
+}
+
+impl<Earlier: Width, Field: Bits> Width for (Earlier, Field) {
+    const BITS: u32 = Earlier::BITS + Field::BITS;
+}
+
+struct Packer<Fields> {
+    entry: Entry,
+    fields: PhantomData<Fields>,
+}
+
+impl Packer<()> {
     #[inline(always)]
     fn new(tag: u8) -> Self {
-        Self { entry: Entry(tag.into()), used: u8::BITS }
+        Self { entry: Entry(tag.into()), fields: PhantomData }
     }
+}
 
+impl<Fields: Width> Packer<Fields> {
     #[inline(always)]
-    fn put<T: Bits>(self, field: T) -> Self {
-        Self { entry: Entry(self.entry.0 | field.to_bits() << self.used), used: self.used + T::BITS }
+    fn put<T: Bits>(self, field: T) -> Packer<(Fields, T)> {
+        const { assert!(Fields::BITS + T::BITS <= u128::BITS, "a record's fields must fit in 120 bits") };
+        Packer { entry: Entry(self.entry.0 | field.to_bits() << Fields::BITS), fields: PhantomData }
     }
 }
 

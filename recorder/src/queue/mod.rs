@@ -1,217 +1,236 @@
 //! The way from the game's threads to the worker.
 //!
-//! Each thread writes to a page of its own, and publishes entry by entry, so
-//! the worker sees what a hung or panicking step wrote. A thread that fills its page takes another from a
-//! pool that all share. If there is none, the recording has a gap.
+//! Each thread writes to a page of its own,  and publishes entry by entry, so the worker sees what
+//! a hung or panicking step wrote. A thread that fills its page takes another from a pool that all share. If there
+//! is none and the game may not wait, the queue has overflowed, and the recording has a gap.
 
+mod buffer;
+mod clock;
+#[cfg(feature = "live")]
+mod debugger_input;
 mod entry;
-mod merge;
+mod lifetimes;
 mod page;
-mod pen;
-mod stamp;
+mod reader;
+mod sink;
+mod state;
+mod thread_writer;
+
+/// What `buffer` is built on.
+mod sync {
+    pub use std::sync::Arc;
+    pub use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize};
+}
 
 use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed};
 use std::sync::atomic::{AtomicU64, AtomicUsize};
 use std::sync::{Arc, Mutex, PoisonError};
-use std::time::Duration;
 
 use crossbeam_channel::{Receiver, Sender, bounded};
 use ringbuf::traits::{Observer, Producer, Split};
 use ringbuf::{HeapProd, HeapRb};
-use statescope_core::{Chart, Nanos, Snapshot};
-
-pub(crate) use self::entry::Entry;
-pub(crate) use self::merge::Merge;
-use self::page::Page;
-pub(crate) use self::page::Position;
-pub(crate) use self::pen::{Speaker, begin_turn, continue_turn, take_turn};
-pub(crate) use self::stamp::Stamp;
-use crate::Options;
+use statescope_core::Nanos;
 use statescope_trace::{Frame, MachineId};
 
+use self::clock::Clock;
+pub(crate) use self::clock::FrameTime;
+pub(crate) use self::entry::{Entry, LargeEntry, MachineSnapshot};
+use self::lifetimes::{LifetimeEvent, Lifetimes};
+pub(crate) use self::page::SpanId;
+use self::page::{Page, PageReader, PageWriter, QueueId};
+pub(crate) use self::reader::QueueReader;
+pub(crate) use self::sink::Sink;
+pub(crate) use self::state::QueueState;
+pub(crate) use self::thread_writer::{SpanSequence, continue_span};
+use crate::pacing::{Lead, WaitPolicy};
+
 /// Each thread adds a page to the pool, up to this many.
-const THREADS: usize = 1024;
+const MAX_THREADS: usize = 1024;
 /// The frames that the game may be ahead of the worker.
-const FRAMES: usize = 16_384;
-/// How long a lossless writer sleeps before it looks for room again.
-const NAP: Duration = Duration::from_micros(200);
-
-/// What is too large for an entry, and travels beside the page.
-#[expect(clippy::large_enum_variant, reason = "it is always boxed")]
-pub(crate) enum Parcel {
-    Arrival { name: Arc<str>, chart: Arc<Chart>, snapshot: Snapshot, reason: statescope_trace::SnapshotReason },
-    Note(String),
-}
-
-impl Parcel {
-    /// Roughly its bytes.
-    fn weight(&self) -> usize {
-        size_of::<Self>()
-            + match self {
-                Self::Note(text) => text.len(),
-                Self::Arrival { name, snapshot: Snapshot { active, memory }, .. } => {
-                    let cells = std::mem::size_of_val(memory.vars()) + std::mem::size_of_val(memory.nodes());
-                    name.len() + cells + size_of_val(&active[..]) + size_of_val(memory.events())
-                }
-            }
-    }
-}
+const MAX_FRAMES: usize = 16_384;
+/// How many machines the game may create and destroy ahead of an overloaded worker, and still have them listed.
+const MAX_LIFETIME_EVENTS: usize = 1 << 19;
 
 #[derive(Clone, Copy)]
 struct FrameStart {
     frame: Frame,
     time: Nanos,
     /// As the frame before left it, which places a gap in the frame that had it.
-    before: Stamp,
+    state_before: QueueState,
 }
 
 /// Only callers of `frame` lock this; the worker never does.
-struct Clock {
-    frame: Frame,
-    time: Nanos,
+struct FrameWriter {
+    clock: Clock,
+    lead: Lead,
     starts: HeapProd<FrameStart>,
 }
 
-/// Tells the pages of one recorder from those of another.
-#[derive(Clone, Copy, PartialEq)]
-struct QueueId(u64);
-
 /// The writers' end.
 pub(crate) struct Queue {
-    stamp: AtomicU64,
+    state: AtomicU64,
     id: QueueId,
-    lossless: bool,
+    waiting: Arc<WaitPolicy>,
+    /// The size of the pool, without the pages that threads add.
     bytes: usize,
-    clock: Mutex<Clock>,
-    spare: Receiver<Arc<Page>>,
-    opened: Sender<Arc<Page>>,
-    /// How many pages may still be made.
-    credit: AtomicUsize,
+    frames: Mutex<FrameWriter>,
+    pool: Receiver<Page>,
+    taken_pages: Sender<PageReader>,
+    /// How many pages may still be added to the pool.
+    pages_to_add: AtomicUsize,
     threads: AtomicUsize,
-    most_threads: AtomicUsize,
-    parcel_bytes: AtomicUsize,
-    hurry: Sender<()>,
+    peak_threads: AtomicUsize,
+    large_bytes: AtomicUsize,
+    lifetimes: Sender<LifetimeEvent>,
+    wake: Sender<()>,
     #[cfg(feature = "live")]
-    pub remote: crate::live::Remote,
+    pub debugger: debugger_input::DebuggerInput,
 }
 
 impl Queue {
-    /// Stands for the machine in the turn of a note.
-    const NOBODY: MachineId = MachineId(u32::MAX);
+    /// Stands for the machine in the span of a note.
+    const NO_MACHINE: MachineId = MachineId(u32::MAX);
 
-    /// Both ends. `hurry` wakes the worker ahead of its timer.
-    pub fn new(options: &Options, hurry: Sender<()>) -> (Arc<Self>, Merge) {
-        static QUEUES: AtomicU64 = AtomicU64::new(0);
-        let (id, pages) = (QueueId(QUEUES.fetch_add(1, Relaxed)), (options.queue_bytes / Page::BYTES).max(1));
-        let ((recycle, spare), (opened, to_read)) = (bounded(pages + THREADS), bounded(pages + THREADS));
-        (0..pages).for_each(|_| _ = recycle.send(Page::new(id)));
-        let (starts, frames) = HeapRb::new(FRAMES).split();
+    /// Both ends. `wake` gets a message when the reader should not wait for its timer.
+    pub fn new(bytes: usize, waiting: Arc<WaitPolicy>, wake: Sender<()>) -> (Arc<Self>, QueueReader) {
+        static NEXT_ID: AtomicU64 = AtomicU64::new(0);
+        let pages = (bytes / Page::BYTES).max(1);
+        let (to_pool, pool) = bounded(pages + MAX_THREADS);
+        let (taken_pages, pages_to_read) = bounded(pages + MAX_THREADS);
+        for _ in 0..pages {
+            _ = to_pool.send(Page::new());
+        }
+        let (starts, frames) = HeapRb::new(MAX_FRAMES).split();
+        #[expect(clippy::disallowed_methods, reason = "`created` bounds it, and a bounded channel allocates it all")]
+        let (lifetimes, lifetime_events) = crossbeam_channel::unbounded();
         let queue = Arc::new(Self {
-            stamp: AtomicU64::new(0),
-            id,
-            lossless: options.lossless,
+            state: AtomicU64::new(0),
+            id: QueueId(NEXT_ID.fetch_add(1, Relaxed)),
+            waiting,
             bytes: pages * Page::BYTES,
-            clock: Mutex::new(Clock { frame: Frame(0), time: Nanos::ZERO, starts }),
-            spare,
-            opened,
-            credit: AtomicUsize::new(0),
+            frames: Mutex::new(FrameWriter { clock: Clock::default(), lead: Lead::default(), starts }),
+            pool,
+            taken_pages,
+            pages_to_add: AtomicUsize::new(0),
             threads: AtomicUsize::new(0),
-            most_threads: AtomicUsize::new(0),
-            parcel_bytes: AtomicUsize::new(0),
-            hurry,
+            peak_threads: AtomicUsize::new(0),
+            large_bytes: AtomicUsize::new(0),
+            lifetimes,
+            wake,
             #[cfg(feature = "live")]
-            remote: Default::default(),
+            debugger: Default::default(),
         });
-        (Arc::clone(&queue), Merge::new(queue, frames, to_read, recycle))
+        (Arc::clone(&queue), QueueReader::new(queue, frames, pages_to_read, to_pool, Lifetimes::new(lifetime_events)))
     }
 
     #[inline]
-    pub fn stamp(&self) -> Stamp {
-        Stamp(self.stamp.load(Acquire))
+    pub fn state(&self) -> QueueState {
+        QueueState(self.state.load(Acquire))
     }
 
-    fn restamp(&self, mut change: impl FnMut(Stamp) -> Stamp) {
-        self.stamp.update(AcqRel, Acquire, |stamp| change(Stamp(stamp)).0);
+    fn update_state(&self, mut change: impl FnMut(QueueState) -> QueueState) {
+        self.state.update(AcqRel, Acquire, |state| change(QueueState(state)).0);
     }
 
     /// Says that something could not be queued.
-    pub fn lose(&self) {
-        self.restamp(|stamp| stamp.with(Stamp::LOST));
-        self.hurry();
+    pub fn overflow(&self) {
+        self.update_state(|state| state.with(QueueState::OVERFLOWED));
+        self.wake_reader();
     }
 
-    /// Begins the next frame, at the time that `time` makes of the last one's.
-    pub fn advance(&self, time: impl FnOnce(Nanos) -> Nanos) {
-        let mut clock = self.clock.lock().unwrap_or_else(PoisonError::into_inner);
-        (clock.frame, clock.time) = (clock.frame.plus(1), time(clock.time));
-        let start = FrameStart { frame: clock.frame, time: clock.time, before: self.stamp() };
-        let announced = self.persist(|| clock.starts.try_push(start).ok()).is_some();
-        self.restamp(|stamp| stamp.in_frame(start.frame, announced));
-        if clock.starts.occupied_len() == FRAMES / 4 {
-            self.hurry();
+    pub fn begin_frame(self: &Arc<Self>, time: FrameTime) {
+        let FrameWriter { clock, lead, starts } = &mut *self.frames.lock().unwrap_or_else(PoisonError::into_inner);
+        let note = clock.advance(time);
+        self.waiting.frame(lead, clock.step.into());
+        let start = FrameStart { frame: clock.frame, time: clock.time, state_before: self.state() };
+        let is_queued = self.retry(|| starts.try_push(start).ok()).is_some();
+        self.update_state(|state| state.in_frame(start.frame, is_queued));
+        if starts.occupied_len() == MAX_FRAMES / 4 {
+            self.wake_reader();
+        }
+        if let Some(note) = note {
+            self.note(note);
         }
     }
 
     pub fn frame(&self) -> Frame {
-        self.clock.lock().unwrap_or_else(PoisonError::into_inner).frame
+        self.frames.lock().unwrap_or_else(PoisonError::into_inner).clock.frame
     }
 
     pub fn note(self: &Arc<Self>, text: String) {
-        let mut nobody = Speaker { machine: Self::NOBODY, turns: 0, stamp: self.stamp() };
-        let write = |parcel| take_turn(self, &mut nobody, Entry::PARCEL, Some(parcel));
-        if self.wrap(|| Parcel::Note(text)).and_then(write).is_none() {
-            self.lose();
+        let mut spans = SpanSequence { machine: Self::NO_MACHINE, count: 0, state: self.state() };
+        let write = |note| spans.begin_with(self, Entry::LARGE, Some(note));
+        if self.reserve_large(|| LargeEntry::Note(text)).and_then(write).is_none() {
+            self.overflow();
         }
     }
 
-    /// Makes a parcel, unless those in the queue already weigh as much as its pages.
-    pub fn wrap(&self, make: impl FnOnce() -> Parcel) -> Option<Box<Parcel>> {
-        self.persist(|| (self.parcel_bytes.load(Relaxed) < self.bytes).then_some(()))?;
-        let parcel = Box::new(make());
-        if self.parcel_bytes.fetch_add(parcel.weight(), Relaxed) > self.bytes / 4 {
-            self.hurry();
-        }
-        Some(parcel)
+    /// Tells the worker of a new machine, and whether its first snapshot is about to be written.
+    /// Returns false if the worker is too far behind to be told.
+    pub fn created(&self, id: MachineId, name: Arc<str>, state: QueueState, has_snapshot: bool) -> bool {
+        // Snapshots have a bound of their own.
+        (has_snapshot || self.lifetimes.len() < MAX_LIFETIME_EVENTS)
+            && self.lifetimes.send(LifetimeEvent::Created { id, name, state, has_snapshot }).is_ok()
     }
 
-    /// Takes a parcel's weight off the queue.
-    fn release(&self, parcel: &Parcel) {
-        self.parcel_bytes.fetch_sub(parcel.weight(), Relaxed);
+    /// Tells the worker of the end of a machine that it was told of, when that cannot be written to a page.
+    pub fn destroyed_while_unknown(&self, id: MachineId) {
+        _ = self.lifetimes.send(LifetimeEvent::Destroyed { id, state: self.state() });
+    }
+
+    /// Makes a large entry, unless those in the queue already take as much memory as its pages.
+    pub fn reserve_large(&self, make: impl FnOnce() -> LargeEntry) -> Option<Box<LargeEntry>> {
+        self.retry(|| (self.large_bytes.load(Relaxed) < self.bytes).then_some(()))?;
+        let entry = Box::new(make());
+        if self.large_bytes.fetch_add(entry.bytes(), Relaxed) > self.bytes / 4 {
+            self.wake_reader();
+        }
+        Some(entry)
+    }
+
+    /// Undoes [`reserve_large`](Self::reserve_large).
+    fn release(&self, entry: &LargeEntry) {
+        self.large_bytes.fetch_sub(entry.bytes(), Relaxed);
     }
 
     /// Counts a thread that writes. An idle one keeps its page, so the pool grows by one for each.
-    fn join(&self) {
-        let threads = (self.threads.fetch_add(1, Relaxed) + 1).min(THREADS);
-        let most = self.most_threads.fetch_max(threads, Relaxed);
-        self.credit.fetch_add(threads.saturating_sub(most), Relaxed);
+    fn add_thread(&self) {
+        let threads = (self.threads.fetch_add(1, Relaxed) + 1).min(MAX_THREADS);
+        let peak = self.peak_threads.fetch_max(threads, Relaxed);
+        self.pages_to_add.fetch_add(threads.saturating_sub(peak), Relaxed);
     }
 
-    /// Gives the page to the worker too.
-    fn take_page(&self) -> Option<Arc<Page>> {
-        let fresh = || self.credit.try_update(Relaxed, Relaxed, |left| left.checked_sub(1)).map(|_| Page::new(self.id));
-        let page = self.persist(|| self.spare.try_recv().ok().or_else(|| fresh().ok()))?;
+    fn remove_thread(&self) {
+        self.threads.fetch_sub(1, Relaxed);
+    }
+
+    /// Takes a page from the pool, and sends its other end to the worker.
+    fn take_page(&self) -> Option<PageWriter> {
+        let add = || self.pages_to_add.try_update(Relaxed, Relaxed, |left| left.checked_sub(1)).map(|_| Page::new());
+        let page = self.retry(|| self.pool.try_recv().ok().or_else(|| add().ok()))?;
         // A quarter is in use.
-        if 4 * self.spare.len() * Page::BYTES < 3 * self.bytes {
-            self.hurry();
+        if 4 * self.pool.len() * Page::BYTES < 3 * self.bytes {
+            self.wake_reader();
         }
-        page.open();
-        _ = self.opened.try_send(Arc::clone(&page));
-        Some(page)
+        let (writer, reader) = page.split(self.id);
+        _ = self.taken_pages.try_send(reader);
+        Some(writer)
     }
 
-    /// Tries once, or in lossless mode until it works or the worker has ended.
-    fn persist<T>(&self, mut attempt: impl FnMut() -> Option<T>) -> Option<T> {
-        loop {
+    /// Tries once, and again while the game may wait and the worker has not ended.
+    fn retry<T>(&self, mut attempt: impl FnMut() -> Option<T>) -> Option<T> {
+        let settled = self.waiting.retry(|| {
             let result = attempt();
-            if result.is_some() || !self.lossless || self.stamp().has(Stamp::CLOSED) {
-                return result;
+            if result.is_some() || self.state().has(QueueState::CLOSED) {
+                return Some(result);
             }
-            self.hurry();
-            std::thread::sleep(NAP);
-        }
+            self.wake_reader();
+            None
+        });
+        settled.flatten()
     }
 
-    fn hurry(&self) {
-        _ = self.hurry.try_send(());
+    fn wake_reader(&self) {
+        _ = self.wake.try_send(());
     }
 }

@@ -1,136 +1,99 @@
-//! Words that one thread appends and the worker reads.
+//! One thread's entries on their way to the worker.
 
-use std::sync::Arc;
-use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
-use std::sync::atomic::{AtomicBool, AtomicU64};
+use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::Relaxed;
 
 use crossbeam_channel::{Receiver, Sender};
 
-use super::{Entry, Parcel, QueueId};
+use super::buffer::{Buffer, BufferReader, BufferWriter};
+use super::entry::{Entry, LargeEntry, SpanHeader};
 
 const WORDS: usize = 8192;
-/// Set in the first word of an entry that has two.
-const WIDE: u64 = 1 << 7;
 
-/// A place on a page. No other page of the process has it, nor this page when it is used again.
+/// Tells the pages of one recorder from those of another.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) struct QueueId(pub u64);
+
+/// Tells a span from those of all other threads and recorders.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct Position(pub u64);
+pub(crate) struct SpanId(u64);
 
-impl Position {
-    /// No page has these two.
-    pub const NOWHERE: Self = Self(0);
-    pub const ELSEWHERE: Self = Self(1);
-    /// The positions of one page, its end included.
-    const SPAN: u64 = 2 * WORDS as u64;
-
-    #[inline(always)]
-    fn index(self) -> usize {
-        (self.0 % Self::SPAN) as usize
-    }
+impl SpanId {
+    /// For a tap that must not write.
+    pub const MUTED: Self = Self(0);
+    /// For a tap whose next entry needs a new span.
+    pub const NONE: Self = Self(1);
 }
 
-#[repr(C)] // What every write reads comes first.
+/// A page in the pool.
 pub(super) struct Page {
-    /// After the last entry.
-    end: AtomicU64,
-    /// After the entry that began the last turn.
-    turn: AtomicU64,
-    pub queue: QueueId,
-    is_left: AtomicBool,
-    parcels: (Sender<Box<Parcel>>, Receiver<Box<Parcel>>),
-    words: [AtomicU64; WORDS],
+    words: Buffer<WORDS>,
+    large_sender: Sender<Box<LargeEntry>>,
+    large_receiver: Receiver<Box<LargeEntry>>,
 }
 
 impl Page {
-    pub const BYTES: usize = size_of::<[AtomicU64; WORDS]>();
+    pub const BYTES: usize = size_of::<[u64; WORDS]>();
 
-    pub fn new(queue: QueueId) -> Arc<Self> {
-        #[expect(clippy::disallowed_methods, reason = "the queue bounds the weight of all pages' parcels")]
-        let parcels = crossbeam_channel::unbounded();
-        let (end, turn, is_left) = Default::default();
-        Arc::new(Self { end, turn, queue, is_left, parcels, words: [const { AtomicU64::new(0) }; _] })
+    pub fn new() -> Self {
+        #[expect(clippy::disallowed_methods, reason = "the queue bounds the bytes of all pages' large entries")]
+        let (large_sender, large_receiver) = crossbeam_channel::unbounded();
+        Self { words: Buffer::new(), large_sender, large_receiver }
     }
 
-    /// Empties the page for its next writer.
-    pub fn open(&self) {
-        static OPENED: AtomicU64 = AtomicU64::new(Position::SPAN);
-        let start = OPENED.fetch_add(Position::SPAN, Relaxed);
-        self.end.store(start, Relaxed);
-        self.turn.store(start, Relaxed);
-        self.is_left.store(false, Relaxed);
+    /// Both ends. This allocates nothing.
+    pub fn split(self, queue: QueueId) -> (PageWriter, PageReader) {
+        const SPANS_PER_WRITER: u64 = 1 << 32;
+        static NEXT_SPAN: AtomicU64 = AtomicU64::new(2);
+        let (span, (writer, reader)) = (SpanId(NEXT_SPAN.fetch_add(SPANS_PER_WRITER, Relaxed)), self.words.split());
+        let Self { large_sender, large_receiver, .. } = self;
+        let writer = PageWriter { words: writer, span, queue, large: large_sender.clone() };
+        (writer, PageReader { words: reader, large_sender, large_receiver })
+    }
+}
+
+/// A thread's end of a page.
+pub(super) struct PageWriter {
+    words: BufferWriter<WORDS>,
+    /// The span that was begun last.
+    pub span: SpanId,
+    pub queue: QueueId,
+    large: Sender<Box<LargeEntry>>,
+}
+
+impl PageWriter {
+    /// Whether a span's header and any one entry fit.
+    pub fn has_room_for_span(&self) -> bool {
+        self.words.has_room_for(2)
     }
 
-    /// Says that nothing more will be written.
-    pub fn leave(&self) {
-        self.is_left.store(true, Release);
+    /// Adds an entry to the current span. Returns false if there is no room.
+    #[inline(always)]
+    pub fn push(&mut self, entry: Entry) -> bool {
+        self.words.push(entry.0)
     }
 
     #[inline(always)]
-    fn end(&self) -> Position {
-        Position(self.end.load(Relaxed))
+    pub fn begin_span(&mut self, header: SpanHeader) -> Option<SpanId> {
+        self.span.0 += 1;
+        self.push(Entry::span(header)).then_some(self.span)
     }
 
-    /// Whether a turn and any one entry fit.
-    #[inline(always)]
-    pub fn has_room_for_turn(&self) -> bool {
-        self.end().index() + 4 <= WORDS
+    /// Call this before pushing the [`Entry::LARGE`] that stands for it.
+    pub fn send_large(&self, entry: Box<LargeEntry>) {
+        _ = self.large.send(entry);
     }
+}
 
-    /// Adds an entry if there is room, and returns the position after it.
-    #[inline(always)]
-    pub fn push(&self, Entry(bits): Entry) -> Option<Position> {
-        let (mut end, low, high) = (self.end(), bits as u64, (bits >> u64::BITS) as u64);
-        let [first, second] = self.words.get(end.index()..end.index() + 2)? else { return None };
-        if high == 0 {
-            first.store(low, Relaxed);
-            end.0 += 1;
-        } else {
-            first.store(low | WIDE, Relaxed);
-            second.store(high, Relaxed);
-            end.0 += 2;
-        }
-        self.end.store(end.0, Release);
-        Some(end)
-    }
+/// The worker's end of a page.
+pub(super) struct PageReader {
+    pub words: BufferReader<WORDS>,
+    pub large_receiver: Receiver<Box<LargeEntry>>,
+    large_sender: Sender<Box<LargeEntry>>,
+}
 
-    /// Like [`push`](Self::push), for the entry that begins a turn.
-    #[inline(always)]
-    pub fn push_turn(&self, entry: Entry) -> Option<Position> {
-        self.push(entry).inspect(|turn| self.turn.store(turn.0, Relaxed))
-    }
-
-    #[inline(always)]
-    pub fn is_in_turn(&self, turn: Position) -> bool {
-        self.turn.load(Relaxed) == turn.0
-    }
-
-    /// Adds the parcel for an entry that is about to be pushed.
-    pub fn put_parcel(&self, parcel: Box<Parcel>) {
-        _ = self.parcels.0.send(parcel);
-    }
-
-    pub fn take_parcel(&self) -> Option<Box<Parcel>> {
-        self.parcels.1.try_recv().ok()
-    }
-
-    pub fn is_left(&self) -> bool {
-        self.is_left.load(Acquire)
-    }
-
-    /// How many words may be read.
-    pub fn written(&self) -> usize {
-        Position(self.end.load(Acquire)).index()
-    }
-
-    /// The entry that begins at a word, and the word after it.
-    #[inline(always)]
-    pub fn read(&self, index: usize) -> (Entry, usize) {
-        match self.words[index].load(Relaxed) {
-            low if low & WIDE == 0 => (Entry(low.into()), index + 1),
-            low => {
-                let high = u128::from(self.words[index + 1].load(Relaxed));
-                (Entry(high << u64::BITS | u128::from(low & !WIDE)), index + 2)
-            }
-        }
+impl PageReader {
+    pub fn into_page(self) -> Page {
+        Page { words: self.words.into_buffer(), large_sender: self.large_sender, large_receiver: self.large_receiver }
     }
 }

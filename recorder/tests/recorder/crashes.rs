@@ -16,6 +16,9 @@ use crate::support::{Trace, eventually};
 static VICTIMS: LazyLock<[PathBuf; 2]> = LazyLock::new(|| ["unwind", "abort"].map(build));
 
 fn build(strategy: &str) -> PathBuf {
+    // Tests may run in processes of their own, and all builds have one output path.
+    let lock = std::fs::File::create(Path::new(env!("CARGO_TARGET_TMPDIR")).join("victim.lock")).unwrap();
+    lock.lock().unwrap();
     let built = Command::new(env!("CARGO"))
         .args(["rustc", "-p", env!("CARGO_PKG_NAME"), "--example=victim", "--all-features", "--message-format=json"])
         .args(["--", &format!("-Cpanic={strategy}")])
@@ -35,7 +38,15 @@ struct Running(Child);
 
 impl Running {
     fn start(scenario: &str, folder: &Path) -> Self {
-        Self(Command::new(&VICTIMS[0]).arg(scenario).arg(folder).stdout(Stdio::piped()).spawn().unwrap())
+        Self(
+            Command::new(&VICTIMS[0])
+                .arg(scenario)
+                .arg(folder)
+                .current_dir(env!("CARGO_TARGET_TMPDIR"))
+                .stdout(Stdio::piped())
+                .spawn()
+                .unwrap(),
+        )
     }
 }
 
@@ -90,6 +101,57 @@ fn a_killed_game_loses_at_most_a_quarter_of_a_second() {
         lines.last().unwrap_or(seen).parse::<u64>().unwrap().saturating_sub(trace.last_frame().0)
     };
     assert!([130, 137, 144, 151].into_iter().map(lost).filter(|lost| *lost <= 250 / 5).take(3).count() == 3);
+}
+
+#[test]
+fn the_ring_on_disk_survives_any_death_and_the_next_start() {
+    let (folder, mut earlier) = (tempfile::tempdir().unwrap(), Vec::new());
+    for death in ["disk-segfault", "disk-abort", "disk-exit", "disk-kill"] {
+        // A busy computer can hold up the game's threads, so it has several tries to be within the quarter second.
+        let lost_frames = |folder: &Path| {
+            let mut game = Running::start(death, folder);
+            let mut lines = BufReader::new(game.0.stdout.take().unwrap()).lines().map(Result::unwrap);
+            let seen = lines.nth(129).unwrap();
+            if death == "disk-kill" {
+                game.0.kill().unwrap();
+            }
+            let status = game.0.wait().unwrap();
+            #[cfg(unix)]
+            assert_eq!(
+                std::os::unix::process::ExitStatusExt::signal(&status),
+                [("disk-segfault", 11), ("disk-abort", 6), ("disk-kill", 9)]
+                    .iter()
+                    .find(|one| one.0 == death)
+                    .map(|one| one.1)
+            );
+            assert!(!status.success());
+            let path = files_in(folder).into_iter().rfind(|path| path.extension().unwrap() == "sstrace").unwrap();
+            let trace = Trace::open(&path);
+            assert!(!trace.is_closed && trace.gaps.is_empty() && trace.damage.iter().all(|damage| damage.at_end));
+            assert!((1000..5000).contains(&trace.frames.len()), "{}", trace.frames.len());
+            (path, lines.last().unwrap_or(seen).parse::<u64>().unwrap().saturating_sub(trace.last_frame().0))
+        };
+        let (path, lost) = lost_frames(folder.path());
+        let retries = (0..3).map(|_| lost_frames(tempfile::tempdir().unwrap().path()).1);
+        assert!(std::iter::once(lost).chain(retries).any(|lost| lost <= 250 / 5), "{death}");
+        earlier.push((std::fs::read(&path).unwrap(), path));
+        assert!(earlier.iter().all(|(bytes, path)| std::fs::read(path).unwrap() == *bytes));
+    }
+    assert_eq!(files_in(folder.path()).len(), 5, "only the last run should have left its spare");
+}
+
+#[test]
+fn a_storm_of_panics_keeps_its_first_dump_and_those_of_earlier_runs() {
+    let frames_after = |scenarios: &[&str]| {
+        let folder = tempfile::tempdir().unwrap();
+        for scenario in scenarios {
+            assert!(!Command::new(&VICTIMS[0]).arg(scenario).arg(folder.path()).output().unwrap().status.success());
+        }
+        files_in(folder.path()).iter().map(|path| Trace::open(path).last_frame().0).collect::<Vec<_>>()
+    };
+    // The line that keeps panicking rests, and the fatal one still dumps.
+    assert_eq!(frames_after(&["panic", "storm"]), [101, 1, 50]);
+    assert_eq!(frames_after(&["panic", "panic", "restless-storm"]), [101, 101, 1, 50]);
 }
 
 #[cfg(unix)]

@@ -42,7 +42,7 @@ fn a_stream_begins_with_the_ring_and_ends_with_the_last_handle() {
     game.guards.pop();
     drop(game);
     let trace = Trace::open(&path);
-    assert!(trace.is_closed && trace.frames.len() == 21 && trace.departures.len() == 1);
+    assert!(trace.is_closed && trace.frames.len() == 21 && trace.destroyed.len() == 1);
     assert_eq!(trace.notes(), [(10, "streaming")]);
 }
 
@@ -80,9 +80,9 @@ fn machines_run_on_after_the_recorder_closes() {
 }
 
 /// A disk that does not answer while the lock is held.
-struct Sticky(Memory, Arc<RwLock<()>>);
+struct StallingDisk(Memory, Arc<RwLock<()>>);
 
-impl Write for Sticky {
+impl Write for StallingDisk {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
         drop(self.1.read());
         self.0.write(bytes)
@@ -96,8 +96,8 @@ impl Write for Sticky {
 #[test]
 fn a_stalled_disk_gets_a_gap_and_delays_neither_the_game_nor_the_ring() {
     let (recorder, file, stall) = (Recorder::new(), Memory::default(), Arc::new(RwLock::new(())));
-    let mut game = Game::new(&recorder, 1);
-    recorder.stream_into(Sticky(file.clone(), Arc::clone(&stall))).unwrap();
+    let mut game = Game::new(&recorder, 1).without_lead();
+    recorder.stream_into(StallingDisk(file.clone(), Arc::clone(&stall))).unwrap();
     recorder.flush().unwrap();
 
     let stalled = stall.write();
@@ -159,6 +159,26 @@ fn the_folder_keeps_only_the_newest_dumps_and_all_that_is_no_dump() {
         others.iter().for_each(|path| fs::remove_file(path).unwrap());
         assert_eq!(dumps_in(folder.path()).iter().map(|dump| dump.last_frame().0).collect::<Vec<_>>(), kept);
     }
+}
+
+#[test]
+fn a_dump_that_was_copied_into_the_folder_is_never_deleted() {
+    let [ours, testers] = [(); 2].map(|()| tempfile::tempdir().unwrap());
+    let play = |folder: &Path| {
+        let recorder = lossless();
+        let dumps = Dumps { rest_frames: 0, most_files: 1, ..without_panics(folder) };
+        recorder.dump_on(dumps.on(When::Enter("Walk".into()))).unwrap();
+        Game::new(&recorder, 1).play(50);
+    };
+    play(testers.path());
+    let sent = files_in(testers.path()).remove(0);
+    let others =
+        [sent.file_name().unwrap(), "dump-1-panic-frame-3.sstrace".as_ref()].map(|name| ours.path().join(name));
+    fs::copy(&sent, &others[0]).unwrap();
+    fs::write(&others[1], "precious").unwrap();
+    play(ours.path());
+    play(ours.path());
+    assert!(others.iter().all(|path| path.exists()) && files_in(ours.path()).len() == 3);
 }
 
 #[test]

@@ -29,6 +29,8 @@ pub fn chart() -> Arc<Chart> {
 pub struct Game {
     pub recorder: Recorder,
     pub guards: Vec<Machine<Tap>>,
+    /// How far each frame moves the game's clock.
+    pub step: Duration,
     rng: fastrand::Rng,
 }
 
@@ -40,12 +42,23 @@ impl Game {
             guard.start(&mut ());
             guard
         };
-        Self { recorder: recorder.clone(), guards: (0..guards).map(guard).collect(), rng: fastrand::Rng::with_seed(1) }
+        Self {
+            recorder: recorder.clone(),
+            guards: (0..guards).map(guard).collect(),
+            step: DT,
+            rng: fastrand::Rng::with_seed(1),
+        }
+    }
+
+    /// With a clock so slow that it is never ahead of real time, and so never waits for the recorder.
+    #[allow(dead_code, reason = "the examples share this file")]
+    pub fn without_lead(self) -> Self {
+        Self { step: Duration::from_nanos(1), ..self }
     }
 
     /// Each guard hears a noise that does not compress, and ticks.
     pub fn frame(&mut self) -> Flow {
-        let flow = self.recorder.frame(DT);
+        let flow = self.recorder.frame(self.step);
         if flow == Flow::Run {
             for guard in &mut self.guards {
                 guard.set_named("noise", self.rng.i64(..)).unwrap();

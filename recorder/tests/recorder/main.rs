@@ -1,9 +1,9 @@
 //! The recorder through its public API, with real threads, files, sockets and processes.
 
 mod breakpoints;
-
 mod crashes;
 mod damage;
+mod disk_ring;
 mod files;
 mod game;
 #[cfg(feature = "live")]

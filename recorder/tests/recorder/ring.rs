@@ -5,7 +5,7 @@ use statescope_recorder::{Options, Recorder, Tap};
 use statescope_trace::Frame;
 
 use crate::game::{DT, Game, chart};
-use crate::support::{Trace, dump, lossless, states};
+use crate::support::{Memory, Trace, dump, lossless, states};
 
 const RING: usize = 64 << 10;
 
@@ -82,8 +82,66 @@ fn the_game_names_the_time() {
     recorder.frame_at(ms(500));
     recorder.frame(ms(20));
     recorder.frame_at(ms(3));
-    let times: Vec<_> = Trace::read(&dump(&recorder)).times.into_values().collect();
-    assert_eq!(times, [0, 10, 500, 520, 3].map(|millis| Nanos::from(ms(millis))));
+    recorder.frame_at(ms(1));
+    recorder.frame_at(ms(31));
+    let trace = Trace::read(&dump(&recorder));
+    assert!(trace.times.values().copied().eq([0, 10, 500, 520, 540, 560, 590].map(|millis| Nanos::from(ms(millis)))));
+    assert_eq!(trace.notes(), [(4, "the game's clock went back from 0.520 s to 0.003 s; the trace's time runs on")]);
+}
+
+#[test]
+fn a_stay_keeps_its_length_when_the_games_clock_starts_again() {
+    let recorder = Recorder::new();
+    for frame in (0..600).chain(0..600) {
+        recorder.frame_at(frame * DT);
+    }
+    let times = Trace::read(&dump(&recorder)).times;
+    assert_eq!(times[&Frame(900)] - times[&Frame(300)], Nanos::from(600 * DT));
+}
+
+#[test]
+fn the_ring_stays_within_its_size_in_a_frame_that_never_ends() {
+    let (recorder, mut rng) = (small(), fastrand::Rng::with_seed(1));
+    let (mut game, mut most) = (Game::new(&recorder, 50), 0);
+    for step in 0..300_000 {
+        game.guards[step % 50].set_named("noise", rng.i64(..)).unwrap();
+        if step % 1000 == 0 {
+            most = most.max(recorder.stats().unwrap().ring_bytes);
+        }
+    }
+    assert!((RING / 2..=RING).contains(&most), "{most}");
+    assert_eq!(Trace::read(&dump(&recorder)).frames[&Frame(0)], states(&game.guards));
+}
+
+#[test]
+fn late_symbols_take_their_size_once_in_the_ring_and_in_a_stream() {
+    const SYMBOLS: usize = 4000;
+    const LENGTH: usize = 200;
+    const RING: usize = 2 << 20;
+    let (recorder, file) =
+        (Recorder::with(Options { ring_bytes: RING, lossless: true, ..Options::default() }), Memory::default());
+    recorder.stream_into(file.clone()).unwrap();
+    let sign = State::new("Sign").var("text", "").initial("Up").states([State::new("Up")]).build().unwrap();
+    let (mut sign, mut rng) = (Machine::new(&sign).observed(recorder.tap("sign")), fastrand::Rng::with_seed(1));
+    for symbol in 0..SYMBOLS {
+        // A segment for every 18 symbols.
+        for _ in 0..100 {
+            recorder.frame(DT);
+        }
+        let text: String = std::iter::repeat_with(|| rng.alphanumeric()).take(LENGTH).collect();
+        sign.set_named("text", text).unwrap();
+        if symbol % 4 == 0 {
+            recorder.flush().unwrap();
+            assert!(recorder.stats().unwrap().ring_bytes <= RING);
+        }
+    }
+    let ring = Trace::read(&dump(&recorder));
+    assert!(ring.frames.len() > 10_000, "the names have pushed out all but {} frames", ring.frames.len());
+    assert_eq!(ring.frames[&ring.last_frame()], states([&sign]));
+    recorder.close().unwrap();
+    // A file has a second copy of each, against damage.
+    assert!(file.bytes().len() < 3 * SYMBOLS * LENGTH, "{}", file.bytes().len());
+    assert_eq!(Trace::read(&file.bytes()).frames.last_key_value(), ring.frames.last_key_value());
 }
 
 #[test]

@@ -8,12 +8,12 @@ use std::time::{Duration, Instant};
 use statescope_core::{Machine, Nanos, Record, Snapshot};
 use statescope_recorder::{Options, Recorder, Tap};
 use statescope_trace::format::{Block, BlockKind, Charts, Chunk, Damage, Decoder, Splitter};
-use statescope_trace::{Frame, Gap, MachineId, Replica, Visitor, World};
+use statescope_trace::{Frame, Gap, MachineId, Replica, SnapshotReason, UnknownMachine, Visitor, World};
 
 pub use crate::game::DT;
 
 /// Long enough for anything on a busy computer. No test passes by waiting this long.
-pub const PATIENCE: Duration = Duration::from_secs(60);
+pub const TIMEOUT: Duration = Duration::from_secs(60);
 
 /// Waits for something that another thread or process brings about.
 #[track_caller]
@@ -23,7 +23,7 @@ pub fn eventually<T>(mut attempt: impl FnMut() -> Option<T>) -> T {
         if let Some(found) = attempt() {
             return found;
         }
-        assert!(start.elapsed() < PATIENCE, "it never happened");
+        assert!(start.elapsed() < TIMEOUT, "it never happened");
         std::thread::sleep(Duration::from_millis(2));
     }
 }
@@ -71,7 +71,11 @@ pub struct Trace {
     pub times: BTreeMap<Frame, Nanos>,
     pub records: Vec<(Frame, MachineId, Record)>,
     pub names: BTreeMap<MachineId, String>,
-    pub departures: Vec<(Frame, MachineId)>,
+    /// The unknown machines at the end of the last frame.
+    pub unknown: Vec<String>,
+    /// Every snapshot but those of keyframes.
+    pub snapshots: Vec<(Frame, MachineId, SnapshotReason)>,
+    pub destroyed: Vec<(Frame, MachineId)>,
     pub notes: Vec<(Frame, String)>,
     pub gaps: Vec<(Frame, Gap)>,
     pub damage: Vec<Damage>,
@@ -144,10 +148,14 @@ impl Visitor for Trace {
     }
 
     fn end_frame(&mut self, world: &World) {
+        self.unknown = world.unknown_machines().map(|one| one.name.to_string()).collect();
         self.frames.insert(world.frame, world.machines().map(|one| (one.id, one.snapshot.clone())).collect());
     }
 
-    fn snapshot(&mut self, machine: &Replica, _: statescope_trace::SnapshotReason) {
+    fn snapshot(&mut self, machine: &Replica, reason: SnapshotReason) {
+        if reason != SnapshotReason::Keyframe {
+            self.snapshots.push((self.now, machine.id, reason));
+        }
         self.names.insert(machine.id, machine.name.to_string());
     }
 
@@ -156,7 +164,15 @@ impl Visitor for Trace {
     }
 
     fn destroyed(&mut self, machine: &Replica) {
-        self.departures.push((self.now, machine.id));
+        self.destroyed.push((self.now, machine.id));
+    }
+
+    fn unknown(&mut self, machine: &UnknownMachine) {
+        self.names.insert(machine.id, machine.name.to_string());
+    }
+
+    fn unknown_destroyed(&mut self, machine: &UnknownMachine) {
+        self.destroyed.push((self.now, machine.id));
     }
 
     fn gap(&mut self, _: &World, why: Gap) {

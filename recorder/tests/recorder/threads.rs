@@ -73,9 +73,9 @@ fn a_machine_that_threads_pass_around_loses_no_record_while_frames_go_by() {
 }
 
 /// Waits twice in the middle of a step.
-struct Dawdler<'a>(&'a Barrier);
+struct SlowHost<'a>(&'a Barrier);
 
-impl Host for Dawdler<'_> {
+impl Host for SlowHost<'_> {
     fn update(&mut self, cx: &mut Cx<'_>) {
         if cx.chart().is_leaf(cx.state()) {
             self.0.wait();
@@ -90,7 +90,7 @@ fn a_thread_that_is_stuck_in_a_step_holds_up_no_other() {
     let mut game = Game::new(&recorder, 3);
     let mut slow = game.guards.remove(0);
     let trace = thread::scope(|scope| {
-        scope.spawn(|| slow.tick(DT, &mut Dawdler(&barrier)));
+        scope.spawn(|| slow.tick(DT, &mut SlowHost(&barrier)));
         barrier.wait();
         game.play(5000);
         (Trace::read(&dump(&recorder)), barrier.wait()).0
@@ -114,8 +114,8 @@ fn a_call_within_a_step_of_another_machine_is_recorded_where_it_happened() {
     recorder.frame(DT);
     Machine::new(&chart()).observed(recorder.tap("captain")).start(&mut captain);
     let records = Trace::read(&dump(&recorder)).records;
-    let speakers: Vec<_> = records.iter().filter(|record| record.0 == Frame(1)).map(|record| record.1.0).collect();
-    assert_eq!(speakers, [1, 1, 0, 1, 0, 1, 0, 1]);
+    let machines: Vec<_> = records.iter().filter(|record| record.0 == Frame(1)).map(|record| record.1.0).collect();
+    assert_eq!(machines, [1, 1, 0, 1, 0, 1, 0, 1]);
 }
 
 #[test]
@@ -127,10 +127,10 @@ fn recorders_on_one_thread_keep_apart_and_give_the_same_records_each_time() {
 }
 
 #[test]
-fn a_machine_in_a_thread_local_departs_when_its_thread_ends() {
+fn a_machine_in_a_thread_local_is_destroyed_when_its_thread_ends() {
     thread_local!(static KEPT: RefCell<Vec<Machine<Tap>>> = const { RefCell::new(Vec::new()) });
     let recorder = lossless();
     let keep = || KEPT.with_borrow_mut(|kept| *kept = Game::new(&recorder, 1).guards);
     thread::scope(|scope| scope.spawn(keep).join().unwrap());
-    assert_eq!(Trace::read(&dump(&recorder)).departures, [(Frame(0), MachineId(0))]);
+    assert_eq!(Trace::read(&dump(&recorder)).destroyed, [(Frame(0), MachineId(0))]);
 }

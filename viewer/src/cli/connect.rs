@@ -72,6 +72,9 @@ fn record(link: &Link, path: &Path, wait: Duration) -> anyhow::Result<(u64, u64)
                     break;
                 }
             }
+            (LinkEvent::Silent, _) => {
+                output::warn("the game does not answer, and may be stopped in a debugger; waiting for it, or Ctrl+C");
+            }
             (LinkEvent::Disconnected(_), _) if heard.elapsed() < wait => continue,
             (LinkEvent::Disconnected(why), None) => {
                 bail!(

@@ -7,6 +7,7 @@ mod errors;
 mod exports;
 mod manual;
 mod names;
+mod stopped_game;
 mod thin;
 
 use std::path::{Path, PathBuf};

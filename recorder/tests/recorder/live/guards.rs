@@ -10,7 +10,7 @@ use statescope_trace::format::{Block, BlockKind, Header};
 use statescope_trace::{MachineId, When};
 
 use super::{BRIEF, Debugger, served, steering, watching};
-use crate::support::PATIENCE;
+use crate::support::TIMEOUT;
 
 const HELLO: &str = r#"{"hello": {"token": null, "breakpoints": []}}"#;
 const TOKEN: &str = "correct horse battery";
@@ -34,7 +34,7 @@ pub fn hello(addr: SocketAddr) -> TcpStream {
 #[track_caller]
 fn hear_out(mut stream: &TcpStream) -> Vec<u8> {
     let mut heard = Vec::new();
-    stream.set_read_timeout(Some(PATIENCE)).unwrap();
+    stream.set_read_timeout(Some(TIMEOUT)).unwrap();
     if let Err(error) = stream.read_to_end(&mut heard) {
         assert!(matches!(error.kind(), ErrorKind::ConnectionReset | ErrorKind::ConnectionAborted), "{error}");
     }
@@ -45,7 +45,7 @@ fn hear_out(mut stream: &TcpStream) -> Vec<u8> {
 fn by_default_the_game_serves_on_loopback_and_takes_no_command() {
     assert_eq!((Serve::default().addr.to_string().as_str(), Serve::default().control), ("127.0.0.1:8733", false));
     let (mut game, addr) = served(watching());
-    let mut debugger = Debugger::dial(addr, None);
+    let mut debugger = Debugger::connect(addr, None);
     assert!(!debugger.status(|_| true).control);
     let breakpoints = Command::Breakpoints(vec![When::Enter("Walk".into()).into()]);
     for command in [Command::Pause, breakpoints, Command::Force { machine: MachineId(0), state: "Dead".into() }] {
@@ -82,7 +82,7 @@ fn without_the_token_a_viewer_gets_nothing_and_does_nothing() {
     assert!(!format!("{serve:?}").contains(TOKEN));
     let (mut game, addr) = served(serve);
     for (token, why) in [(None, "the game needs a token"), (Some("correct horse"), "the token is wrong")] {
-        let mut debugger = Debugger::dial(addr, token);
+        let mut debugger = Debugger::connect(addr, token);
         assert_eq!(debugger.disconnection(), format!("{addr}: {why}"));
         assert!(debugger.run.is_none() && debugger.blocks.is_empty());
     }
@@ -90,14 +90,14 @@ fn without_the_token_a_viewer_gets_nothing_and_does_nothing() {
     say(&rude, r#"{"command": "pause"}"#);
     assert_eq!(hear_out(&rude), b"");
     game.play(3);
-    assert_eq!(Debugger::dial(addr, Some(TOKEN)).trace_to(3).frames.len(), 4);
+    assert_eq!(Debugger::connect(addr, Some(TOKEN)).trace_to(3).frames.len(), 4);
 }
 
 #[test]
 fn the_number_of_viewers_is_limited() {
     let (_game, addr) = served(Serve { most_viewers: 2, ..watching() });
     let (first, _second) = (Debugger::attach(addr), Debugger::attach(addr));
-    let mut third = Debugger::dial(addr, None);
+    let mut third = Debugger::connect(addr, None);
     assert_eq!(third.disconnection(), format!("{addr}: the game has its 2 debuggers already"));
     drop(first);
     third.status(|_| true);
@@ -134,5 +134,5 @@ fn what_is_no_message_or_too_large_ends_the_connection_and_nothing_else() {
         assert_eq!(hear_out(&stream), b"");
     }
     game.play(3);
-    assert_eq!(Debugger::dial(addr, None).trace_to(3).frames.len(), 4);
+    assert_eq!(Debugger::connect(addr, None).trace_to(3).frames.len(), 4);
 }

@@ -12,12 +12,12 @@ use statescope_recorder::{Flow, Recorder, Serve};
 use statescope_trace::format::{Block, RunInfo};
 
 use crate::game::Game;
-use crate::support::{PATIENCE, Trace, eventually};
+use crate::support::{TIMEOUT, Trace, eventually};
 
 const ANY_PORT: SocketAddr = SocketAddr::new(std::net::IpAddr::V4(Ipv4Addr::LOCALHOST), 0);
 
 fn watching() -> Serve {
-    Serve { addr: ANY_PORT, timeout: PATIENCE * 2, ..Serve::default() }
+    Serve { addr: ANY_PORT, timeout: TIMEOUT * 2, ..Serve::default() }
 }
 
 fn steering() -> Serve {
@@ -49,19 +49,19 @@ struct Debugger {
 }
 
 impl Debugger {
-    fn dial(addr: SocketAddr, token: Option<&str>) -> Self {
+    fn connect(addr: SocketAddr, token: Option<&str>) -> Self {
         Self { link: Link::connect(&addr.to_string(), token.map(String::from)), run: None, blocks: Vec::new() }
     }
 
     fn attach(addr: SocketAddr) -> Self {
-        let mut debugger = Self::dial(addr, None);
+        let mut debugger = Self::connect(addr, None);
         debugger.status(|_| true);
         debugger
     }
 
     #[track_caller]
     fn until<T>(&mut self, mut wanted: impl FnMut(LinkEvent) -> Option<T>) -> T {
-        let deadline = std::time::Instant::now() + PATIENCE;
+        let deadline = std::time::Instant::now() + TIMEOUT;
         loop {
             let event = self.link.events().recv_deadline(deadline).expect("it never happened");
             match &event {

@@ -11,7 +11,7 @@ use statescope_trace::When;
 use super::guards::hello;
 use super::{ANY_PORT, BRIEF, Debugger, served, steering, watching};
 use crate::game::Game;
-use crate::support::{PATIENCE, Trace, dump, eventually};
+use crate::support::{TIMEOUT, Trace, dump, eventually};
 
 #[test]
 fn viewers_that_join_at_any_time_get_the_whole_ring_and_the_end() {
@@ -34,7 +34,7 @@ fn a_viewer_that_joins_a_paused_game_gets_its_history() {
     first.command([Command::Pause]);
     assert_eq!(game.run_until_held(), 50);
 
-    let mut second = Debugger::dial(addr, None);
+    let mut second = Debugger::connect(addr, None);
     assert!(second.status(|_| true).paused);
     assert_eq!(Trace::of(&second.blocks).frames, Trace::read(&dump(&game.recorder)).frames);
 }
@@ -44,7 +44,7 @@ fn stalled(serve: Serve) -> (Game, SocketAddr, TcpStream) {
     let recorder = Recorder::with(Options { lossless: true, ring_bytes: 1 << 20, ..Options::default() });
     let (addr, mut game) = (recorder.serve(serve).unwrap(), Game::new(&recorder, 1));
     let (stream, mut rng) = (hello(addr), fastrand::Rng::with_seed(1));
-    assert!(recorder.wait_for_debugger(PATIENCE));
+    assert!(recorder.wait_for_debugger(TIMEOUT));
     for _ in 0..8000 {
         game.play(1);
         recorder.note(std::iter::repeat_with(|| rng.alphanumeric()).take(4000).collect::<String>());
@@ -67,7 +67,7 @@ fn a_stalled_viewer_delays_neither_the_game_nor_other_viewers_nor_the_exit() {
 #[test]
 fn a_stalled_viewer_loses_its_place_to_another() {
     let (_game, addr, _stalled) = stalled(Serve { most_viewers: 1, timeout: BRIEF, ..watching() });
-    assert_eq!(Debugger::dial(addr, None).trace_to(8000).last_frame().0, 8000);
+    assert_eq!(Debugger::connect(addr, None).trace_to(8000).last_frame().0, 8000);
 }
 
 /// Joins the next connection to `game`, and returns what cuts the line.
@@ -84,7 +84,7 @@ fn relay<'s>(scope: &'s Scope<'s, '_>, relay: &TcpListener, game: SocketAddr) ->
 fn a_broken_link_mends_itself_and_repeats_nothing() {
     let ((mut game, addr), line) = (served(watching()), TcpListener::bind(ANY_PORT).unwrap());
     thread::scope(|scope| {
-        let mut viewer = Debugger::dial(line.local_addr().unwrap(), None);
+        let mut viewer = Debugger::connect(line.local_addr().unwrap(), None);
         for frame in [100, 200, 300] {
             game.play(100);
             let cut = relay(scope, &line, addr);
@@ -99,12 +99,12 @@ fn a_broken_link_mends_itself_and_repeats_nothing() {
 fn a_restarted_game_is_a_new_run_that_stops_at_the_same_breakpoints() {
     let (line, mut runs) = (TcpListener::bind(ANY_PORT).unwrap(), Vec::new());
     thread::scope(|scope| {
-        let mut viewer = Debugger::dial(line.local_addr().unwrap(), None);
+        let mut viewer = Debugger::connect(line.local_addr().unwrap(), None);
         viewer.link.send(Command::Breakpoints(vec![When::Exit("Walk".into()).into()]));
         for _ in 0..2 {
             let (mut game, addr) = served(steering());
             let _cut = relay(scope, &line, addr);
-            assert!(game.recorder.wait_for_debugger(PATIENCE));
+            assert!(game.recorder.wait_for_debugger(TIMEOUT));
             if runs.is_empty() {
                 viewer.command([]);
             }
@@ -125,11 +125,11 @@ fn the_link_says_why_it_has_no_game() {
     // The near end of a connection has a port on which nothing can be listening.
     let (near, _far) = (TcpStream::connect(addr).unwrap(), mock.accept().unwrap());
     let deaf = near.local_addr().unwrap();
-    let mut viewer = Debugger::dial(deaf, None);
+    let mut viewer = Debugger::connect(deaf, None);
     assert_eq!(viewer.disconnection(), format!("no game is listening at {deaf}"));
     assert_eq!(viewer.refusal(Command::Pause), "no game is connected");
 
-    let mut viewer = Debugger::dial(addr, None);
+    let mut viewer = Debugger::connect(addr, None);
     let (mut foreign, _) = mock.accept().unwrap();
     io::Write::write_all(&mut foreign, b"HTTP/1.1 400 Bad Request\r\n\r\n").unwrap();
     assert_eq!(viewer.disconnection(), format!("{addr}: what answers there is not Statescope"));
@@ -137,7 +137,7 @@ fn the_link_says_why_it_has_no_game() {
 
 #[test]
 fn waiting_for_a_debugger_ends_with_the_timeout() {
-    assert!(!Recorder::new().wait_for_debugger(PATIENCE * 100), "it does not serve");
+    assert!(!Recorder::new().wait_for_debugger(TIMEOUT * 100), "it does not serve");
     let (game, addr) = served(watching());
     assert!(!game.recorder.wait_for_debugger(std::time::Duration::from_millis(20)));
     drop(Debugger::attach(addr));

@@ -57,6 +57,8 @@ impl BlockKind {
     pub const COMMAND: Self = Self(5);
     /// Event names and symbols that a chart does not mention, and that turned up in the run.
     pub const NAMES: Self = Self(6);
+    /// A checksum of the path at which a recorder created the file, which lets it delete the file later.
+    pub const OWNER: Self = Self(7);
 
     /// Whether it holds a chart or names, which data blocks refer to.
     pub fn is_definition(self) -> bool {

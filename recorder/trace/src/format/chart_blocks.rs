@@ -10,6 +10,9 @@ use super::names::{LateNames, NameCounts};
 use super::{Block, BlockKind, FormatError, Header};
 use crate::ChartId;
 
+/// Every segment refers to all of a chart's blocks of names, so past this many they are merged into one.
+const MAX_NAME_BLOCKS: usize = 64;
+
 /// Numbers the charts of a run, and makes the blocks that each segment needs of them.
 #[derive(Debug, Default)]
 pub(super) struct ChartBlocks {
@@ -24,11 +27,11 @@ struct WrittenChart {
     chart: Arc<Chart>,
     next_revision: u32,
     definition: Option<Block>,
-    /// All late names up to some count, in one block that segments share.
-    all_names: Option<(Block, NameCounts)>,
+    /// Its late names, in blocks that segments share, each with the counts that it reaches.
+    names: Vec<(Block, NameCounts)>,
     is_used_in_segment: bool,
-    /// The names that the current segment has been given, once it has the definition.
-    in_segment: Option<NameCounts>,
+    /// Whether the current segment has been given the definition and those blocks.
+    is_given_to_segment: bool,
 }
 
 impl ChartBlocks {
@@ -38,11 +41,11 @@ impl ChartBlocks {
         let is_new = id == self.next_id;
         if is_new {
             self.next_id.0 = id.0.wrapping_add(1);
-            let (chart, (next_revision, definition, all_names, is_used_in_segment, in_segment)) =
+            let (chart, (next_revision, definition, names, is_used_in_segment, is_given_to_segment)) =
                 (Arc::clone(chart), Default::default());
             self.charts.insert(
                 id,
-                WrittenChart { chart, next_revision, definition, all_names, is_used_in_segment, in_segment },
+                WrittenChart { chart, next_revision, definition, names, is_used_in_segment, is_given_to_segment },
             );
         }
         (id, is_new)
@@ -57,8 +60,8 @@ impl ChartBlocks {
         let id = self.ids.remove(&Arc::as_ptr(earlier).addr())?;
         self.ids.insert(Arc::as_ptr(later).addr(), id);
         let written = self.charts.get_mut(&id)?;
-        (written.chart, written.definition, written.all_names, written.in_segment) =
-            (Arc::clone(later), None, None, None);
+        (written.chart, written.definition, written.names, written.is_given_to_segment) =
+            (Arc::clone(later), None, Vec::new(), false);
         Some(id)
     }
 
@@ -67,7 +70,7 @@ impl ChartBlocks {
         self.charts.retain(|_, written| Arc::strong_count(&written.chart) > 1);
         self.ids.retain(|_, id| self.charts.contains_key(id));
         for written in self.charts.values_mut() {
-            (written.is_used_in_segment, written.in_segment) = (false, None);
+            (written.is_used_in_segment, written.is_given_to_segment) = (false, false);
         }
     }
 
@@ -81,22 +84,25 @@ impl ChartBlocks {
 impl WrittenChart {
     fn add_missing(&mut self, id: ChartId, blocks: &mut Vec<Block>) -> Result<(), FormatError> {
         let (fixed, now) = (self.chart.fixed_name_counts(), self.chart.name_counts());
-        match self.in_segment {
-            Some(given) if given == now => {}
-            Some(given) => blocks.push(LateNames::block(id, &self.chart, given, now)?),
-            None => {
-                if self.definition.is_none() {
-                    let header = Header { number: id.0, index: self.next_revision, ..Header::of(BlockKind::CHART) };
-                    self.definition = Some(Block::json(header, &self.chart.to_def())?);
-                    self.next_revision += 1;
-                }
-                if self.all_names.as_ref().map_or(fixed, |(_, counts)| *counts) != now {
-                    self.all_names = Some((LateNames::block(id, &self.chart, fixed, now)?, now));
-                }
-                blocks.extend(self.definition.iter().chain(self.all_names.as_ref().map(|(block, _)| block)).cloned());
+        let written = self.names.last().map_or(fixed, |(_, counts)| *counts);
+        if !self.is_given_to_segment {
+            if self.definition.is_none() {
+                let header = Header { number: id.0, index: self.next_revision, ..Header::of(BlockKind::CHART) };
+                self.definition = Some(Block::json(header, &self.chart.to_def())?);
+                self.next_revision += 1;
             }
+            if self.names.len() > MAX_NAME_BLOCKS {
+                // Without the new names, so that a file which has the others can leave this block out.
+                self.names = vec![(LateNames::block(id, &self.chart, fixed, written)?, written)];
+            }
+            blocks.extend(self.definition.iter().chain(self.names.iter().map(|(block, _)| block)).cloned());
+            self.is_given_to_segment = true;
         }
-        self.in_segment = Some(now);
+        if written != now {
+            let block = LateNames::block(id, &self.chart, written, now)?;
+            self.names.push((block.clone(), now));
+            blocks.push(block);
+        }
         Ok(())
     }
 }

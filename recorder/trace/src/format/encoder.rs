@@ -14,6 +14,8 @@ use crate::{ChartId, Engine, Frame, Gap, MachineId, Replica, SnapshotReason, Unk
 
 /// A block is closed once its streams hold this much.
 const BLOCK_BYTES: usize = 256 << 10;
+/// With a limit on segments, a block is no larger than that, or else than this.
+const SMALL_BLOCK_BYTES: usize = 1 << 10;
 /// A segment ends with the frame in which it passes this many bytes, before compression...
 const SEGMENT_BYTES: usize = 64 << 10;
 /// ...and this many times its keyframe, which then takes a small share of the trace.
@@ -189,8 +191,14 @@ impl Encoder {
         let (Some(header), Some(segment)) = (self.header.take(), &mut self.segment) else { return };
         (segment.blocks, segment.bytes) = (segment.blocks + 1, segment.bytes + self.out.len());
         self.next_number = self.next_number.wrapping_add(1);
+        let first_added = self.blocks.len();
         if let Err(error) = self.charts.add_missing(&mut self.blocks) {
             self.error = Some(error);
+        }
+        // Cutting cannot shed the names that a segment begins with, but it can those of charts that come and go.
+        if !header.begins_segment() {
+            let names = self.blocks[first_added..].iter().filter(|block| block.header().kind == BlockKind::NAMES);
+            segment.footprint += names.map(Block::footprint).sum::<usize>();
         }
         match Block::new(header, &self.out.take_payload()) {
             Ok(block) => {
@@ -210,14 +218,14 @@ impl Encoder {
             Some(SegmentSize { blocks: 0, bytes: 0, footprint: 0, first: self.world.frame, least: 0, target: 0 });
         self.put_frame();
         for machine in std::mem::take(&mut self.world.replicas).into_iter().flatten() {
-            if self.out.len() >= BLOCK_BYTES {
+            if self.out.len() >= self.block_bytes() {
                 self.flush();
             }
             self.put_snapshot(machine, SnapshotReason::Keyframe);
         }
         let unknown = std::mem::take(&mut self.world.unknown);
         for machine in unknown.values() {
-            if self.out.len() >= BLOCK_BYTES {
+            if self.out.len() >= self.block_bytes() {
                 self.flush();
             }
             self.put_unknown(machine, 0);
@@ -240,9 +248,16 @@ impl Encoder {
         self.error.take()
     }
 
+    #[inline]
+    fn block_bytes(&self) -> usize {
+        self.segment_limit.unwrap_or(BLOCK_BYTES).clamp(SMALL_BLOCK_BYTES, BLOCK_BYTES)
+    }
+
     fn is_past(&self, segment: SegmentSize, times: usize) -> bool {
         segment.bytes + self.out.len() >= segment.target * times
-            || self.segment_limit.is_some_and(|limit| segment.footprint / times >= limit.max(segment.least))
+            || self
+                .segment_limit
+                .is_some_and(|limit| segment.footprint >= limit.saturating_mul(times).max(segment.least))
     }
 
     fn is_old(&self, segment: SegmentSize) -> bool {
@@ -252,7 +267,7 @@ impl Encoder {
     #[inline]
     fn make_room(&mut self) {
         match self.segment {
-            Some(_) if self.out.len() < BLOCK_BYTES && self.header.is_some() => {}
+            Some(_) if self.out.len() < self.block_bytes() && self.header.is_some() => {}
             Some(segment) if !self.is_past(segment, OVERGROWN) => self.flush(),
             _ => self.cut(),
         }

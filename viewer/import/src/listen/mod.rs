@@ -12,7 +12,7 @@ use std::sync::atomic::{AtomicBool, AtomicUsize};
 use std::sync::{Arc, OnceLock};
 use std::time::{Duration, Instant};
 
-use statescope_recorder::live::door::{self, Denial};
+use statescope_recorder::live::auth::{self, Denial};
 
 use self::runs::RunTable;
 use crate::feed::FeedSender;
@@ -58,11 +58,11 @@ impl std::fmt::Debug for Listen {
 
 /// Waits for games, and gives each start of a game as a run of the feed. Returns the address that it got.
 pub fn listen(options: Listen) -> io::Result<(SocketAddr, Feed)> {
-    let mut listeners = vec![door::bind(options.addr, options.token.as_deref())?];
+    let mut listeners = vec![auth::bind(options.addr, options.token.as_deref())?];
     let addr = listeners[0].local_addr()?;
     // To Node, `localhost` may be either. A computer without IPv6 is fine too.
     if addr.ip() == Ipv4Addr::LOCALHOST {
-        listeners.extend(door::bind((Ipv6Addr::LOCALHOST, addr.port()).into(), None));
+        listeners.extend(auth::bind((Ipv6Addr::LOCALHOST, addr.port()).into(), None));
     }
 
     let (sender, feed) = FeedSender::new();
@@ -133,7 +133,7 @@ impl Server {
     }
 
     fn accepts(&self, token: Option<&str>) -> Result<(), String> {
-        door::admit(self.options.token.as_deref(), token).map_err(|denial| match denial {
+        auth::check_token(self.options.token.as_deref(), token).map_err(|denial| match denial {
             Denial::NoToken => "it gave no token".to_owned(),
             Denial::WrongToken => "its token is wrong".to_owned(),
         })

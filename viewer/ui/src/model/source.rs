@@ -156,6 +156,9 @@ impl Source {
                 }
                 LinkEvent::Status(status) => set(Connection::Attached(status)),
                 LinkEvent::Disconnected(why) => set(Connection::Waiting(why)),
+                LinkEvent::Silent => {
+                    set(Connection::Waiting("the game does not answer; it may be stopped in a debugger".into()))
+                }
                 LinkEvent::Block(block) => {
                     shared.push(&info, block, true);
                     true
@@ -164,6 +167,7 @@ impl Source {
                     shared.notice(format!("The game refused: {reason}"));
                     true
                 }
+                _ => false,
             };
             // A paused game's last frame is whole, and a game that has gone will not add to its own.
             let paused = if let Connection::Attached(status) = shared.connection { Some(status.paused) } else { None };

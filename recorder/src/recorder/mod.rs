@@ -1,26 +1,33 @@
+#[cfg(feature = "live")]
+mod serving;
+
 use std::fmt;
 use std::hash::{BuildHasher, RandomState};
-use std::io::{self, Write};
-use std::path::Path;
+use std::io::{self, BufWriter, Write};
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::AtomicU32;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, Instant};
 
 use crossbeam_channel::bounded;
-use statescope_core::Nanos;
-
-use crate::dumps::Triggers;
-use crate::error::Errors;
-use crate::history::{History, create_new};
-use crate::queue::Queue;
-use crate::worker::{Jobs, Journal, Unwritten};
-use crate::{Dumps, Error, Options, Tap};
-use statescope_trace::format::RunInfo;
+use statescope_trace::format::{BlockWriter, RunInfo};
 use statescope_trace::{Frame, MachineId, Transition};
 
+use crate::error::{BackgroundErrors, Error};
+use crate::files::{self, DiskRing, Dumps};
+use crate::history::History;
+use crate::options::{Options, truncate};
+use crate::pacing::WaitPolicy;
+use crate::panic_hook;
+use crate::queue::{FrameTime, Queue};
+use crate::recording::{Recording, StreamBacklog, Triggers};
+use crate::stats::Stats;
+use crate::tap::Tap;
+use crate::worker::WorkerHandle;
+
 /// How long `flush` and `close` wait for a disk, unless the recorder is lossless.
-const DISK_PATIENCE: Duration = Duration::from_secs(5);
+const DISK_TIMEOUT: Duration = Duration::from_secs(5);
 /// What a writer is called in an error.
 const UNNAMED: &str = "the trace";
 
@@ -44,14 +51,16 @@ const UNNAMED: &str = "the trace";
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 #[derive(Clone)]
-pub struct Recorder(pub(crate) Arc<Shared>);
+pub struct Recorder(Arc<Shared>);
 
-pub(crate) struct Shared {
-    pub queue: Arc<Queue>,
-    pub jobs: Jobs,
+struct Shared {
+    queue: Arc<Queue>,
+    worker: WorkerHandle,
+    run: RunInfo,
+    ring_bytes: usize,
     lossless: bool,
     next_machine: AtomicU32,
-    errors: Errors,
+    errors: BackgroundErrors,
 }
 
 /// Whether the game should simulate a frame.
@@ -59,19 +68,8 @@ pub(crate) struct Shared {
 pub enum Flow {
     /// A new frame has begun.
     Run,
-    /// A debugger holds the game in the last frame. Draw, but do not simulate, and ask again next time.
+    /// A debugger has paused the game after the last frame. Draw, but do not simulate, and call again next time.
     Paused,
-}
-
-/// How a recording is going.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Stats {
-    /// The records written since the start.
-    pub records: u64,
-    /// How often the game wrote faster than the worker could keep up with.
-    pub gaps: u64,
-    /// How much of the ring is in use.
-    pub ring_bytes: usize,
 }
 
 impl Recorder {
@@ -82,37 +80,44 @@ impl Recorder {
 
     /// A recorder with these options.
     pub fn with(options: Options) -> Self {
-        let ((hurry, hurried), errors) = (bounded(1), Errors::default());
-        let (queue, merge) = Queue::new(&options, hurry);
+        let Options { game, ring_bytes, queue_bytes, lossless } = options;
+        let ((wake, woken), errors) = (bounded(1), BackgroundErrors::default());
+        let waiting = Arc::new(WaitPolicy::new(lossless));
+        let (queue, reader) = Queue::new(queue_bytes, Arc::clone(&waiting), wake);
         // Within the integers that every JSON reader keeps exact.
-        let run = RunInfo { game: clip(&options.game).to_owned(), run: RandomState::new().hash_one(()) >> 11 };
-        let (jobs, started) = Jobs::start(Journal::new(&options, run, errors.clone()), merge, hurried);
-        started.unwrap_or_else(|error| errors.add(error));
-        Self(Arc::new(Shared { queue, jobs, lossless: options.lossless, next_machine: AtomicU32::new(0), errors }))
+        let run = RunInfo { game: truncate(&game).to_owned(), run: RandomState::new().hash_one(()) >> 11 };
+        let recording = Recording::new(run.clone(), ring_bytes, waiting, errors.clone());
+        let (worker, started) = WorkerHandle::start(recording, reader, woken);
+        if let Err(error) = started {
+            errors.add(error);
+        }
+        Self(Arc::new(Shared { queue, worker, run, ring_bytes, lossless, next_machine: AtomicU32::new(0), errors }))
     }
 
     /// An observer for one machine: `program.spawn().observed(recorder.tap("hero"))`. Names may repeat.
     pub fn tap(&self, name: impl AsRef<str>) -> Tap {
         let next = self.0.next_machine.update(Relaxed, Relaxed, |id| (id + 1) % u32::MAX);
-        Tap::new(Arc::clone(&self.0.queue), MachineId(next), clip(name.as_ref()).into())
+        Tap::new(Arc::clone(&self.0.queue), MachineId(next), truncate(name.as_ref()).into())
     }
 
     /// Begins the next frame, `dt` after the last. Call it once at the start of each frame of the game.
     pub fn frame(&self, dt: Duration) -> Flow {
-        self.advance(|time| time + dt.into())
+        self.begin_frame(FrameTime::After(dt))
     }
 
     /// Like [`frame`](Self::frame), for a game that keeps its own time.
+    ///
+    /// If that goes back, as when a level restarts, the trace notes it and its own time runs on.
     pub fn frame_at(&self, time: Duration) -> Flow {
-        self.advance(|_| time.into())
+        self.begin_frame(FrameTime::At(time))
     }
 
-    fn advance(&self, time: impl FnOnce(Nanos) -> Nanos) -> Flow {
+    fn begin_frame(&self, time: FrameTime) -> Flow {
         #[cfg(feature = "live")]
-        if self.is_held() {
+        if self.is_paused() {
             return Flow::Paused;
         }
-        self.0.queue.advance(time);
+        self.0.queue.begin_frame(time);
         Flow::Run
     }
 
@@ -123,7 +128,7 @@ impl Recorder {
 
     /// Adds a remark to the present frame.
     pub fn note(&self, text: impl AsRef<str>) {
-        self.0.queue.note(clip(text.as_ref()).to_owned());
+        self.0.queue.note(truncate(text.as_ref()).to_owned());
     }
 
     /// The last transitions that the ring holds, oldest first. This replays them, so it is not for every frame.
@@ -138,32 +143,51 @@ impl Recorder {
 
     /// Writes the ring, up to this moment, to a file that does not exist yet. The calling thread does the writing.
     pub fn dump(&self, path: impl AsRef<Path>) -> Result<(), Error> {
-        self.history()?.save(path.as_ref())
+        let history = self.history()?;
+        files::write_new(path.as_ref(), |out| history.write(BlockWriter::new(out, &history.run)?))
     }
 
     /// Like [`dump`](Self::dump), to any writer. To overwrite a file, pass `File::create(path)?`.
     pub fn dump_into(&self, out: impl Write) -> Result<(), Error> {
-        self.history()?.write(out).map_err(|cause| Error::Write { place: UNNAMED.to_owned(), cause })
+        let history = self.history()?;
+        let written = BlockWriter::new(BufWriter::new(out), &history.run).and_then(|writer| history.write(writer));
+        written.map_err(|cause| Error::Write { place: UNNAMED.to_owned(), cause })
     }
 
     /// Dumps the ring on a panic or a trigger from now on, in place of what an earlier call asked for.
     pub fn dump_on(&self, mut dumps: Dumps) -> Result<(), Error> {
-        // The game may change its directory later.
-        let folder = std::fs::create_dir_all(&dumps.folder).and_then(|()| std::path::absolute(&dumps.folder));
-        dumps.folder = folder.map_err(|cause| Error::writing(&dumps.folder, cause))?;
-        let (errors, jobs) = (self.0.errors.clone(), self.0.jobs.clone());
-        let hook = self.0.jobs.ask(move |worker| {
-            let triggers = Triggers::start(dumps, worker.journal.encoder.world(), errors)?;
-            Ok(worker.journal.triggers.insert(triggers).panic_hook(jobs))
-        });
-        hook.flatten().map(|add_hook| add_hook())
+        dumps.folder = files::create_folder(&dumps.folder)?;
+        let dumps = Arc::new(dumps);
+        let for_panics = dumps.on_panic.then(|| Arc::downgrade(&dumps));
+        self.0.worker.call(|worker| worker.recording.set_triggers(dumps))??;
+        if let Some(dumps) = for_panics {
+            panic_hook::install(dumps, self.0.worker.clone());
+        }
+        Ok(())
+    }
+
+    /// Keeps the latest history in a new file in `folder`, so that it survives any crash. Returns the file's path.
+    ///
+    /// The file is a trace at every moment, and lacks at most the last quarter of a second. A run takes at most twice
+    /// [`ring_bytes`](Options::ring_bytes) of disk. Of earlier runs, the folder keeps the last five that crashed and
+    /// the last that closed its recording.
+    ///
+    /// If a write fails later, the file ends there and [`take_error`](Self::take_error) says why.
+    pub fn keep_on_disk(&self, folder: impl AsRef<Path>) -> Result<PathBuf, Error> {
+        // A recorder that is closed must not delete an old run to make room for an empty one.
+        self.0.worker.call(|_| ())?;
+        let ring = DiskRing::create(folder.as_ref(), self.0.run.clone(), (self.0.ring_bytes as u64).saturating_mul(2))?;
+        let path = ring.path().to_owned();
+        let place = path.display().to_string();
+        self.0.worker.call(|worker| worker.recording.add_stream(place, || Ok(ring)))??;
+        Ok(path)
     }
 
     /// Writes the ring to a file that does not exist yet, and then all that follows until the recorder closes.
     ///
     /// If a write fails later, the stream ends and [`take_error`](Self::take_error) says why.
     pub fn stream_to(&self, path: impl AsRef<Path>) -> Result<(), Error> {
-        self.stream(path.as_ref().display().to_string(), create_new(path.as_ref())?)
+        self.stream(path.as_ref().display().to_string(), files::create_new(path.as_ref())?)
     }
 
     /// Like [`stream_to`](Self::stream_to), to any writer. To overwrite a file, pass `File::create(path)?`.
@@ -172,13 +196,14 @@ impl Recorder {
     }
 
     fn stream(&self, place: String, out: impl Write + Send + 'static) -> Result<(), Error> {
-        self.0.jobs.ask(|worker| worker.journal.stream(place, out))?
+        let run = self.0.run.clone();
+        self.0.worker.call(|worker| worker.recording.add_stream(place, move || BlockWriter::new(out, &run)))?
     }
 
     /// Waits until all that was recorded has been written to the streams. Fails with the oldest error not yet taken.
     pub fn flush(&self) -> Result<(), Error> {
-        let unwritten = self.0.jobs.ask(|worker| worker.journal.unwritten());
-        self.0.wait_for(unwritten?, self.0.deadline());
+        let backlogs = self.0.worker.call(|worker| worker.recording.flush_streams());
+        self.0.wait_for(backlogs?, self.0.deadline());
         self.take_error().map_or(Ok(()), Err)
     }
 
@@ -197,22 +222,22 @@ impl Recorder {
 
     /// How the recording is going, once the worker has caught up.
     pub fn stats(&self) -> Result<Stats, Error> {
-        self.0.jobs.ask(|worker| worker.journal.stats())
+        self.0.worker.call(|worker| worker.recording.stats())
     }
 
     fn history(&self) -> Result<History, Error> {
-        self.0.jobs.ask(|worker| worker.journal.history())
+        self.0.worker.call(|worker| worker.recording.history())
     }
 }
 
 impl Shared {
     fn deadline(&self) -> Option<Instant> {
-        (!self.lossless).then(|| Instant::now() + DISK_PATIENCE)
+        (!self.lossless).then(|| Instant::now() + DISK_TIMEOUT)
     }
 
-    fn wait_for(&self, unwritten: Vec<Unwritten>, deadline: Option<Instant>) {
-        let stall = if self.lossless { Duration::MAX } else { DISK_PATIENCE };
-        for (place, backlog) in unwritten {
+    fn wait_for(&self, backlogs: Vec<StreamBacklog>, deadline: Option<Instant>) {
+        let stall = if self.lossless { Duration::MAX } else { DISK_TIMEOUT };
+        for (place, backlog) in backlogs {
             if !backlog.wait(stall, deadline) {
                 let cause = io::Error::new(io::ErrorKind::TimedOut, "it does not keep up, so its end may be missing");
                 self.errors.add(Error::Write { place, cause });
@@ -221,19 +246,26 @@ impl Shared {
     }
 
     fn close(&self) {
-        let closed = self.jobs.ask(|worker| {
+        // A game that a panic is unwinding has not finished its frame, and its files must count as a crash.
+        let ended_properly = !std::thread::panicking();
+        let closed = self.worker.call(move |worker| {
             worker.is_closing = true;
-            worker.journal.end_frame();
-            let unwritten = (worker.journal.close_streams(), worker.journal.triggers.take().map(Triggers::close));
+            worker.recording.end_frame();
+            let backlogs =
+                (worker.recording.close_streams(ended_properly), worker.recording.triggers.take().map(Triggers::close));
             #[cfg(feature = "live")]
-            worker.server.take().into_iter().for_each(|server| server.close(&mut worker.journal));
-            unwritten
+            if let Some(server) = worker.server.take() {
+                server.close(&mut worker.recording);
+            }
+            backlogs
         });
         if let Ok((streams, dumps)) = closed {
             let deadline = self.deadline();
             self.wait_for(streams, deadline);
-            let patience = deadline.map_or(Duration::MAX, |at| at.saturating_duration_since(Instant::now()));
-            dumps.into_iter().for_each(|dumps| _ = dumps.recv_timeout(patience));
+            let timeout = deadline.map_or(Duration::MAX, |at| at.saturating_duration_since(Instant::now()));
+            if let Some(dumps) = dumps {
+                _ = dumps.recv_timeout(timeout);
+            }
         }
     }
 }
@@ -241,7 +273,9 @@ impl Shared {
 impl Drop for Shared {
     fn drop(&mut self) {
         self.close();
-        std::iter::from_fn(|| self.errors.take()).for_each(|error| log::error!("{error}"));
+        while let Some(error) = self.errors.take() {
+            log::error!("{error}");
+        }
     }
 }
 
@@ -255,9 +289,4 @@ impl fmt::Debug for Recorder {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Recorder").field("frame", &self.current_frame()).finish_non_exhaustive()
     }
-}
-
-/// As much of a name or a note as is recorded.
-pub(crate) fn clip(text: &str) -> &str {
-    &text[..text.floor_char_boundary(4096)]
 }

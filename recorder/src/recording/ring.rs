@@ -3,8 +3,9 @@ use std::collections::hash_map::Entry;
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
-
 use statescope_trace::format::Block;
+
+use crate::destination::begins_segment;
 
 /// The latest whole segments that fit in a number of bytes. The newest is kept in any case.
 pub(super) struct Ring {
@@ -31,18 +32,20 @@ impl Ring {
             self.closed.push_back(std::mem::take(&mut self.open).into());
         }
         for block in batch {
-            let is_shared = chart_key(block).is_some_and(|key| {
+            let is_shared = definition_key(block).is_some_and(|key| {
                 let shares = self.shares.entry(key).or_default();
                 *shares += 1;
                 *shares > 1
             });
-            self.bytes += weight(block, is_shared);
+            self.bytes += bytes_of(block, is_shared);
             self.open.push(block.clone());
         }
         while self.bytes > self.limit
             && let Some(oldest) = self.closed.pop_front()
         {
-            oldest.iter().for_each(|block| self.forget(block));
+            for block in oldest.iter() {
+                self.forget(block);
+            }
         }
     }
 
@@ -51,7 +54,7 @@ impl Ring {
     }
 
     fn forget(&mut self, block: &Block) {
-        let is_shared = match chart_key(block).map(|key| self.shares.entry(key)) {
+        let is_shared = match definition_key(block).map(|key| self.shares.entry(key)) {
             Some(Entry::Occupied(shares)) if *shares.get() == 1 => shares.remove() > 1,
             Some(Entry::Occupied(mut shares)) => {
                 *shares.get_mut() -= 1;
@@ -59,19 +62,15 @@ impl Ring {
             }
             _ => false,
         };
-        self.bytes -= weight(block, is_shared);
+        self.bytes -= bytes_of(block, is_shared);
     }
 }
 
-pub(super) fn begins_segment(batch: &[Block]) -> bool {
-    batch.last().is_some_and(|block| block.header().begins_segment())
-}
-
 /// Segments share a chart's blocks, so the address of the bytes identifies one.
-fn chart_key(block: &Block) -> Option<usize> {
+fn definition_key(block: &Block) -> Option<usize> {
     block.header().kind.is_definition().then(|| block.bytes().as_ptr().addr())
 }
 
-fn weight(block: &Block, is_shared: bool) -> usize {
+fn bytes_of(block: &Block, is_shared: bool) -> usize {
     if is_shared { size_of::<Block>() } else { block.footprint() }
 }

@@ -2,19 +2,19 @@ use statescope_trace::Frame;
 
 /// All that a writer must know at the start of a call, in one word: the frame, the epoch, and whether to write at all.
 ///
-/// An epoch is the time between two gaps. A machine states itself once in each.
+/// An epoch is the time between two gaps. Each machine writes a snapshot before its first record of an epoch.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct Stamp(pub u64);
+pub(crate) struct QueueState(pub u64);
 
-impl Stamp {
+impl QueueState {
     /// Something could not be queued. Nobody writes until the worker has recorded the gap.
-    pub const LOST: u64 = 1;
+    pub const OVERFLOWED: u64 = 1;
     /// The start of this frame could not be queued, so the next epoch must wait for a later frame.
-    pub const UNANNOUNCED: u64 = 2;
+    pub const FRAME_DROPPED: u64 = 2;
     /// The worker has ended.
     pub const CLOSED: u64 = 4;
     /// Only in a tap's copy: the worker does not have its machine's state.
-    pub const UNSTATED: u64 = 8;
+    pub const NEEDS_SNAPSHOT: u64 = 8;
     const FLAG_BITS: u32 = 4;
 
     #[inline]
@@ -32,7 +32,7 @@ impl Stamp {
     }
 
     pub fn is_open(self) -> bool {
-        !self.has(Self::LOST | Self::CLOSED)
+        !self.has(Self::OVERFLOWED | Self::CLOSED)
     }
 
     #[inline]
@@ -44,9 +44,9 @@ impl Stamp {
         Self(self.0 | flags)
     }
 
-    pub fn in_frame(self, frame: Frame, announced: bool) -> Self {
-        let moved = Self(frame.0 << 32 | u64::from(self.0 as u32) & !Self::UNANNOUNCED);
-        if announced { moved } else { moved.with(Self::LOST | Self::UNANNOUNCED) }
+    pub fn in_frame(self, frame: Frame, is_queued: bool) -> Self {
+        let moved = Self(frame.0 << 32 | u64::from(self.0 as u32) & !Self::FRAME_DROPPED);
+        if is_queued { moved } else { moved.with(Self::OVERFLOWED | Self::FRAME_DROPPED) }
     }
 
     /// The same frame, open, in the next epoch.
@@ -60,8 +60,13 @@ impl Stamp {
 pub(crate) struct ShortFrame(pub(super) u32);
 
 impl ShortFrame {
+    /// How many frames later than `other` it is.
+    pub fn since(self, other: Self) -> i32 {
+        self.0.wrapping_sub(other.0) as i32
+    }
+
     #[inline]
     pub fn is_after(self, frame: Frame) -> bool {
-        self.0.wrapping_sub(frame.0 as u32) as i32 > 0
+        self.since(Self(frame.0 as u32)) > 0
     }
 }

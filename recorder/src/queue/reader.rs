@@ -1,0 +1,251 @@
+//! The worker's end of the queue, which merges all threads' pages into one order.
+
+use std::sync::Arc;
+
+use crossbeam_channel::{Receiver, Sender};
+use ringbuf::HeapCons;
+use ringbuf::traits::{Consumer, Observer};
+use rustc_hash::FxHashMap;
+use statescope_trace::MachineId;
+
+use super::entry::{Content, Entry, LargeEntry, SpanHeader};
+use super::lifetimes::Lifetimes;
+use super::page::{Page, PageReader};
+use super::sink::Sink;
+use super::state::{QueueState, ShortFrame};
+use super::{FrameStart, Queue};
+
+/// Reads pages frame by frame, in the order in which they were taken, and each machine's spans in its own order.
+pub(crate) struct QueueReader {
+    frames: HeapCons<FrameStart>,
+    taken_pages: Receiver<PageReader>,
+    pool: Sender<Page>,
+    pages: Vec<OpenPage>,
+    last_page: PageId,
+    machines: MachineTracker,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+struct PageId(u32);
+
+/// A page that is being read.
+struct OpenPage {
+    id: PageId,
+    reader: PageReader,
+    /// The machine of the current span, unless its entries are to be skipped.
+    machine: Option<MachineId>,
+    /// The frame of its next span, if the trace has not come to that.
+    resumes_in: Option<ShortFrame>,
+}
+
+/// Why reading a page stopped before a span.
+#[derive(Clone, Copy)]
+enum Stop {
+    LaterFrame(ShortFrame),
+    /// An earlier span of the machine is still to be read on another page.
+    OutOfOrder,
+    /// The machine's last span was on this other page, and may have entries left.
+    MovedFrom(MachineId, PageId),
+}
+
+/// What is known of the machines, across pages.
+struct MachineTracker {
+    queue: Arc<Queue>,
+    epoch: u32,
+    /// For the live machines that have written in this epoch.
+    next_spans: FxHashMap<MachineId, NextSpan>,
+    lifetimes: Lifetimes,
+}
+
+struct NextSpan {
+    number: u32,
+    /// Where the one before it was.
+    page: PageId,
+}
+
+impl QueueReader {
+    pub(super) fn new(
+        queue: Arc<Queue>,
+        frames: HeapCons<FrameStart>,
+        taken_pages: Receiver<PageReader>,
+        pool: Sender<Page>,
+        lifetimes: Lifetimes,
+    ) -> Self {
+        let machines = MachineTracker { queue, epoch: 0, next_spans: FxHashMap::default(), lifetimes };
+        Self { frames, taken_pages, pool, pages: Vec::new(), last_page: PageId(0), machines }
+    }
+
+    /// Passes on all that was written before this call.
+    pub fn drain(&mut self, sink: &mut impl Sink) {
+        let (state, frames) = self.machines.lifetimes.receive_around(|| {
+            // Read before the pages are counted, so that whatever preceded an overflow or a frame's start is counted.
+            let before = (self.machines.queue.state(), self.frames.occupied_len());
+            for reader in self.taken_pages.try_iter() {
+                self.last_page.0 = self.last_page.0.wrapping_add(1);
+                self.pages.push(OpenPage { id: self.last_page, reader, machine: None, resumes_in: None });
+            }
+            for page in &mut self.pages {
+                page.reader.words.count();
+            }
+            before
+        });
+        for _ in 0..frames {
+            let Some(start) = self.frames.try_pop() else { break };
+            self.read_frame(start.state_before, sink);
+            sink.begin_frame(start.frame, start.time);
+        }
+        self.read_frame(state, sink);
+
+        let MachineTracker { queue, epoch, .. } = &self.machines;
+        let may_reopen = |state: QueueState| state.epoch() != *epoch && !state.has(QueueState::FRAME_DROPPED);
+        if may_reopen(state) {
+            queue.update_state(|state| if may_reopen(state) { state.reopened() } else { state });
+        }
+    }
+
+    /// Reads the sink's current frame, which left the queue in `state`.
+    fn read_frame(&mut self, state: QueueState, sink: &mut impl Sink) {
+        self.machines.lifetimes.report_created(self.machines.epoch, sink);
+        self.read_pages(sink);
+        let machines = &mut self.machines;
+        if state.has(QueueState::OVERFLOWED) && state.epoch() == machines.epoch {
+            machines.epoch = state.reopened().epoch();
+            machines.next_spans.clear();
+            for page in &mut self.pages {
+                page.machine = None;
+            }
+            sink.gap();
+            machines.lifetimes.report_gap(sink);
+        }
+        machines.lifetimes.report_destroyed(machines.epoch, sink);
+    }
+
+    /// Reads the entries that belong to the current frame, or came too late for an earlier one.
+    fn read_pages(&mut self, sink: &mut impl Sink) {
+        loop {
+            let (mut has_progressed, mut is_blocked, mut index) = (false, false, 0);
+            while index < self.pages.len() {
+                let (unread, resumes_in) = (self.pages[index].reader.words.unread(), self.pages[index].resumes_in);
+                if unread > 0 && resumes_in.is_none_or(|frame| !frame.is_after(sink.current_frame())) {
+                    is_blocked |= matches!(self.read_page(index, sink), Err(Stop::OutOfOrder));
+                    has_progressed |= self.pages[index].reader.words.unread() != unread;
+                }
+                if self.pages[index].reader.words.is_done() {
+                    _ = self.pool.try_send(self.pages.remove(index).reader.into_page());
+                } else {
+                    index += 1;
+                }
+            }
+            if !(has_progressed && is_blocked) {
+                return;
+            }
+        }
+    }
+
+    fn read_page(&mut self, index: usize, sink: &mut impl Sink) -> Result<(), Stop> {
+        loop {
+            let result = self.pages[index].read(&mut self.machines, sink);
+            let Err(Stop::MovedFrom(machine, from)) = result else { return result };
+            // All of the machine's last span is on that page by now.
+            if let Some(page) = self.pages.iter_mut().find(|page| page.id == from && page.machine == Some(machine)) {
+                page.finish_span(&mut self.machines, sink);
+            }
+        }
+    }
+}
+
+impl OpenPage {
+    #[inline]
+    fn read(&mut self, machines: &mut MachineTracker, sink: &mut impl Sink) -> Result<(), Stop> {
+        let result = self.reader.words.read(|bits| {
+            match Entry(bits).unpack() {
+                Some(Content::Span(header)) => {
+                    self.machine = None;
+                    if header.frame.is_after(sink.current_frame()) {
+                        return Err(Stop::LaterFrame(header.frame));
+                    }
+                    self.machine = machines.begin_span(header, self.id)?;
+                }
+                content => machines.pass_on(content, self.machine, &self.reader.large_receiver, sink),
+            }
+            Ok(())
+        });
+        self.resumes_in = if let Err(Stop::LaterFrame(frame)) = result { Some(frame) } else { None };
+        result
+    }
+
+    /// Reads the rest of the current span, counted or not.
+    fn finish_span(&mut self, machines: &mut MachineTracker, sink: &mut impl Sink) {
+        let machine = self.machine.take();
+        _ = self.reader.words.read_uncounted(|bits| match Entry(bits).unpack() {
+            Some(Content::Span(_)) => Err(()),
+            content => {
+                machines.pass_on(content, machine, &self.reader.large_receiver, sink);
+                Ok(())
+            }
+        });
+    }
+}
+
+impl MachineTracker {
+    /// The machine whose entries follow, or none if they are to be skipped.
+    #[inline]
+    fn begin_span(&mut self, header: SpanHeader, page: PageId) -> Result<Option<MachineId>, Stop> {
+        if header.machine == Queue::NO_MACHINE || header.epoch != self.epoch as u16 {
+            return Ok(None);
+        }
+        let next = self.next_spans.entry(header.machine).or_insert(NextSpan { number: 0, page });
+        if next.number != header.number {
+            return Err(Stop::OutOfOrder);
+        } else if next.page != page {
+            return Err(Stop::MovedFrom(header.machine, std::mem::replace(&mut next.page, page)));
+        }
+        next.number = header.number.wrapping_add(1);
+        Ok(Some(header.machine))
+    }
+
+    /// Gives the sink an entry within a span of `machine`.
+    #[inline(always)]
+    fn pass_on(
+        &mut self,
+        content: Option<Content>,
+        machine: Option<MachineId>,
+        large_entries: &Receiver<Box<LargeEntry>>,
+        sink: &mut impl Sink,
+    ) {
+        match (content, machine) {
+            (Some(Content::Record(record)), Some(machine)) => sink.record(machine, record),
+            // In a span that a gap has discarded too, or the machine would stay listed as unknown.
+            (Some(Content::Destroyed(machine)), _) => {
+                self.next_spans.remove(&machine);
+                sink.destroyed(machine);
+            }
+            (Some(Content::Large), _) => self.read_large(large_entries, machine, sink),
+            _ => {}
+        }
+    }
+
+    #[cold]
+    fn read_large(&mut self, entries: &Receiver<Box<LargeEntry>>, machine: Option<MachineId>, sink: &mut impl Sink) {
+        let Ok(entry) = entries.try_recv() else { return };
+        self.queue.release(&entry);
+        match (*entry, machine) {
+            (LargeEntry::Note(text), _) => sink.note(&text),
+            (LargeEntry::Snapshot(snapshot), Some(machine)) => {
+                self.lifetimes.snapshot_arrived(machine);
+                sink.snapshot(machine, snapshot);
+            }
+            (LargeEntry::Snapshot(_), None) => {}
+        }
+    }
+}
+
+/// However the worker ends, writers stop, and taps that outlive it do not keep the pool's memory.
+impl Drop for QueueReader {
+    fn drop(&mut self) {
+        let queue = &self.machines.queue;
+        queue.update_state(|state| state.with(QueueState::CLOSED));
+        queue.pool.try_iter().for_each(drop);
+        self.taken_pages.try_iter().for_each(drop);
+    }
+}
