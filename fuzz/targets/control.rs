@@ -10,7 +10,7 @@ use std::sync::{LazyLock, Mutex};
 
 use statescope_recorder::live::{Command, Link, LinkEvent};
 use statescope_recorder::{Options, Recorder, Serve};
-use statescope_trace::{MachineId};
+use statescope_trace::MachineId;
 
 static SESSION: LazyLock<Mutex<(game::Game, Link)>> = LazyLock::new(|| {
     let recorder = Recorder::with(Options { ring_bytes: 1 << 20, ..Options::default() });
