@@ -44,7 +44,7 @@ struct Text : std::string_view {
 
 /// A truth value, a number or borrowed text.
 struct Value {
-    enum class Kind { none, boolean, integer, single, real, text };
+    enum class Kind { none, boolean, integer, unsigned_integer, single, real, text };
     Kind kind = Kind::none;
     std::int64_t integer = 0;
     double real = 0;
@@ -53,7 +53,10 @@ struct Value {
     Value() = default;
     template <class T, std::enable_if_t<std::is_integral_v<T> || std::is_enum_v<T>, int> = 0>
     Value(T value)
-        : kind(std::is_same_v<T, bool> ? Kind::boolean : Kind::integer), integer(static_cast<std::int64_t>(value)) {}
+        : kind(std::is_same_v<T, bool> ? Kind::boolean : value < T{} ? Kind::integer : Kind::unsigned_integer),
+          integer(static_cast<std::int64_t>(value)) {
+        static_assert(sizeof(T) <= sizeof integer, "an integer may have 64 bits at most; send a wider one as text");
+    }
     template <class T, std::enable_if_t<std::is_convertible_v<const T&, Text>, int> = 0>
     Value(const T& value) : kind(Kind::text), text(value) {}
     Value(float value) : kind(Kind::single), real(static_cast<double>(value)) {}
@@ -136,13 +139,14 @@ inline void write(std::string& out, const Value& value) {
         case Value::Kind::none: out += "null"; break;
         case Value::Kind::boolean: out += value.integer ? "true" : "false"; break;
         case Value::Kind::integer: out += std::to_string(value.integer); break;
+        case Value::Kind::unsigned_integer: out += std::to_string(static_cast<std::uint64_t>(value.integer)); break;
         case Value::Kind::single: number(out, value.real, true); break;
         case Value::Kind::real: number(out, value.real, false); break;
         case Value::Kind::text: quote(out, value.text); break;
     }
 }
 
-/// Makes way for the next item of a list or an object.
+/// Adds a comma, if needed, before the next item of a list or an object.
 inline std::string& next(std::string& out) {
     if (!out.empty() && out.back() != '{' && out.back() != '[') out += ',';
     return out;
@@ -209,7 +213,7 @@ struct Shared {
     std::int64_t frame = 0, instances = 1;
     std::string frame_line;
     std::list<Entry> machines;
-    std::map<std::string, std::size_t, std::less<>> namesakes;
+    std::map<std::string, std::size_t, std::less<>> name_counts;
     std::map<std::string, std::string, std::less<>> charts;
     /// These live on until there is another line, so that shutting down does not empty the last frame.
     std::list<Entry> destroyed;
@@ -224,11 +228,11 @@ struct Shared {
     }
 
     void push(std::string_view lines) {
-        bury();
+        queue_destroyed();
         queue(lines);
     }
 
-    void bury() {
+    void queue_destroyed() {
         for (Entry& machine : destroyed) queue(machine.head += ",\"destroyed\":true}\n");
         destroyed.clear();
     }
@@ -316,7 +320,7 @@ public:
     /// `end_event`, the state that was visited last has consumed it.
     void begin_event(Text name) {
         if (const auto lock = hold()) {
-            settle(Outcome::consumed);
+            finish_event(Outcome::consumed);
             detail::quote(entry_->event, name);
         }
     }
@@ -332,7 +336,7 @@ public:
     }
 
     void end_event(Outcome outcome) {
-        if (const auto lock = hold()) settle(outcome);
+        if (const auto lock = hold()) finish_event(outcome);
     }
 
     /// The rule's guard was false. Like `won` and `lost`, it is about the event that has begun, or else polled.
@@ -366,6 +370,13 @@ private:
 
     detail::Lock hold() const { return detail::hold(shared_.get()); }
 
+    /// A default emitter is meant to do nothing, but a closed one that gets a new machine is a mistake.
+    void report_use_after_close() {
+        if (!shared_) return;
+        const detail::Lock lock(shared_->mutex);
+        shared_->problem = "the emitter is closed, so new machines are not recorded; make a new emitter";
+    }
+
     detail::Lock hold_event() {
         auto lock = hold();
         return lock && in_event() ? std::move(lock) : detail::Lock();
@@ -374,7 +385,7 @@ private:
     /// An event that is never ended must not grow for ever: it is dropped once no buffer could hold it.
     bool in_event() {
         const std::size_t bytes = entry_->route.size() + entry_->data.size() + entry_->candidates.size();
-        if (bytes > shared_->limit) settle(Outcome::dropped);
+        if (bytes > shared_->limit) finish_event(Outcome::dropped);
         return !entry_->event.empty();
     }
 
@@ -384,12 +395,12 @@ private:
 
     void activate() {
         if (entry_->active == shared_->scratch) return;
-        settle(Outcome::consumed);
+        finish_event(Outcome::consumed);
         begin_line("active") += entry_->active = shared_->scratch;
         end_line();
     }
 
-    void settle(Outcome outcome) {
+    void finish_event(Outcome outcome) {
         static constexpr const char* words[] = {"consumed", "pending", "ignored", "lost", "expired", "dropped"};
         detail::Entry& entry = *entry_;
         if (entry.event.empty()) return;
@@ -424,9 +435,9 @@ private:
 
     void destroy() {
         if (const auto lock = hold()) {
-            settle(Outcome::consumed);
-            const auto namesakes = shared_->namesakes.find(entry_->name);
-            if (--namesakes->second == 0) shared_->namesakes.erase(namesakes);
+            finish_event(Outcome::consumed);
+            const auto name_counts = shared_->name_counts.find(entry_->name);
+            if (--name_counts->second == 0) shared_->name_counts.erase(name_counts);
             shared_->destroyed.splice(shared_->destroyed.end(), shared_->machines, entry_);
         }
         shared_.reset();
@@ -459,14 +470,17 @@ public:
     [[nodiscard]] Machine machine(Text name, Text chart = {}) {
         Machine made;
         const auto lock = hold();
-        if (!lock) return made;
-        shared_->bury();
+        if (!lock) {
+            report_use_after_close();
+            return made;
+        }
+        shared_->queue_destroyed();
         made.shared_ = shared_;
         made.entry_ = shared_->machines.emplace(shared_->machines.end());
         made.entry_->name = name;
         std::string& head = made.entry_->head = "{";
         detail::quote(detail::key(head, "machine"), name);
-        if (shared_->namesakes[made.entry_->name]++ > 0) detail::write(detail::key(head, "instance"), ++shared_->instances);
+        if (shared_->name_counts[made.entry_->name]++ > 0) detail::write(detail::key(head, "instance"), ++shared_->instances);
         detail::unless_empty(head, "chart", chart);
         return made;
     }

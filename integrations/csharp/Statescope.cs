@@ -25,7 +25,7 @@ namespace Statescope
     /// <summary>A truth value, a number or text. Each converts to this by itself.</summary>
     public struct Value : IEquatable<Value>
     {
-        enum Kind { Text, Boolean, Integer, Single, Real }
+        enum Kind { Text, Boolean, Integer, Unsigned, Single, Real }
 
         readonly Kind kind;
         readonly long bits;
@@ -40,6 +40,11 @@ namespace Statescope
 
         public static implicit operator Value(bool value) => new Value(Kind.Boolean, value ? 1 : 0);
         public static implicit operator Value(long value) => new Value(Kind.Integer, value);
+        public static implicit operator Value(ulong value) => new Value(Kind.Unsigned, unchecked((long)value));
+        // Smaller types fit both long and ulong, which would make their conversion ambiguous.
+        public static implicit operator Value(int value) => new Value(Kind.Integer, value);
+        public static implicit operator Value(uint value) => new Value(Kind.Integer, value);
+        public static implicit operator Value(ushort value) => new Value(Kind.Integer, value);
         public static implicit operator Value(float value) => new Value(Kind.Single, BitConverter.DoubleToInt64Bits(value));
         public static implicit operator Value(double value) => new Value(Kind.Real, BitConverter.DoubleToInt64Bits(value));
         public static implicit operator Value(string value) => new Value(Kind.Text, 0, value);
@@ -51,6 +56,7 @@ namespace Statescope
             if (kind == Kind.Text) return json.Quote(text);
             if (kind == Kind.Boolean) return json.Append(bits != 0 ? "true" : "false");
             if (kind == Kind.Integer) return json.Integer(bits);
+            if (kind == Kind.Unsigned) return json.Unsigned(unchecked((ulong)bits));
             double real = BitConverter.Int64BitsToDouble(bits);
             var culture = CultureInfo.InvariantCulture;
             string digits = kind == Kind.Single ? ((float)real).ToString("R", culture) : real.ToString("R", culture);
@@ -114,29 +120,30 @@ namespace Statescope
     /// <summary>Sends the lines of any number of machines to one place.</summary>
     public sealed class Emitter : IDisposable
     {
-        readonly Outbox outbox;
+        readonly SendQueue queue;
         readonly Stopwatch clock = Stopwatch.StartNew();
         long frame;
+        bool isOff;
 
-        Emitter(Outbox outbox) { this.outbox = outbox; }
+        Emitter(SendQueue queue) { this.queue = queue; }
 
         /// <summary>Sends to <c>statescope listen</c>, which may start later, or restart.</summary>
         public static Emitter Connect(string host = "127.0.0.1", int port = 8080, Options options = null) =>
-            Start(options, true, courier => courier.ToListener(host, port));
+            Start(options, true, sender => sender.ToListener(host, port));
 
         /// <summary>Writes a <c>.jsonl</c> file, replacing what it held.</summary>
-        public static Emitter ToFile(string path, Options options = null) => Start(options, false, courier => courier.ToFile(path));
+        public static Emitter ToFile(string path, Options options = null) => Start(options, false, sender => sender.ToFile(path));
 
         /// <summary>An emitter that does nothing, for builds that ship.</summary>
-        public static Emitter Off() => new Emitter(new Outbox(0) { Closing = true, Finished = true });
+        public static Emitter Off() => new Emitter(new SendQueue(0) { Closing = true, Finished = true }) { isOff = true };
 
-        static Emitter Start(Options options, bool withToken, Action<Courier> deliver)
+        static Emitter Start(Options options, bool withToken, Action<Sender> deliver)
         {
             options = options ?? new Options();
             var hello = new StringBuilder("{").UnlessEmpty("game", options.Game).Key("run").Quote(Guid.NewGuid().ToString("N"));
             if (withToken) hello.UnlessEmpty("token", options.Token);
-            var emitter = new Emitter(new Outbox(Math.Max(0, options.BufferChars)));
-            new Courier(emitter.outbox, hello.Append("}\n")).Start(deliver);
+            var emitter = new Emitter(new SendQueue(Math.Max(0, options.BufferChars)));
+            new Sender(emitter.queue, hello.Append("}\n")).Start(deliver);
             AppDomain.CurrentDomain.ProcessExit += emitter.OnExit;
             // Unity's editor unloads the domain whenever scripts change.
             AppDomain.CurrentDomain.DomainUnload += emitter.OnExit;
@@ -144,29 +151,46 @@ namespace Statescope
         }
 
         /// <summary>Why nothing is being delivered, or empty text.</summary>
-        public string Problem => outbox.Problem;
+        public string Problem => queue.Problem;
 
         /// <summary>How many lines were dropped. The trace shows a gap for them.</summary>
-        public long Dropped { get { lock (outbox) return outbox.Dropped; } }
+        public long Dropped { get { lock (queue) return queue.Dropped; } }
 
         /// <summary>Adds a machine. Several may have one name. Those that name the same chart share it.</summary>
-        public Machine Machine(string name, string chart = "") => new Machine(outbox, name ?? "", chart);
+        public Machine Machine(string name, string chart = "")
+        {
+            if (queue.Closing && !isOff) ReportUseAfterDispose();
+            return new Machine(queue, name ?? "", chart);
+        }
+
+        /// <summary>This happens when a static field outlives a play, as it does in Unity without a domain reload.</summary>
+        void ReportUseAfterDispose()
+        {
+            const string problem = "the emitter is disposed, so new machines are not recorded; make a new emitter for each play";
+            if (queue.Problem == problem) return;
+            queue.Problem = problem;
+#if UNITY_5_3_OR_NEWER
+            UnityEngine.Debug.LogWarning("statescope: " + problem);
+#else
+            Console.Error.WriteLine("statescope: " + problem);
+#endif
+        }
 
         /// <summary>Begins the next frame, timed by a steady clock. What comes before the first is frame 0.</summary>
         public void Frame()
         {
-            lock (outbox) Frame(frame + 1, clock.Elapsed.TotalSeconds);
+            lock (queue) Frame(frame + 1, clock.Elapsed.TotalSeconds);
         }
 
         /// <summary>Begins a frame with the game's own number and time. Repeating the number does nothing.</summary>
         public void Frame(long number, double seconds)
         {
-            lock (outbox)
+            lock (queue)
             {
-                if (outbox.Closing || (number == frame && outbox.FrameLine.Length > 0)) return;
-                var line = outbox.FrameLine.Clear().Append('{').Key("frame").Integer(frame = number);
+                if (queue.Closing || (number == frame && queue.FrameLine.Length > 0)) return;
+                var line = queue.FrameLine.Clear().Append('{').Key("frame").Integer(frame = number);
                 if (Math.Abs(seconds) < 1e12) line.Key("time").Millionths((long)Math.Round(seconds * 1e6));
-                outbox.Push(line.Append("}\n"));
+                queue.Push(line.Append("}\n"));
             }
         }
 
@@ -176,13 +200,13 @@ namespace Statescope
             var line = new StringBuilder("{").Key("chart").Quote(name);
             line.Key("states").QuoteAll(states).Key("parallel").QuoteAll(parallel).Key("rules").Append('[');
             foreach (var rule in rules ?? Array.Empty<Rule>()) rule.BeginIn(line).UnlessEmpty("event", rule.Event).Append('}');
-            lock (outbox) outbox.Push(outbox.Charts[name ?? ""] = line.Append("]}\n"));
+            lock (queue) queue.Push(queue.Charts[name ?? ""] = line.Append("]}\n"));
         }
 
         /// <summary>A remark on the timeline.</summary>
         public void Note(string text)
         {
-            lock (outbox) outbox.Push(outbox.Line.Clear().Append('{').Key("note").Quote(text).Append("}\n"));
+            lock (queue) queue.Push(queue.Line.Clear().Append('{').Key("note").Quote(text).Append("}\n"));
         }
 
         /// <summary>Delivers what is left, for a second at most, and ends the thread. It is called when the program ends.</summary>
@@ -190,11 +214,11 @@ namespace Statescope
         {
             AppDomain.CurrentDomain.ProcessExit -= OnExit;
             AppDomain.CurrentDomain.DomainUnload -= OnExit;
-            lock (outbox)
+            lock (queue)
             {
-                outbox.Closing = true;
-                Monitor.PulseAll(outbox);
-                if (!outbox.Finished && !outbox.Abandoned) outbox.Abandoned = !Monitor.Wait(outbox, 1000);
+                queue.Closing = true;
+                Monitor.PulseAll(queue);
+                if (!queue.Finished && !queue.Abandoned) queue.Abandoned = !Monitor.Wait(queue, 1000);
             }
         }
 
@@ -206,7 +230,7 @@ namespace Statescope
     {
         static readonly string[] Outcomes = { "consumed", "pending", "ignored", "lost", "expired", "dropped" };
 
-        readonly Outbox outbox;
+        readonly SendQueue queue;
         readonly LinkedListNode<Entry> node;
         readonly Entry entry;
         // The event so far, as JSON.
@@ -214,38 +238,38 @@ namespace Statescope
         string eventName = "";
         bool inEvent;
 
-        internal Machine(Outbox outbox, string name, string chart)
+        internal Machine(SendQueue queue, string name, string chart)
         {
-            this.outbox = outbox;
-            lock (outbox) node = outbox.Add(name, chart);
+            this.queue = queue;
+            lock (queue) node = queue.Add(name, chart);
             entry = node.Value;
         }
 
         ~Machine() { Dispose(); }
 
-        bool Silent => outbox.Closing || node.List == null;
+        bool Silent => queue.Closing || node.List == null;
 
         /// <summary>The active path, such as "Alive/Move/Run". Call it on each change or in each frame: only changes are written.</summary>
         public void Active(string path)
         {
-            lock (outbox) if (!Silent) Activate(outbox.Scratch.Clear().Quote(path));
+            lock (queue) if (!Silent) Activate(queue.Scratch.Clear().Quote(path));
         }
 
         /// <summary>All active paths of a machine with parallel states.</summary>
         public void Active(IReadOnlyList<string> paths)
         {
-            lock (outbox) if (!Silent) Activate(outbox.Scratch.Clear().QuoteAll(paths));
+            lock (queue) if (!Silent) Activate(queue.Scratch.Clear().QuoteAll(paths));
         }
 
         /// <summary>A variable. Only changes are written.</summary>
         public void Set(string name, Value value)
         {
             name = name ?? "";
-            lock (outbox)
+            lock (queue)
             {
                 if (Silent || (entry.Vars.TryGetValue(name, out var old) && old.Equals(value))) return;
                 entry.Vars[name] = value;
-                outbox.Push(value.WriteTo(BeginLine("vars").Append('{').Key(name)).Append("}}\n"));
+                queue.Push(value.WriteTo(BeginLine("vars").Append('{').Key(name)).Append("}}\n"));
             }
         }
 
@@ -263,9 +287,9 @@ namespace Statescope
         /// </summary>
         public void BeginEvent(string name)
         {
-            lock (outbox)
+            lock (queue)
             {
-                Settle(Outcome.Consumed);
+                FinishEvent(Outcome.Consumed);
                 eventName = name;
                 inEvent = !Silent;
             }
@@ -274,18 +298,18 @@ namespace Statescope
         /// <summary>A field of the event's payload.</summary>
         public void Field(string name, Value value)
         {
-            lock (outbox) if (InEvent()) value.WriteTo(data.Key(name));
+            lock (queue) if (InEvent()) value.WriteTo(data.Key(name));
         }
 
         /// <summary>The event reaches this state.</summary>
         public void Visit(string state)
         {
-            lock (outbox) if (InEvent()) route.Next().Quote(state);
+            lock (queue) if (InEvent()) route.Next().Quote(state);
         }
 
         public void EndEvent(Outcome outcome)
         {
-            lock (outbox) Settle(outcome);
+            lock (queue) FinishEvent(outcome);
         }
 
         /// <summary>The rule's guard was false. Like <c>Won</c> and <c>Lost</c>, it is about the event that has begun, or else polled.</summary>
@@ -300,50 +324,50 @@ namespace Statescope
         /// <summary>The state should be active at the end of this frame or of one of the next. <c>statescope check</c> verifies it.</summary>
         public void Expect(string state, int withinFrames = 0)
         {
-            lock (outbox) if (!Silent) outbox.Push(BeginLine("expect").Quote(state).Key("within").Integer(withinFrames).Append("}\n"));
+            lock (queue) if (!Silent) queue.Push(BeginLine("expect").Quote(state).Key("within").Integer(withinFrames).Append("}\n"));
         }
 
         public void Dispose()
         {
             GC.SuppressFinalize(this);
-            lock (outbox)
+            lock (queue)
             {
-                Settle(Outcome.Consumed);
-                if (node.List != null) outbox.Remove(node);
+                FinishEvent(Outcome.Consumed);
+                if (node.List != null) queue.Remove(node);
             }
         }
 
-        StringBuilder BeginLine(string key) => outbox.Line.Clear().Append(entry.Head).Key(key);
+        StringBuilder BeginLine(string key) => queue.Line.Clear().Append(entry.Head).Key(key);
 
         /// <summary>An event that is never ended must not grow for ever: it is dropped once no buffer could hold it.</summary>
         bool InEvent()
         {
-            if (route.Length + data.Length + candidates.Length > outbox.Limit) Settle(Outcome.Dropped);
+            if (route.Length + data.Length + candidates.Length > queue.Limit) FinishEvent(Outcome.Dropped);
             return inEvent;
         }
 
         void Activate(StringBuilder paths)
         {
             if (entry.Active.HasSameText(paths)) return;
-            Settle(Outcome.Consumed);
-            outbox.Push(BeginLine("active").Copy(entry.Active.Clear().Copy(paths)).Append("}\n"));
+            FinishEvent(Outcome.Consumed);
+            queue.Push(BeginLine("active").Copy(entry.Active.Clear().Copy(paths)).Append("}\n"));
         }
 
-        void Settle(Outcome outcome)
+        void FinishEvent(Outcome outcome)
         {
             if (!inEvent) return;
             var line = BeginLine("event").Quote(eventName);
             if (data.Length > 0) line.Key("data").Append('{').Copy(data).Append('}');
             if (route.Length > 0) line.Key("route").Append('[').Copy(route).Append(']');
             if (candidates.Length > 0) line.Key("candidates").Append('[').Copy(candidates).Append(']');
-            outbox.Push(line.Key("status").Quote(Outcomes[(uint)outcome % Outcomes.Length]).Append("}\n"));
+            queue.Push(line.Key("status").Quote(Outcomes[(uint)outcome % Outcomes.Length]).Append("}\n"));
             route.Length = data.Length = candidates.Length = 0;
             inEvent = false;
         }
 
         void Candidate(Rule rule, string verdict, string reason, Reading[] readings)
         {
-            lock (outbox)
+            lock (queue)
             {
                 if (Silent) return;
                 var json = InEvent() ? candidates : BeginLine("candidates").Append('[');
@@ -355,7 +379,7 @@ namespace Statescope
                     json.Append(']');
                 }
                 json.Append('}');
-                if (!inEvent) outbox.Push(json.Append("]}\n"));
+                if (!inEvent) queue.Push(json.Append("]}\n"));
             }
         }
     }
@@ -379,7 +403,7 @@ namespace Statescope
     }
 
     /// <summary>What the game's threads and the writing thread share, under its own lock.</summary>
-    sealed class Outbox
+    sealed class SendQueue
     {
         public volatile bool Closing, Abandoned;
         public volatile string Problem = "";
@@ -393,13 +417,13 @@ namespace Statescope
         public readonly Dictionary<string, StringBuilder> Charts = new Dictionary<string, StringBuilder>();
 
         readonly LinkedList<Entry> machines = new LinkedList<Entry>();
-        readonly Dictionary<string, int> namesakes = new Dictionary<string, int>();
+        readonly Dictionary<string, int> nameCounts = new Dictionary<string, int>();
         // These live on until there is another line, so that shutting down does not empty the last frame.
         readonly List<Entry> destroyed = new List<Entry>();
-        readonly StringBuilder farewell = new StringBuilder();
+        readonly StringBuilder destroyedLine = new StringBuilder();
         long instances = 1;
 
-        public Outbox(int capacity)
+        public SendQueue(int capacity)
         {
             Capacity = Limit = capacity;
             Pending = new StringBuilder(capacity);
@@ -407,9 +431,9 @@ namespace Statescope
 
         public LinkedListNode<Entry> Add(string name, string chart)
         {
-            Bury();
-            namesakes.TryGetValue(name, out int others);
-            namesakes[name] = others + 1;
+            QueueDestroyed();
+            nameCounts.TryGetValue(name, out int others);
+            nameCounts[name] = others + 1;
             Line.Clear().Append('{').Key("machine").Quote(name);
             if (others > 0) Line.Key("instance").Integer(++instances);
             return machines.AddLast(new Entry { Name = name, Head = Line.UnlessEmpty("chart", chart).ToString() });
@@ -418,7 +442,7 @@ namespace Statescope
         public void Remove(LinkedListNode<Entry> node)
         {
             machines.Remove(node);
-            if (--namesakes[node.Value.Name] == 0) namesakes.Remove(node.Value.Name);
+            if (--nameCounts[node.Value.Name] == 0) nameCounts.Remove(node.Value.Name);
             destroyed.Add(node.Value);
         }
 
@@ -432,13 +456,13 @@ namespace Statescope
 
         public void Push(StringBuilder lines)
         {
-            Bury();
+            QueueDestroyed();
             Queue(lines);
         }
 
-        void Bury()
+        void QueueDestroyed()
         {
-            foreach (var machine in destroyed) Queue(farewell.Clear().Append(machine.Head).Append(",\"destroyed\":true}\n"));
+            foreach (var machine in destroyed) Queue(destroyedLine.Clear().Append(machine.Head).Append(",\"destroyed\":true}\n"));
             destroyed.Clear();
         }
 
@@ -461,37 +485,37 @@ namespace Statescope
     }
 
     /// <summary>The writing thread.</summary>
-    sealed class Courier
+    sealed class Sender
     {
         delegate bool Send(byte[] bytes, int count);
 
         const int Chunk = 16 << 10;
-        readonly Outbox outbox;
+        readonly SendQueue queue;
         readonly StringBuilder hello;
         readonly char[] chars = new char[Chunk];
         readonly byte[] bytes = new byte[Encoding.UTF8.GetMaxByteCount(Chunk)];
         readonly Encoder encoder = Encoding.UTF8.GetEncoder();
         StringBuilder taken;
 
-        public Courier(Outbox outbox, StringBuilder hello)
+        public Sender(SendQueue queue, StringBuilder hello)
         {
-            this.outbox = outbox;
+            this.queue = queue;
             this.hello = hello;
-            taken = new StringBuilder(outbox.Capacity);
+            taken = new StringBuilder(queue.Capacity);
         }
 
-        public void Start(Action<Courier> deliver)
+        public void Start(Action<Sender> deliver)
         {
             var thread = new Thread(() =>
             {
                 try { deliver(this); }
                 catch (ThreadAbortException) { }
                 // An exception that left this thread would end the game.
-                catch (Exception error) { Console.Error.WriteLine("statescope: " + (outbox.Problem = error.Message)); }
-                lock (outbox)
+                catch (Exception error) { Console.Error.WriteLine("statescope: " + (queue.Problem = error.Message)); }
+                lock (queue)
                 {
-                    outbox.Finished = true;
-                    Monitor.PulseAll(outbox);
+                    queue.Finished = true;
+                    Monitor.PulseAll(queue);
                 }
             });
             thread.Name = "Statescope";
@@ -503,15 +527,15 @@ namespace Statescope
         {
             // A buffer of one byte means none.
             using (var file = new FileStream(path, FileMode.Create, FileAccess.Write, FileShare.Read, 1))
-                Pump((data, count) => { file.Write(data, 0, count); return true; });
+                SendUntilClosed((data, count) => { file.Write(data, 0, count); return true; });
         }
 
         public void ToListener(string host, int port)
         {
             // Closing earns one more try, as the listener may have only just started.
-            for (bool last = false; !last && !outbox.Abandoned;)
+            for (bool last = false; !last && !queue.Abandoned;)
             {
-                last = outbox.Closing;
+                last = queue.Closing;
                 string problem = "nothing listens there";
                 foreach (var address in Resolve(host, ref problem))
                 {
@@ -520,16 +544,16 @@ namespace Statescope
                         using (var socket = new Socket(address.AddressFamily, SocketType.Stream, ProtocolType.Tcp))
                         {
                             if (!Open(socket, new IPEndPoint(address, port))) continue;
-                            if (Pump((data, count) => SendAll(socket, data, count))) return;
+                            if (SendUntilClosed((data, count) => SendAll(socket, data, count))) return;
                         }
                         problem = "the listener has left, or wants another token";
-                        last = outbox.Closing;
+                        last = queue.Closing;
                         break;
                     }
                     catch (SocketException) { }
                 }
-                outbox.Problem = "cannot reach " + host + ":" + port + ": " + problem;
-                Rest(500);
+                queue.Problem = "cannot reach " + host + ":" + port + ": " + problem;
+                Sleep(500);
             }
         }
 
@@ -546,7 +570,7 @@ namespace Statescope
             // This way a refusal throws nothing, twice a second, at whoever has a debugger attached.
             var attempt = new SocketAsyncEventArgs { RemoteEndPoint = listener };
             var ended = new ManualResetEventSlim();
-            attempt.Completed += (sender, args) => ended.Set();
+            attempt.Completed += (source, args) => ended.Set();
             if (socket.ConnectAsync(attempt) && !Await(() => ended.Wait(20), 3000)) return false;
             using (attempt) if (attempt.SocketError != SocketError.Success) return false;
             socket.Blocking = false;
@@ -573,43 +597,43 @@ namespace Statescope
         bool AwaitRoom(Socket socket) =>
             Await(() => socket.Poll(20000, SelectMode.SelectWrite) || socket.Poll(0, SelectMode.SelectRead), int.MaxValue);
 
-        bool Await(Func<bool> ready, int patienceMillis)
+        bool Await(Func<bool> ready, int timeoutMillis)
         {
             var waited = Stopwatch.StartNew();
-            while (!outbox.Abandoned && waited.ElapsedMilliseconds < (outbox.Closing ? 250 : patienceMillis))
+            while (!queue.Abandoned && waited.ElapsedMilliseconds < (queue.Closing ? 250 : timeoutMillis))
                 if (ready()) return true;
             return false;
         }
 
-        void Rest(int millis)
+        void Sleep(int millis)
         {
-            lock (outbox) if (!outbox.Closing) Monitor.Wait(outbox, millis);
+            lock (queue) if (!queue.Closing) Monitor.Wait(queue, millis);
         }
 
         /// <summary>Hands the queue to <c>send</c> until the emitter has closed and all is sent, or else returns false.</summary>
-        bool Pump(Send send)
+        bool SendUntilClosed(Send send)
         {
             if (!Encode(hello, send)) return false;
-            outbox.Problem = "";
+            queue.Problem = "";
             for (;;)
             {
-                Rest(10);
+                Sleep(10);
                 var spare = taken.Clear();
-                lock (outbox)
+                lock (queue)
                 {
-                    if (outbox.Closing && outbox.Pending.Length == 0 && outbox.Gap == 0) return true;
-                    taken = outbox.Pending;
-                    outbox.Pending = spare;
-                    outbox.Limit = outbox.Capacity;
-                    if (outbox.Gap > 0) outbox.Restate();
+                    if (queue.Closing && queue.Pending.Length == 0 && queue.Gap == 0) return true;
+                    taken = queue.Pending;
+                    queue.Pending = spare;
+                    queue.Limit = queue.Capacity;
+                    if (queue.Gap > 0) queue.Restate();
                 }
                 if (Encode(taken, send)) continue;
                 int unsent = taken.CountLines();
-                lock (outbox)
+                lock (queue)
                 {
                     // The next reader may be a new one, to whom the rest means nothing.
-                    outbox.Drop(unsent + outbox.Pending.CountLines());
-                    outbox.Restate();
+                    queue.Drop(unsent + queue.Pending.CountLines());
+                    queue.Restate();
                 }
                 return false;
             }
@@ -634,9 +658,9 @@ namespace Statescope
     /// <summary>Writes JSON without garbage, whatever the culture.</summary>
     static class Json
     {
-        [ThreadStatic] static char[] window;
+        [ThreadStatic] static char[] scratch;
 
-        /// <summary>Makes way for the next item of a list or an object.</summary>
+        /// <summary>Adds a comma, if needed, before the next item of a list or an object.</summary>
         public static StringBuilder Next(this StringBuilder json) =>
             json.Length == 0 || json[json.Length - 1] == '{' || json[json.Length - 1] == '[' ? json : json.Append(',');
 
@@ -664,11 +688,13 @@ namespace Statescope
             return json.Append(']');
         }
 
-        public static StringBuilder Integer(this StringBuilder json, long value)
+        public static StringBuilder Integer(this StringBuilder json, long value) =>
+            value < 0 ? json.Append('-').Unsigned(unchecked((ulong)-value)) : json.Unsigned((ulong)value);
+
+        public static StringBuilder Unsigned(this StringBuilder json, ulong value)
         {
-            if (value / 10 != 0) json.Integer(value / 10);
-            else if (value < 0) json.Append('-');
-            return json.Append((char)('0' + Math.Abs(value % 10)));
+            if (value >= 10) json.Unsigned(value / 10);
+            return json.Append((char)('0' + value % 10));
         }
 
         /// <summary>For the time, which changes in every frame: formatting a double makes garbage.</summary>
@@ -680,7 +706,7 @@ namespace Statescope
 
         public static StringBuilder Copy(this StringBuilder json, StringBuilder text)
         {
-            for (int done = 0, count; (count = text.Read(done)) > 0; done += count) json.Append(window, 0, count);
+            for (int done = 0, count; (count = text.Read(done)) > 0; done += count) json.Append(scratch, 0, count);
             return json;
         }
 
@@ -688,7 +714,7 @@ namespace Statescope
         {
             int lines = 0;
             for (int done = 0, count; (count = text.Read(done)) > 0; done += count)
-                for (int i = 0; i < count; i++) lines += window[i] == '\n' ? 1 : 0;
+                for (int i = 0; i < count; i++) lines += scratch[i] == '\n' ? 1 : 0;
             return lines;
         }
 
@@ -700,12 +726,12 @@ namespace Statescope
             return true;
         }
 
-        /// <summary>Fills the window from <c>start</c> on, and says with how much.</summary>
+        /// <summary>Fills the scratch buffer from <c>start</c> on, and says with how much.</summary>
         static int Read(this StringBuilder text, int start)
         {
-            window = window ?? new char[1024];
-            int count = Math.Min(window.Length, text.Length - start);
-            text.CopyTo(start, window, 0, count);
+            scratch = scratch ?? new char[1024];
+            int count = Math.Min(scratch.Length, text.Length - start);
+            text.CopyTo(start, scratch, 0, count);
             return count;
         }
     }

@@ -10,13 +10,16 @@ use statescope_analysis::{Outcome, Reader, Trace};
 use statescope_core::{Nanos, StateId};
 use statescope_trace::{Gap, MachineId};
 
+/// How every export begins, which tells it from a profile of another program.
+pub(crate) const PREFIX: &str = r#"{"otherData":{"generator":"Statescope","#;
+
 /// Writes a process for each machine, and a thread for each of its regions. States are nested slices,
 /// events and lost candidates are instants, and variables are counters.
 ///
 /// If the trace has no time, a frame takes a millisecond.
 pub fn chrome(trace: &Trace, mut to: impl Write) -> io::Result<()> {
     let (_, end) = Reader::default().read(trace, MachineId::default(), *trace.frames().end());
-    to.write_all(br#"{"displayTimeUnit":"ms","traceEvents":["#)?;
+    write!(to, r#"{PREFIX}"simulated":{}}},"displayTimeUnit":"ms","traceEvents":["#, trace.run.simulated)?;
     let writer =
         ChromeWriter { to, result: Ok(()), has_time: end > Nanos::ZERO, separator: "\n", threads: HashSet::new() };
     let mut writer = facts::tell(trace, writer);

@@ -4,6 +4,9 @@ mod chrome;
 mod files;
 #[cfg(feature = "parquet")]
 mod parquet;
+mod recording;
+mod reproducible;
+mod svg;
 
 use std::path::Path;
 
@@ -11,9 +14,12 @@ use anyhow::bail;
 use statescope_analysis::Trace;
 
 pub use self::chrome::chrome;
-pub use self::files::write_atomically;
+use self::files::write_file;
+pub use self::files::{Overwrite, ProtectedFile, check_overwrite, save_text};
 #[cfg(feature = "parquet")]
 pub use self::parquet::parquet;
+pub use self::recording::RecordingFile;
+pub use self::svg::save_svg;
 
 /// The extensions that [`save`] knows, each with its format's name.
 pub const EXTENSIONS: &[(&str, &str)] = &[
@@ -38,9 +44,9 @@ pub fn format_of(path: &Path) -> anyhow::Result<&'static str> {
 }
 
 /// Writes a trace whole or not at all, in the format that the file's extension names.
-pub fn save(trace: &Trace, path: &Path) -> anyhow::Result<()> {
+pub fn save(trace: &Trace, path: &Path, overwrite: Overwrite) -> anyhow::Result<()> {
     let format = format_of(path)?;
-    write_atomically(path, |file| {
+    write_file(path, overwrite, |file| {
         match format {
             "jsonl" => trace.write_twin(file)?,
             "json" => chrome(trace, file)?,
@@ -50,5 +56,6 @@ pub fn save(trace: &Trace, path: &Path) -> anyhow::Result<()> {
         }
         anyhow::ensure!(!trace.is_cancelled(), "it was cancelled");
         Ok(())
-    })
+    })?;
+    Ok(())
 }

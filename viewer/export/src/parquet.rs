@@ -1,12 +1,14 @@
 //! One table of visits, events, rules and variables, for DuckDB or Spark.
 
 use std::collections::HashMap;
+use std::fs::File;
 use std::io::Write;
 use std::sync::Arc;
 
 use parquet::basic::Compression;
 use parquet::data_type::{ByteArray, ByteArrayType, DataType, DoubleType, Int64Type};
 use parquet::errors::{ParquetError, Result};
+use parquet::file::metadata::{KeyValue, ParquetMetaDataReader};
 use parquet::file::properties::WriterProperties;
 use parquet::file::writer::{SerializedFileWriter, SerializedRowGroupWriter};
 use statescope_analysis::facts::{self, Fact, Listener, Stamp, Subject};
@@ -37,10 +39,25 @@ const SCHEMA: &str = "message trace {
 /// Rows are written in groups of this many, which bounds the memory used.
 const GROUP: usize = 100_000;
 
+/// Every export has this key in its metadata, which tells it from other Parquet files.
+const SIMULATED_KEY: &str = "statescope.simulated";
+
+/// Whether [`parquet`] wrote the file that begins with `head`.
+pub(crate) fn is_export(head: &[u8], file: &File) -> bool {
+    head.starts_with(b"PAR1")
+        && ParquetMetaDataReader::new().parse_and_finish(file).is_ok_and(|metadata| {
+            metadata.file_metadata().key_value_metadata().into_iter().flatten().any(|pair| pair.key == SIMULATED_KEY)
+        })
+}
+
 /// Writes a row for each stay in a state, each outcome of an event, each try of a rule and each write to a variable.
 pub fn parquet(trace: &Trace, to: impl Write + Send) -> Result<()> {
     let schema = Arc::new(parquet::schema::parser::parse_message_type(SCHEMA)?);
-    let properties = WriterProperties::builder().set_compression(Compression::ZSTD(Default::default())).build();
+    let simulated = KeyValue::new(SIMULATED_KEY.to_owned(), trace.run.simulated.to_string());
+    let properties = WriterProperties::builder()
+        .set_compression(Compression::ZSTD(Default::default()))
+        .set_key_value_metadata(Some(vec![simulated]))
+        .build();
     let file = SerializedFileWriter::new(to, schema, Arc::new(properties))?;
     let (texts, integers, floats, names, machines) = Default::default();
     let (game, run) = (trace.run.game.as_str().into(), trace.run.run.cast_signed());

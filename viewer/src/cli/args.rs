@@ -9,6 +9,7 @@ pub use statescope_analysis::frames::parse as frame;
 use statescope_analysis::overview::Overview;
 use statescope_analysis::stage::{is_chart, open_chart};
 use statescope_analysis::{MachineFilter, Progress, Trace, frames};
+use statescope_export::Overwrite;
 use statescope_trace::Frame;
 
 use super::output;
@@ -37,6 +38,19 @@ pub struct FrameArgs {
 impl FrameArgs {
     pub fn range(&self) -> RangeInclusive<Frame> {
         self.frames.clone().unwrap_or(Frame::ALL)
+    }
+}
+
+#[derive(Debug, clap::Args)]
+pub struct ForceArgs {
+    /// Replace the output file even if it is a recording, a chart or anything else that could not be made again
+    #[arg(long, requires = "output")]
+    force: bool,
+}
+
+impl ForceArgs {
+    pub fn overwrite(&self) -> Overwrite {
+        if self.force { Overwrite::Force } else { Overwrite::Reproducible }
     }
 }
 
@@ -69,6 +83,9 @@ pub fn with_watched_trace<T>(
         ),
         opened => opened?.watched(progress),
     };
+    if trace.run.simulated {
+        output::note(format_args!("{} is a simulated run, and not a recording of a game", path.display()));
+    }
     let result = work(&trace);
     output::warn_all(path, &trace.warnings());
     result

@@ -18,6 +18,8 @@ pub struct Args {
     #[arg(value_name = "OUT")]
     output: PathBuf,
     #[command(flatten)]
+    force: args::ForceArgs,
+    #[command(flatten)]
     machines: args::MachineArgs,
     #[command(flatten)]
     frames: args::FrameArgs,
@@ -28,7 +30,7 @@ pub fn run(args: &Args) -> anyhow::Result<ExitStatus> {
     format_of(&args.output)?;
     args::with_trace(&args.input, |trace| {
         if args.machines.machine.is_none() && args.frames.frames.is_none() {
-            return save(trace, &args.output);
+            return save(trace, &args.output, args.force.overwrite());
         }
         let machines = args.machines.filter();
         let clip = clip(trace, args.frames.range(), &machines);
@@ -38,7 +40,7 @@ pub fn run(args: &Args) -> anyhow::Result<ExitStatus> {
             args::require_machine(trace, &machines)?;
             bail!("no such machine exists in those frames");
         }
-        save(&clip, &args.output)
+        save(&clip, &args.output, args.force.overwrite())
     })?;
     Ok(ExitStatus::Success)
 }

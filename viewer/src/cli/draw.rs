@@ -1,4 +1,3 @@
-use std::io::Write;
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -12,7 +11,7 @@ use statescope_trace::Frame;
 
 use super::output::{self, Output};
 use super::{ExitStatus, args, check};
-use statescope_export::write_atomically;
+use statescope_export::{check_overwrite, save_svg};
 use statescope_picture::{Marks, svg};
 
 /// Draw a chart as SVG
@@ -26,6 +25,8 @@ pub struct Args {
     /// The picture
     #[arg(short, long, value_name = "OUT.svg")]
     output: PathBuf,
+    #[command(flatten)]
+    force: args::ForceArgs,
     /// Mark this frame: active states, an event's route, winners, losers and expected states
     #[arg(long, value_name = "N", value_parser = args::frame)]
     frame: Option<Frame>,
@@ -49,6 +50,8 @@ struct Drawing {
 pub fn run(args: &Args, out: &mut Output) -> anyhow::Result<ExitStatus> {
     let is_svg = args.output.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("svg"));
     ensure!(is_svg, "the picture is SVG, so its name must end in .svg, and {} does not", args.output.display());
+    args::require_other_file(&args.output, &args.file)?;
+    check_overwrite(&args.output, args.force.overwrite())?;
     let Drawing { chart, marks, machine } = if is_chart(&args.file) {
         ensure!(
             args.frame.is_none() && args.machine.is_none() && !args.heat,
@@ -66,7 +69,7 @@ pub fn run(args: &Args, out: &mut Output) -> anyhow::Result<ExitStatus> {
         })?
     };
     let picture = svg(&chart, &marks).map_err(InputError::of(&args.file))?;
-    write_atomically(&args.output, |file| Ok(file.write_all(picture.as_bytes())?))?;
+    save_svg(&picture, &args.output, args.force.overwrite())?;
     if args.json {
         let file = args.output.display().to_string();
         out.json(&json!({"file": file, "chart": chart.name(), "machine": machine.as_deref(), "frame": args.frame}));

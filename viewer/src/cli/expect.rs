@@ -1,4 +1,3 @@
-use std::io::Write;
 use std::path::PathBuf;
 
 use anyhow::ensure;
@@ -9,7 +8,7 @@ use statescope_analysis::overview::Overview;
 use super::output::{Output, PLAIN};
 use super::{ExitStatus, args};
 use statescope_analysis::words::counted;
-use statescope_export::write_atomically;
+use statescope_export::{check_overwrite, save_text};
 
 /// Save what happened as expectations, to edit into what should happen
 #[derive(Debug, clap::Args)]
@@ -24,19 +23,17 @@ pub struct Args {
     /// Write them here, and not to standard output
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
-    /// Replace that file if it exists
-    #[arg(long, requires = "output")]
-    force: bool,
+    #[command(flatten)]
+    force: args::ForceArgs,
     /// Print them as JSON on one line
     #[arg(long)]
     json: bool,
 }
 
 pub fn run(args: &Args, out: &mut Output) -> anyhow::Result<ExitStatus> {
-    // Such a file is edited by hand, so there may be work in it.
     if let Some(path) = &args.output {
         args::require_other_file(path, &args.trace)?;
-        ensure!(args.force || !path.exists(), "{} exists already\nhelp: --force replaces it", path.display());
+        check_overwrite(path, args.force.overwrite())?;
     }
     let (filter, frames) = (args.machines.filter(), args.frames.range());
     let list = args::with_trace(&args.trace, |trace| {
@@ -49,7 +46,7 @@ pub fn run(args: &Args, out: &mut Output) -> anyhow::Result<ExitStatus> {
         Ok(list)
     })?;
     if let Some(path) = &args.output {
-        write_atomically(path, |file| Ok(file.write_all(Expectations::to_text(&list).as_bytes())?))?;
+        save_text(&Expectations::to_text(&list), path, args.force.overwrite())?;
     }
     match &args.output {
         _ if args.json => out.json(&json!({"expect": list})),

@@ -1,14 +1,14 @@
-use std::fs::File;
 use std::io::{ErrorKind, Write};
 use std::net::{SocketAddr, ToSocketAddrs};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 
 use anyhow::{Context, anyhow};
+use statescope_export::RecordingFile;
 use statescope_import::{Feed, FeedEvent, Listen, MultiRunWriter};
 
-use super::{ExitStatus, args, output, recording};
+use super::{ExitStatus, args, output};
 
 /// Wait for other engines to connect: JSON Lines over TCP or WebSocket, or XState's inspector
 #[derive(Debug, clap::Args)]
@@ -23,6 +23,8 @@ pub struct Args {
     /// Record all games to this new file, without a window, until Ctrl+C
     #[arg(short, long, value_name = "TRACE")]
     output: Option<PathBuf>,
+    #[command(flatten)]
+    force: args::ForceArgs,
     /// End once the last game has left
     #[arg(long, requires = "output")]
     once: bool,
@@ -39,7 +41,7 @@ fn address(text: &str) -> anyhow::Result<SocketAddr> {
 }
 
 pub fn run(args: Args) -> anyhow::Result<ExitStatus> {
-    let Args { addr, output, once, token, origins } = args;
+    let Args { addr, output, force, once, token, origins } = args;
     let token = token.filter(|token| !token.is_empty());
     let options = Listen { addr, token, origins, once, ..Listen::default() };
     let stop = Arc::clone(&options.stop);
@@ -59,14 +61,20 @@ pub fn run(args: Args) -> anyhow::Result<ExitStatus> {
         announce();
         return super::window::open(crate::Start::Feed(addr.to_string(), feed));
     };
-    let file = recording::create(&path)?;
+    let mut file = RecordingFile::create(&path, force.overwrite())?;
     ctrlc::set_handler(move || stop.store(true, Relaxed)).context("cannot catch Ctrl+C")?;
     announce();
-    record(&feed, file, &path).with_context(|| recording::cannot_write(&path))?;
+
+    let runs = record(&feed, &mut file).with_context(|| format!("cannot write {}", path.display()))?;
+    if runs == 0 {
+        output::warn("no game sent a frame, so nothing was recorded");
+    }
+    file.finish(runs)?;
     Ok(ExitStatus::Success)
 }
 
-fn record(feed: &Feed, file: File, path: &Path) -> anyhow::Result<()> {
+/// Returns how many runs it recorded.
+fn record(feed: &Feed, file: &mut RecordingFile) -> std::io::Result<usize> {
     let mut writer = MultiRunWriter::new(file);
     for event in feed {
         match event {
@@ -76,10 +84,6 @@ fn record(feed: &Feed, file: File, path: &Path) -> anyhow::Result<()> {
         }
     }
     let runs = writer.run_count();
-    writer.finish()?.sync_all()?;
-    if runs > 0 {
-        return recording::finish(path, runs);
-    }
-    output::warn("no game sent a frame, so nothing was recorded");
-    Ok(std::fs::remove_file(path)?)
+    writer.finish()?;
+    Ok(runs)
 }

@@ -11,7 +11,7 @@ mod listen;
 mod log;
 mod output;
 mod progress;
-mod recording;
+
 mod run;
 mod search;
 mod show;
@@ -25,6 +25,7 @@ use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser, Subcommand};
 use statescope_core::closest;
+use statescope_export::ProtectedFile;
 
 use self::output::Output;
 use crate::Start;
@@ -40,7 +41,7 @@ Examples:
   statescope stats run.sstrace                coverage, and what looks wrong
   statescope check run.sstrace                compare with run.expect.json
 
-Exit status: 0 fine, 1 a mismatch or difference, 2 bad input or usage.";
+Exit status: 0 fine, 1 a mismatch or difference, 2 bad input or usage, or a recording that broke off.";
 
 /// A replay debugger for game state machines
 #[derive(Debug, Parser)]
@@ -96,7 +97,12 @@ pub fn main() -> ExitCode {
         Ok(ExitStatus::Success) => ExitCode::SUCCESS,
         Ok(ExitStatus::Differs) => ExitCode::from(1),
         Err(error) => {
-            output::error(format_args!("{error:#}"));
+            let help = if error.is::<ProtectedFile>() {
+                "\nhelp: write to another file, or give --force to replace it"
+            } else {
+                ""
+            };
+            output::error(format_args!("{error:#}{help}"));
             ExitCode::from(2)
         }
     }

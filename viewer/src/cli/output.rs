@@ -89,7 +89,7 @@ impl Output {
     /// A remark on the results so far, which goes to standard error.
     pub fn note(&mut self, text: impl Display) {
         self.write(|to| to.flush());
-        report(BOLD, "note", text);
+        note(text);
     }
 
     pub fn finish(&mut self) -> io::Result<()> {
@@ -115,6 +115,10 @@ fn escaped(text: impl Display, kept: &[char]) -> String {
 
 fn report(style: Style, kind: &str, text: impl Display) {
     _ = writeln!(anstream::stderr(), "{style}{kind}:{style:#} {}", escaped(text, &['\n']));
+}
+
+pub fn note(text: impl Display) {
+    report(BOLD, "note", text);
 }
 
 pub fn warn(text: impl Display) {

@@ -6,7 +6,7 @@ use statescope_core::Problem;
 use statescope_core::file::Script;
 
 use super::ExitStatus;
-use super::args::require_other_file;
+use super::args::{self, require_other_file};
 use super::output::{BOLD, DIM, Output, PLAIN, warn_all};
 use statescope_export as export;
 
@@ -20,9 +20,11 @@ pub struct Args {
     /// The commands to run
     #[arg(long, value_name = "FILE")]
     script: PathBuf,
-    /// Record the run here
+    /// Record the run here, marked as simulated
     #[arg(short, long, value_name = "TRACE")]
     output: Option<PathBuf>,
+    #[command(flatten)]
+    force: args::ForceArgs,
     /// Print one JSON object a frame
     #[arg(long)]
     json: bool,
@@ -32,6 +34,7 @@ pub fn run(args: &Args, out: &mut Output) -> anyhow::Result<ExitStatus> {
     if let Some(path) = &args.output {
         export::format_of(path)?;
         [&args.chart, &args.script].into_iter().try_for_each(|input| require_other_file(path, input))?;
+        export::check_overwrite(path, args.force.overwrite())?;
     }
     let file = open_chart(&args.chart)?;
     warn_all(&args.chart, &file.warnings);
@@ -63,7 +66,7 @@ pub fn run(args: &Args, out: &mut Output) -> anyhow::Result<ExitStatus> {
             trace.push(block);
         }
         trace.close();
-        export::save(&trace, path)?;
+        export::save(&trace, path, args.force.overwrite())?;
     }
     Ok(ExitStatus::Success)
 }

@@ -122,7 +122,7 @@ fn a_bad_script_leaves_an_older_trace_alone() {
     workspace.write("c.json", r#"{"id": "C", "initial": "A", "states": {"A": {}}}"#);
     workspace.write("script", "tick 1\ntock 1");
     workspace.write("old.sstrace", "precious");
-    refuses(&workspace, "run c.json --script script -o old.sstrace", "script: line 2");
+    refuses(&workspace, "run c.json --script script -o old.sstrace --force", "script: line 2");
     refuses(&workspace, "run c.json --script script -o c.json", "is the file being read");
     refuses(&workspace, "log c.json", "it is a chart, and not a trace");
     assert_eq!(workspace.read("old.sstrace"), "precious");

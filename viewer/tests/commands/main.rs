@@ -8,10 +8,12 @@ mod exports;
 mod manual;
 mod names;
 mod stopped_game;
+mod overwriting;
 mod thin;
 
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
+use std::process::{Child, Command, Stdio};
+use std::time::{Duration, Instant};
 
 use serde_json::Value;
 
@@ -79,6 +81,20 @@ impl Workspace {
     fn json(&self, status: i32, line: &str) -> Vec<Value> {
         self.expect(status, &format!("{line} --json")).lines().map(|line| serde_json::from_str(line).unwrap()).collect()
     }
+}
+
+/// The exit status of a command, which is killed if it hangs.
+#[track_caller]
+fn wait_for(child: &mut Child) -> i32 {
+    let deadline = Instant::now() + Duration::from_secs(60);
+    while Instant::now() < deadline {
+        if let Some(status) = child.try_wait().unwrap() {
+            return status.code().unwrap();
+        }
+        std::thread::sleep(Duration::from_millis(10));
+    }
+    child.kill().unwrap();
+    panic!("the command did not end");
 }
 
 fn column(list: &[Value], key: &str) -> Value {

@@ -8,6 +8,7 @@ mod probe;
 mod process;
 mod tools;
 mod transport;
+mod unity;
 
 /// Both emitters must do the same, so every build of them runs every scenario.
 macro_rules! scenarios {
@@ -24,6 +25,7 @@ macro_rules! scenarios {
                 transport::token_opens_the_listener,
                 transport::unwritable_file_is_reported,
                 transport::odd_names_and_numbers_stay_json,
+                transport::machine_after_close_is_reported,
                 transport::threads_lose_nothing,
                 transport::namesakes_stay_apart
             );

@@ -10,7 +10,7 @@ use crate::process::until;
 use crate::tools::{Build, Program};
 
 /// A probe that has found nobody at its port.
-fn lonely(build: Build, buffer: usize) -> (Probe, u16) {
+fn without_listener(build: Build, buffer: usize) -> (Probe, u16) {
     build.command(Program::Probe); // Compiles first, so that the port is not left free for long.
     let port = free_port();
     let mut probe = Probe::start(build, port, buffer, "");
@@ -34,7 +34,7 @@ fn paths(trace: &Trace, frame: u32) -> Value {
 }
 
 pub fn late_listener_gets_the_start(build: Build) {
-    let (mut probe, port) = lonely(build, ROOMY);
+    let (mut probe, port) = without_listener(build, ROOMY);
     probe.call("frame 2, active Run");
     let listener = Listener::once(port);
     probe.until_connected();
@@ -46,7 +46,7 @@ pub fn late_listener_gets_the_start(build: Build) {
 }
 
 pub fn restarted_listener_gets_every_machine(build: Build) {
-    let (mut probe, port) = lonely(build, ROOMY);
+    let (mut probe, port) = without_listener(build, ROOMY);
     let first = Listener::once(port);
     probe.until_connected();
     probe.call("frame 2, active Run, twin Idle");
@@ -66,7 +66,7 @@ pub fn restarted_listener_gets_every_machine(build: Build) {
 }
 
 pub fn overflow_is_a_gap_and_the_machines_are_restated(build: Build) {
-    let (mut probe, port) = lonely(build, 4000);
+    let (mut probe, port) = without_listener(build, 4000);
     probe.call("frame 2, flood 10, frame 3, active Run, hp 5, frame 4");
     assert_eq!(probe.dropped, 7 + 4);
     let listener = Listener::once(port);
@@ -116,7 +116,7 @@ pub fn stalled_listener_holds_nothing_up(build: Build) {
 }
 
 pub fn absent_listener_holds_nothing_up(build: Build) {
-    let (mut probe, _) = lonely(build, ROOMY);
+    let (mut probe, _) = without_listener(build, ROOMY);
     probe.call("flood 5000");
     assert!((3900..4100).contains(&probe.dropped), "{}", probe.dropped);
     probe.exit();
@@ -151,6 +151,7 @@ pub fn odd_names_and_numbers_stay_json(build: Build) {
         odd().filter_map(|line| line["vars"].as_object()).flatten().map(|(k, v)| (k, v.clone())).collect();
     let expected = json!({
         "nan": "NaN", "low": "-Infinity", "tenth": 0.1, "sum": 0.1 + 0.2, "huge": -1e300,
+        "odd": 16_777_217, "most": u64::MAX, "flag": 1u64 << 63, "byte": 200, "short": -3, "uint": 4_000_000_001u32,
         "least": i64::MIN, "yes": true, "null": "",
     });
     assert_eq!(vars, expected);
@@ -160,6 +161,10 @@ pub fn odd_names_and_numbers_stay_json(build: Build) {
     let shown = trace.show(1).pop().unwrap();
     assert_eq!((&shown["machine"], &shown["active"]), (&json!(name), &json!(["根/左\t手", "根/\"右\""])));
     assert_eq!(shown["events"][0]["status"], "pending");
+    assert_eq!(
+        (&shown["variables"]["odd"], &shown["variables"]["most"]),
+        (&json!(16_777_217), &json!("18446744073709551615"))
+    );
 }
 
 pub fn threads_lose_nothing(build: Build) {
@@ -178,4 +183,14 @@ pub fn namesakes_stay_apart(build: Build) {
     assert_eq!(paths(&trace, 4), json!(["Idle"]));
     let count = |key: &str, value: Value| trace.lines().iter().filter(|line| line[key] == value).count();
     assert_eq!((count("active", json!("Idle")), count("frame", json!(4))), (1, 1), "repeats are not written");
+}
+
+pub fn machine_after_close_is_reported(build: Build) {
+    let trace = Trace::named("hero.jsonl");
+    let mut probe = Probe::start(build, trace.path.display(), ROOMY, "");
+    probe.call("close -, frame 2, active Run");
+    assert_eq!(probe.problem, "", "calls on the way out are no mistake");
+    probe.call("twin Idle");
+    assert!(probe.problem.contains("new machines are not recorded"), "{}", probe.problem);
+    probe.exit();
 }

@@ -103,7 +103,7 @@ pub fn assert_survives(trace: &Trace, case: impl std::fmt::Display) {
 
 fn finish(mut encoder: Encoder) -> Trace {
     let mut trace = Trace::default();
-    trace.run = RunInfo { game: "a \"game\"".into(), run: u64::MAX };
+    trace.run = RunInfo { game: "a \"game\"".into(), run: u64::MAX, simulated: true };
     encoder.flush();
     encoder.take_blocks().for_each(|block| trace.push(block));
     trace.close();

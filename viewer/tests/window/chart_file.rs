@@ -9,7 +9,7 @@ const DOOR: &str = r#"{"id": "Door", "initial": "Shut", "context": {"keys": 0}, 
     "Open": {"after": {"100": "Shut"}}}}"#;
 
 #[test]
-fn a_designer_sends_sets_and_ticks_and_a_saved_file_keeps_their_place() {
+fn a_user_sends_sets_and_ticks_and_a_saved_file_repeats_those_inputs() {
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("door.json");
     fs::write(&path, DOOR).unwrap();
@@ -35,4 +35,32 @@ fn a_chart_that_cannot_run_still_draws() {
     let path = folder.path().join("fetch.json");
     fs::write(&path, "{\"initial\": \"Load\", \"states\": {\"Done\": {},\n\"Load\": {\"invoke\": {\"src\": \"get\", \"onDone\": \"Done\"}}}}").unwrap();
     Window::open(path).see(&["state Load", "state Done", "NOT RUN", "line 2", "invoke"]);
+}
+
+#[test]
+fn the_run_is_simulated_and_saving_it_replaces_the_chart_only_after_a_warning() {
+    let folder = tempfile::tempdir().unwrap();
+    let (chart, run) = (folder.path().join("door.json"), folder.path().join("door.sstrace"));
+    fs::write(&chart, DOOR).unwrap();
+    let mut window = Window::open(&chart);
+    window.see(&["simulated"]);
+    let save_to = |window: &mut Window, path: &std::path::Path| {
+        window.click("File");
+        window.click("Save or export this run");
+        window.enter("The file's path", path.to_str().unwrap());
+    };
+    for frame in [1, 2] {
+        window.click("Tick");
+        save_to(&mut window, &run);
+        window.see(&["Wrote"]);
+        window.click("Dismiss");
+        let saved = statescope_analysis::Trace::open(&run).unwrap();
+        assert_eq!((saved.run.simulated, saved.frames().end().0), (true, frame));
+    }
+
+    save_to(&mut window, &chart);
+    window.see(&["could not make it again"]);
+    assert_eq!(fs::read_to_string(&chart).unwrap(), DOOR);
+    window.click("Replace");
+    window.wait_until("the export", |_| fs::read_to_string(&chart).unwrap().contains("traceEvents"));
 }

@@ -95,7 +95,7 @@ fn a_restarted_game_is_a_new_run_with_the_same_selection_and_breakpoints() {
     window.right_click("tree Patrol");
     window.click("Break on entry");
     drop(game);
-    window.see(&["not connected"]);
+    window.see(&["not connected", "The link was lost before the game closed its recording"]);
 
     let _game = Game::serve(&addr, &["--wait"]);
     window.see(&["Run 2 of 2", "Stopped in frame", "goblin 2 enters Patrol", "tree Patrol/RouteB"]);

@@ -7,6 +7,7 @@ use statescope_analysis::Link;
 use statescope_analysis::expect::Expectation;
 use statescope_core::file::Command;
 use statescope_core::{EventId, StateId, VarId};
+use statescope_export::Overwrite;
 use statescope_trace::{Breakpoint, Frame, MachineId};
 
 use super::dialogs::Dialog;
@@ -32,7 +33,7 @@ pub enum Action {
     /// Show a dialog.
     ShowDialog(Dialog),
     /// Write a file.
-    Save(SaveKind, PathBuf),
+    Save(SaveKind, PathBuf, Overwrite),
     /// Something about the open source.
     Session(SessionAction),
 }

@@ -5,6 +5,7 @@
 use std::path::{Path, PathBuf};
 
 use egui::{Align, Button, Context, Frame, Layout, Modal, ModalResponse, ScrollArea, Ui};
+use statescope_export::{Overwrite, ProtectedFile, check_overwrite};
 use statescope_import::Listen;
 use statescope_recorder::live::DEFAULT_ADDR;
 
@@ -93,6 +94,8 @@ pub struct DialogState {
     token: String,
     browsing: Option<Task<Option<PathBuf>>>,
     fresh: bool,
+    /// The last path that was checked, and whether saving there would replace a protected file.
+    checked: Option<(PathBuf, bool)>,
 }
 
 impl DialogState {
@@ -109,7 +112,7 @@ impl DialogState {
             Dialog::Save(SaveKind::Picture) => named(".svg"),
             _ => String::new(),
         };
-        let mut state = Self { dialog, answer, token: String::new(), browsing: None, fresh: true };
+        let mut state = Self { dialog, answer, token: String::new(), browsing: None, fresh: true, checked: None };
         if dialog == Dialog::Open {
             state.browse(ctx);
         }
@@ -144,20 +147,34 @@ impl DialogState {
     pub fn show(&mut self, ui: &Ui, out: &mut Actions) -> bool {
         if let Some(chosen) = self.browsing.as_ref().and_then(Task::poll) {
             self.browsing = None;
+            // Not every system's chooser asks before it replaces a file, so this dialog stays open to ask.
             if let Ok(Some(path)) = chosen {
-                if let Some(action) = self.action(path) {
-                    out.push(action);
+                self.answer = path.display().to_string();
+                if !self.is_protected() {
+                    out.0.extend(self.action(path));
+                    return false;
                 }
-                return false;
             }
         }
         let modal = modal(ui, "dialog", |ui| self.contents(ui));
-        if modal.inner == Some(true)
-            && let Some(action) = self.action(self.path().to_owned())
-        {
-            out.push(action);
+        if modal.inner == Some(true) {
+            out.0.extend(self.action(self.path().to_owned()));
         }
         modal.inner.is_none() && !modal.should_close()
+    }
+
+    /// Whether saving to the typed path needs the user's consent. The file is read once for each path.
+    fn is_protected(&mut self) -> bool {
+        if !matches!(self.dialog, Dialog::Save(_)) {
+            return false;
+        }
+        let path = self.path().to_owned();
+        self.checked.take_if(|(checked, _)| *checked != path);
+        let check = || {
+            let refusal = check_overwrite(&path, Overwrite::Reproducible).err();
+            (path, refusal.is_some_and(|error| error.is::<ProtectedFile>()))
+        };
+        self.checked.get_or_insert_with(check).1
     }
 
     /// Returns whether the user agreed, once they have said.
@@ -197,10 +214,10 @@ impl DialogState {
         if self.dialog.is_address() {
             pressed |= entered(&secret_field(ui, &mut self.token, "Token, needed only across a network", 420.0));
         }
-        // Replacing a file takes a click on a button that says so; Enter is not enough.
-        let replaces = matches!(self.dialog, Dialog::Save(_)) && self.path().exists();
+        // Replacing a protected file takes a click on a button that says so; Enter is not enough.
+        let replaces = self.is_protected();
         if replaces {
-            toned(ui, "There is a file of this name already.", Tone::Warn);
+            toned(ui, "There is a file of this name already, and Statescope could not make it again.", Tone::Warn);
         }
         ui.add_space(8.0);
         let is_given = !self.answer.trim().is_empty();
@@ -223,7 +240,10 @@ impl DialogState {
             Dialog::Listen => Action::Listen(address, token),
             Dialog::Expectations => SessionAction::LoadExpectations(path).into(),
             Dialog::Compare => SessionAction::Compare(Some(path)).into(),
-            Dialog::Save(saving) => Action::Save(saving, path),
+            Dialog::Save(kind) => {
+                let was_warned = matches!(self.checked, Some((_, true)));
+                Action::Save(kind, path, if was_warned { Overwrite::Force } else { Overwrite::Reproducible })
+            }
             Dialog::Keys | Dialog::About => return None,
         })
     }

@@ -32,4 +32,5 @@ mod widgets;
 
 pub use action::{Action, Direction, SaveKind, SessionAction, StepTarget, Tab};
 pub use dialogs::Dialog;
+pub use statescope_export::Overwrite;
 pub use viewer::{Settings, Viewer};

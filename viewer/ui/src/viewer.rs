@@ -180,9 +180,9 @@ impl Viewer {
                 let stem = open.unwrap_or_else(|| std::env::current_dir().unwrap_or_default().join("run"));
                 self.dialog = Some(DialogState::new(ctx, dialog, &stem, self.settings.address.as_deref()));
             }
-            Action::Save(saving, path) => {
+            Action::Save(kind, path, overwrite) => {
                 if let Some(session) = &mut self.session {
-                    session.save(ctx, saving, path);
+                    session.save(ctx, kind, path, overwrite);
                 }
             }
             Action::Session(action) => {

@@ -13,7 +13,8 @@ pub const VERSION: u16 = 2;
 /// The most bytes in a payload, stored or decompressed.
 pub const MAX_PAYLOAD: usize = 64 << 20;
 
-pub(super) const MARKER: [u8; 8] = *b"\x89SSTRC\r\n";
+/// The first bytes of every block, and so of every trace.
+pub const MARKER: [u8; 8] = *b"\x89SSTRC\r\n";
 pub(super) const HEADER_LEN: usize = 56;
 const CHECKED_LEN: usize = HEADER_LEN - 4;
 
@@ -74,6 +75,9 @@ pub struct RunInfo {
     pub game: String,
     /// Tells one start of the game from another.
     pub run: u64,
+    /// Whether a chart was run without the game, so that this is no record of what the game did.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub simulated: bool,
 }
 
 /// What can be known of a block without decompressing it.

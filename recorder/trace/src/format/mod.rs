@@ -15,7 +15,7 @@ mod wire;
 mod writer;
 
 pub use bits::Bits;
-pub use block::{Block, BlockKind, FormatError, Header, MAX_PAYLOAD, RunInfo, VERSION};
+pub use block::{Block, BlockKind, FormatError, Header, MARKER, MAX_PAYLOAD, RunInfo, VERSION};
 pub use charts::Charts;
 pub use decoder::Decoder;
 pub use encoder::Encoder;

@@ -42,8 +42,11 @@ impl Runs {
         let mut games: Vec<&str> =
             self.traces.iter().map(|trace| &*trace.run.game).filter(|game| !game.is_empty()).collect();
         games.dedup();
-        merged.run =
-            RunInfo { game: statescope_import::shortened(&games.join(", ")).into_owned(), run: self.traces[0].run.run };
+        merged.run = RunInfo {
+            game: statescope_import::shortened(&games.join(", ")).into_owned(),
+            run: self.traces[0].run.run,
+            simulated: self.traces.iter().any(|trace| trace.run.simulated),
+        };
 
         let mut readers: Vec<RunReader<'_>> = self.traces.iter().map(RunReader::new).collect();
         let mut due: BinaryHeap<_> = (0..readers.len()).map(|run| Reverse((Frame(0), run))).collect();

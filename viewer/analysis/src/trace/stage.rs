@@ -54,7 +54,7 @@ impl Stage {
 
     /// What its trace is of.
     pub fn run_info(&self) -> RunInfo {
-        RunInfo { game: self.rehearsal.machine().chart().name().to_owned(), ..RunInfo::default() }
+        RunInfo { game: self.rehearsal.machine().chart().name().to_owned(), simulated: true, ..RunInfo::default() }
     }
 
     /// The machine and its stand-ins.

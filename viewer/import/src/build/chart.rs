@@ -214,6 +214,10 @@ impl GrowingChart {
     pub fn value(&mut self, json: &Json) -> Value {
         match json {
             Json::Bool(value) => Value::Bool(*value),
+            // An id or a hash from 2⁶³ on fits no integer variable, and a float would round it.
+            Json::Number(number) if number.is_u64() && !number.is_i64() => {
+                Value::Symbol(self.text(&number.to_string()))
+            }
             Json::Number(number) => {
                 number.as_i64().map_or_else(|| Value::Float(number.as_f64().unwrap_or(f64::NAN)), Value::Int)
             }

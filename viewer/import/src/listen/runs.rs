@@ -70,7 +70,7 @@ impl RunTable {
             None => {
                 let count = self.count.fetch_add(1, Relaxed) + 1;
                 let game = name.map_or_else(|| format!("game {count}"), |name| shortened(name).into_owned());
-                let run = RunInfo { game, run: fingerprint((SystemTime::now(), count)) };
+                let run = RunInfo { game, run: fingerprint((SystemTime::now(), count)), simulated: false };
                 let mut decoder = TextDecoder::default();
                 decoder.trace.run = run.clone();
                 Arc::new(Mutex::new(Run { decoder, run, paused: Instant::now(), has_blocks: false }))

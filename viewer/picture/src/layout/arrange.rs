@@ -1,7 +1,5 @@
 //! Tries several arrangements of each container, from the leaves up, so its parent can choose among shapes.
 
-use std::collections::HashMap;
-
 use itertools::{Itertools, iproduct};
 use kurbo::{Point, Size, Vec2};
 use statescope_core::{Chart, StateId};
@@ -10,11 +8,12 @@ use super::content::{label, label_size};
 use super::elk::{FlatGraph, FlowDirection, Placement};
 use super::flows::{flows, is_disconnected};
 use super::links::{VisibleChart, VisibleState};
+use super::thinning::{is_affordable, link_ends};
 use super::{Detail, Fold, LabelItem, LayoutError};
 use crate::Font;
 
-/// The most children and links of one container. The engine's time grows faster than their number.
-const MOST_ITEMS: usize = 3_000;
+/// The most children of one container.
+const MOST_CHILDREN: usize = 3_000;
 /// With more states and links than this, a chart cannot fit a panel anyway, so fewer shapes are tried.
 const SMALL: usize = 250;
 const PADDING: f64 = 14.0;
@@ -46,9 +45,10 @@ pub(super) fn arrange(
     panel_aspect: f64,
 ) -> Result<Vec<Vec<Arrangement>>, LayoutError> {
     let item_count = |part: &VisibleState| part.children.len() + part.links.len();
-    if let Some((index, part)) = visible.parts.iter().enumerate().find(|(_, part)| item_count(part) > MOST_ITEMS) {
+    if let Some((index, part)) = visible.parts.iter().enumerate().find(|(_, part)| part.children.len() > MOST_CHILDREN)
+    {
         let state = Font::NAME.shorten(&chart.place(StateId::at(index)), 600.0);
-        return Err(LayoutError::TooCrowded { state, count: item_count(part), limit: MOST_ITEMS });
+        return Err(LayoutError::TooCrowded { state, count: part.children.len(), limit: MOST_CHILDREN });
     }
     let small = visible.parts.iter().map(item_count).sum::<usize>() <= SMALL;
     let mut all: Vec<Vec<Arrangement>> = visible.parts.iter().map(|_| Vec::new()).collect();
@@ -74,10 +74,15 @@ fn candidates(
     panel_aspect: f64,
 ) -> Result<Vec<Arrangement>, LayoutError> {
     let part = &visible.parts[state.index()];
-    let (ends, points) = ends(chart, state, part);
-    let count = part.children.len() + points;
+    let (ends, count) = link_ends(chart, state, part);
+    let points = count - part.children.len();
     let thorough = small && ends.len() <= 30;
-    let flows = flows(count, &ends, thorough);
+    let mut flows = flows(count, &ends, thorough);
+    flows.retain(|reversed| {
+        let edges =
+            ends.iter().zip(reversed).map(|(&(from, to), &reversed)| if reversed { (to, from) } else { (from, to) });
+        !reversed.contains(&true) || is_affordable(count, &edges.collect_vec())
+    });
     let aspects: &[f64] = if thorough { &[panel_aspect, 0.4, 0.8, 2.5, 5.0] } else { &[panel_aspect] };
     let wraps: &[f64] = if thorough && visible.detail == Detail::Rules { &[190.0, 90.0] } else { &[110.0] };
     // Parts with no edges between them are packed into rows, which have a shape of their own.
@@ -126,20 +131,6 @@ fn candidates(
         tried.push((nodes, edges));
     }
     Ok(found)
-}
-
-/// Each link's nodes: the child that holds its end, or else a point of its own. Also the number of such points.
-fn ends(chart: &Chart, state: StateId, part: &VisibleState) -> (Vec<(usize, usize)>, usize) {
-    let nodes: HashMap<StateId, usize> = part.children.iter().copied().zip(0..).collect();
-    let mut points = 0;
-    let mut node = |end: StateId| {
-        chart.child_towards(state, end).map(|child| nodes[&child]).unwrap_or_else(|| {
-            points += 1;
-            nodes.len() + points - 1
-        })
-    };
-    let ends = part.links.iter().map(|link| (node(link.source), node(link.target))).collect();
-    (ends, points)
 }
 
 fn frame(state: StateId, part: &VisibleState, inside: Size) -> (Size, Vec2) {

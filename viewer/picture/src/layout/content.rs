@@ -2,6 +2,7 @@
 
 use itertools::Itertools;
 use kurbo::{Point, Size};
+use statescope_analysis::words::counted;
 use statescope_core::def::{Defer, StackOp, StateKind};
 use statescope_core::{Action, Chart, Depth, RuleId, StateId};
 
@@ -33,9 +34,9 @@ impl Icon {
 /// The rules that a state's box tells of, because they have no edge.
 pub(super) struct InlineRules {
     pub rules: Vec<RuleId>,
-    /// Its links to hubs.
+    /// The links from it that have no edge.
     pub departures: Vec<MergedRules>,
-    /// If it is a hub, how many links lead to it.
+    /// How many links without an edge lead to it.
     pub arrivals: usize,
 }
 
@@ -70,17 +71,22 @@ impl BoxContent {
         let aside = if chart.is_parallel(state) { "parallel" } else { "" };
 
         let hidden = chart.subtree(state).len() - 1;
-        let size =
-            (fold == Fold::Collapsed).then(|| format!("{hidden} {}", if hidden == 1 { "state" } else { "states" }));
-        let arrivals = (inline.arrivals > 0).then(|| format!("← from {} states", inline.arrivals));
+        let size = (fold == Fold::Collapsed).then(|| counted(hidden, "state", "states"));
+        let arrivals = (inline.arrivals > 0).then(|| format!("← from {}", counted(inline.arrivals, "state", "states")));
+        // Without this, a box with no rules in it would seem to lead only where its edges do.
+        let departures = (detail == Detail::Names && !inline.departures.is_empty())
+            .then(|| format!("→ to {}", counted(inline.departures.len(), "state", "states")));
         let facts = [
             def.remember.map(|depth| if depth == Depth::Deep { "remembers, deep" } else { "remembers" }.to_owned()),
             def.lock.as_ref().map(|lock| format!("locked while {lock}")),
             (!def.defer.is_empty()).then(|| format!("defers {}", def.defer.iter().map(deferral).join(", "))),
             def.tree.is_some().then(|| "behaviour tree".to_owned()),
         ];
-        let facts =
-            size.into_iter().chain(facts.into_iter().flatten().filter(|_| detail == Detail::Rules)).chain(arrivals);
+        let facts = size
+            .into_iter()
+            .chain(facts.into_iter().flatten().filter(|_| detail == Detail::Rules))
+            .chain(arrivals)
+            .chain(departures);
         let wrap = if fold == Fold::Expanded { 320.0 } else { 170.0 };
         let fact = |text: String| LabelItem { lines: Font::LABEL.wrap(&text, wrap, 2), rules: Vec::new() };
         let mut notes: Vec<LabelItem> = facts.map(fact).collect();

@@ -6,6 +6,7 @@ use itertools::Itertools;
 use statescope_core::{Chart, RuleId, StateId};
 
 use super::content::{BoxContent, InlineRules, is_initial};
+use super::thinning::take_undrawn;
 use super::{Detail, Fold};
 
 /// The rules from one shown state to another.
@@ -34,7 +35,7 @@ pub(super) struct VisibleChart {
     pub parts: Vec<VisibleState>,
     /// By state, itself or the collapsed container that hides it.
     pub shown: Vec<StateId>,
-    pub into_hubs: Vec<MergedRules>,
+    pub undrawn: Vec<MergedRules>,
     pub detail: Detail,
 }
 
@@ -42,7 +43,7 @@ impl VisibleChart {
     pub fn new(chart: &Chart, collapsed: &BTreeSet<StateId>, detail: Detail) -> Self {
         let count = chart.states().len();
         let mut visible =
-            Self { parts: Vec::with_capacity(count), shown: Vec::with_capacity(count), into_hubs: Vec::new(), detail };
+            Self { parts: Vec::with_capacity(count), shown: Vec::with_capacity(count), undrawn: Vec::new(), detail };
         for state in (0..count).map(StateId::at) {
             let hidden_by = chart.parent(state).filter(|parent| visible.parts[parent.index()].fold != Fold::Expanded);
             visible.shown.push(hidden_by.map_or(state, |parent| visible.shown[parent.index()]));
@@ -59,9 +60,10 @@ impl VisibleChart {
         }
         visible.link(chart);
 
-        visible.into_hubs = visible.parts.iter_mut().flat_map(|part| take_hub_links(&mut part.links)).collect();
-        let arrivals = visible.into_hubs.iter().counts_by(|link| link.target);
-        let mut departures = visible.into_hubs.iter().cloned().into_group_map_by(|link| link.source);
+        let containers = visible.parts.iter_mut().enumerate().filter(|(_, part)| !part.links.is_empty());
+        visible.undrawn = containers.flat_map(|(index, part)| take_undrawn(chart, StateId::at(index), part)).collect();
+        let arrivals = visible.undrawn.iter().counts_by(|link| link.target);
+        let mut departures = visible.undrawn.iter().cloned().into_group_map_by(|link| link.source);
         for state in (0..count).map(StateId::at).filter(|state| visible.shown[state.index()] == *state) {
             let notes = InlineRules {
                 rules: chart.rules_of(state).iter().copied().filter(|&id| is_inline(chart, id)).collect(),
@@ -100,20 +102,6 @@ impl VisibleChart {
             self.parts[level.unwrap_or(StateId::ROOT).index()].links.push(MergedRules { source, target, rules });
         }
     }
-}
-
-/// In a crowded container, edges to the few states that many others lead to, such as an error page,
-/// would bury the rest. Those are written in their sources instead, and drawn only while they matter.
-fn take_hub_links(links: &mut Vec<MergedRules>) -> Vec<MergedRules> {
-    const CROWDED: usize = 40;
-    const HUB_LINKS: usize = 8;
-    const MOST_HUBS: usize = 4;
-    if links.len() <= CROWDED {
-        return Vec::new();
-    }
-    let busy = links.iter().counts_by(|link| link.target).into_iter().filter(|(_, count)| *count >= HUB_LINKS);
-    let hubs = busy.k_largest_by_key(MOST_HUBS, |&(state, count)| (count, state)).map(|(state, _)| state).collect_vec();
-    links.extract_if(.., |link| hubs.contains(&link.target)).collect()
 }
 
 /// The containers whose borders lie between the inside of `level` and `end`.

@@ -14,6 +14,7 @@ mod place;
 mod router;
 #[cfg(test)]
 mod tests;
+mod thinning;
 
 use std::collections::{BTreeSet, HashMap};
 use std::sync::{Mutex, PoisonError};
@@ -35,7 +36,7 @@ pub const PANEL: Size = Size::new(800.0, 560.0);
 #[allow(missing_docs)]
 #[non_exhaustive]
 pub enum LayoutError {
-    #[error("{state} has {count} states and edges directly in it; a picture can show {limit}")]
+    #[error("{state} has {count} states directly in it; a picture can show {limit}")]
     TooCrowded { state: String, count: usize, limit: usize },
     #[error("the layout engine failed: {0}")]
     Engine(String),
@@ -50,8 +51,8 @@ pub struct Layout {
     shown: Vec<usize>,
     collapsed: BTreeSet<StateId>,
     detail: Detail,
-    /// The links that have no edge, as they lead to a state that too many others do.
-    pub(super) into_hubs: Vec<MergedRules>,
+    /// The links that have no edge, and are written in their source states. See [`thinning`].
+    pub(super) undrawn: Vec<MergedRules>,
     /// The lines that [`Layout::line_between`] has found.
     lines: Mutex<HashMap<(StateId, StateId), Vec<Point>>>,
 }
@@ -158,7 +159,7 @@ impl Layout {
                 shown,
                 collapsed: collapsed.clone(),
                 detail,
-                into_hubs: visible.into_hubs,
+                undrawn: visible.undrawn,
                 lines: Mutex::default(),
             })
         })

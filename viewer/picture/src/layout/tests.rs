@@ -153,7 +153,27 @@ fn a_chart_may_be_only_its_root() {
 
 #[test]
 fn a_crowd_and_a_panic_are_errors() {
-    let error = Layout::new(&rings(2_000, 1), &BTreeSet::new(), Detail::Rules, PANEL).unwrap_err();
-    assert_eq!(error.to_string(), "Rings has 4000 states and edges directly in it; a picture can show 3000");
+    let error = Layout::new(&rings(4_000, 1), &BTreeSet::new(), Detail::Rules, PANEL).unwrap_err();
+    assert_eq!(error.to_string(), "Rings has 4000 states directly in it; a picture can show 3000");
     assert!(matches!(elk::on_large_stack::<()>(|| panic!("a fault in the engine")), Err(LayoutError::Engine(_))));
+}
+
+#[test]
+fn a_dense_chart_gets_an_edge_into_each_state_and_has_its_other_rules_written_in_their_states() {
+    const STATES: usize = 700;
+    let mut random = fastrand::Rng::with_seed(1);
+    let state = |at| {
+        (0..3).fold(State::new(format!("S{at}")), |state, event| {
+            state.on(format!("E{event}"), format!("S{}", random.usize(..STATES)))
+        })
+    };
+    let chart = State::new("Root").states((0..STATES).map(state)).build().unwrap();
+    let layout = expanded(&chart);
+    check(&chart, &layout, "dense");
+    let noted = layout.boxes().iter().flat_map(|shown| &shown.content.notes).flat_map(|note| note.rules.clone());
+    let shown: BTreeSet<RuleId> = layout.edges().iter().flat_map(Edge::rules).chain(noted).collect();
+    assert_eq!(shown, chart.rules().collect());
+    // The engine's time and memory grow with the bends that it makes.
+    let corners: usize = layout.edges().iter().map(|edge| edge.tail.len() + edge.head.len()).sum();
+    assert!((600..STATES).contains(&layout.edges().len()) && corners < 10 * STATES, "{corners} corners");
 }

@@ -37,7 +37,7 @@ impl<'a> Scene<'a, '_> {
                 self.shapes.extend(Shape::arrow(edge.head.clone(), style));
             }
         }
-        self.lines_into_hubs(selected);
+        self.undrawn_links(selected);
         let requests = self.requests();
         let labelled = if self.viewport.shows_labels() { &edges[..] } else { &[] };
         for (_, edge) in labelled {
@@ -50,10 +50,10 @@ impl<'a> Scene<'a, '_> {
     }
 
     /// Draws those links without an edge that were tried, or that leave the selected state.
-    fn lines_into_hubs(&mut self, selected: Option<StateId>) {
+    fn undrawn_links(&mut self, selected: Option<StateId>) {
         let styles = self
             .layout
-            .into_hubs
+            .undrawn
             .iter()
             .filter(|link| link.source != link.target && link.source != StateId::ROOT)
             .filter_map(|link| {

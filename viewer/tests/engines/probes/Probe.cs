@@ -18,6 +18,12 @@ static class Probe
             odd.Set("sum", 0.1 + 0.2);
             odd.Set("huge", -1e300);
             odd.Set("least", long.MinValue);
+            odd.Set("odd", 16777217UL);
+            odd.Set("most", ulong.MaxValue);
+            odd.Set("flag", 1UL << 63);
+            odd.Set("byte", (byte)200);
+            odd.Set("short", (short)-3);
+            odd.Set("uint", 4000000001u);
             odd.Set("yes", true);
             odd.Set("null", (string)null);
             odd.Event("走", new[] { "左\t手", "根" }, Outcome.Pending);
@@ -67,6 +73,7 @@ static class Probe
             if (call == "twin" && with == "gone") twin.Dispose();
             if (call == "twin" && with != "gone") twin = scope.Machine("hero", "hero");
             if (call == "twin") twin.Active(with);
+            if (call == "close") scope.Dispose();
             if (call == "odd") OddValues(scope);
             if (call == "crowd") Crowd(scope);
             for (int i = 0; call == "flood" && i < int.Parse(with); i++) hero.Set("noise", new string(i % 2 != 0 ? 'a' : 'b', 1000));

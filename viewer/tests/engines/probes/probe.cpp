@@ -15,6 +15,13 @@ static void odd_values(statescope::Emitter& scope) {
     odd.set("sum", 0.1 + 0.2);
     odd.set("huge", -1e300);
     odd.set("least", std::numeric_limits<std::int64_t>::min());
+    odd.set("odd", std::uint64_t{16777217});
+    odd.set("most", std::numeric_limits<std::uint64_t>::max());
+    enum class Flags : std::uint64_t { top = std::uint64_t{1} << 63 };
+    odd.set("flag", Flags::top);
+    odd.set("byte", std::uint8_t{200});
+    odd.set("short", std::int16_t{-3});
+    odd.set("uint", 4000000001u);
     odd.set("yes", true);
     odd.set("null", static_cast<const char*>(nullptr));
     odd.event("走", {"左\t手", "根"}, statescope::Outcome::pending);
@@ -56,6 +63,7 @@ int main(int, char** argv) {
         if (call == "hp") hero.set("hp", std::stoi(with));
         if (call == "twin") twin = with == "gone" ? statescope::Machine() : scope.machine("hero", "hero");
         if (call == "twin") twin.active(with);
+        if (call == "close") scope.close();
         if (call == "odd") odd_values(scope);
         if (call == "crowd") crowd(scope);
         for (int i = 0; call == "flood" && i < std::stoi(with); ++i) hero.set("noise", std::string(1000, i % 2 ? 'a' : 'b'));

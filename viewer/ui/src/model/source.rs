@@ -22,6 +22,7 @@ use super::{ChartRunner, FileWatcher, Run};
 const LIVE_BYTES: usize = 512 << 20;
 const MOST_RUNS: usize = 32;
 const MOST_NOTICES: usize = 20;
+const LINK_LOST: &str = "The link was lost before the game closed its recording";
 
 /// What the window has open.
 pub enum Source {
@@ -98,6 +99,16 @@ impl SourceState {
         self.notices.push(notice);
     }
 
+    /// Warns that a run breaks off, unless the game closed it or the link was down already.
+    fn report_lost_link(&mut self, info: &RunInfo, why: &str) {
+        let run = self.runs.iter().find(|run| run.trace.run == *info);
+        if let (Connection::Attached(_), Some(frame)) =
+            (&self.connection, run.and_then(|run| run.trace.unfinished_frame()))
+        {
+            self.notice(format!("{LINK_LOST} ({why}). What happened from frame {frame} on may be missing."));
+        }
+    }
+
     /// Adds a block to its run, which may be new.
     pub fn push(&mut self, info: &RunInfo, block: Block, growing: bool) {
         self.push_within(LIVE_BYTES, info, block, growing);
@@ -147,6 +158,13 @@ impl Source {
         shared.lock().connection = Connection::Waiting(format!("connecting to {addr}"));
         let mut info = RunInfo::default();
         spawn_receiver(ctx, Arc::downgrade(shared), link.events().clone(), move |shared, event| {
+            match &event {
+                LinkEvent::Connected(run) if *run == info => {
+                    shared.notices.retain(|notice| !notice.starts_with(LINK_LOST))
+                }
+                LinkEvent::Disconnected(why) => shared.report_lost_link(&info, why),
+                _ => {}
+            }
             let mut set =
                 |connection: Connection| std::mem::replace(&mut shared.connection, connection.clone()) != connection;
             let changed = match event {

@@ -32,15 +32,21 @@ pub fn show(ui: &mut Ui, contents: impl FnOnce(&mut Ui)) {
 }
 
 /// The source's name, and how it stands if it is live.
-pub fn title(ui: &mut Ui, name: &str, connection: &Connection, has_run: bool, width: f32) {
+pub fn title(ui: &mut Ui, name: &str, connection: &Connection, run: Option<&Run>, width: f32) {
     let (state, why) = match connection {
+        _ if run.is_some_and(|run| run.trace.run.simulated) => {
+            (Some(("simulated", Tone::Accent)), "A chart was run without the game. This is not a recording.")
+        }
+        Connection::Waiting(why) if run.is_some_and(|run| run.trace.is_closed()) => {
+            (Some(("ended", Tone::Muted)), why.as_str())
+        }
         Connection::None => (None, name),
         Connection::Waiting(why) => (Some(("not connected", Tone::Bad)), why.as_str()),
         Connection::Attached(status) if status.paused => {
             (Some(("paused", Tone::Warn)), "A debugger has paused the game.")
         }
-        Connection::Attached(_) => (Some(("live", Tone::Good)), "The game is running. End follows its newest frame."),
-        Connection::Feeding(status) if !has_run => (Some(("waiting", Tone::Muted)), status.as_str()),
+        Connection::Attached(_) => (Some(("live", Tone::Good)), "The game is connected. End follows its newest frame."),
+        Connection::Feeding(status) if run.is_none() => (Some(("waiting", Tone::Muted)), status.as_str()),
         Connection::Feeding(status) => (Some(("live", Tone::Good)), status.as_str()),
     };
     ui.add_space(8.0);
@@ -57,7 +63,7 @@ pub fn with_run(ui: &mut Ui, name: &str, runs: &[Run], view: &View<'_>, search: 
     let bar = ui.max_rect();
     let transport_at = (bar.center().x - TRANSPORT_WIDTH / 2.0).min(bar.max.x - RIGHT_WIDTH - TRANSPORT_WIDTH);
     let chooser = if runs.len() > 1 { 110.0 } else { 0.0 };
-    title(ui, name, view.connection, true, transport_at - ui.cursor().min.x - chooser);
+    title(ui, name, view.connection, Some(view.run), transport_at - ui.cursor().min.x - chooser);
     if runs.len() > 1 {
         let position = runs.iter().position(|run| run.key == view.run.key).unwrap_or(0);
         ComboBox::from_id_salt("run")

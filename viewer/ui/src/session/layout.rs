@@ -92,7 +92,7 @@ impl Session {
         let Some((run, lane, chart)) = self.selection(shared) else {
             top_bar::show(ui, |ui| {
                 menus.show(ui, Some(&self.source), None, out);
-                top_bar::title(ui, &self.name, &shared.connection, false, ui.available_width());
+                top_bar::title(ui, &self.name, &shared.connection, None, ui.available_width());
             });
             notices::show(ui, shared.notices.iter(), self.done.as_deref(), out);
             return self.show_without_run(ui, area, shared, out);

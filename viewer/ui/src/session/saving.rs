@@ -1,6 +1,5 @@
 //! Writing files, off the UI thread.
 
-use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -15,30 +14,29 @@ use super::layout::frame_marks;
 use crate::action::SaveKind;
 use crate::model::{Source, SourceState};
 use crate::task::Task;
-use statescope_export as export;
-use statescope_export::write_atomically;
+use statescope_export::{self as export, Overwrite};
 use statescope_picture::{Marks, svg};
 
-type WriteFn = Box<dyn FnOnce(&Path, &Progress) -> anyhow::Result<()> + Send>;
+type WriteFn = Box<dyn FnOnce(&Path, Overwrite, &Progress) -> anyhow::Result<()> + Send>;
 
 impl Session {
-    pub fn save(&mut self, ctx: &Context, saving: SaveKind, path: PathBuf) {
+    pub fn save(&mut self, ctx: &Context, saving: SaveKind, path: PathBuf, overwrite: Overwrite) {
         let shared = self.shared.clone();
-        let Some(write) = self.writing(&shared.lock(), saving) else { return };
+        let Some(write) = self.prepare_write(&shared.lock(), saving) else { return };
         let advice = match saving {
             SaveKind::RangeExpectations | SaveKind::Expectations => {
                 ". `statescope check --strict TRACE --expect FILE` holds any recording to it."
             }
             _ => "",
         };
-        self.saving.push(Task::spawn(ctx, move |progress| match write(&path, progress) {
+        self.saving.push(Task::spawn(ctx, move |progress| match write(&path, overwrite, progress) {
             Ok(()) => Ok(format!("Wrote {}{advice}", path.display())),
             Err(error) => Err(format!("{error:#}")),
         }));
     }
 
     /// Takes what the file needs, as it is now.
-    fn writing(&mut self, shared: &SourceState, saving: SaveKind) -> Option<WriteFn> {
+    fn prepare_write(&mut self, shared: &SourceState, saving: SaveKind) -> Option<WriteFn> {
         let (run, lane, chart) = match (self.selection(shared), &self.source) {
             (None, Source::Chart(runner)) if saving == SaveKind::Picture => {
                 return Some(picture(runner.file.drawing().clone(), Marks::default()));
@@ -55,23 +53,24 @@ impl Session {
         };
         let frames = self.cursor.range.clone().unwrap_or(Frame::ALL);
         Some(match saving {
-            SaveKind::Run => Box::new(move |path, progress| export::save(&whole(progress), path)),
+            SaveKind::Run => Box::new(move |path, overwrite, progress| export::save(&whole(progress), path, overwrite)),
             SaveKind::Clip | SaveKind::MachineClip => {
                 let only = MachineFilter::new(Some(&*lane.name).filter(|_| saving == SaveKind::MachineClip));
-                Box::new(move |path, progress| {
-                    export::save(&clip(&whole(progress), frames, &only).watched(progress), path)
+                Box::new(move |path, overwrite, progress| {
+                    export::save(&clip(&whole(progress), frames, &only).watched(progress), path, overwrite)
                 })
             }
-            SaveKind::RangeExpectations => Box::new(move |path, progress| {
+            SaveKind::RangeExpectations => Box::new(move |path, overwrite, progress| {
                 write_text(
                     path,
+                    overwrite,
                     progress,
                     &Expectations::to_text(&expect::from_range(&whole(progress), machine, frames)),
                 )
             }),
             SaveKind::Expectations => {
                 let text = Expectations::to_text(&self.expected.all().cloned().collect::<Vec<_>>());
-                Box::new(move |path, progress| write_text(path, progress, &text))
+                Box::new(move |path, overwrite, progress| write_text(path, overwrite, progress, &text))
             }
             SaveKind::Picture => {
                 let (moment, _) = self.frame_cache.get(run, machine, self.cursor.frame);
@@ -82,10 +81,14 @@ impl Session {
 }
 
 fn picture(chart: Arc<Chart>, marks: Marks) -> WriteFn {
-    Box::new(move |path, progress| write_text(path, progress, &svg(&chart, &marks)?))
+    Box::new(move |path, overwrite, progress| {
+        let picture = svg(&chart, &marks)?;
+        anyhow::ensure!(!progress.is_cancelled(), "it was cancelled");
+        export::save_svg(&picture, path, overwrite)
+    })
 }
 
-fn write_text(path: &Path, progress: &Progress, text: &str) -> anyhow::Result<()> {
+fn write_text(path: &Path, overwrite: Overwrite, progress: &Progress, text: &str) -> anyhow::Result<()> {
     anyhow::ensure!(!progress.is_cancelled(), "it was cancelled");
-    write_atomically(path, |file| Ok(file.write_all(text.as_bytes())?))
+    export::save_text(text, path, overwrite)
 }

@@ -97,7 +97,8 @@ impl DiffTab {
             caption(ui, "This run", view.report());
             ours.show(ui, view.marked(), out);
         });
-        caption(ui, &self.name, report);
+        let simulated = if other.trace.run.simulated { " (simulated)" } else { "" };
+        caption(ui, &format!("{}{simulated}", self.name), report);
         if let Some(chart) = lane.and_then(|lane| other.chart(lane)) {
             let marks = report.map(|report| Marks::of_frame(report, (!report.events.is_empty()).then_some(0), &[]));
             let mut asked = Actions::default();

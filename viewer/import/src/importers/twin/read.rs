@@ -171,7 +171,11 @@ impl TwinReader {
             return to.warnings.line(line_number, "a second trace follows the first, and is not read");
         }
         let game = from.get("game").and_then(Scalar::text).unwrap_or_default().to_owned();
-        to.run = RunInfo { game, run: from.get("run").and_then(Scalar::whole).unwrap_or_default() };
+        to.run = RunInfo {
+            game,
+            run: from.get("run").and_then(Scalar::whole).unwrap_or_default(),
+            simulated: from.get("simulated") == Some(&Scalar::Bool(true)),
+        };
         // Version 1 has no `end` line.
         self.is_closed = self.version == 1 && from.get("closed") != Some(&Scalar::Bool(false));
     }

@@ -47,6 +47,9 @@ impl<W: Write> TwinWriter<W> {
         let mut out = LineBuffer(format!("{{\"statescope\":{VERSION}").into_bytes());
         out.member("game", &run.game);
         out.member("run", run.run);
+        if run.simulated {
+            out.member("simulated", true);
+        }
         out.raw("}\n");
         let names = charts.iter().map(|(id, chart)| (id, ChartNames::new(chart))).collect();
         let (machines, owners, frame) = Default::default();

@@ -163,5 +163,5 @@ fn a_crowded_chart_opens_whole_unless_it_has_an_active_state_to_show() {
 
 #[test]
 fn a_failed_layout_is_explained() {
-    open(rings(2_000, 1)).get_by_label_contains("Cannot draw this: Rings has 4000 states and edges");
+    open(rings(4_000, 1)).get_by_label_contains("Cannot draw this: Rings has 4000 states");
 }
