@@ -7,7 +7,7 @@ use fastrand::Rng;
 use statescope_core::Observer;
 
 use crate::animator::Animator;
-use crate::enemy::{Enemy, Kind, Names, Target};
+use crate::enemy::{ChartNames, Enemy, Kind, Target};
 use crate::hero::{self, Hero, Input};
 use crate::{Bug, Floor, Vec2};
 
@@ -64,8 +64,8 @@ impl<O: Observer> World<O> {
     pub fn new(Setup { enemies: count, seed, bug }: Setup, observe: impl Fn(&str) -> O) -> Result<Self> {
         let (floor, mut rng) = (Floor::with_posts(count), Rng::with_seed(seed));
         let hero = Hero::new(floor.start(), bug, observe("hero"))?;
-        let mut goblins = Goblins { kind: Kind::new(Names::GOBLIN, bug)?, spawned: 0 };
-        let sentry = Kind::new(Names::SENTRY, bug)?;
+        let mut goblins = Goblins { kind: Kind::new(ChartNames::GOBLIN, bug)?, spawned: 0 };
+        let sentry = Kind::new(ChartNames::SENTRY, bug)?;
 
         let mut enemies = Vec::new();
         for number in 0..count {

@@ -1,4 +1,4 @@
-/// Importers free on one core what they parsed on the other, at which the systems' allocators are slow.
+/// Importers free on one thread what they allocated on another, which the systems' allocators do slowly.
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 

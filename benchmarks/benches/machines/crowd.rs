@@ -7,7 +7,7 @@ use benchmarks::{Amount, Target, median, race, report, time};
 use statescope_recorder::Recorder;
 use statescope_trace::format::{Chunk, Splitter};
 
-use crate::measured::Measured;
+use crate::measured::TimedRecorder;
 use crate::{bare, by_hand, demo};
 
 const COUNTS: [usize; 2] = [100, 10_000];
@@ -19,14 +19,14 @@ pub trait Play<T> {
 
 pub fn run() {
     let demo = COUNTS.map(|count| {
-        let measured = Measured::new();
+        let measured = TimedRecorder::new();
         let tap = || measured.recorder.tap("goblin");
         let (plain, recorded) = (demo::machines(count, || ()), demo::machines(count, tap));
         compare("demo", count, &measured, (by_hand::crowd(count), plain, recorded), [3.0, 1.5].map(Target::AtMost))
     });
     report("demo, a machine of 10,000 / of 100", demo[1], demo[0], Target::AtMost(1.5));
     let bare = COUNTS.map(|count| {
-        let measured = Measured::new();
+        let measured = TimedRecorder::new();
         let (plain, recorded) =
             (bare::Crowd::new(count, || ()), bare::Crowd::new(count, || measured.recorder.tap("enemy")));
         compare("bare", count, &measured, (bare::HandWritten::new(count), plain, recorded), [Target::None; 2])
@@ -46,7 +46,7 @@ pub fn run() {
 fn compare<T: PartialEq + Debug>(
     name: &str,
     count: usize,
-    measured: &Measured,
+    measured: &TimedRecorder,
     (mut by_hand, mut plain, mut recorded): (impl Play<T>, impl Play<T>, impl Play<T>),
     [target, recorded_target]: [Target; 2],
 ) -> Amount {
@@ -69,7 +69,7 @@ fn compare<T: PartialEq + Debug>(
 
 /// At 60 frames a second, with the worker on its own timer and the caches cold.
 pub fn keyframes() {
-    let measured = Measured::new();
+    let measured = TimedRecorder::new();
     let mut crowd = demo::machines(COUNTS[1], || measured.recorder.tap("goblin"));
     let play = |_| {
         std::thread::sleep(FRAME);

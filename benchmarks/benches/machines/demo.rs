@@ -1,7 +1,7 @@
 //! The demo's goblins, with their code. Every hundred have a hero of their own, so that the share that fights
 //! is the same in a crowd of any size.
 
-use arena::enemy::{Body, Enemy, Kind, Names, Target};
+use arena::enemy::{Body, ChartNames, Enemy, Kind, Target};
 use arena::{FRAME, Floor, Vec2};
 use fastrand::Rng;
 use statescope_core::Observer;
@@ -74,7 +74,7 @@ impl<G: Goblin, S: Fn(Vec2, Vec2, &mut Target) -> G> Play<(u32, u32)> for Crowd<
 }
 
 pub fn machines<O: Observer>(count: usize, observer: impl Fn() -> O) -> impl Play<(u32, u32)> {
-    let kind = Kind::new(Names::GOBLIN, None).unwrap();
+    let kind = Kind::new(ChartNames::GOBLIN, None).unwrap();
     Crowd::new(count, move |post, position, hero: &mut Target| kind.spawn(post, position, hero, observer()))
 }
 

@@ -4,7 +4,7 @@ use benchmarks::{Amount, Target, race, report};
 use statescope_core::{Chart, Cx, EventKind, Host, Machine, Observer, State, stay};
 use statescope_recorder::Tap;
 
-use crate::measured::Measured;
+use crate::measured::TimedRecorder;
 use crate::peer::{self, Peer};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -114,7 +114,7 @@ fn started<O: Observer>(observer: O) -> Machine<O> {
 /// Each turn is all the events in one burst.
 fn against_statig(stream: &str, events: &[Event], [off_target, target]: [Target; 2]) {
     const TURNS: usize = 25;
-    let measured = Measured::new();
+    let measured = TimedRecorder::new();
     let (mut plain, mut off, mut recorded) = (started(()), started(Tap::off()), started(measured.recorder.tap("hero")));
     let (kinds, mut peer) = (kinds(plain.chart(), events), Peer::<false>::new());
     let times = race(
@@ -138,7 +138,7 @@ fn against_tools(events: &[Event]) {
     let _subscriber =
         tracing::subscriber::set_default(tracing_subscriber::fmt().json().with_writer(std::io::sink).finish());
     puffin::set_scopes_on(true);
-    let measured = Measured::new();
+    let measured = TimedRecorder::new();
     let mut recorded = started(measured.recorder.tap("hero"));
     let (kinds, mut traced, mut profiled) = (kinds(recorded.chart(), events), Peer::<true>::new(), Peer::new());
     let rest = || {

@@ -3,12 +3,12 @@ use cpu_time::{ProcessTime, ThreadTime};
 use statescope_recorder::Recorder;
 
 /// A recorder with its default settings, and the CPU time of all threads but the game's since it was made.
-pub struct Measured {
+pub struct TimedRecorder {
     pub recorder: Recorder,
     start: (ProcessTime, ThreadTime),
 }
 
-impl Measured {
+impl TimedRecorder {
     pub fn new() -> Self {
         Self { recorder: Recorder::new(), start: (ProcessTime::now(), ThreadTime::now()) }
     }

@@ -7,7 +7,7 @@ use benchmarks::{Amount, Target, best, report};
 use statescope_core::file::ChartFile;
 use statescope_core::{Code, Depth, Machine, Node, Program, State, Status, Table, ms, to};
 
-type Shape = fn(usize) -> Program<()>;
+type ChartBuilder = fn(usize) -> Program<()>;
 
 /// `time` is given the number of states.
 fn grow(what: &str, time: impl Fn(usize) -> Duration) {
@@ -16,7 +16,7 @@ fn grow(what: &str, time: impl Fn(usize) -> Duration) {
 }
 
 pub fn run() {
-    let shapes: [(&str, Shape); _] = [("wide", wide), ("deep", deep), ("regions", regions), ("table", table)];
+    let shapes: [(&str, ChartBuilder); _] = [("wide", wide), ("deep", deep), ("regions", regions), ("table", table)];
     for (name, shape) in shapes {
         grow(&format!("{name}: build"), |states| best(5, || shape(states)));
         grow(&format!("{name}: dispatch each event"), |states| {

@@ -7,7 +7,7 @@ use crate::Bug;
 
 /// What a kind of enemy calls its chart and states. Names can be in any language.
 #[derive(Clone, Copy, Debug)]
-pub struct Names {
+pub struct ChartNames {
     chart: &'static str,
     patrol: &'static str,
     resume: &'static str,
@@ -21,7 +21,7 @@ pub struct Names {
     pub(super) dead: &'static str,
 }
 
-impl Names {
+impl ChartNames {
     /// In English.
     pub const GOBLIN: Self = Self {
         chart: "Goblin",
@@ -54,8 +54,8 @@ impl Names {
 }
 
 /// An enemy's states and rules. `distance` is to the hero, and `to_go` to the next waypoint.
-pub fn chart(names: Names, bug: Option<Bug>) -> Result<Arc<Chart>, BuildError> {
-    let Names { chart, patrol, resume, route_a, route_b, left, right, rest, alert, combat, dead } = names;
+pub fn chart(names: ChartNames, bug: Option<Bug>) -> Result<Arc<Chart>, BuildError> {
+    let ChartNames { chart, patrol, resume, route_a, route_b, left, right, rest, alert, combat, dead } = names;
     let hurt = |rule: Rule| rule.set("hp", "hp - event.amount");
     // Only deep history remembers the leg of a nested route.
     let depth = if bug == Some(Bug::ForgottenRoute) { Depth::Shallow } else { Depth::Deep };

@@ -4,14 +4,14 @@ use std::time::Duration;
 
 use statescope_core::{Behaviour, Cmp, Code, Cx, Probe, Status, Var, context};
 
-use super::{Body, Names, REACH, Target, Vars, WIND_UP};
+use super::{Body, ChartNames, REACH, Target, Vars, WIND_UP};
 use crate::Vec2;
 
 const WALK_SPEED: f32 = 1.8;
 const FIGHT_SPEED: f32 = 2.6;
 
 /// All that an enemy's code is given of the game, borrowed for one tick.
-pub struct Scene<'a> {
+pub struct Surroundings<'a> {
     /// The enemy's own body.
     pub body: &'a mut Body,
     /// The hero.
@@ -19,11 +19,11 @@ pub struct Scene<'a> {
 }
 
 context! {
-    /// Lets code be bound to a [`Scene`], which borrows.
-    pub InScene = for<'a> Scene<'a>
+    /// Lets code be bound to a [`Surroundings`], which borrows.
+    pub InScene = for<'a> Surroundings<'a>
 }
 
-impl Scene<'_> {
+impl Surroundings<'_> {
     fn to_hero(&self) -> Vec2 {
         self.target.position - self.body.position
     }
@@ -33,7 +33,7 @@ impl Scene<'_> {
     }
 }
 
-pub(super) fn code(names: Names, vars: Vars) -> Code<InScene> {
+pub(super) fn code(names: ChartNames, vars: Vars) -> Code<InScene> {
     let walk = |x, y| Walk { from_post: Vec2::new(x, y), to_go: vars.to_go };
     Code::<InScene>::new()
         .behaviour(names.route_a, walk(0.0, -2.0))
@@ -67,32 +67,32 @@ impl Walk {
 }
 
 impl Behaviour<InScene> for Walk {
-    fn update(&mut self, scene: &mut Scene<'_>, cx: &mut Cx<'_>) {
+    fn update(&mut self, scene: &mut Surroundings<'_>, cx: &mut Cx<'_>) {
         self.aim(scene.body, cx);
         scene.advance(WALK_SPEED, cx.dt());
     }
 
-    fn enter(&mut self, scene: &mut Scene<'_>, cx: &mut Cx<'_>) {
+    fn enter(&mut self, scene: &mut Surroundings<'_>, cx: &mut Cx<'_>) {
         self.aim(scene.body, cx);
     }
 }
 
-fn face_hero(scene: &mut Scene<'_>, _: &mut Cx<'_>) {
+fn face_hero(scene: &mut Surroundings<'_>, _: &mut Cx<'_>) {
     scene.body.facing = scene.to_hero().direction();
 }
 
 /// Comparing through the probe lets the debugger show each value beside its threshold.
-fn sees_hero(scene: &Scene<'_>, probe: &mut Probe<'_>) -> bool {
+fn sees_hero(scene: &Surroundings<'_>, probe: &mut Probe<'_>) -> bool {
     probe.report("hero_alive", scene.target.alive)
         && probe.compare("ahead", scene.body.facing.dot(scene.to_hero().direction()), Cmp::Gt, 0.25)
 }
 
-fn retreat(scene: &mut Scene<'_>, cx: &mut Cx<'_>) -> Status {
+fn retreat(scene: &mut Surroundings<'_>, cx: &mut Cx<'_>) -> Status {
     scene.advance(-FIGHT_SPEED, cx.dt());
     if scene.to_hero().length() > 2.0 * REACH { Status::Success } else { Status::Running }
 }
 
-fn approach(scene: &mut Scene<'_>, cx: &mut Cx<'_>) -> Status {
+fn approach(scene: &mut Surroundings<'_>, cx: &mut Cx<'_>) -> Status {
     if scene.to_hero().length() < 0.8 * REACH {
         return Status::Success;
     }
@@ -101,7 +101,7 @@ fn approach(scene: &mut Scene<'_>, cx: &mut Cx<'_>) -> Status {
 }
 
 /// Winds up in plain sight, then strikes where it stands.
-fn attack(scene: &mut Scene<'_>, cx: &mut Cx<'_>) -> Status {
+fn attack(scene: &mut Surroundings<'_>, cx: &mut Cx<'_>) -> Status {
     scene.body.wind_up = scene.body.wind_up.map_or(Some(WIND_UP), |left| left.checked_sub(cx.dt()));
     if scene.body.wind_up.is_some() {
         return Status::Running;
@@ -112,7 +112,7 @@ fn attack(scene: &mut Scene<'_>, cx: &mut Cx<'_>) -> Status {
     Status::Success
 }
 
-fn defend(scene: &mut Scene<'_>, _: &mut Cx<'_>) -> Status {
+fn defend(scene: &mut Surroundings<'_>, _: &mut Cx<'_>) -> Status {
     scene.body.shielded = true;
     Status::Running
 }

@@ -6,8 +6,8 @@ mod code;
 use std::time::Duration;
 
 use anyhow::Result;
-pub use chart::{Names, chart};
-pub use code::{InScene, Scene};
+pub use chart::{ChartNames, chart};
+pub use code::{InScene, Surroundings};
 use statescope_core::{Actor, Observer, Program, StateId, Var, ms};
 
 use crate::hero::RADIUS;
@@ -67,7 +67,7 @@ pub struct Kind {
 
 impl Kind {
     /// Builds the chart and binds its code.
-    pub fn new(names: Names, bug: Option<Bug>) -> Result<Self> {
+    pub fn new(names: ChartNames, bug: Option<Bug>) -> Result<Self> {
         let chart = chart(names, bug)?;
         let vars = Vars { hp: chart.var("hp")?, distance: chart.var("distance")?, to_go: chart.var("to_go")? };
         Ok(Self { program: code::code(names, vars).bind(&chart)?, vars, dead: chart.find(names.dead)? })
@@ -79,7 +79,7 @@ impl Kind {
         let mut machine = self.program.spawn();
         machine.set(self.vars.distance, (target.position - position).length());
         let mut machine = machine.observed(observer);
-        machine.start(&mut Scene { body: &mut body, target });
+        machine.start(&mut Surroundings { body: &mut body, target });
         Enemy { machine, body, vars: self.vars, dead: self.dead, ticks_to_live: None }
     }
 }
@@ -99,7 +99,7 @@ impl<O: Observer> Enemy<O> {
     /// Tells the machine where the hero is, and ticks it.
     pub fn tick(&mut self, dt: Duration, target: &mut Target, floor: Floor) {
         self.machine.set(self.vars.distance, (target.position - self.body.position).length());
-        self.machine.tick(dt, &mut Scene { body: &mut self.body, target });
+        self.machine.tick(dt, &mut Surroundings { body: &mut self.body, target });
         self.ticks_to_live = self.ticks_to_live.and_then(|ticks| ticks.checked_sub(1));
         if self.ticks_to_live == Some(0) {
             self.machine.expect_path(self.dead, 0).expect("the state is of this chart");

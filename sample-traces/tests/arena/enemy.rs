@@ -1,4 +1,4 @@
-use arena::enemy::{Enemy, Kind, Names, Target};
+use arena::enemy::{ChartNames, Enemy, Kind, Target};
 use arena::{Bug, FRAME, Floor, Vec2};
 
 const POST: Vec2 = Vec2::new(4.0, 4.0);
@@ -10,7 +10,7 @@ struct Stage {
 }
 
 impl Stage {
-    fn new(names: Names, bug: Option<Bug>) -> Self {
+    fn new(names: ChartNames, bug: Option<Bug>) -> Self {
         let mut target = Target { position: Vec2::new(20.0, 12.0), alive: true, grounded: true, blows: 0 };
         Self { enemy: Kind::new(names, bug).unwrap().spawn(POST, POST, &mut target, ()), target }
     }
@@ -38,16 +38,16 @@ fn a_patrol_walks_both_routes_in_either_language() {
         [(); 4].map(|()| stage.next_path())
     };
     assert_eq!(
-        round(Names::GOBLIN),
+        round(ChartNames::GOBLIN),
         ["Patrol/RouteB/Left", "Patrol/RouteB/Right", "Patrol/RouteB/Rest", "Patrol/RouteA"]
     );
-    assert_eq!(round(Names::SENTRY), ["巡逻/路线乙/向左", "巡逻/路线乙/向右", "巡逻/路线乙/休息", "巡逻/路线甲"]);
+    assert_eq!(round(ChartNames::SENTRY), ["巡逻/路线乙/向左", "巡逻/路线乙/向右", "巡逻/路线乙/休息", "巡逻/路线甲"]);
 }
 
 #[test]
 fn a_false_alarm_resumes_the_same_leg_only_with_deep_history() {
     let startle = |bug| {
-        let mut stage = Stage::new(Names::GOBLIN, bug);
+        let mut stage = Stage::new(ChartNames::GOBLIN, bug);
         stage.until(|stage| stage.enemy.machine.is_in("Right").unwrap());
         stage.enemy.hurt(1).unwrap();
         [stage.next_path(), stage.next_path()]
@@ -58,7 +58,7 @@ fn a_false_alarm_resumes_the_same_leg_only_with_deep_history() {
 
 #[test]
 fn a_fighter_attacks_then_defends_and_breaks_off_when_badly_hurt() {
-    let mut stage = Stage::new(Names::GOBLIN, None);
+    let mut stage = Stage::new(ChartNames::GOBLIN, None);
     stage.target.position = Vec2::new(4.0, 1.0);
     assert_eq!([stage.next_path(), stage.next_path()], ["Alert", "Combat"]);
 

@@ -15,12 +15,12 @@ use statescope_export as export;
 use statescope_picture::{Detail, Layout, Marks, PANEL, svg};
 use statescope_trace::{Replica, Transitions};
 
-use crate::shapes::{self, Shape};
+use crate::shapes::{self, TraceKind};
 
-type Job<'a> = &'a dyn Fn(&Trace) -> Duration;
+type GrowthCase<'a> = &'a dyn Fn(&Trace) -> Duration;
 
 /// Prints a row for each job and a column for each shape.
-pub fn table<T>(title: &str, shapes: &[Shape], jobs: &[(&str, T)], column: impl Fn(&Shape) -> Vec<[f64; 2]>) {
+pub fn table<T>(title: &str, shapes: &[TraceKind], jobs: &[(&str, T)], column: impl Fn(&TraceKind) -> Vec<[f64; 2]>) {
     let columns: Vec<_> = shapes.iter().map(column).collect();
     println!("{title}\n{:<18}{}", "", shapes.iter().map(|shape| format!("{:>15}", shape.name)).collect::<String>());
     for (row, (job, _)) in jobs.iter().enumerate() {
@@ -47,11 +47,11 @@ fn check(trace: &Trace) -> Duration {
     time(|| expect::check(trace, &expectations).unwrap()).0
 }
 
-pub fn run(shapes: &[Shape]) {
+pub fn run(shapes: &[TraceKind]) {
     let query = Query::parse("hp < 20").unwrap();
 
     let all = MachineFilter::default();
-    let jobs: [(&str, Job<'_>); _] = [
+    let jobs: [(&str, GrowthCase<'_>); _] = [
         ("replay", &|trace| time(|| trace.replay(trace.frames(), &mut ())).0),
         ("timeline", &|trace| time(|| Overview::of(trace)).0),
         ("log", &|trace| {
@@ -70,7 +70,7 @@ pub fn run(shapes: &[Shape]) {
     ];
     table("Nanoseconds a record, at the usual size > at ten times that", shapes, &jobs, |shape| {
         let traces = shape.paths.each_ref().map(|path| Trace::open(path).unwrap());
-        let each = |job: Job<'_>, trace| job(trace).min(job(trace)).as_nanos() as f64;
+        let each = |job: GrowthCase<'_>, trace| job(trace).min(job(trace)).as_nanos() as f64;
         jobs.iter()
             .map(|(_, job)| traces.each_ref().map(|trace| each(job, trace) / trace.record_count() as f64))
             .collect()

@@ -15,13 +15,13 @@ use statescope_trace::Frame;
 use statescope_ui::{SessionAction, Tab};
 
 use crate::growth::table;
-use crate::shapes::Shape;
+use crate::shapes::TraceKind;
 use crate::window::{Window, time_to_open};
 
 const ON_TIMELINE: Pos2 = pos2(800.0, 850.0);
 const ON_CHART: Pos2 = pos2(700.0, 350.0);
 
-type Job = fn(&mut User) -> Duration;
+type Interaction = fn(&mut User) -> Duration;
 
 /// A window on a trace.
 struct User {
@@ -98,8 +98,8 @@ pub fn seeking(small: &Path, big: &Path) {
     report("the window's memory, a record / 16 bytes", Amount::Bytes(each), Amount::Bytes(16.0), Target::AtMost(1.0));
 }
 
-pub fn each(shapes: &[Shape]) {
-    let jobs: [(&str, Job); _] = [
+pub fn each(shapes: &[TraceKind]) {
+    let jobs: [(&str, Interaction); _] = [
         ("scrub the chart", |user| user.scrub(100)),
         ("zoom the chart", |user| user.zoom(100, ON_CHART)),
         ("seek at random", |user| user.jump(100)),
@@ -123,7 +123,7 @@ pub fn each(shapes: &[Shape]) {
         usual.iter().zip(large).map(|(usual, large)| [*usual, large].map(|time| time.as_secs_f64() * 1e6)).collect()
     });
     report("a UI frame on 1,000 states / a frame at 60 Hz", slowest_chart.get(), FRAME, Target::AtMost(0.25));
-    for Shape { name, paths: [usual, large] } in shapes {
+    for TraceKind { name, paths: [usual, large] } in shapes {
         report(&format!("open {name}, ten times / the usual"), time_to_open(large), time_to_open(usual), Target::None);
     }
 }

@@ -8,7 +8,7 @@ use statescope_core::{Chart, Machine, State, ms, to};
 use statescope_recorder::Recorder;
 
 /// One kind of trace, at a usual size and at ten times that.
-pub struct Shape {
+pub struct TraceKind {
     pub name: &'static str,
     pub paths: [PathBuf; 2],
 }
@@ -103,7 +103,7 @@ pub fn regions(states: usize) -> Arc<Chart> {
     chart(State::parallel("Root").states((0..states / 4).map(|n| leaves(3).named(format!("R{n}")))))
 }
 
-pub fn all(folder: &Path, big: &Path) -> Vec<Shape> {
+pub fn all(folder: &Path, big: &Path) -> Vec<TraceKind> {
     const FOR_EVER: usize = usize::MAX;
     let runs: [(_, Scaled); _] = [
         ("hours", |size| Run { chart: wide(30), machines: 1, frames: 100_000 * size, life: FOR_EVER }),
@@ -115,8 +115,8 @@ pub fn all(folder: &Path, big: &Path) -> Vec<Shape> {
     ];
     let shape = |(name, run): (&'static str, Scaled)| {
         let path = |size| record(folder.join(format!("{name}-{size}.sstrace")), |recorder| run(size).play(recorder));
-        Shape { name, paths: [1, 10].map(path) }
+        TraceKind { name, paths: [1, 10].map(path) }
     };
-    let demo = Shape { name: "demo", paths: [demo(folder, 1000, 1_000_000), big.to_owned()] };
+    let demo = TraceKind { name: "demo", paths: [demo(folder, 1000, 1_000_000), big.to_owned()] };
     std::iter::once(demo).chain(runs.map(shape)).collect()
 }

@@ -32,7 +32,7 @@ struct ChromeWriter<W> {
     result: io::Result<()>,
     has_time: bool,
     separator: &'static str,
-    /// Those that have been named.
+    /// The threads whose names have been written.
     threads: HashSet<(usize, StateId)>,
 }
 

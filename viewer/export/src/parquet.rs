@@ -80,7 +80,7 @@ struct Row {
     value: Option<f64>,
 }
 
-/// Text that comes again and again, and is shared among its rows.
+/// Identifies text that many rows repeat, so that they share one copy.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 enum TextKey {
     Word(&'static str),

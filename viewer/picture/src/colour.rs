@@ -19,7 +19,7 @@ pub enum Colour {
     Card,
     /// Outlines and separators.
     Border,
-    /// Edges at rest.
+    /// Edges with no mark.
     Line,
     /// Names and values.
     Text,
@@ -46,7 +46,7 @@ pub enum Colour {
 }
 
 impl Colour {
-    /// The fill to put behind text in this ink.
+    /// The fill to put behind text in this colour.
     pub const fn background(self) -> Self {
         match self {
             Self::Accent => Self::AccentFill,

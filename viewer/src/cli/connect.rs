@@ -113,6 +113,9 @@ fn record(
                 output::warn("the game does not answer, and may be stopped in a debugger; waiting for it, or Ctrl+C");
             }
             (LinkEvent::Disconnected(why), _) => {
+                if summary.was_connected && down_since.is_none() && !wait.is_zero() {
+                    output::warn(format_args!("the link is down ({why}); trying again for {} s", wait.as_secs()));
+                }
                 summary.failure = Some(why);
                 if down_since.get_or_insert_with(Instant::now).elapsed() >= wait {
                     break;

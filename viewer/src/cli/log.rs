@@ -89,7 +89,7 @@ fn print(transition: &Transition, json: bool, out: &mut Output) {
     }));
 }
 
-/// Finds what may make the list incomplete.
+/// Warns of gaps, and notes whether any machine's rules were inferred.
 struct GapWarner<'a> {
     trace: &'a Trace,
     last: Frame,

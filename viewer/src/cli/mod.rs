@@ -77,7 +77,7 @@ enum Command {
     },
 }
 
-/// What a command found, if it could do its job.
+/// The result of a command that ran to its end. An error is status 2.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum ExitStatus {
     Success,
@@ -108,7 +108,7 @@ pub fn main() -> ExitCode {
     }
 }
 
-/// To clap, a misspelt command is the file to open.
+/// Parses the arguments. clap would take a misspelt command for a file to open, so that is caught first.
 fn parse() -> anyhow::Result<Cli> {
     let cli = Cli::command();
     let word = std::env::args_os().nth(1).and_then(|word| word.into_string().ok());

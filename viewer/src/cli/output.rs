@@ -98,7 +98,7 @@ impl Output {
     }
 }
 
-/// Whether a terminal obeys it. The overrides of direction can make a line read as something else.
+/// Whether a terminal acts on the character. Direction overrides count, as they can make a line read as something else.
 fn is_control(c: char) -> bool {
     c.is_control() || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
 }

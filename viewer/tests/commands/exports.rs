@@ -10,7 +10,12 @@ use statescope_export as export;
 use crate::{Workspace, manual};
 
 fn export(workspace: &Workspace, name: &str) {
-    export::save(&Trace::open(workspace.path("clean.sstrace")).unwrap(), &workspace.path(name)).unwrap();
+    export::save(
+        &Trace::open(workspace.path("clean.sstrace")).unwrap(),
+        &workspace.path(name),
+        export::Overwrite::Reproducible,
+    )
+    .unwrap();
 }
 
 /// By chart and state: the visits and the frames that `stats` counts.
@@ -101,7 +106,12 @@ fn a_cancelled_export_leaves_the_older_file() {
     let trace = Trace::open(workspace.path("clean.sstrace")).unwrap().watched(&progress);
     progress.cancel();
     workspace.write("old.parquet", "precious");
-    assert!(export::save(&trace, &workspace.path("old.parquet")).is_err());
+    assert!(export::save(&trace, &workspace.path("old.parquet"), export::Overwrite::Reproducible).is_err());
     assert_eq!(workspace.read("old.parquet"), "precious");
-    assert!(export::save(&trace, &workspace.path("old.csv")).unwrap_err().to_string().contains(".sstrace, "));
+    assert!(
+        export::save(&trace, &workspace.path("old.csv"), export::Overwrite::Reproducible)
+            .unwrap_err()
+            .to_string()
+            .contains(".sstrace, ")
+    );
 }

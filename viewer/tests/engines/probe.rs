@@ -8,7 +8,7 @@ use crate::process::{Process, until};
 use crate::tools::{Build, Program};
 
 /// Enough for every scenario that does not mean to overflow.
-pub const ROOMY: usize = 1 << 20;
+pub const LARGE_BUFFER: usize = 1 << 20;
 
 pub struct Probe {
     process: Process,
@@ -42,14 +42,14 @@ impl Probe {
         }
     }
 
-    fn until(&mut self, what: &str, troubled: bool) {
+    fn until(&mut self, what: &str, has_problem: bool) {
         until(what, || {
             self.call("nothing -");
-            self.problem.is_empty() != troubled
+            self.problem.is_empty() != has_problem
         });
     }
 
-    pub fn until_troubled(&mut self) {
+    pub fn until_problem(&mut self) {
         self.until("the emitter has a problem", true);
     }
 

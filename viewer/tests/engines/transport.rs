@@ -5,7 +5,7 @@ use std::io::Read;
 use serde_json::{Value, json};
 
 use crate::listener::{Listener, Trace, bind, free_port, json_lines};
-use crate::probe::{Probe, ROOMY};
+use crate::probe::{LARGE_BUFFER, Probe};
 use crate::process::until;
 use crate::tools::{Build, Program};
 
@@ -14,14 +14,14 @@ fn without_listener(build: Build, buffer: usize) -> (Probe, u16) {
     build.command(Program::Probe); // Compiles first, so that the port is not left free for long.
     let port = free_port();
     let mut probe = Probe::start(build, port, buffer, "");
-    probe.until_troubled();
+    probe.until_problem();
     assert_eq!(probe.problem, format!("cannot reach localhost:{port}: nothing listens there"));
     (probe, port)
 }
 
 fn to_file(build: Build, calls: &str) -> Trace {
     let trace = Trace::named("a trace.jsonl");
-    let mut probe = Probe::start(build, trace.path.display(), ROOMY, "secret");
+    let mut probe = Probe::start(build, trace.path.display(), LARGE_BUFFER, "secret");
     probe.call(calls);
     assert_eq!((probe.dropped, &*probe.problem), (0, ""));
     probe.exit();
@@ -34,7 +34,7 @@ fn paths(trace: &Trace, frame: u32) -> Value {
 }
 
 pub fn late_listener_gets_the_start(build: Build) {
-    let (mut probe, port) = without_listener(build, ROOMY);
+    let (mut probe, port) = without_listener(build, LARGE_BUFFER);
     probe.call("frame 2, active Run");
     let listener = Listener::once(port);
     probe.until_connected();
@@ -46,12 +46,12 @@ pub fn late_listener_gets_the_start(build: Build) {
 }
 
 pub fn restarted_listener_gets_every_machine(build: Build) {
-    let (mut probe, port) = without_listener(build, ROOMY);
+    let (mut probe, port) = without_listener(build, LARGE_BUFFER);
     let first = Listener::once(port);
     probe.until_connected();
     probe.call("frame 2, active Run, twin Idle");
     drop(first);
-    probe.until_troubled();
+    probe.until_problem();
 
     probe.call("frame 3");
     let second = Listener::once(port);
@@ -81,7 +81,7 @@ pub fn overflow_is_a_gap_and_the_machines_are_restated(build: Build) {
 pub fn stalled_listener_holds_nothing_up(build: Build) {
     let (socket, port) = bind();
     let flooded = || {
-        let mut probe = Probe::start(build, port, ROOMY, "");
+        let mut probe = Probe::start(build, port, LARGE_BUFFER, "");
         let (stream, _) = socket.accept().unwrap();
         // Far more than the system's buffers take.
         for _ in 0..40 {
@@ -111,12 +111,12 @@ pub fn stalled_listener_holds_nothing_up(build: Build) {
     probe.call("flood 1000");
     drop((stream, socket));
     probe.call("flood 1000");
-    probe.until_troubled();
+    probe.until_problem();
     probe.exit();
 }
 
 pub fn absent_listener_holds_nothing_up(build: Build) {
-    let (mut probe, _) = without_listener(build, ROOMY);
+    let (mut probe, _) = without_listener(build, LARGE_BUFFER);
     probe.call("flood 5000");
     assert!((3900..4100).contains(&probe.dropped), "{}", probe.dropped);
     probe.exit();
@@ -124,20 +124,20 @@ pub fn absent_listener_holds_nothing_up(build: Build) {
 
 pub fn token_opens_the_listener(build: Build) {
     let listener = Listener::start(0, &["--once", "--token", "open \"sesame\""]);
-    let mut stranger = Probe::start(build, listener.port, ROOMY, "guess");
+    let mut stranger = Probe::start(build, listener.port, LARGE_BUFFER, "guess");
     stranger.call("twin Never");
-    stranger.until_troubled();
+    stranger.until_problem();
     assert!(stranger.problem.contains("token"), "{}", stranger.problem);
     stranger.exit();
 
-    Probe::start(build, listener.port, ROOMY, "open \"sesame\"").exit();
+    Probe::start(build, listener.port, LARGE_BUFFER, "open \"sesame\"").exit();
     assert_eq!(paths(&listener.finish(), 1), json!(["Idle"]));
 }
 
 pub fn unwritable_file_is_reported(build: Build) {
     let trace = Trace::named("missing/hero.jsonl");
-    let mut probe = Probe::start(build, trace.path.display(), ROOMY, "");
-    probe.until_troubled();
+    let mut probe = Probe::start(build, trace.path.display(), LARGE_BUFFER, "");
+    probe.until_problem();
     assert!(probe.problem.contains("hero.jsonl"), "{}", probe.problem);
     probe.exit();
 }
@@ -187,7 +187,7 @@ pub fn namesakes_stay_apart(build: Build) {
 
 pub fn machine_after_close_is_reported(build: Build) {
     let trace = Trace::named("hero.jsonl");
-    let mut probe = Probe::start(build, trace.path.display(), ROOMY, "");
+    let mut probe = Probe::start(build, trace.path.display(), LARGE_BUFFER, "");
     probe.call("close -, frame 2, active Run");
     assert_eq!(probe.problem, "", "calls on the way out are no mistake");
     probe.call("twin Idle");

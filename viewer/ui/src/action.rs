@@ -1,4 +1,4 @@
-//! What the user can ask for. Views return these, and the app applies them in one place, in order.
+//! What the user can ask for. Views return these, and the viewer applies them in one place, in order.
 
 use std::ops::RangeInclusive;
 use std::path::PathBuf;
@@ -34,11 +34,11 @@ pub enum Action {
     ShowDialog(Dialog),
     /// Write a file.
     Save(SaveKind, PathBuf, Overwrite),
-    /// Something about the open source.
+    /// An action on the open source.
     Session(SessionAction),
 }
 
-/// What a file can be written of.
+/// What to save.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum SaveKind {
@@ -64,7 +64,7 @@ pub enum SessionAction {
     Seek(Frame),
     /// Move the cursor to a machine, and perhaps an event, in a frame.
     GoTo(Frame, MachineId, Option<EventId>),
-    /// Move to the next stop, or the previous one.
+    /// Move to the next or previous frame, event, transition, mismatch or search result.
     Step(StepTarget, Direction),
     /// Go to the last frame, and keep up with a live source.
     End,
@@ -120,9 +120,9 @@ pub enum SessionAction {
     SendCommand(Command),
     /// Force the selected machine of a live game into a state.
     Force(StateId),
-    /// Start a chart's machine afresh.
+    /// Restart the machine of a chart file.
     Restart,
-    /// Put away the notices.
+    /// Hide the notices.
     Dismiss,
 }
 

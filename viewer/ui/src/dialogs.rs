@@ -11,11 +11,11 @@ use statescope_recorder::live::DEFAULT_ADDR;
 
 use super::action::{Action, Actions, SaveKind, SessionAction};
 use super::keys;
-use super::task::Task;
+use super::task::BackgroundTask;
 use super::theme::Tone;
 use super::widgets::{entered, field, focus, muted, plain, secret_field, toned};
 
-/// Something that the window asks or tells.
+/// A kind of dialog.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Dialog {
@@ -87,12 +87,12 @@ impl Dialog {
     }
 }
 
-/// A dialog that is on show.
+/// An open dialog, and what has been typed in it.
 pub struct DialogState {
     dialog: Dialog,
     answer: String,
     token: String,
-    browsing: Option<Task<Option<PathBuf>>>,
+    browsing: Option<BackgroundTask<Option<PathBuf>>>,
     fresh: bool,
     /// The last path that was checked, and whether saving there would replace a protected file.
     checked: Option<(PathBuf, bool)>,
@@ -136,16 +136,16 @@ impl DialogState {
         self.browsing = Some(if let Dialog::Save(_) = self.dialog {
             let choosing =
                 chooser.set_file_name(self.path().file_name().unwrap_or_default().to_string_lossy()).save_file();
-            Task::spawn(ctx, move |_| chosen(pollster::block_on(choosing)))
+            BackgroundTask::spawn(ctx, move |_| chosen(pollster::block_on(choosing)))
         } else {
             let choosing = chooser.pick_file();
-            Task::spawn(ctx, move |_| chosen(pollster::block_on(choosing)))
+            BackgroundTask::spawn(ctx, move |_| chosen(pollster::block_on(choosing)))
         });
     }
 
     /// Returns whether it stays open.
     pub fn show(&mut self, ui: &Ui, out: &mut Actions) -> bool {
-        if let Some(chosen) = self.browsing.as_ref().and_then(Task::poll) {
+        if let Some(chosen) = self.browsing.as_ref().and_then(BackgroundTask::poll) {
             self.browsing = None;
             // Not every system's chooser asks before it replaces a file, so this dialog stays open to ask.
             if let Ok(Some(path)) = chosen {
@@ -177,7 +177,7 @@ impl DialogState {
         self.checked.get_or_insert_with(check).1
     }
 
-    /// Returns whether the user agreed, once they have said.
+    /// Returns true if the user confirmed, false if they cancelled, and None until then.
     fn contents(&mut self, ui: &mut Ui) -> Option<bool> {
         let (title, about, verb) = self.dialog.words();
         ui.set_width(520.0);
@@ -257,7 +257,7 @@ fn modal<R>(parent: &Ui, id: &str, contents: impl FnOnce(&mut Ui) -> R) -> Modal
     })
 }
 
-/// Tells of an error. Returns whether it stays open.
+/// Shows an error. Returns whether it stays open.
 pub fn show_error(ui: &Ui, error: &str) -> bool {
     let modal = modal(ui, "error", |ui| {
         ui.set_width(560.0);

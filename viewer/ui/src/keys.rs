@@ -1,4 +1,4 @@
-//! The keyboard. The list that `?` shows is the table that is obeyed.
+//! Keyboard shortcuts. One table both handles the keys and fills the list that `?` shows.
 
 use egui::{Context, Grid, Key, KeyboardShortcut, Modifiers, Ui};
 use statescope_trace::Frame;
@@ -43,7 +43,7 @@ fn table() -> Vec<(&'static str, Vec<(KeyboardShortcut, Action)>)> {
     ]
 }
 
-/// Turns this UI frame's keys into actions. While the user types, only those that are no part of typing count.
+/// Turns this UI frame's keys into actions. While a text field has the focus, only keys that it does not use count.
 pub fn read(ctx: &Context, out: &mut Actions) {
     let typing = ctx.text_edit_focused();
     for (shortcut, action) in table().into_iter().flat_map(|(_, keys)| keys) {

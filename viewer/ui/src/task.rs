@@ -9,23 +9,23 @@ use statescope_analysis::{Progress, Trace};
 use super::model::Run;
 use super::widgets::muted;
 
-/// Work that ends this soon shows no progress, which would only flicker.
+/// Work that ends sooner than this shows no progress bar, which would only flicker.
 const PROGRESS_DELAY: Duration = Duration::from_millis(200);
 
 const MIN_COOLDOWN: Duration = Duration::from_millis(300);
 
 /// Work on a thread of its own. Dropping it cancels it.
-pub struct Task<T> {
+pub struct BackgroundTask<T> {
     result: Receiver<T>,
     progress: Progress,
     began: Instant,
 }
 
-impl<T: Send + 'static> Task<T> {
+impl<T: Send + 'static> BackgroundTask<T> {
     pub fn spawn(ctx: &Context, work: impl FnOnce(&Progress) -> T + Send + 'static) -> Self {
         let ((sender, result), progress) = (crossbeam_channel::bounded(1), Progress::default());
         let (ctx, watched) = (ctx.clone(), progress.clone());
-        // If there is no thread to be had the sender is dropped, which `poll` reports.
+        // If the thread cannot start, the sender is dropped, which `poll` reports.
         _ = std::thread::Builder::new().name("statescope-task".into()).spawn(move || {
             _ = sender.send(work(&watched));
             ctx.request_repaint();
@@ -42,7 +42,7 @@ impl<T: Send + 'static> Task<T> {
         }
     }
 
-    /// Shows a bar once the work has taken long enough to wonder about. Returns whether the user cancelled.
+    /// Shows a progress bar after [`PROGRESS_DELAY`]. Returns whether the user cancelled.
     pub fn show(&self, ui: &mut Ui, doing: &str) -> bool {
         ui.ctx().request_repaint_after(Duration::from_millis(100));
         if self.began.elapsed() < PROGRESS_DELAY {
@@ -70,24 +70,24 @@ impl<T: Send + 'static> Task<T> {
     }
 }
 
-impl<T> Drop for Task<T> {
+impl<T> Drop for BackgroundTask<T> {
     fn drop(&mut self) {
         self.progress.cancel();
     }
 }
 
-/// An answer to one question about a run, worked out in the background and kept until the question changes.
+/// The result of a query on a run, computed in the background and cached until the query or the run changes.
 ///
-/// `M` is what the work remembers from one time to the next, while a run grows.
+/// `M` is the state that incremental work keeps between calls while a run grows.
 pub struct CachedQuery<K, T, M = ()> {
-    /// The run's key and the question, and the run's revision when the work began.
+    /// The run's key and the query, and the run's revision when the work began.
     started_for: Option<((u64, K), u64)>,
-    task: Option<Task<(T, M)>>,
+    task: Option<BackgroundTask<(T, M)>>,
     answer: Option<T>,
     progress_state: Option<M>,
     /// Why there is no answer and no task.
     stopped: Option<String>,
-    /// A growing run is asked again no sooner than this.
+    /// The query on a growing run is repeated no sooner than this.
     cooldown_until: Instant,
 }
 
@@ -105,7 +105,7 @@ impl<K, T, M> Default for CachedQuery<K, T, M> {
 }
 
 impl<K: PartialEq + Clone + Send + 'static, T: Send + 'static, M: Default + Send + 'static> CachedQuery<K, T, M> {
-    /// The answer to `query`, starting the work if need be. While a live run grows, it may lag a little.
+    /// The result of `query`, starting the work if need be. While a live run grows, it may lag a little.
     pub fn get(
         &mut self,
         ctx: &Context,
@@ -116,7 +116,7 @@ impl<K: PartialEq + Clone + Send + 'static, T: Send + 'static, M: Default + Send
         self.get_incremental(ctx, run, query, |trace, query, _| work(trace, query))
     }
 
-    /// Like [`get`](Self::ask), for work that can go on from where it was.
+    /// Like [`get`](Self::get), for work that can continue from its last state.
     pub fn get_incremental(
         &mut self,
         ctx: &Context,
@@ -138,14 +138,14 @@ impl<K: PartialEq + Clone + Send + 'static, T: Send + 'static, M: Default + Send
         let revision =
             self.started_for.as_ref().filter(|(started_for, _)| *started_for == query).map(|(_, revision)| *revision);
         let is_stale = revision != Some(run.revision) && self.task.is_none() && self.stopped.is_none();
-        // A game that has stopped is what the user is looking at, so its answer does not wait.
+        // Once the run stops growing, the user is probably looking at it, so skip the rest of the cooldown.
         let cooldown =
             self.cooldown_until.min(run.last_block_at + MIN_COOLDOWN).saturating_duration_since(Instant::now());
         if revision.is_none() || is_stale && cooldown.is_zero() {
             (self.answer, self.stopped) = (self.answer.take().filter(|_| revision.is_some()), None);
             let (trace, key) = (run.trace_now(), query.1.clone());
             let mut progress_state = self.progress_state.take().filter(|_| revision.is_some()).unwrap_or_default();
-            self.task = Some(Task::spawn(ctx, move |progress| {
+            self.task = Some(BackgroundTask::spawn(ctx, move |progress| {
                 (work(&trace.watched(progress), key, &mut progress_state), progress_state)
             }));
             self.started_for = Some((query, run.revision));
@@ -155,12 +155,12 @@ impl<K: PartialEq + Clone + Send + 'static, T: Send + 'static, M: Default + Send
         self.answer.as_ref()
     }
 
-    /// The answer to the last question.
+    /// The result of the last query.
     pub fn answer(&self) -> Option<&T> {
         self.answer.as_ref()
     }
 
-    /// The answer to the last question; or else shows how the work stands.
+    /// The result of the last query. While there is none, shows a progress bar or the reason.
     pub fn answer_or_progress(&mut self, ui: &mut Ui, doing: &str) -> Option<&T> {
         if self.answer.is_none() && self.task.as_ref().is_some_and(|task| task.show(ui, doing)) {
             (self.task, self.stopped) = (None, Some("Cancelled.".to_owned()));

@@ -32,7 +32,7 @@ pub struct Palette {
     pub bad_fill: Color32,
 }
 
-/// What a piece of news means to the user.
+/// Whether something is good, bad or neutral, which picks its colour.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Tone {
     Muted,
@@ -79,7 +79,7 @@ impl Palette {
         if ui.visuals().dark_mode { &Self::DARK } else { &Self::LIGHT }
     }
 
-    /// The colour of an ink.
+    /// A named colour in this theme.
     pub fn colour(&self, colour: Colour) -> Color32 {
         to_egui(colour, self.scheme)
     }

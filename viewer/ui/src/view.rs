@@ -12,7 +12,7 @@ use super::action::{Actions, SessionAction};
 use super::model::{Breakpoints, Connection, Cursor, ExpectationSet, Run, Source};
 use statescope_picture::Marks;
 
-/// All that a panel may look at in one UI frame.
+/// The read-only state that panels draw in one UI frame.
 pub struct View<'a> {
     pub source: &'a Source,
     pub connection: &'a Connection,
@@ -28,15 +28,15 @@ pub struct View<'a> {
     /// The selected event's position in the frame's report.
     pub event: Option<usize>,
     pub expected: &'a ExpectationSet,
-    /// The selected machine's in this frame.
+    /// The selected machine's mismatches in this frame.
     pub mismatches: Vec<&'a Mismatch>,
     pub marks: Marks,
     pub breakpoints: &'a Breakpoints,
-    /// What a paused game has been told, and will do in its next step.
+    /// The changes that a paused game will apply in its next step.
     pub pending: &'a [String],
 }
 
-/// A chart with its marks: all that there is to see of one that does not run.
+/// A chart with its marks, which is all that can be shown of a chart that does not run.
 #[derive(Clone, Copy)]
 pub struct MarkedChart<'a> {
     pub chart: &'a Arc<Chart>,

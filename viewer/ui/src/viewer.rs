@@ -13,7 +13,7 @@ use super::panels::menus::Menus;
 use super::panels::{start, top_bar};
 use super::samples::SAMPLES;
 use super::session::Session;
-use super::task::Task;
+use super::task::BackgroundTask;
 use super::theme::{self, Palette};
 use super::{fonts, keys};
 
@@ -29,8 +29,8 @@ pub struct Viewer {
     /// Whether it has the window to itself.
     standalone: bool,
     session: Option<Session>,
-    /// What was open stays on show until this has been read.
-    loading: Option<(LoadOrigin, Task<Result<LoadedFile, String>>)>,
+    /// The file being read. What was open stays visible until then.
+    loading: Option<(LoadOrigin, BackgroundTask<Result<LoadedFile, String>>)>,
     dialog: Option<DialogState>,
     error: Option<String>,
 }
@@ -132,7 +132,8 @@ impl Viewer {
         match action {
             Action::Open(path) => {
                 let origin = LoadOrigin::File(path.clone());
-                self.loading = Some((origin, Task::spawn(ctx, move |progress| LoadedFile::file(&path, progress))));
+                self.loading =
+                    Some((origin, BackgroundTask::spawn(ctx, move |progress| LoadedFile::file(&path, progress))));
             }
             Action::OpenSample(index) => {
                 let bytes = SAMPLES[index].trace;
@@ -140,7 +141,7 @@ impl Viewer {
                     let trace = Trace::read(bytes, bytes.len() as u64, progress).map_err(|error| error.to_string())?;
                     Ok(LoadedFile::trace(trace, progress))
                 };
-                self.loading = Some((LoadOrigin::Sample(index), Task::spawn(ctx, read)));
+                self.loading = Some((LoadOrigin::Sample(index), BackgroundTask::spawn(ctx, read)));
             }
             Action::Follow(path) => {
                 let session = self.begin_feed(ctx, file_name(&path), statescope_import::follow(&path));
@@ -197,7 +198,7 @@ impl Viewer {
         self.begin(Session::new(name, |shared| Source::feed(ctx, shared, feed)))
     }
 
-    /// A file that is still being read must not take its place later.
+    /// Opens a session, and cancels any file being read so that it does not replace the session later.
     fn begin(&mut self, session: Session) -> &mut Session {
         self.loading = None;
         self.session.insert(session)

@@ -19,7 +19,7 @@ const SMALL: usize = 250;
 const PADDING: f64 = 14.0;
 /// With no more links than this, routing them many times is quick.
 const FEW_LINKS: usize = 50;
-/// How many of the root's arrangements are then routed and compared.
+/// How many of the root's best arrangements are routed and compared.
 const MOST_COMPARED: usize = 16;
 
 /// One way to lay out a state.
@@ -38,7 +38,7 @@ pub(super) struct Arrangement {
     edge_cost: f64,
 }
 
-/// By state, its arrangements. The root has only its finalists.
+/// By state, its arrangements. The root keeps only its best few.
 pub(super) fn arrange(
     chart: &Chart,
     visible: &VisibleChart,
@@ -141,12 +141,13 @@ fn frame(state: StateId, part: &VisibleState, inside: Size) -> (Size, Vec2) {
     (Size::new(width, offset.y + inside.height + padding), offset)
 }
 
-/// The length of lines, with a toll for each piece.
+/// The length of lines, plus a penalty for each segment.
 pub(super) fn edge_cost<'a>(lines: impl Iterator<Item = &'a [Point]>) -> f64 {
     lines.flat_map(|points| points.windows(2)).map(|ends| ends[0].distance(ends[1]) + 30.0).sum()
 }
 
-/// Mostly the side of the smallest room of this shape that holds `size`. Of close ones, the tighter and simpler wins.
+/// Mostly the size of the smallest panel of this aspect that holds `size`. Area and edge cost decide between close
+/// ones.
 pub(super) fn cost(size: Size, edge_cost: f64, aspect: f64) -> f64 {
     let room = (size.width / aspect.sqrt()).max(size.height * aspect.sqrt());
     room + 0.15 * size.area().sqrt() + 2.0 * edge_cost.sqrt()

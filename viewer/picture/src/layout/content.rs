@@ -31,7 +31,7 @@ impl Icon {
     pub const WIDTH: f64 = 19.0;
 }
 
-/// The rules that a state's box tells of, because they have no edge.
+/// The rules that are written in a state's box, because they have no edge.
 pub(super) struct InlineRules {
     pub rules: Vec<RuleId>,
     /// The links from it that have no edge.
@@ -182,7 +182,7 @@ pub(super) fn label(chart: &Chart, rules: &[RuleId], wrap: f64, detail: Detail) 
     })
 }
 
-/// The room for phrases, one under another.
+/// The size of label items, one under another.
 fn measure(items: &[LabelItem]) -> Size {
     let scored = items.iter().filter(|item| !item.rules.is_empty()).filter_map(|item| item.lines.last());
     let width = scored.map(|line| Font::LABEL.width(line) + VERDICT_WIDTH).fold(text_width(items) + 8.0, f64::max);
@@ -200,7 +200,7 @@ pub(super) fn text_width(items: &[LabelItem]) -> f64 {
     items.iter().flat_map(|item| &item.lines).map(|line| Font::LABEL.width(line)).fold(0.0, f64::max)
 }
 
-/// A phrase for each of the first few rules, and one for all the rest.
+/// An item for each of the first few rules, and one for all the rest.
 fn items(rules: &[RuleId], wrap: f64, text: impl Fn(RuleId) -> String) -> Vec<LabelItem> {
     const MOST: usize = 4;
     let (first, rest) = rules.split_at(if rules.len() > MOST { MOST - 1 } else { rules.len() });

@@ -42,7 +42,7 @@ pub fn collapsed_for(chart: &Chart, budget: usize) -> BTreeSet<StateId> {
     while let Some(parent) = queue.pop_front() {
         let siblings = chart.children(parent);
         let more: usize = siblings.iter().map(|&state| chart.children(state).len()).sum();
-        // One closed box would tell nothing.
+        // A single collapsed box would show nothing, so it always opens.
         if shown + more <= budget || shown == chart.depth(parent) + 1 {
             collapsed.retain(|state| chart.parent(*state) != Some(parent));
             shown += more;

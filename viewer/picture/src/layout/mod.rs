@@ -118,7 +118,7 @@ pub struct Edge {
     pub tail: Vec<Point>,
     /// From the label to the target.
     pub head: Vec<Point>,
-    /// Where the phrases go, one under another.
+    /// Where the items go, one under another.
     pub label: Rect,
     /// The label's text.
     pub items: Vec<LabelItem>,
@@ -136,7 +136,7 @@ impl Edge {
 pub struct LabelItem {
     /// Its text, wrapped and shortened.
     pub lines: Vec<String>,
-    /// The rules that it tells of.
+    /// The rules that it describes.
     pub rules: Vec<RuleId>,
 }
 

@@ -19,14 +19,14 @@ const CROSSING: f64 = 300.0;
 /// What the lines into a container must save for it to be mirrored, which hides the order of its children.
 const MIRRORING: f64 = 25.0;
 
-/// Half an edge, which the engine led only as far as a container or a point in the open.
+/// Half an edge, which the engine routed only as far as a container's border or a free point.
 struct UnroutedEnd {
     edge: usize,
     level: StateId,
     is_head: bool,
 }
 
-/// The best of the root's finalists, once all their edges are routed.
+/// The best of the root's arrangements, once all their edges are routed.
 pub(super) fn best(chart: &Chart, visible: &VisibleChart, arrangements: &[Vec<Arrangement>], panel: Size) -> Geometry {
     let place = |choice_at_root, reroute| place(chart, visible, arrangements, choice_at_root, reroute);
     if arrangements[0].len() == 1 {
@@ -118,7 +118,7 @@ fn place(
     (boxes, edges)
 }
 
-/// Puts a container's inside in its place, mirrored if that brings its children nearer to what pulls at them.
+/// Positions a container's children, mirrored if that shortens the edges that come to them from outside.
 fn orient(
     chart: &Chart,
     part: &VisibleState,

@@ -14,7 +14,7 @@ use statescope_core::{Chart, RuleId};
 use super::layout::{LINE_HEIGHT, LabelItem};
 use super::{Colour, Font, Layout, LineStyle, Marks, Shape};
 
-/// Below this scale a rule's text is a smudge, and is left out.
+/// Below this scale a rule's text is unreadable, and is left out.
 const SMALLEST_LABEL_SCALE: f64 = 0.6;
 /// Below this scale a box has only its name, as large as fits.
 pub const DETAIL_SCALE: f64 = 0.65;
@@ -100,7 +100,7 @@ impl<'a> Scene<'a, '_> {
         rules.into_iter().filter_map(of).max()
     }
 
-    /// Writes phrases downwards from `top`. Those with no verdict have the ink `unmarked`.
+    /// Writes label items downwards from `top`. Those with no mark get the colour `unmarked`.
     fn items(&mut self, items: &'a [LabelItem], top: Point, centred: bool, unmarked: Colour) {
         let mut at = top + (0.0, LINE_HEIGHT / 2.0);
         for item in items {

@@ -66,7 +66,7 @@ impl<'a> Scene<'a, '_> {
         let rect = shown.rect;
         let radius = if self.chart.is_history(shown.state) { 17.0 } else { RADIUS };
         let outline = LineStyle::EXPECTED;
-        // From afar it has no control to tell that there is more inside, so it looks like a pile.
+        // Zoomed out, it has no expand control, so a second outline shows that there is more inside.
         if shown.fold == Fold::Collapsed && !self.viewport.shows_details() {
             let (rect, style) =
                 (rect + Vec2::splat((2.5 / self.viewport.scale).min(10.0)), Some(LineStyle::solid(Colour::Line, 1.1)));
@@ -104,7 +104,7 @@ impl<'a> Scene<'a, '_> {
         self.shapes.push(Shape::Box { rect, radius: 1.5, fill: Some(Colour::Warn), style: None });
     }
 
-    /// From afar, a name takes all of its box.
+    /// Zoomed out, a name fills its box.
     fn large_name(&mut self, shown: &StateBox, active: bool) {
         let (room, scale) = (shown.rect, self.viewport.scale);
         let lines_in = |font: Font| ((room.height() / font.size / LEADING) as usize).min(3);
@@ -121,7 +121,7 @@ impl<'a> Scene<'a, '_> {
         }
     }
 
-    /// From afar, a container's name lies over its top edge, unless that of one around it is there already.
+    /// Zoomed out, a container's name lies over its top edge, unless an outer container's is there already.
     fn caption(&mut self, shown: &StateBox, active: bool) {
         let font = Font { size: LARGE_NAMES[1] / self.viewport.scale, bold: true };
         let (Rect { x0, y0, .. }, room) = (shown.rect, shown.rect.width() - 2.0 * RADIUS);

@@ -42,7 +42,7 @@ pub struct Camera {
     /// What is in the middle of the panel.
     centre: Point,
     scale: f64,
-    /// Until the user moves it, it follows the sizes of the picture and the panel.
+    /// Whether it keeps the whole picture fitted to the panel, as it does until the user moves it.
     fitted: bool,
 }
 
@@ -70,7 +70,7 @@ impl Camera {
         self.fitted = true;
     }
 
-    /// Follows something that has moved in the picture.
+    /// Moves the camera by this much, to keep up with something that a new layout has moved.
     pub fn shift(&mut self, by: Vec2) {
         self.centre += by;
     }
@@ -95,7 +95,7 @@ impl Camera {
         if too_small {
             self.scale = 0.9;
         }
-        // Of something larger than the panel, the corner with its name.
+        // If the part is larger than the panel, show the corner with its name.
         let most = self.seen(panel).size() * 0.9;
         let part = part.with_size((part.width().min(most.width), part.height().min(most.height)));
         if too_small || !self.seen(panel).contains_rect(part) {

@@ -9,7 +9,7 @@ use statescope_picture::{Font, deferral};
 
 const MOST_RULES: usize = 16;
 
-/// A few lines' worth, so that a tooltip stays on the screen.
+/// Shortens text to a few lines, so that a tooltip stays on the screen.
 fn brief(text: &str) -> String {
     Font::LABEL.shorten(text, 3000.0)
 }
@@ -23,7 +23,7 @@ pub fn state(ui: &mut Ui, chart: &Chart, state: StateId) {
     rules(ui, chart, chart.rules_of(state));
 }
 
-/// What there is to say of a state, besides its rules.
+/// A state's kind, initial child, history, lock and deferred events, a line each.
 pub fn facts(chart: &Chart, state: StateId) -> Vec<String> {
     let def = chart.state(state);
     let memory = |depth| if depth == Depth::Deep { "active leaves" } else { "active child" };

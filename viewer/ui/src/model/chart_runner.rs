@@ -53,7 +53,7 @@ impl ChartRunner {
         }
     }
 
-    /// Reloads the file if it was saved. A broken file leaves the last good chart on show.
+    /// Reloads the file if it was saved. If it is broken, the last good chart stays.
     pub fn update(&mut self, cursor: &mut Cursor, shared: &mut SourceState) {
         if !self.file_watcher.changed() {
             return;
@@ -73,7 +73,7 @@ impl ChartRunner {
     }
 }
 
-/// The same command in another chart, unless what it names is gone.
+/// The same command with another chart's ids, or None if that chart lacks what it names.
 fn migrate_command(command: Command, old: &Chart, new: &Chart) -> Option<Command> {
     let symbol = |symbol| new.symbol(old.symbol_text(symbol)?).ok();
     let event = |kind, fields: &[(String, Literal)]| {

@@ -10,13 +10,13 @@ use crate::action::Direction;
 /// A machine in a frame, and perhaps an event of its.
 pub type Location = (Frame, MachineId, Option<EventId>);
 
-/// Those of `items` that lie in `frames`. They are in order of their frames.
+/// The items that lie in `frames`. `items` must be sorted by frame.
 pub fn within<'a, T>(items: &'a [T], frames: &RangeInclusive<Frame>, frame: impl Fn(&T) -> Frame) -> &'a [T] {
     let later = &items[items.partition_point(|item| frame(item) < *frames.start())..];
     &later[..later.partition_point(|item| frame(item) <= *frames.end())]
 }
 
-/// The one place that every view shows, and the one selection.
+/// The run, machine and frame that every panel shows, and what is selected in them.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Cursor {
     /// The key of the run.
@@ -32,7 +32,7 @@ pub struct Cursor {
     pub why: Option<(StateId, Frame)>,
     pub var: Option<VarId>,
     pub range: Option<RangeInclusive<Frame>>,
-    /// Whether it keeps to the newest frame.
+    /// Whether the cursor follows the newest frame.
     pub following: bool,
     pub playing: bool,
     pub speed: f32,
@@ -60,7 +60,7 @@ impl Cursor {
         }
     }
 
-    /// What was selected in another chart makes no sense in this machine's.
+    /// Selects a machine. If its chart is another, the selected state and variable are cleared.
     pub fn select_machine(&mut self, run: &Run, machine: MachineId) {
         if self.machine != Some(machine) {
             if run.lane(self.machine).map(|lane| lane.chart) != run.lane(Some(machine)).map(|lane| lane.chart) {
@@ -71,7 +71,7 @@ impl Cursor {
         self.remember(run);
     }
 
-    /// Forgets the ids that only one chart knows.
+    /// Clears the selections whose ids belong to one chart.
     pub fn clear_chart_selection(&mut self) {
         (self.state, self.history, self.var, self.why) = Default::default();
     }
@@ -90,7 +90,7 @@ impl Cursor {
         self.state = self.history.pop().or(self.state);
     }
 
-    /// Notes the selection by name.
+    /// Stores the selection by name, so that it can be restored in another run.
     pub fn remember(&mut self, run: &Run) {
         if let Some((lane, chart)) = run.lane(self.machine).and_then(|lane| Some((lane, run.chart(lane)?))) {
             let (state, var) =
@@ -99,7 +99,7 @@ impl Cursor {
         }
     }
 
-    /// Moves to a run or keeps up with it, and selects a machine as soon as it has one.
+    /// Switches to a run or follows its growth, and selects a machine as soon as it has one.
     pub fn sync_with(&mut self, run: &Run) {
         if self.run.replace(run.key) != Some(run.key) || run.lane(self.machine).is_none() {
             (self.machine, self.event, self.range) = Default::default();
@@ -121,7 +121,7 @@ impl Cursor {
         self.seek(run, if self.following { run.last() } else { self.frame });
     }
 
-    /// The nearest of `stops` that lies this way. They are in order of their frames.
+    /// The nearest of `stops` in this direction. They must be sorted by frame.
     pub fn next<'a, T>(&self, stops: &'a [T], direction: Direction, frame: impl Fn(&T) -> Frame) -> Option<&'a T> {
         match direction {
             Direction::Forward => stops.get(stops.partition_point(|stop| frame(stop) <= self.frame)),

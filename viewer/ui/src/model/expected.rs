@@ -7,9 +7,9 @@ use statescope_trace::Visitor;
 
 use super::Run;
 use super::file_watcher::FileWatcher;
-use crate::task::Task;
+use crate::task::BackgroundTask;
 
-/// The expectations in force, and how the selected run meets them.
+/// The loaded and typed expectations, and their results on the selected run.
 #[derive(Default)]
 pub struct ExpectationSet {
     file: Option<FileWatcher>,
@@ -21,8 +21,8 @@ pub struct ExpectationSet {
     pub results: Results,
     /// The key and revision of the run that the results are of.
     checked: Option<(u64, u64)>,
-    /// A check is either under way or at rest. It goes on from where it was, so a live run is read once.
-    task: Option<Task<(ExpectationCheck, Results, Option<String>)>>,
+    /// The check is in `task` while it runs and in `check` otherwise. It is incremental, so a live run is read once.
+    task: Option<BackgroundTask<(ExpectationCheck, Results, Option<String>)>>,
     check: Option<ExpectationCheck>,
 }
 
@@ -97,13 +97,13 @@ impl ExpectationSet {
         tally.checked_sub(self.from_file.len()).filter(|&index| index < self.typed.len())
     }
 
-    /// Whether the results are of this run, if perhaps not of all of it.
+    /// Whether the results are for this run, though perhaps not yet for its newest frames.
     pub fn covers(&self, run: &Run) -> bool {
         self.checked.is_some_and(|(key, _)| key == run.key)
     }
 
     /// The check that is under way.
-    pub fn task(&self) -> Option<&Task<impl Send + 'static>> {
+    pub fn task(&self) -> Option<&BackgroundTask<impl Send + 'static>> {
         self.task.as_ref()
     }
 
@@ -113,12 +113,12 @@ impl ExpectationSet {
         self.problems.push("The check was cancelled, so mismatches are not shown.".to_owned());
     }
 
-    /// Keeps the results up with the file and the run.
+    /// Reloads the file if it was saved, and checks again if the run has changed.
     pub fn update(&mut self, ctx: &Context, run: &Run) {
         if self.file.as_ref().is_some_and(FileWatcher::changed) {
             self.load();
         }
-        match self.task.as_ref().and_then(Task::poll) {
+        match self.task.as_ref().and_then(BackgroundTask::poll) {
             Some(Ok((check, results, problem))) => {
                 self.problems = self.file_problems.iter().cloned().chain(problem).collect();
                 (self.task, self.checked, self.check, self.results) = (None, Some(check.run), Some(check), results);
@@ -139,7 +139,7 @@ impl ExpectationSet {
             });
             check.run = now;
             let trace = run.trace_now();
-            self.task = Some(Task::spawn(ctx, move |progress| check.advance(&trace.watched(progress))));
+            self.task = Some(BackgroundTask::spawn(ctx, move |progress| check.advance(&trace.watched(progress))));
         }
     }
 }

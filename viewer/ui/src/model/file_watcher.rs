@@ -4,7 +4,7 @@ use std::time::Duration;
 use crossbeam_channel::{Receiver, RecvTimeoutError, Sender, bounded};
 use egui::Context;
 
-/// Notices when a file is saved. It asks by path, as editors replace a file rather than write to it.
+/// Notices when a file is saved. It polls the path, since editors replace a file rather than write to it.
 pub struct FileWatcher {
     path: PathBuf,
     changes: Receiver<()>,

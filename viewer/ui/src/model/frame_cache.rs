@@ -6,7 +6,7 @@ use statescope_trace::{Frame, MachineId};
 use super::Run;
 use crate::task::CachedQuery;
 
-/// A machine in a frame, read again only when one of them changes.
+/// Caches the report of one machine in one frame.
 #[derive(Default)]
 pub struct FrameCache {
     reader: Reader,
@@ -17,12 +17,12 @@ pub struct FrameCache {
 }
 
 impl FrameCache {
-    /// Has a machine's frames made ready in the background, for a run that does not grow.
+    /// Prepares a machine's frames in the background. Only for a run that does not grow.
     pub fn read_ahead(&mut self, ctx: &Context, run: &Run, machine: MachineId) {
         self.ahead.get(ctx, run, machine, Reader::ahead);
     }
 
-    /// With the game's time in that frame.
+    /// The machine in that frame, and the game's time there.
     pub fn get(&mut self, run: &Run, machine: MachineId, frame: Frame) -> &(Moment, Nanos) {
         let key = (run.key, run.revision, machine, frame);
         match self.key.replace(key) {

@@ -1,4 +1,4 @@
-//! What the window looks at and where, apart from how it is drawn.
+//! What is open and what is selected, apart from how it is drawn.
 
 mod breakpoints;
 mod chart_runner;

@@ -10,9 +10,9 @@ use statescope_trace::{Frame, MachineId};
 
 /// One run of a game, with the overview that the window keeps of it.
 pub struct Run {
-    /// Tells it from every other run of this process.
+    /// Unique among the runs of this process.
     pub key: u64,
-    /// Counts its changes.
+    /// Incremented whenever the run changes.
     pub revision: u64,
     /// When its last block came.
     pub last_block_at: Instant,
@@ -20,13 +20,13 @@ pub struct Run {
     pub overview: Overview,
     /// Whether more may come, so that its last frame may be incomplete.
     pub growing: bool,
-    /// Whether its source waits between two frames, so that its last one is whole though it is not closed.
+    /// Whether the source is paused between frames, so that the last frame is complete though the trace is not closed.
     pub between_frames: bool,
     replay: Decoder,
 }
 
 impl Run {
-    /// The overview is measured this seldom, as that visits every machine.
+    /// Memory is measured only every this many blocks, since that visits every machine.
     const TRIM_EVERY: u64 = 256;
 
     /// Reads a whole trace once.
@@ -105,7 +105,7 @@ impl Run {
         self.trace.charts().get(lane.chart)
     }
 
-    /// Whether a machine is known not to exist yet. One that first shows after a gap may have been created in it.
+    /// Whether a machine is known not to exist yet. One that first appears after a gap may have been created in it.
     pub fn is_not_yet_created(&self, lane: &Lane, frame: Frame) -> bool {
         frame < lane.born
             && !self.overview.gaps.iter().any(|gap| gap.contains(&frame) && gap.end().plus(1) >= lane.born)

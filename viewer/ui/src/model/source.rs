@@ -36,7 +36,7 @@ pub enum Source {
     Chart(Box<ChartRunner>),
 }
 
-/// What a source's thread and the window share.
+/// The runs and status that a source's thread updates and the viewer reads.
 #[derive(Default)]
 pub struct SourceState {
     pub runs: Vec<Run>,
@@ -45,7 +45,7 @@ pub struct SourceState {
     pub notices: Vec<String>,
 }
 
-/// How a live source stands.
+/// The status of a live source.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub enum Connection {
     /// The source is not live.
@@ -54,7 +54,7 @@ pub enum Connection {
     /// No game is attached, for this reason.
     Waiting(String),
     Attached(Status),
-    /// What a feed says of itself.
+    /// An importer's own status line.
     Feeding(String),
 }
 
@@ -187,7 +187,7 @@ impl Source {
                 }
                 _ => false,
             };
-            // A paused game's last frame is whole, and a game that has gone will not add to its own.
+            // A paused game's last frame is complete, and a disconnected game's run no longer grows.
             let paused = if let Connection::Attached(status) = shared.connection { Some(status.paused) } else { None };
             for run in &mut shared.runs {
                 let paused = paused.filter(|_| run.trace.run == info && !run.trace.is_closed());
@@ -205,7 +205,7 @@ impl Source {
         shared.lock().connection = Connection::Feeding("waiting".to_owned());
         spawn_receiver(ctx, Arc::downgrade(shared), feed, |shared, event| {
             match event {
-                // Another engine may speak only when something happens, so its last frame must show.
+                // Another engine may send lines only when something happens, so its last frame must be shown at once.
                 FeedEvent::Block(info, block) => shared.push(&info, block, false),
                 FeedEvent::Status(status) => shared.connection = Connection::Feeding(status),
                 FeedEvent::Warning(warning) => shared.notice(warning),
@@ -230,7 +230,7 @@ impl Source {
     }
 }
 
-/// Applies events on a thread until the window lets go of `shared`. `apply` says whether anything changed.
+/// Applies events on a thread until the viewer drops `shared`. `apply` returns whether anything changed.
 fn spawn_receiver<E: Send + 'static>(
     ctx: &Context,
     shared: Weak<Mutex<SourceState>>,

@@ -14,7 +14,8 @@ pub const FEW: usize = 7;
 /// The timeline's frames are rounded out to this many, so that rows keep still while it scrolls.
 const STRIDE: u64 = 256;
 
-/// Of many machines, those that exist in or near the timeline's frames; or all that pass a filter.
+/// The machines to list: those that match the filter, or without one, those that exist in or near the timeline's
+/// frames.
 #[derive(Default)]
 pub struct MachineRows {
     /// Positions among the run's lanes, in order.

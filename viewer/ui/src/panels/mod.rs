@@ -25,6 +25,6 @@ pub struct Panels {
     pub tree: TreePanel,
     pub timeline: timeline::Timeline,
     pub frame: frame::FramePanel,
-    /// The warnings that the user has put away.
+    /// The warnings that the user has dismissed.
     pub dismissed: Vec<String>,
 }

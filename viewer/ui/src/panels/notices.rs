@@ -1,4 +1,4 @@
-//! The strip under the top bar that tells of warnings, and of files written.
+//! The strip under the top bar for warnings and for files that were saved.
 
 use egui::{Align, Frame, Layout, Margin, Panel, ScrollArea, Ui};
 
@@ -6,7 +6,7 @@ use crate::action::{Actions, SessionAction};
 use crate::theme::{Palette, Tone};
 use crate::widgets::{banner, cross, toned};
 
-/// Returns whether the user put them away.
+/// Returns whether the user dismissed them.
 pub fn show<'a>(ui: &mut Ui, notices: impl Iterator<Item = &'a String>, done: Option<&str>, out: &mut Actions) -> bool {
     let notices: Vec<(&str, Tone)> = done
         .map(|done| (done, Tone::Good))

@@ -60,7 +60,7 @@ fn contents(ui: &mut Ui, recent: &[PathBuf], out: &mut Actions) {
     }
 }
 
-/// What stands in for a source that has no machine to show.
+/// The placeholder for a source that has no machine to show yet.
 pub fn waiting(ui: &mut Ui, connection: &Connection) {
     let (title, advice) = match connection {
         Connection::Waiting(why) => (

@@ -31,7 +31,7 @@ pub fn show(ui: &mut Ui, contents: impl FnOnce(&mut Ui)) {
     });
 }
 
-/// The source's name, and how it stands if it is live.
+/// The source's name, and its status if it is live or simulated.
 pub fn title(ui: &mut Ui, name: &str, connection: &Connection, run: Option<&Run>, width: f32) {
     let (state, why) = match connection {
         _ if run.is_some_and(|run| run.trace.run.simulated) => {

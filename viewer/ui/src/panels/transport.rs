@@ -9,7 +9,7 @@ use crate::view::View;
 use crate::widgets::muted;
 use statescope_analysis::words::grouped;
 
-/// A part of a button's sign, with how far right of the middle it stands.
+/// A part of a button's icon, with its offset to the right of the middle.
 #[derive(Clone, Copy)]
 enum IconPart {
     Bar(f32),

@@ -26,7 +26,7 @@ pub struct TreePanel {
     chart: Option<Arc<Chart>>,
     deepest: usize,
     collapsed: BTreeSet<StateId>,
-    /// The states on show; none once they must be worked out again.
+    /// The visible states, or None if they must be listed again.
     rows: Option<Vec<StateId>>,
     /// The marked states that were last uncovered, and the one that was last scrolled to.
     uncovered: Vec<StateId>,
@@ -59,7 +59,7 @@ impl TreePanel {
             paint_background(ui, marked, state, response.rect);
             let is_match = !self.filter.trim().is_empty();
             if !is_match {
-                // A deep chart gives up indent before it gives up names.
+                // In a deep chart the indent shrinks, so that names keep their room.
                 room.min.x += chart.depth(state) as f32 * INDENT.min(room.width() * 0.3 / self.deepest as f32) + 2.0;
             }
             if !is_match && Self::is_large(chart) && state != StateId::ROOT {
@@ -80,7 +80,7 @@ impl TreePanel {
         }
     }
 
-    /// Starts afresh on another chart, and opens what hides a marked state.
+    /// Resets on another chart, and unfolds the parents of marked states.
     fn update(&mut self, marked: MarkedChart<'_>) {
         let MarkedChart { chart, marks, .. } = marked;
         if !self.chart.as_ref().is_some_and(|known| Arc::ptr_eq(known, chart)) {
@@ -160,7 +160,8 @@ fn paint_background(ui: &Ui, MarkedChart { marks, .. }: MarkedChart<'_>, state: 
     }
 }
 
-/// A match of the filter has no indent to tell where it is, so it names its parent. Returns whether it was shortened.
+/// Paints a state's row, and returns whether it was shortened. A match of the filter has no indent, so it names its
+/// parent.
 fn paint(
     ui: &Ui,
     MarkedChart { chart, marks, .. }: MarkedChart<'_>,

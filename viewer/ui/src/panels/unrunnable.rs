@@ -10,11 +10,11 @@ use crate::model::Cursor;
 use crate::view::MarkedChart;
 use crate::widgets::{link, muted, plain, section};
 
-/// Of causes, and of each one's places. `statescope run` lists them all.
+/// The most problems shown, and the most places for each. `statescope run` lists them all.
 const MOST_LISTED: usize = 30;
 
 pub fn show(ui: &mut Ui, marked: MarkedChart<'_>, cursor: &Cursor, problems: &[Problem], out: &mut Actions) {
-    // Each state is read from the top.
+    // Each state has its own scroll position, so a newly selected one starts at the top.
     ScrollArea::vertical().id_salt(cursor.state).auto_shrink(false).show(ui, |ui| {
         ui.set_max_width(ui.available_width() - 12.0);
         if cursor.state.is_none() {

@@ -83,7 +83,7 @@ impl Session {
         let Some((lane, chart)) = run.lane(self.cursor.machine).and_then(|lane| Some((lane, run.chart(lane)?))) else {
             return Ok(());
         };
-        // A long check must not take the cursor from a user who has begun to look around.
+        // Once the user has begun to look around, a slow check must not move the cursor to its first mismatch.
         self.opening &=
             !matches!(action, SessionAction::SelectMachine(_) | SessionAction::Play | SessionAction::Why(_));
         match action {
@@ -173,7 +173,7 @@ impl Session {
         }
     }
 
-    /// A paused game shows no sign of a change until it steps, so the window keeps a note of it.
+    /// Sends a change to the game. A paused game shows nothing of it until it steps, so it is listed as pending.
     fn change_machine(&mut self, run: &Run, lane: &Lane, command: live::Command) {
         let words = match &command {
             live::Command::Set { var, value, .. } => format!("{var} = {value}"),
@@ -187,7 +187,7 @@ impl Session {
         self.send_to_game(command);
     }
 
-    /// Whoever pauses or steps a game wants to see where it is.
+    /// Sends a command and follows the newest frame, as a user who pauses or steps a game wants to see that.
     fn send_and_follow(&mut self, command: live::Command) {
         self.cursor.following |= matches!(self.source, Source::Game(_));
         self.send_to_game(command);

@@ -161,7 +161,7 @@ impl Session {
 fn show_panels(ui: &mut Ui, area: ViewerArea, panels: &mut Panels, view: &View<'_>, out: &mut Actions) {
     panels.machine_rows.update(view, panels.machines.filter(), panels.timeline.frames());
     let height = area.size.y;
-    // A lone machine needs less room than a crowd, and a low window must spare it. Each case keeps its own size.
+    // One machine needs less height than many, and a low window has less to give. Each case stores its own size.
     let is_single = view.run.overview.lanes().len() == 1;
     let most = height * if height < 800.0 { 0.21 } else { 0.25 };
     Panel::bottom(area.panel_id(("timeline", is_single)))

@@ -20,7 +20,7 @@ use super::keys;
 use super::model::{Breakpoints, Cursor, ExpectationSet, FrameCache, Run, Source, SourceState};
 use super::panels::Panels;
 use super::tabs::Tabs;
-use super::task::Task;
+use super::task::BackgroundTask;
 
 pub struct Session {
     /// What the title calls the source.
@@ -37,16 +37,16 @@ pub struct Session {
     tabs: Tabs,
     /// Whether the tab has the window to itself.
     maximised: bool,
-    /// Whether the cursor still has to be put on something worth seeing.
+    /// Whether the cursor has yet to be moved to the first mismatch or event.
     opening: bool,
-    /// The newest run and the game's last stop that the cursor was moved to.
+    /// The newest run, and the breakpoint hit, that the cursor has already been moved to.
     newest: Option<u64>,
     stopped_by: Option<Hit>,
-    /// What the game has been told since this frame, which it has not yet gone past.
+    /// The changes sent to a game that is paused in this frame.
     pending: Option<(Frame, Vec<String>)>,
     /// Time that playback has not yet spent on a frame.
     unplayed: Duration,
-    saving: Vec<Task<Result<String, String>>>,
+    saving: Vec<BackgroundTask<Result<String, String>>>,
     /// The last thing that went well, such as a file that was written.
     done: Option<String>,
 }
@@ -108,7 +108,7 @@ impl Session {
     fn update(&mut self, ctx: &Context, shared: &mut SourceState) {
         match &mut self.source {
             Source::Chart(runner) => runner.update(&mut self.cursor, shared),
-            // Not read unasked: the game may be half way through it, and the old run would be gone.
+            // Not reloaded automatically: the game may still be writing it, and the old run would be lost.
             Source::Recording(Some(file)) if file.changed() => {
                 shared.notice(format!("The file has changed. {} reads it again.", keys::of(ctx, &Action::Reload)));
             }
@@ -123,7 +123,7 @@ impl Session {
             self.play(ctx, shared);
         }
 
-        // A restarted game takes the cursor along only if that was keeping up with the old one.
+        // The cursor moves to a restarted game's run only if it was following the old one.
         let Some(newest) = shared.runs.iter().rfind(|run| !run.overview.lanes().is_empty()) else { return };
         let moves_on = self.newest.replace(newest.key) != Some(newest.key) && self.cursor.following;
         let run = self.run(shared).filter(|_| !moves_on).unwrap_or(newest);
@@ -148,7 +148,7 @@ impl Session {
         }
     }
 
-    /// The first mismatch; else the first event, unless the recording broke off, when its end is what matters.
+    /// Goes to the first mismatch. Without one: to the end if the recording broke off, else to the first event.
     fn go_to_first_interest(&mut self, run: &Run) {
         let first_event =
             || run.lane(self.cursor.machine).and_then(|lane| Some((lane.marks.first()?.frame, lane.id, None)));

@@ -8,7 +8,7 @@ use statescope_core::file::Command;
 use super::Session;
 use crate::model::{Run, Source, SourceState, within};
 
-/// Playback takes a frame for this long if the trace has no times, and never for longer than the most.
+/// How long playback shows a frame if the trace has no times, and the longest that it shows any.
 const USUAL_FRAME: Duration = Duration::from_nanos(16_666_667);
 const LONGEST_FRAME: Duration = Duration::from_millis(500);
 

@@ -13,7 +13,7 @@ use super::Session;
 use super::layout::frame_marks;
 use crate::action::SaveKind;
 use crate::model::{Source, SourceState};
-use crate::task::Task;
+use crate::task::BackgroundTask;
 use statescope_export::{self as export, Overwrite};
 use statescope_picture::{Marks, svg};
 
@@ -29,13 +29,13 @@ impl Session {
             }
             _ => "",
         };
-        self.saving.push(Task::spawn(ctx, move |progress| match write(&path, overwrite, progress) {
+        self.saving.push(BackgroundTask::spawn(ctx, move |progress| match write(&path, overwrite, progress) {
             Ok(()) => Ok(format!("Wrote {}{advice}", path.display())),
             Err(error) => Err(format!("{error:#}")),
         }));
     }
 
-    /// Takes what the file needs, as it is now.
+    /// Copies what the file needs now, and returns the work of writing it.
     fn prepare_write(&mut self, shared: &SourceState, saving: SaveKind) -> Option<WriteFn> {
         let (run, lane, chart) = match (self.selection(shared), &self.source) {
             (None, Source::Chart(runner)) if saving == SaveKind::Picture => {
@@ -44,7 +44,7 @@ impl Session {
             (selection, _) => selection?,
         };
         let (trace, machine) = (run.trace_now(), lane.id);
-        // A running game's last frame is half there.
+        // A running game's last frame is incomplete.
         let whole_frames = run.growing.then(|| run.first()..=run.last());
         let whole = move |progress: &Progress| {
             let trace = trace.watched(progress);

@@ -11,7 +11,7 @@ use crate::action::{Action, Actions, SessionAction};
 use crate::dialogs::Dialog;
 use crate::model::{FrameCache, Run, file_name};
 use crate::tabs::chart::ChartView;
-use crate::task::{CachedQuery, Task};
+use crate::task::{BackgroundTask, CachedQuery};
 use crate::theme::{Palette, Tone};
 use crate::view::{MarkedChart, View};
 use crate::widgets::{
@@ -23,9 +23,9 @@ use statescope_analysis::words::counted;
 #[derive(Default)]
 pub struct DiffTab {
     name: String,
-    loading: Option<Task<Result<Run, InputError>>>,
+    loading: Option<BackgroundTask<Result<Run, InputError>>>,
     other: Option<Result<Arc<Run>, String>>,
-    /// Asked by the other run's key.
+    /// The query is the other run's key.
     differences: CachedQuery<u64, diff::Diff>,
     frame_cache: FrameCache,
     charts: [ChartView; 2],
@@ -47,7 +47,7 @@ impl DiffTab {
         *self = Self::default();
         let Some(path) = path else { return };
         self.name = file_name(&path);
-        self.loading = Some(Task::spawn(ctx, move |progress| {
+        self.loading = Some(BackgroundTask::spawn(ctx, move |progress| {
             Trace::open_watched(&path, progress).map(|trace| Run::read(trace, progress))
         }));
     }

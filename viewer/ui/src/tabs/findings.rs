@@ -20,7 +20,7 @@ const MOST_LISTED: usize = 100;
 pub struct FindingsTab(CachedQuery<(), Vec<Finding>, Lookout>);
 
 impl FindingsTab {
-    /// How many there are, once that is known. Asking starts the work, so the tab can say before it is opened.
+    /// How many there are, once known. This starts the work, so the tab shows the count before it is opened.
     pub fn count(&mut self, ctx: &Context, view: &View<'_>) -> Option<usize> {
         self.0.get_incremental(ctx, view.run, (), |trace, (), lookout| lookout.findings(trace)).map(Vec::len)
     }

@@ -22,7 +22,7 @@ type StepLinesKey = (u64, MachineId, VarId, usize, f64, RangeInclusive<f64>, f32
 #[derive(Default)]
 pub struct PlotTab {
     series: CachedQuery<(MachineId, VarId), Box<Points>>,
-    /// Zoomed out, the stairs take a look at every point, so they are kept.
+    /// Cached, since computing the lines visits every point when zoomed out.
     step_lines: Option<(StepLinesKey, StepLines)>,
 }
 

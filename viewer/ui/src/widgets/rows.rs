@@ -18,7 +18,7 @@ pub fn width_of(painter: &Painter, text: &str, font: FontId) -> f32 {
     elided(painter, text, font, Color32::PLACEHOLDER, f32::INFINITY).size().x
 }
 
-/// Tells the whole of a row's text on hover, if it was `shortened`.
+/// Shows a row's full text on hover, if it was `shortened`.
 pub fn with_full_text(row: Response, shortened: bool, text: &str) -> Response {
     if shortened { row.on_hover_ui(|ui| _ = muted(ui, text)) } else { row }
 }

@@ -19,7 +19,7 @@ const UNSEEN: u32 = u32::MAX;
 /// Right, down, left, up.
 const MOVES: [(isize, isize); 4] = [(1, 0), (0, 1), (-1, 0), (0, -1)];
 
-/// An area with a toll. Nothing is forbidden, so there is always a way.
+/// An area that costs extra to pass. Nothing is forbidden, so there is always a route.
 #[derive(Clone, Copy, Debug)]
 pub struct Obstacle {
     pub rect: Rect,
@@ -41,7 +41,7 @@ impl Obstacle {
         self.penalties == [SOLID; 2]
     }
 
-    /// Strips on both sides of a line: cheap to cross, dear to follow.
+    /// Strips on both sides of a line: cheap to cross, costly to follow.
     pub fn along(points: &[Point], clearance: f64) -> Vec<Self> {
         let strip = |ends: &[Point]| match Rect::from_points(ends[0], ends[1]) {
             span if span.width() > span.height() => {
@@ -92,7 +92,7 @@ pub fn gap(a: Rect, b: Rect) -> f64 {
 struct Grid {
     xs: Vec<f64>,
     ys: Vec<f64>,
-    /// By crossing, row by row: the tolls on the way to the next crossing to the right, and below.
+    /// By crossing, row by row: the penalties on the way to the next crossing to the right, and below.
     penalties: Vec<[f32; 2]>,
 }
 
@@ -117,7 +117,7 @@ impl Grid {
             let columns = span(&xs, rect.x0, rect.x1);
             for row in span(&ys, rect.y0, rect.y1) {
                 for column in columns.clone() {
-                    // A zone's own sides are free.
+                    // An obstacle's own border costs nothing.
                     let penalty = &mut penalties[row * xs.len() + column];
                     penalty[0] += if ys[row] > rect.y0 { *horizontal as f32 } else { 0.0 };
                     penalty[1] += if xs[column] > rect.x0 { *vertical as f32 } else { 0.0 };

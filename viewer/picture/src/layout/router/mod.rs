@@ -1,4 +1,4 @@
-//! Leads a line of horizontal and vertical pieces to a state, around boxes, labels and other lines.
+//! Routes a line of horizontal and vertical segments to a state, around boxes, labels and other lines.
 
 mod grid;
 
@@ -10,7 +10,7 @@ use self::grid::{Goal, Obstacle};
 use super::links::crossed;
 use super::{Layout, StateBox};
 
-/// The zones nearest to a line that it heeds, which bounds the search.
+/// How many of the nearest obstacles a route considers, which bounds the search.
 const MOST_OBSTACLES: usize = 120;
 
 pub struct Router<'a> {

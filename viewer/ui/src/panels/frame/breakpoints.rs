@@ -36,7 +36,7 @@ impl BreakpointsPanel {
             ui.horizontal_wrapped(|ui| {
                 out.on(cross(ui, &format!("Remove: {breakpoint}")), SessionAction::RemoveBreakpoint(index));
                 let (hits, frame) = (view.breakpoints.hits_of(index), view.cursor.frame);
-                // The game tells of its stop sooner than the run is searched.
+                // The game reports its stop before the search of the run has found that hit.
                 let is_here = hits.binary_search_by_key(&frame, |hit| hit.frame).is_ok()
                     || view
                         .connection

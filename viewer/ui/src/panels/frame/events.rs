@@ -1,4 +1,4 @@
-//! Did the event reach the leaf, and who consumed it?
+//! The frame's events, each with its route and its consumer.
 
 use egui::Ui;
 use statescope_analysis::Outcome;

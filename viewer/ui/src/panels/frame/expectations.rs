@@ -1,4 +1,4 @@
-//! Is the path the expected one?
+//! The expected path or route beside the actual one.
 
 use egui::{Align, Sense, Ui, WidgetInfo, WidgetType, vec2};
 use statescope_analysis::MachineFilter;
@@ -93,7 +93,7 @@ impl ExpectationsPanel {
     }
 }
 
-/// States apart by commas or arrows: a route of `event`, or else those that should be active.
+/// Parses states separated by commas or arrows: a route of `event`, or else the states that should be active.
 fn parse(text: &str, view: &View<'_>, event: Option<&String>) -> Result<Expectation, Problem> {
     let list = text.replace("->", ",");
     let names = list.split([',', '，', '>', '→']).map(str::trim).filter(|name| !name.is_empty());

@@ -1,4 +1,4 @@
-//! What the machine carries out of the frame: waiting events, the stack, the blend and history.
+//! The machine's memory at the end of the frame: waiting events, the stack, the blend and history.
 
 use egui::{ProgressBar, Ui};
 use statescope_analysis::report::FrameReport;

@@ -63,7 +63,7 @@ impl FramePanel {
         });
     }
 
-    /// What a thin trace from another engine would show if it said more.
+    /// Says what a trace from another engine could show if it had more kinds of line.
     fn show_missing(&mut self, ui: &mut Ui, view: &View<'_>) {
         if let Some(Some(missing)) = self.missing.get(ui.ctx(), view.run, (), |trace, ()| missing_detail(trace)) {
             section(ui, "To see more");

@@ -43,7 +43,7 @@ impl WhyPanel {
     }
 }
 
-/// The answer for the frame's first mismatch, which nobody has to ask for.
+/// The explanation of the frame's first mismatch, which is shown without being asked for.
 #[derive(Default)]
 pub struct MismatchWhyPanel(CachedQuery<(String, MachineId, Frame, Option<EventId>), Why>);
 

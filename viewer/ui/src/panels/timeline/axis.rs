@@ -45,7 +45,7 @@ impl Axis {
         self.span / f64::from(self.screen.span().max(1.0))
     }
 
-    /// Far-off frames are brought near, so that shapes keep their precision.
+    /// A frame's x on the screen, clamped near the visible range so that shapes keep their precision.
     pub fn x(&self, frame: Frame) -> f32 {
         (self.screen.min + ((frame.0 as f64 - self.start) / self.per_point()) as f32)
             .clamp(self.screen.min - 200.0, self.screen.max + 200.0)

@@ -119,7 +119,7 @@ impl LanePainter<'_> {
             .map(|(_, mark)| mark)
     }
 
-    /// Writes an event's name after its mark, with its outcome if that is news, as far as there is room.
+    /// Writes an event's name after its mark, and its outcome unless it was consumed, as far as there is room.
     fn name(&self, mut room: Rect, mark: Mark) {
         // A held event has its dashed line there, and is named where that ends.
         if room.width() < 16.0 || matches!(mark.outcome, Outcome::Held(_)) {

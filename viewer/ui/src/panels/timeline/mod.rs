@@ -27,7 +27,7 @@ use statescope_analysis::words::{counted, grouped};
 const NAMES_WIDTH: f32 = 132.0;
 const RULER_HEIGHT: f32 = 24.0;
 const LANE_GAP: f32 = 6.0;
-/// About how many frames a designer clicks through.
+/// The frames that the timeline starts with for a chart file: about as many as a user clicks through.
 const CHART_FILE_FRAMES: u64 = 30;
 /// The selected machine's lane has a row for this many depths at most, and the others have this many.
 const SELECTED_LANE_DEPTHS: usize = 6;
@@ -124,7 +124,7 @@ impl Timeline {
 
     fn wheel(&mut self, ui: &Ui, bars: Rect, view: &View<'_>) {
         if let Some(pointer) = ui.ctx().pointer_hover_pos().filter(|_| ui.rect_contains_pointer(bars)) {
-            // Taken, so that the lanes do not scroll too. They do over the names.
+            // Consumed here, so that the lanes do not also scroll. Over the names they still do.
             let (scroll, pinch) =
                 ui.input_mut(|input| (std::mem::take(&mut input.smooth_scroll_delta), input.zoom_delta()));
             self.axis.zoom(pinch * (scroll.y / 200.0).exp(), pointer.x, &(view.run.first()..=view.run.last()));

@@ -7,7 +7,7 @@ use egui::{Context, Vec2};
 use kurbo::Size;
 use statescope_core::{Chart, StateId};
 
-use crate::task::Task;
+use crate::task::BackgroundTask;
 use statescope_picture::{Detail, Layout, LayoutError};
 
 enum LayoutRequest {
@@ -15,13 +15,13 @@ enum LayoutRequest {
     Exactly(BTreeSet<StateId>, Detail),
 }
 
-/// The last good layout stays on show while the next is made, and if that fails.
+/// The last good layout stays visible while the next is made, and if that fails.
 pub struct Layouts {
     chart: Arc<Chart>,
     current: Option<Arc<Layout>>,
     error: Option<LayoutError>,
-    task: Option<Task<Result<Layout, LayoutError>>>,
-    /// Waits for the job, so that quick clicks do not pile up threads.
+    task: Option<BackgroundTask<Result<Layout, LayoutError>>>,
+    /// The next layout to make. It waits for the task, so that quick clicks do not pile up threads.
     requested: Option<LayoutRequest>,
 }
 
@@ -53,7 +53,7 @@ impl Layouts {
 
     /// Takes a finished layout.
     pub fn receive(&mut self) {
-        let Some(result) = self.task.as_ref().and_then(Task::poll) else { return };
+        let Some(result) = self.task.as_ref().and_then(BackgroundTask::poll) else { return };
         match result.map_err(LayoutError::Engine).flatten() {
             Ok(layout) => (self.current, self.error) = (Some(Arc::new(layout)), None),
             Err(error) => self.error = Some(error),
@@ -65,7 +65,7 @@ impl Layouts {
     pub fn work(&mut self, ctx: &Context, panel: Vec2) {
         let Some(requested) = self.requested.take_if(|_| self.task.is_none()) else { return };
         let (chart, panel) = (self.chart.clone(), Size::new(panel.x.into(), panel.y.into()));
-        self.task = Some(Task::spawn(ctx, move |_| match requested {
+        self.task = Some(BackgroundTask::spawn(ctx, move |_| match requested {
             LayoutRequest::Overview => Layout::overview(&chart, panel),
             LayoutRequest::Exactly(collapsed, detail) => Layout::new(&chart, &collapsed, detail, panel),
         }));

@@ -26,7 +26,7 @@ use statescope_picture::{Detail, Fold, Layout, StateBox, Viewport, containers};
 /// A box or label smaller than this, in points, is too small to aim at.
 const SMALLEST_TARGET: f32 = 5.0;
 
-/// A chart that fits a panel only below this scale does not start fitted, if it shows a machine; and if it does not.
+/// A chart that would fit only below this scale opens zoomed in: the first if it shows a machine, the second if not.
 const CROWDED_SCALE: f64 = 0.45;
 const NAMELESS_SCALE: f64 = 0.22;
 
@@ -35,7 +35,7 @@ const NAMELESS_SCALE: f64 = 0.22;
 /// A state's accessible label is `state Alive/Hit`, and its control's is `Collapse Alive` or `Expand Alive`.
 #[derive(Default)]
 pub struct ChartView {
-    /// The one on show is last.
+    /// The visible one is last.
     canvases: Vec<ChartCanvas>,
     reveal: Option<StateId>,
 }
@@ -99,7 +99,7 @@ impl ChartCanvas {
             let (MarkedChart { chart, marks, .. }, bounds) = (marked, bounds(&layout, rect));
             self.camera.keep_fitted(rect, bounds);
             if is_first && self.camera.scale() < if marks.active.is_empty() { NAMELESS_SCALE } else { CROWDED_SCALE } {
-                // Fitted, it would be specks, so it opens where the machine is or will start.
+                // Fitted, it would be unreadable, so it opens where the machine is or will start.
                 let start = marked.active_leaf().and_then(|state| layout.shown(state)).or(layout.boxes().get(1));
                 self.camera.bring_into_view(rect, bounds, start.map_or(bounds, StateBox::header));
             }
@@ -212,7 +212,7 @@ impl ChartCanvas {
                 self.camera.fit();
             }
         }
-        // Or a box that is panned under the buttons would run into them.
+        // A background, so that a box that is panned under the buttons does not show through them.
         let rect = ui.min_rect().expand(4.0);
         ui.painter()
             .set(backing, Shape::rect_filled(rect | rect.translate(vec2(12.0, -12.0)), 6.0, Palette::of(ui).canvas));

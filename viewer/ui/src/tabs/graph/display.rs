@@ -1,4 +1,4 @@
-//! How `egui_graphs` draws our nodes and edges: with the shapes and inks of the chart view.
+//! How `egui_graphs` draws our nodes and edges: with the shapes and colours of the chart view.
 
 use std::sync::Arc;
 

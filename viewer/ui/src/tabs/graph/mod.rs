@@ -48,7 +48,7 @@ pub struct GraphTab {
     menu: Option<StateId>,
 }
 
-/// A plan, and what it was made from.
+/// A layout, and what it was made from.
 struct CachedGraph {
     chart: Arc<Chart>,
     mode: GraphMode,
@@ -58,7 +58,7 @@ struct CachedGraph {
     last_shapes: Option<(RenderKey, f32, Vec<Shape>)>,
 }
 
-/// All that a plan's shapes depend on.
+/// All that a layout's shapes depend on.
 #[derive(PartialEq)]
 struct RenderKey {
     marks: Marks,
@@ -122,8 +122,9 @@ impl GraphTab {
         let transform = self.camera.transform(panel);
         let key = RenderKey { marks: marked.marks.clone(), camera: self.camera, panel, palette: Palette::of(ui) };
         let is_idle = ui.input(|input| input.events.is_empty() && !input.pointer.any_down());
-        // `egui_graphs` asks for another UI frame whenever it is shown, so at rest its last shapes stand in for it.
-        // They hold places in the glyph atlas, which is made anew once it is nearly full.
+        // `egui_graphs` requests a repaint whenever it is shown, so while nothing changes its last shapes are painted
+        // instead.
+        // They refer to the glyph atlas, which egui rebuilds when it is nearly full.
         let atlas = ui.fonts(|fonts| fonts.font_atlas_fill_ratio());
         let response = match &shown.last_shapes {
             Some((last, filled, shapes)) if is_idle && *last == key && *filled == atlas => {
