@@ -85,7 +85,8 @@ impl Recorder {
         let waiting = Arc::new(WaitPolicy::new(lossless));
         let (queue, reader) = Queue::new(queue_bytes, Arc::clone(&waiting), wake);
         // Within the integers that every JSON reader keeps exact.
-        let run = RunInfo { game: truncate(&game).to_owned(), run: RandomState::new().hash_one(()) >> 11, simulated: false };
+        let run =
+            RunInfo { game: truncate(&game).to_owned(), run: RandomState::new().hash_one(()) >> 11, simulated: false };
         let recording = Recording::new(run.clone(), ring_bytes, waiting, errors.clone());
         let (worker, started) = WorkerHandle::start(recording, reader, woken);
         if let Err(error) = started {

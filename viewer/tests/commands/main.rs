@@ -7,8 +7,8 @@ mod errors;
 mod exports;
 mod manual;
 mod names;
-mod stopped_game;
 mod overwriting;
+mod stopped_game;
 mod thin;
 
 use std::path::{Path, PathBuf};

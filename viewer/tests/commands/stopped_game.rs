@@ -82,8 +82,8 @@ fn connect_outlasts_a_stopped_game_whose_own_file_opens_after_a_kill() {
     game.signal("CONT");
     wait_until(|| last_frame(&workspace.path("run.sstrace")).min(last_frame(own_file.as_ref())) > wanted);
     drop(game);
-    wait_until(|| workspace.read("log").contains("went away"));
-    connect.0.wait().unwrap();
+    wait_until(|| workspace.read("log").contains("the link was lost"));
+    assert_eq!(connect.0.wait().unwrap().code(), Some(2));
 
     for path in [own_file.as_str(), "run.sstrace"] {
         assert!(!Trace::open(workspace.path(path)).unwrap().is_closed());
