@@ -26,6 +26,7 @@ mod machine;
 pub mod memory;
 mod names;
 mod observer;
+pub mod order;
 mod origin;
 mod record;
 #[cfg(feature = "serde")]

@@ -1,9 +1,10 @@
 //! What a transition exits and enters. Run once at build where the answer is fixed, else when the transition is taken.
 
 use super::Chart;
-use crate::StateId;
+use super::logic::{DomainKind, RuleLogic};
 use crate::def::{Depth, Semantics, StateKind};
 use crate::memory::Memory;
+use crate::{RuleId, StateId};
 
 /// One part of entering.
 #[derive(Clone, Copy, Debug)]
@@ -35,6 +36,16 @@ impl PlannedEntry {
 }
 
 impl Chart {
+    /// The state below which a rule would exit and enter, in a machine with this memory. A reaction has none.
+    pub fn rule_domain(&self, memory: &Memory, rule: RuleId) -> Option<StateId> {
+        Planner::default().rule_domain(self, memory, &self.rules[rule.index()])
+    }
+
+    /// The same for a request.
+    pub fn request_domain(&self, memory: &Memory, source: StateId, target: StateId) -> StateId {
+        Planner::default().domain(self, memory, source, &[target], false)
+    }
+
     /// The state below which a transition exits and enters. No target may be a history node.
     pub fn domain(&self, source: StateId, targets: &[StateId], reenter: bool) -> StateId {
         let holds_all = |outer| targets.iter().all(|&target| self.contains(outer, target));
@@ -69,6 +80,20 @@ pub(crate) struct Planner {
 }
 
 impl Planner {
+    /// The domain that a rule has now. A reaction has none, and nor has a pop with nowhere to go.
+    #[inline]
+    pub fn rule_domain(&mut self, chart: &Chart, memory: &Memory, rule: &RuleLogic) -> Option<StateId> {
+        match rule.domain_kind {
+            DomainKind::Stay => None,
+            DomainKind::Within(domain) => Some(domain),
+            DomainKind::Pop => memory.return_from(chart, rule.source).map(|index| memory.stack[index].0),
+            DomainKind::ToHistory => {
+                let def = chart.rule(rule.id);
+                Some(self.domain(chart, memory, def.source, &def.targets, def.reenter))
+            }
+        }
+    }
+
     /// The domain of a transition whose targets may be history nodes.
     pub fn domain(
         &mut self,

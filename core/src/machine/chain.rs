@@ -76,7 +76,7 @@ impl<H: Host, O: Observer> Step<'_, H, O> {
     /// Returns the first winner, and whether the round changed the active states or a variable.
     /// If it did not, the same rules would only win again.
     fn take_always(&mut self, scratch: &mut Scratch) -> (Option<CandidateGoal>, bool) {
-        self.bubble(scratch, 0, Bubble::ALWAYS);
+        self.bubble(scratch, Bubble::ALWAYS);
         if scratch.candidates.is_empty() {
             return (None, false);
         }

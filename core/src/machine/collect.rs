@@ -4,7 +4,8 @@ use super::scratch::{Candidate, CandidateGoal, CandidateSource, Scratch};
 use super::step::Step;
 use crate::chart::logic::{DomainKind, Rank, RuleLogic};
 use crate::memory::Request;
-use crate::{Asker, CandidateNo, EventId, Host, Loss, Observer, Record, RuleId};
+use crate::order::Poller;
+use crate::{Asker, CandidateNo, EventId, Host, Loss, Observer, Record, RuleId, StateId};
 
 impl<'a, H: Host, O: Observer> Step<'a, H, O> {
     /// Proposes the first rule whose guard holds.
@@ -52,16 +53,7 @@ impl<'a, H: Host, O: Observer> Step<'a, H, O> {
     /// Lists a proposed rule for arbitration.
     #[inline]
     pub fn add(&mut self, scratch: &mut Scratch, no: CandidateNo, rule: &RuleLogic, cause: CandidateSource) {
-        let (chart, memory) = (self.writer.chart, self.memory());
-        let domain = match rule.domain_kind {
-            DomainKind::Stay => None,
-            DomainKind::Within(domain) => Some(domain),
-            DomainKind::Pop => memory.return_from(chart, rule.source).map(|index| memory.stack[index].0),
-            DomainKind::ToHistory => {
-                let def = chart.rule(rule.id);
-                Some(scratch.planner.domain(chart, memory, def.source, &def.targets, def.reenter))
-            }
-        };
+        let domain = scratch.planner.rule_domain(self.writer.chart, self.memory(), rule);
         scratch.candidates.push(Candidate { rank: rule.rank, no, goal: CandidateGoal::Rule(rule.id), domain, cause });
     }
 
@@ -117,25 +109,36 @@ impl<'a, H: Host, O: Observer> Step<'a, H, O> {
 
     #[inline(always)]
     fn poll(&mut self, scratch: &mut Scratch, rules: &[RuleId]) {
-        for &rule in rules {
-            let rule = &self.writer.chart.rules[rule.index()];
-            if self.passes(rule, None) && self.take_polled(scratch, rule) {
-                break;
-            }
-        }
+        self.writer.chart.poll(rules, &mut StepPoller { step: self, scratch });
+    }
+}
+
+struct StepPoller<'p, 'a, H, O> {
+    step: &'p mut Step<'a, H, O>,
+    scratch: &'p mut Scratch,
+}
+
+impl<H: Host, O: Observer> Poller for StepPoller<'_, '_, H, O> {
+    fn is_active(&self, state: StateId) -> bool {
+        self.step.is_active(state)
     }
 
-    /// Returns whether the rule ends its list.
-    #[inline(never)]
-    fn take_polled(&mut self, scratch: &mut Scratch, rule: &RuleLogic) -> bool {
-        if self.writer.chart.is_satisfied(rule.id, |state| self.is_active(state)) {
-            // It shares the number of the candidate after it, and sorts before that one.
-            let (rank, no, goal) = (rule.rank, self.next_no, CandidateGoal::Rule(rule.id));
-            scratch.candidates.push(Candidate { rank, no, goal, domain: None, cause: CandidateSource::Satisfied });
-            return true;
-        }
-        let Some(no) = self.propose(rule) else { return false };
-        self.add(scratch, no, rule, CandidateSource::Poll);
-        rule.domain_kind != DomainKind::Stay
+    #[inline(always)]
+    fn guard_holds(&mut self, rule: RuleId) -> bool {
+        self.step.passes(&self.step.writer.chart.rules[rule.index()], None)
+    }
+
+    fn satisfied(&mut self, rule: RuleId) {
+        // It shares the number of the candidate after it, and sorts before that one.
+        let (rank, no) = (self.step.writer.chart.rules[rule.index()].rank, self.step.next_no);
+        let (goal, cause) = (CandidateGoal::Rule(rule), CandidateSource::Satisfied);
+        self.scratch.candidates.push(Candidate { rank, no, goal, domain: None, cause });
+    }
+
+    fn propose(&mut self, rule: RuleId) -> bool {
+        let rule = &self.step.writer.chart.rules[rule.index()];
+        let Some(no) = self.step.propose(rule) else { return false };
+        self.step.add(self.scratch, no, rule, CandidateSource::Poll);
+        true
     }
 }

@@ -6,6 +6,7 @@ use super::data::StateWriter;
 use super::keys::{check_event, check_value};
 use super::{EventKey, SendError, StateKey};
 use crate::expr::Cmp;
+use crate::memory::Memory;
 use crate::{
     Callback, Chart, EventId, EventKind, Literal, Nanos, Observer, Origin, Problem, Record, Scalar, StateId, Symbol,
     Value, Var, VarId, Waiting,
@@ -21,15 +22,19 @@ pub struct Cx<'a> {
     pub(super) resumed: bool,
     /// Whether the observer wants records, which would take a call to ask.
     pub(super) is_recorded: bool,
-    /// Which code is running, until a `By` record has named it.
-    pub(super) unrecorded_origin: Option<Callback>,
+    /// Which code is running, unless it is a guard.
+    pub(super) callback: Option<Callback>,
+    /// Whether a `By` record has named that code.
+    pub(super) is_origin_recorded: bool,
 }
 
 impl Cx<'_> {
     /// Records which code is running, before its first input.
     #[inline]
-    pub(super) fn record_origin(&mut self) {
-        if let Some(callback) = self.unrecorded_origin.take() {
+    fn record_origin(&mut self) {
+        if !std::mem::replace(&mut self.is_origin_recorded, true)
+            && let Some(callback) = self.callback
+        {
             self.emit(Record::By { origin: Origin::Code(self.state, callback) });
         }
     }
@@ -52,6 +57,16 @@ impl Cx<'_> {
     #[inline]
     pub fn state(&self) -> StateId {
         self.state
+    }
+
+    /// Which of that state's code is running. A guard is none of them.
+    pub fn callback(&self) -> Option<Callback> {
+        self.callback
+    }
+
+    /// The machine's clock, waiting events, history and stack.
+    pub fn memory(&self) -> &Memory {
+        &self.writer.data.memory
     }
 
     /// That state's name.
@@ -201,16 +216,21 @@ impl Probe<'_> {
         value
     }
 
-    /// Lets the debugger show a value of any type, and what it was compared with.
     #[inline]
-    pub fn report_value(&mut self, label: &str, value: Value, threshold: Option<(Cmp, Value)>) {
+    fn report_value(&mut self, label: &str, value: Value, threshold: Option<(Cmp, Value)>) {
         if self.0.is_recorded
             && let Ok(label) = self.0.chart().symbol(label)
         {
-            self.0.emit(Record::Reading { label, value });
-            if let Some((cmp, value)) = threshold {
-                self.0.emit(Record::Threshold { cmp, value });
-            }
+            self.report_symbol(label, value, threshold);
+        }
+    }
+
+    /// Lets the debugger show a value, and what it was compared with, under a label that [`Chart::symbol`] has given.
+    #[inline]
+    pub fn report_symbol(&mut self, label: Symbol, value: Value, threshold: Option<(Cmp, Value)>) {
+        self.0.emit(Record::Reading { label, value });
+        if let Some((cmp, value)) = threshold {
+            self.0.emit(Record::Threshold { cmp, value });
         }
     }
 }

@@ -3,24 +3,11 @@
 use super::scratch::{CandidateGoal, CandidateSource, OfferedEvent, Scratch};
 use super::step::Step;
 use crate::chart::handlers::HandlerKey;
-use crate::chart::logic::RuleLogic;
+
 use crate::def::Semantics;
 use crate::memory::EventPlace;
-use crate::{Answer, Callback, CandidateNo, Chart, EventId, EventKind, Fate, Host, Observer, Record, StateId, Wait};
-
-/// How the states of one region answered.
-#[derive(Clone, Copy)]
-pub(super) enum RegionAnswer<'a> {
-    Ignored,
-    Held(StateId),
-    /// By code, which has already run.
-    Consumed,
-    Taken(CandidateNo, &'a RuleLogic),
-}
-
-/// The answer of several regions together, with the holder if it is pending.
-type CombinedAnswer = (Answer, StateId);
-const IGNORED: CombinedAnswer = (Answer::Ignored, StateId::ROOT);
+use crate::order::Router;
+use crate::{Answer, Callback, Chart, EventId, EventKind, Fate, Host, Observer, Origin, Record, RuleId, StateId, Wait};
 
 /// What is bubbling: an offered event, or no event, for `always` rules.
 #[derive(Clone, Copy)]
@@ -40,7 +27,7 @@ impl Bubble {
     }
 }
 
-impl<'a, H: Host, O: Observer> Step<'a, H, O> {
+impl<H: Host, O: Observer> Step<'_, H, O> {
     #[inline]
     pub fn offer_queued(&mut self, scratch: &mut Scratch) {
         let chart = self.writer.chart;
@@ -77,14 +64,11 @@ impl<'a, H: Host, O: Observer> Step<'a, H, O> {
             data.last_fields.extend(data.memory.fields_of(id));
         }
         let (first, bubble) = (scratch.candidates.len(), Bubble::offer(self.writer.chart, id, kind, index));
-        let (answer, holder) = match self.ask_globals(bubble) {
-            RegionAnswer::Ignored => self.bubble(scratch, 0, bubble),
-            taken => self.add_answer(scratch, bubble, taken),
-        };
+        let (answer, holder) = self.bubble(scratch, bubble);
         scratch.offers[index].answer = answer;
         match answer {
             Answer::Ignored => {}
-            Answer::Pending => self.emit(Record::Held { id, holder }),
+            Answer::Pending => self.emit(Record::Held { id, holder: holder.unwrap_or(StateId::ROOT) }),
             Answer::Consumed if scratch.candidates[first..].iter().all(|taker| taker.domain.is_none()) => {
                 scratch.offers[index].effective = true;
                 return self.react(scratch, first, id);
@@ -94,91 +78,16 @@ impl<'a, H: Host, O: Observer> Step<'a, H, O> {
         None
     }
 
-    #[inline(always)]
-    pub fn ask_globals(&mut self, bubble: Bubble) -> RegionAnswer<'a> {
+    /// Asks the global rules, and then the states. Returns their answer, and the first state that wants to hold the event.
+    #[inline]
+    pub fn bubble(&mut self, scratch: &mut Scratch, bubble: Bubble) -> (Answer, Option<StateId>) {
         let chart = self.writer.chart;
-        if chart.features.global_events
-            && let Some(global) = chart.global_handlers.get(bubble.key)
-            && let Some((no, rule)) = self.first_of(&global.rules, bubble.event, bubble.cause)
-        {
-            return RegionAnswer::Taken(no, rule);
+        let mut router = StepRouter { step: self, scratch, bubble, holder: None };
+        let global = chart.features.global_events.then(|| chart.global_handlers.get(bubble.key)).flatten();
+        if global.is_some_and(|global| router.try_rules(&global.rules)) {
+            return (Answer::Consumed, None);
         }
-        RegionAnswer::Ignored
-    }
-
-    /// Offers to the region in `slot`: its inner regions first, then its own states.
-    pub fn bubble(&mut self, scratch: &mut Scratch, slot: u16, bubble: Bubble) -> CombinedAnswer {
-        let chart = self.writer.chart;
-        let (top, innermost) =
-            (self.writer.data.slots[usize::from(slot)].state, self.writer.data.innermost(chart, slot));
-        if chart.is_parallel(innermost) {
-            let answers = chart.substates(innermost).map(|inner| self.bubble(scratch, chart.row(inner).slot, bubble));
-            let best = answers.fold(IGNORED, |best, outcome| if outcome.0 > best.0 { outcome } else { best });
-            if best != IGNORED {
-                return best;
-            }
-        }
-        let region_answer = self.ask_states(innermost, top, bubble);
-        self.add_answer(scratch, bubble, region_answer)
-    }
-
-    /// Notes a region's answer in its offer, or as a candidate.
-    #[inline(always)]
-    pub fn add_answer(
-        &mut self,
-        scratch: &mut Scratch,
-        bubble: Bubble,
-        region_answer: RegionAnswer<'_>,
-    ) -> CombinedAnswer {
-        match (region_answer, bubble.cause) {
-            (RegionAnswer::Ignored, _) => return IGNORED,
-            (RegionAnswer::Held(holder), _) => return (Answer::Pending, holder),
-            (RegionAnswer::Taken(no, rule), cause) => self.add(scratch, no, rule, cause),
-            (RegionAnswer::Consumed, CandidateSource::Offer(index)) => {
-                scratch.offers[usize::from(index)].effective = true
-            }
-            (RegionAnswer::Consumed, _) => {}
-        }
-        (Answer::Consumed, StateId::ROOT)
-    }
-
-    /// Asks the states of one region, from the deepest up.
-    #[inline(always)]
-    pub fn ask_states(&mut self, mut state: StateId, top: StateId, bubble: Bubble) -> RegionAnswer<'a> {
-        let chart = self.writer.chart;
-        loop {
-            let handler = chart.logic[state.index()].handlers.get(bubble.key);
-            if let Some(handler) = handler
-                && let Some((no, rule)) = self.first_of(&handler.rules, bubble.event, bubble.cause)
-            {
-                return RegionAnswer::Taken(no, rule);
-            }
-            match self.ask_code(state, bubble.event, handler.is_some_and(|handler| handler.defer.is_some())) {
-                RegionAnswer::Ignored if state != top => state = chart.row(state).parent,
-                region_answer => return region_answer,
-            }
-        }
-    }
-
-    #[inline(always)]
-    fn ask_code(&mut self, state: StateId, event: Option<EventId>, defers: bool) -> RegionAnswer<'a> {
-        if event.is_none() {
-            return RegionAnswer::Ignored;
-        }
-        let answer = self.call(state, Callback::Event, event, |host, cx| {
-            let answer = host.event(cx);
-            if answer != Answer::Ignored {
-                cx.record_origin();
-            }
-            answer
-        });
-        let (answer, region_answer) = match answer {
-            Answer::Consumed => (Answer::Consumed, RegionAnswer::Consumed),
-            Answer::Ignored if !defers => return RegionAnswer::Ignored,
-            Answer::Ignored | Answer::Pending => (Answer::Pending, RegionAnswer::Held(state)),
-        };
-        self.emit(Record::Answered { state, answer });
-        region_answer
+        (chart.bubble(StateId::ROOT, &mut router), router.holder)
     }
 
     /// Settles the step's queued events, or keeps those that only lost to timing.
@@ -209,5 +118,55 @@ impl<'a, H: Host, O: Observer> Step<'a, H, O> {
             let unused = if offer.answer == Answer::Ignored { Fate::Ignored } else { Fate::Lost };
             self.emit(Record::Settled { id: offer.id, fate: if offer.effective { Fate::Consumed } else { unused } });
         }
+    }
+}
+
+struct StepRouter<'r, 'a, H, O> {
+    step: &'r mut Step<'a, H, O>,
+    scratch: &'r mut Scratch,
+    bubble: Bubble,
+    holder: Option<StateId>,
+}
+
+impl<H: Host, O: Observer> StepRouter<'_, '_, H, O> {
+    /// Makes the first rule whose guard holds a candidate. Returns whether there was one.
+    #[inline(always)]
+    fn try_rules(&mut self, rules: &[RuleId]) -> bool {
+        let Bubble { event, cause, .. } = self.bubble;
+        let Some((no, rule)) = self.step.first_of(rules, event, cause) else { return false };
+        self.step.add(self.scratch, no, rule, cause);
+        true
+    }
+}
+
+impl<H: Host, O: Observer> Router for StepRouter<'_, '_, H, O> {
+    #[inline(always)]
+    fn innermost(&self, top: StateId) -> StateId {
+        let chart = self.step.writer.chart;
+        self.step.writer.data.innermost(chart, chart.row(top).slot)
+    }
+
+    #[inline(always)]
+    fn ask(&mut self, state: StateId) -> Answer {
+        let handler = self.step.writer.chart.logic[state.index()].handlers.get(self.bubble.key);
+        if handler.is_some_and(|handler| self.try_rules(&handler.rules)) {
+            return Answer::Consumed;
+        }
+        let CandidateSource::Offer(index) = self.bubble.cause else { return Answer::Ignored };
+        let answer = match self.step.call(state, Callback::Event, self.bubble.event, |host, cx| host.event(cx)) {
+            Answer::Ignored if handler.is_some_and(|handler| handler.defer.is_some()) => Answer::Pending,
+            Answer::Ignored => return Answer::Ignored,
+            answer => {
+                self.step.emit(Record::By { origin: Origin::Code(state, Callback::Event) });
+                answer
+            }
+        };
+        self.step.emit(Record::Answered { state, answer });
+        if answer == Answer::Consumed {
+            self.scratch.offers[usize::from(index)].effective = true;
+        } else {
+            self.holder.get_or_insert(state);
+        }
+        answer
     }
 }

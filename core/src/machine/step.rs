@@ -157,8 +157,21 @@ impl<'a, H: Host, O: Observer> Step<'a, H, O> {
         let StateWriter { chart, data, observer } = &mut self.writer;
         let is_recorded = observer.is_listening();
         let writer: StateWriter<'_, dyn Observer> = StateWriter { chart, data, observer: &mut **observer };
-        let (dt, unrecorded_origin) = (self.dt, callback);
-        (self.host, Cx { writer, state, event, next_child: None, dt, resumed: false, is_recorded, unrecorded_origin })
+        let (dt, is_origin_recorded) = (self.dt, false);
+        (
+            self.host,
+            Cx {
+                writer,
+                state,
+                event,
+                next_child: None,
+                dt,
+                resumed: false,
+                is_recorded,
+                callback,
+                is_origin_recorded,
+            },
+        )
     }
 
     /// Runs one of the game's callbacks.

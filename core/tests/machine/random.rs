@@ -102,6 +102,7 @@ impl Game {
             0 => _ = cx.raise(pick(&mut dice, &EVENTS)),
             1 => _ = cx.request(pick(&mut dice, cx.chart().states())),
             2 => cx.set_named("n", dice.i32(0..5)).unwrap(),
+            _ if dice.u8(..50) == 0 => _ = cx.raise_with("hit", &[("damage", dice.i32(0..10).into())]),
             _ => {}
         }
     }
@@ -121,6 +122,7 @@ impl Host for Game {
     }
 
     fn event(&mut self, cx: &mut Cx<'_>) -> Answer {
+        self.meddle(cx, 8, 60);
         match self.dice(cx, 4).u8(..40) {
             0 => Answer::Consumed,
             1 => Answer::Pending,
@@ -132,12 +134,17 @@ impl Host for Game {
         self.meddle(cx, 5, 4);
     }
 
+    fn halt(&mut self, _: Symbol, cx: &mut Cx<'_>) {
+        self.meddle(cx, 10, 4);
+    }
+
     fn guard(&mut self, _: Symbol, probe: &mut Probe<'_>) -> bool {
         let distance = f64::from(self.dice(probe, 6).u8(..10));
         probe.compare("distance", distance, Cmp::Lt, 4.0)
     }
 
     fn task(&mut self, name: Symbol, cx: &mut Cx<'_>) -> Status {
+        self.meddle(cx, 9, 20);
         let statuses = [Status::Success, Status::Failure, Status::Running, Status::Running];
         pick(&mut self.dice(cx, 7 + u64::from(name.0)), &statuses)
     }

@@ -1,25 +1,25 @@
-//! Folds records into transitions, each with its time and cause.
+//! Each change of states, with its time and cause.
 
-use std::cmp::max_by_key;
+use std::collections::VecDeque;
 use std::fmt;
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
-use statescope_core::def::Trigger;
-use statescope_core::{CandidateNo, Chart, EventId, EventKind, Leaves, Nanos, Record, RuleId, StateId};
+use smallvec::SmallVec;
+use statescope_core::{CandidateNo, Chart, EventId, EventKind, Leaves, Nanos, Record, StateId};
 
-use crate::{Frame, Gap, MachineId, Replica, Visitor, World};
-
-type Event = (EventId, EventKind);
+use crate::steps::{Cause, StepDecoders, StepItem, Winner};
+use crate::{Frame, Gap, MachineId, Replica, SnapshotReason, Visitor, World};
 
 /// One change of states.
 #[derive(Clone, Debug)]
+#[non_exhaustive]
 pub struct Transition {
-    /// When.
+    /// The frame in which it was taken.
     pub frame: Frame,
     /// The game's time in that frame.
     pub time: Nanos,
-    /// Whose.
+    /// The machine that made the transition.
     pub machine: MachineId,
     /// What the game calls that machine.
     pub name: Arc<str>,
@@ -29,27 +29,10 @@ pub struct Transition {
     pub from: Leaves,
     /// The deepest states that it entered, in chart order.
     pub to: Leaves,
-    /// Why.
+    /// What made it.
     pub cause: Cause,
     /// The event that it answered.
     pub event: Option<(EventId, EventKind)>,
-}
-
-/// Why a transition was taken.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Cause {
-    /// The machine started.
-    Start,
-    /// The machine was stopped.
-    Stop,
-    /// A rule won.
-    Rule(RuleId),
-    /// The code of this state asked for it.
-    Request(StateId),
-    /// The debugger forced it.
-    Forced,
-    /// Another engine did not say.
-    Untold,
 }
 
 impl Transition {
@@ -62,14 +45,17 @@ impl Transition {
             (Cause::Stop, _) => "stop".to_owned(),
             (Cause::Forced, _) => "forced by the debugger".to_owned(),
             (Cause::Request(source), _) => format!("requested by {}", chart.state_name(source)),
-            (Cause::Untold, event) => event.unwrap_or_else(|| "cause not recorded".to_owned()),
+            (Cause::Load, _) => "a load".to_owned(),
+            (Cause::ChartChange, _) => "a change of chart".to_owned(),
+            (Cause::Unknown, event) => event.unwrap_or_else(|| "cause not recorded".to_owned()),
             (Cause::Rule(id), event) => {
                 let rule = chart.rule(id);
                 let guard = rule.guard.as_ref().map(|guard| format!(" [{guard}]")).unwrap_or_default();
                 let trigger = event.map_or_else(|| rule.label(), |event| event + &guard);
-                match rule.global {
-                    true => format!("{trigger}, a global rule"),
-                    false => format!("{trigger}, a rule of {}", chart.rule_owner(id)),
+                if rule.global {
+                    format!("{trigger}, a global rule")
+                } else {
+                    format!("{trigger}, a rule of {}", chart.rule_owner(id))
                 }
             }
         }
@@ -79,17 +65,6 @@ impl Transition {
     pub fn places(&self, states: &[StateId]) -> String {
         let places: Vec<String> = states.iter().map(|&state| self.chart.place(state)).collect();
         if places.is_empty() { "-".to_owned() } else { places.join(", ") }
-    }
-}
-
-impl Cause {
-    /// A state in the domain of its transition.
-    fn state(self, chart: &Chart) -> StateId {
-        match self {
-            Self::Rule(rule) => chart.rule(rule).targets.first().copied().unwrap_or(chart.rule(rule).source),
-            Self::Request(source) => source,
-            _ => StateId::ROOT,
-        }
     }
 }
 
@@ -103,132 +78,128 @@ impl fmt::Display for Transition {
 /// A [`Visitor`] that hands each transition to a closure, in the order in which they began.
 pub struct Transitions<F> {
     found: F,
-    now: (Frame, Nanos),
-    /// This frame's transitions. They are handed over at its end, as machines' steps may interleave.
-    list: Vec<Transition>,
-    steps: FxHashMap<MachineId, StepSoFar>,
+    steps: StepDecoders,
+    pending: PendingTransitions,
+    /// The leaves of the machine that a snapshot is about to replace.
+    replaced: Option<(MachineId, Leaves)>,
 }
 
+/// Transitions wait here until those before them are complete, as machines' steps may interleave.
 #[derive(Default)]
-struct StepSoFar {
-    offered: Option<Event>,
-    candidates: Vec<(CandidateNo, Cause, Option<Event>)>,
-    /// The hop's transitions, each as a state in its domain and its position in the list, in chart order.
-    open: Vec<(StateId, usize)>,
-    entered: bool,
+struct PendingTransitions {
+    now: (Frame, Nanos),
+    /// Each with whether it is complete.
+    list: VecDeque<(Transition, bool)>,
+    /// How many have left the list.
+    first: usize,
+    /// For each machine, the positions of its latest round's transitions, sorted by their candidates.
+    open: FxHashMap<MachineId, SmallVec<[(Option<CandidateNo>, usize); 2]>>,
+}
+
+impl PendingTransitions {
+    /// The transition of a winner of the machine's latest round.
+    fn of(&mut self, machine: &Replica, Winner { cause, no, event }: Winner) -> &mut Transition {
+        let open = self.open.entry(machine.id).or_default();
+        let index = open.binary_search_by_key(&no, |(no, _)| *no).unwrap_or_else(|index| {
+            open.insert(index, (no, self.first + self.list.len()));
+            let ((frame, time), (from, to)) = (self.now, Default::default());
+            let (name, chart) = (Arc::clone(&machine.name), Arc::clone(&machine.chart));
+            self.list.push_back((
+                Transition { frame, time, machine: machine.id, name, chart, from, to, cause, event },
+                false,
+            ));
+            index
+        });
+        &mut self.list[open[index].1 - self.first].0
+    }
+
+    fn end_round(&mut self, machine: MachineId, found: &mut impl FnMut(Transition)) {
+        for (_, position) in self.open.remove(&machine).unwrap_or_default() {
+            self.list[position - self.first].1 = true;
+        }
+        self.hand_over(false, found);
+    }
+
+    fn hand_over(&mut self, all: bool, found: &mut impl FnMut(Transition)) {
+        while let Some((transition, _)) = self.list.pop_front_if(|(_, is_complete)| all || *is_complete) {
+            self.first += 1;
+            if !(transition.from.is_empty() && transition.to.is_empty()) {
+                found(transition);
+            }
+        }
+    }
 }
 
 impl<F: FnMut(Transition)> Transitions<F> {
     /// Calls `found` with each transition.
     pub fn new(found: F) -> Self {
-        Self { found, now: Default::default(), list: Vec::new(), steps: FxHashMap::default() }
+        Self { found, steps: StepDecoders::default(), pending: PendingTransitions::default(), replaced: None }
     }
 
-    fn step(&mut self, machine: &Replica) -> &mut StepSoFar {
-        self.steps.entry(machine.id).or_default()
-    }
-
-    fn open(&mut self, machine: &Replica, cause: Cause, event: Option<Event>) {
-        let ((frame, time), position) = (self.now, self.list.len());
-        let (name, chart) = (Arc::clone(&machine.name), Arc::clone(&machine.chart));
-        let (open, state) = (&mut self.step(machine).open, cause.state(&chart));
-        open.insert(open.partition_point(|&(other, _)| chart.order(other) <= chart.order(state)), (state, position));
-        let (from, to) = Default::default();
-        self.list.push(Transition { frame, time, machine: machine.id, name, chart, from, to, cause, event });
-    }
-
-    fn close(&mut self, machine: &Replica) -> &mut StepSoFar {
-        let step = self.step(machine);
-        step.open.clear();
-        step.entered = false;
-        step
-    }
-
-    /// Of several winners, which are in different regions, a state belongs to the nearest.
-    fn owner(&mut self, machine: &Replica, state: StateId) -> &mut Transition {
-        if self.step(machine).open.is_empty() {
-            let event = self.step(machine).offered.take();
-            self.open(machine, Cause::Untold, event);
-        }
-        let (chart, open) = (&machine.chart, &self.steps[&machine.id].open);
-        let next = open.partition_point(|&(other, _)| chart.order(other) < chart.order(state));
-        let nearest = match open[next.saturating_sub(1)..open.len().min(next + 1)] {
-            [before, after] => {
-                max_by_key(before, after, |&(other, _)| chart.depth(chart.common_ancestor(state, other)))
-            }
-            ref only => only[0],
-        };
-        &mut self.list[nearest.1]
+    fn forget(&mut self, machine: MachineId) {
+        self.steps.forget(machine);
+        self.pending.end_round(machine, &mut self.found);
     }
 }
 
 impl<F: FnMut(Transition)> Visitor for Transitions<F> {
     fn begin_frame(&mut self, frame: Frame, time: Nanos) {
-        self.now = (frame, time);
+        self.pending.now = (frame, time);
     }
 
     fn end_frame(&mut self, _: &World) {
-        self.steps.clear();
-        self.list
-            .drain(..)
-            .filter(|change| !(change.from.is_empty() && change.to.is_empty()))
-            .for_each(&mut self.found);
+        self.pending.open.clear();
+        self.pending.hand_over(true, &mut self.found);
     }
 
-    fn gap(&mut self, _: &World, _: Gap) {
-        self.steps.clear();
+    fn replaced(&mut self, machine: &Replica) {
+        self.forget(machine.id);
+        self.replaced = Some((machine.id, machine.snapshot.leaves(&machine.chart).collect()));
+    }
+
+    fn snapshot(&mut self, machine: &Replica, reason: SnapshotReason) {
+        let from = self.replaced.take().filter(|(id, _)| *id == machine.id).map(|(_, leaves)| leaves);
+        if reason != SnapshotReason::Loaded {
+            return;
+        }
+        let to: Leaves = machine.snapshot.leaves(&machine.chart).collect();
+        // Rollback restores a machine in most frames, and mostly to the states that it is in.
+        if from.as_ref() != Some(&to) {
+            let load = self.pending.of(machine, Winner { cause: Cause::Load, no: None, event: None });
+            (load.from, load.to) = (from.unwrap_or_default(), to);
+            self.pending.end_round(machine.id, &mut self.found);
+        }
+    }
+
+    fn lost(&mut self, machine: &Replica, _: Gap) {
+        self.forget(machine.id);
+    }
+
+    fn destroyed(&mut self, machine: &Replica) {
+        self.forget(machine.id);
     }
 
     #[inline]
     fn record(&mut self, machine: &Replica, record: Record) {
-        let chart = &machine.chart;
-        match record {
-            Record::Tick { .. } | Record::Step if !self.steps.is_empty() => _ = self.steps.remove(&machine.id),
-            Record::Start | Record::Stop => {
-                self.steps.remove(&machine.id);
-                self.open(machine, if record == Record::Start { Cause::Start } else { Cause::Stop }, None);
-            }
-            Record::Offered { id } => {
-                self.close(machine).offered = machine.snapshot.memory.event(id).map(|event| (id, event.kind));
-            }
-            Record::Proposed { no, rule: id } if chart.rule(id).moves() => {
-                let step = self.close(machine);
-                let event = step.offered.filter(|_| matches!(chart.rule(id).trigger, Trigger::On(_) | Trigger::Done));
-                step.candidates.push((no, Cause::Rule(id), event));
-            }
-            Record::Considered { no, source, forced, .. } => {
-                self.close(machine).candidates.push((
-                    no,
-                    if forced { Cause::Forced } else { Cause::Request(source) },
-                    None,
-                ));
-            }
-            Record::Won { no } => {
-                let candidates = &self.step(machine).candidates;
-                if let Ok(index) = candidates.binary_search_by_key(&no, |candidate| candidate.0) {
-                    let (_, cause, event) = candidates[index];
-                    self.open(machine, cause, event);
-                }
-            }
-            Record::Exit { state } => {
-                if self.step(machine).entered {
-                    self.close(machine);
-                }
+        let Self { found, steps, pending, .. } = self;
+        steps.decode(machine, record, |item| match item {
+            StepItem::RoundBegan => pending.end_round(machine.id, found),
+            StepItem::Won(candidate) => _ = pending.of(machine, candidate.into()),
+            StepItem::Exited { state, by } => {
                 // Exits come in reverse chart order, so a parent follows a state inside it.
-                let from = &mut self.owner(machine, state).from;
-                if !from.first().is_some_and(|&last| chart.contains(state, last)) {
+                let from = &mut pending.of(machine, by).from;
+                if !from.first().is_some_and(|&last| machine.chart.contains(state, last)) {
                     from.insert(0, state);
                 }
             }
-            Record::Enter { state, .. } => {
-                let to = &mut self.owner(machine, state).to;
-                if to.last().is_some_and(|&last| chart.contains(last, state)) {
+            StepItem::Entered { state, by } => {
+                let to = &mut pending.of(machine, by).to;
+                if to.last().is_some_and(|&last| machine.chart.contains(last, state)) {
                     to.pop();
                 }
                 to.push(state);
-                self.step(machine).entered = true;
             }
             _ => {}
-        }
+        });
     }
 }

@@ -210,6 +210,9 @@ pub trait Visitor {
     /// The trace gives a machine's whole state. This replaces whatever was known of it.
     fn snapshot(&mut self, machine: &Replica, reason: SnapshotReason) {}
 
+    /// A machine is about to be replaced by a snapshot that is no keyframe. It is shown as it was.
+    fn replaced(&mut self, machine: &Replica) {}
+
     /// Something happens to a machine, which is shown as it was just before.
     fn record(&mut self, machine: &Replica, record: Record) {}
 
@@ -250,6 +253,11 @@ impl<A: Visitor, B: Visitor> Visitor for (&mut A, &mut B) {
     fn snapshot(&mut self, machine: &Replica, reason: SnapshotReason) {
         self.0.snapshot(machine, reason);
         self.1.snapshot(machine, reason);
+    }
+
+    fn replaced(&mut self, machine: &Replica) {
+        self.0.replaced(machine);
+        self.1.replaced(machine);
     }
 
     #[inline]

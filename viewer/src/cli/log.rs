@@ -38,7 +38,7 @@ pub fn run(args: &Args, out: &mut Output) -> anyhow::Result<ExitStatus> {
         let mut transitions = Transitions::new(|transition: Transition| {
             if frames.contains(&transition.frame) && machines.matches(&transition.name) {
                 found = true;
-                lacks_causes |= transition.cause == Cause::Untold;
+                lacks_causes |= transition.cause == Cause::Unknown;
                 match args.last {
                     None => {
                         print(&transition, args.json, out);

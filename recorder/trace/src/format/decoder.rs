@@ -25,6 +25,8 @@ pub struct Decoder {
     cells: usize,
     replacements: u64,
     skipped: u64,
+    /// The Statescope machine that the next snapshot replaces.
+    replaced: Option<MachineId>,
 }
 
 impl Decoder {
@@ -141,10 +143,18 @@ impl Decoder {
             ops::SNAPSHOT => {
                 let number = if self.cursor.is_format_1 { None } else { Some(get(&mut from.ops)?) };
                 let reason = number.and_then(SnapshotReason::from_number).unwrap_or(SnapshotReason::Unrecorded);
-                visitor.snapshot(self.snapshot(from, charts)?, reason);
+                let replaced = self.replaced.take();
+                let machine = self.snapshot(from, charts)?;
+                // In format 1, only a load replaces a machine that is known.
+                let is_load = reason == SnapshotReason::Unrecorded && replaced == Some(machine.id);
+                visitor.snapshot(machine, if is_load { SnapshotReason::Loaded } else { reason });
             }
             ops::DESTROYED => visitor.destroyed(&self.remove_current()?),
-            ops::REPLACED => drop(self.remove_current()?),
+            ops::REPLACED => {
+                let machine = self.remove_current()?;
+                self.replaced = Some(machine.id).filter(|_| machine.engine.is_native());
+                visitor.replaced(&machine);
+            }
             ops::GAP => self.gap(gap_reason(get(&mut from.ops)?), visitor),
             ops::NOTE => visitor.note(get_text(&mut from.ops)?),
             ops::EXTENSION => self.extension(get(&mut from.ops)?, get_bytes(&mut from.ops)?, visitor)?,

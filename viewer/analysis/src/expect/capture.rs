@@ -32,8 +32,10 @@ pub fn from_machines(trace: &Trace, machines: &[MachineId], frames: RangeInclusi
 
 fn of_tape(tape: &Tape, first: Frame, last: Frame) -> Vec<Expectation> {
     let mut busy = vec![first];
-    tape.walk(|frame, _, record| {
-        busy.extend(matches!(record, Record::Enter { .. } | Record::Offered { .. }).then_some(frame));
+    tape.walk(|frame, _, item| {
+        busy.extend(
+            matches!(item, crate::replay::Item::Record(Record::Enter { .. } | Record::Offered { .. })).then_some(frame),
+        );
     });
     busy.push(last);
     busy.retain(|frame| (first..=last).contains(frame));

@@ -4,6 +4,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use statescope_core::{EventId, Fate, Nanos, Problem, Record, StateId};
 use statescope_trace::{Frame, Gap, MachineId, Replica, SnapshotReason, Visitor, World};
 
+use statescope_trace::steps::{Outcome, StepDecoders, StepItem};
+
 use super::bind::Binder;
 use super::catalog::Catalog;
 use super::file::within_words;
@@ -32,6 +34,7 @@ pub struct Checker {
     at_frames: Vec<(Frame, usize)>,
     paths: Paths,
     journeys: Journeys,
+    steps: StepDecoders,
     results: Results,
     frame: Frame,
     last_gap: Option<Frame>,
@@ -53,6 +56,7 @@ impl Checker {
             at_frames,
             paths: Paths::default(),
             journeys: Journeys::default(),
+            steps: StepDecoders::default(),
             results: Results { tallies, mismatches: Vec::new() },
             frame: Frame(0),
             last_gap: None,
@@ -194,20 +198,22 @@ impl Visitor for Checker {
 
     #[inline]
     fn record(&mut self, machine: &Replica, record: Record) {
-        match record {
-            Record::Offered { id } => {
-                let is_first = self.journeys.offer(machine, id);
-                if is_first {
-                    self.first_offer(machine, id);
-                }
-            }
-            Record::Answered { .. } | Record::Proposed { .. } => self.journeys.answer(machine, record),
-            Record::Settled { id, fate } => {
+        let mut first_offer = None;
+        self.steps.decode(machine, record, |item| match item {
+            StepItem::Offered((id, _)) if self.journeys.is_first_offer(machine.id, id) => first_offer = Some(id),
+            StepItem::Routed(route) => self.journeys.add_route(machine.id, route),
+            StepItem::Outcome { event: (id, _), outcome: Outcome::Settled(fate), .. } => {
                 let was_offered = self.journeys.settle(machine.id, id);
                 if !was_offered && matches!(fate, Fate::QueueFull | Fate::Stopped) {
-                    self.first_offer(machine, id);
+                    first_offer = Some(id);
                 }
             }
+            _ => {}
+        });
+        if let Some(id) = first_offer {
+            self.first_offer(machine, id);
+        }
+        match record {
             Record::Enter { state, .. } => self.check_nevers(machine, Some(state)),
             Record::Expected { state, within } => {
                 let what = format!("The game expected {}{}", machine.chart.place(state), within_words(within));
@@ -222,7 +228,16 @@ impl Visitor for Checker {
         }
     }
 
+    fn replaced(&mut self, machine: &Replica) {
+        self.steps.forget(machine.id);
+    }
+
+    fn lost(&mut self, machine: &Replica, _: Gap) {
+        self.steps.forget(machine.id);
+    }
+
     fn destroyed(&mut self, machine: &Replica) {
+        self.steps.forget(machine.id);
         self.journeys.abandon(machine, &mut self.results);
         self.catalog.forget(machine.id);
     }

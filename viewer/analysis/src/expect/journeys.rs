@@ -1,17 +1,15 @@
 //! The routes that events should take, and who should consume them.
 
 use rustc_hash::FxHashMap;
-use statescope_core::{Chart, EventId, Leaves, Record, StateId};
+use statescope_core::{Chart, EventId, Leaves, StateId};
 use statescope_trace::{MachineId, Replica};
 
 use super::{Level, Match, Mismatch, Results, align};
-use crate::Offer;
+use statescope_trace::steps::Route;
 
 #[derive(Clone, Debug, Default)]
 pub(super) struct Journeys {
     events: FxHashMap<(MachineId, EventId), Journey>,
-    /// The event that each machine offered last.
-    offering: FxHashMap<MachineId, EventId>,
     /// The events that this frame has told of.
     touched: Vec<(MachineId, EventId)>,
 }
@@ -19,8 +17,8 @@ pub(super) struct Journeys {
 /// An event between its first offer and the end of the frame in which it settles.
 #[derive(Clone, Debug, Default)]
 struct Journey {
-    first: Option<Offer>,
-    last: Option<Offer>,
+    first: Option<Route>,
+    last: Option<Route>,
     settled: bool,
     /// What its first route should be, and who should consume it in the end.
     routes: Vec<(Mismatch, Leaves)>,
@@ -39,21 +37,14 @@ impl Journeys {
         self.events.entry((machine, id)).or_default()
     }
 
-    /// Hears of an offer. Returns whether it is the event's first.
-    pub fn offer(&mut self, machine: &Replica, id: EventId) -> bool {
-        self.offering.insert(machine.id, id);
-        let journey = self.touch(machine.id, id);
-        let is_first = journey.first.is_none();
-        *if is_first { &mut journey.first } else { &mut journey.last } = Some(Offer::new(machine, id));
-        is_first
+    /// Whether an event is offered for the first time.
+    pub fn is_first_offer(&mut self, machine: MachineId, id: EventId) -> bool {
+        self.touch(machine, id).first.is_none()
     }
 
-    /// Hears a state's answer to the latest offer.
-    pub fn answer(&mut self, machine: &Replica, record: Record) {
-        let journey = self.offering.get(&machine.id).and_then(|&id| self.events.get_mut(&(machine.id, id)));
-        if let Some(offer) = journey.and_then(|journey| journey.last.as_mut().or(journey.first.as_mut())) {
-            offer.hear(machine, record);
-        }
+    pub fn add_route(&mut self, machine: MachineId, route: &Route) {
+        let journey = self.touch(machine, route.event.0);
+        *if journey.first.is_none() { &mut journey.first } else { &mut journey.last } = Some(route.clone());
     }
 
     /// Hears of an event's end. Returns whether it was ever offered.
@@ -110,12 +101,11 @@ impl Journeys {
                 self.events.remove(&key);
             }
         }
-        self.offering.clear();
     }
 }
 
-fn route(offer: Option<&Offer>, chart: &Chart) -> Vec<StateId> {
-    offer.into_iter().flat_map(|offer| offer.route(chart)).map(|(state, _)| state).collect()
+fn route(offer: Option<&Route>, chart: &Chart) -> Vec<StateId> {
+    offer.into_iter().flat_map(|offer| offer.states(chart)).map(|(state, _)| state).collect()
 }
 
 /// The route that would have ended at the wanted consumer, against the actual one.

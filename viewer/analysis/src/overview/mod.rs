@@ -53,8 +53,10 @@ pub struct Lane {
     pub marks: Vec<Mark>,
     /// How long each held event was held, in order of release; the end is none while it still is.
     pub holds: Vec<Hold>,
-    /// Sorted.
-    active: Option<Leaves>,
+    /// The holds before this position have all ended.
+closed_holds: usize,
+/// Sorted.
+active: Option<Leaves>,
 }
 
 /// A machine's states from the end of a frame on.
@@ -96,10 +98,16 @@ impl Lane {
         self.born <= frame && self.gone.is_none_or(|gone| frame <= gone)
     }
 
+/// Ends the hold of one event, or of all.
     fn end_hold(&mut self, id: Option<EventId>, frame: Frame, expired: bool) {
-        let open = self.holds.iter_mut().rev().take(statescope_core::limits::EVENTS).filter(|hold| hold.to.is_none());
-        open.filter(|hold| id.is_none_or(|id| hold.id == id))
-            .for_each(|hold| (hold.to, hold.expired) = (Some(frame), expired));
+        let open = self.holds[self.closed_holds..].iter_mut().rev().filter(|hold| hold.to.is_none());
+        let ended = open.filter(|hold| id.is_none_or(|id| hold.id == id));
+        for hold in ended.take(if id.is_some() { 1 } else { usize::MAX }) {
+            (hold.to, hold.expired) = (Some(frame), expired);
+        }
+        if id.is_none() {
+            self.closed_holds = self.holds.len();
+        }
     }
 }
 
@@ -159,7 +167,8 @@ impl Overview {
         for lane in &mut self.lanes {
             lane.changes.drain(..lane.change_at(frame).unwrap_or(0));
             lane.marks.retain(|mark| mark.frame >= frame);
-            lane.holds.retain(|hold| hold.to.is_none_or(|to| to >= frame));
+            lane.closed_holds = 0;
+lane.holds.retain(|hold| hold.to.is_none_or(|to| to >= frame));
             for change in &mut lane.changes {
                 change.set = change.set.map(|set| intern(&mut self.sets, &mut self.set_ids, &old_sets[set as usize]));
             }
@@ -223,7 +232,8 @@ impl Overview {
                 changes,
                 marks,
                 holds,
-                active: None,
+closed_holds: 0,
+active: None,
             });
         }
         if changes && self.changed.last() != Some(&index) {

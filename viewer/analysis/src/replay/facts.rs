@@ -5,11 +5,12 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use statescope_core::memory::EventPlace;
-use statescope_core::{CandidateNo, Chart, EventId, EventKind, Loss, Nanos, Record, RuleId, StateId, Value, VarId};
+use statescope_core::{Chart, EventId, EventKind, Loss, Nanos, Record, RuleId, StateId, Value, VarId};
 use statescope_trace::{ChartId, Engine, Frame, Gap, MachineId, Replica, SnapshotReason, Visitor, World};
 
 pub use super::stamp::Stamp;
-use crate::{Offer, Outcome, Trace};
+use crate::{Outcome, Trace};
+use statescope_trace::steps::{StepDecoders, StepItem};
 
 /// The machine that a fact is about.
 #[derive(Clone, Debug)]
@@ -104,6 +105,7 @@ pub(crate) struct Folder<L> {
     now: Stamp,
     machines: Vec<Followed>,
     index: FxHashMap<MachineId, usize>,
+    steps: StepDecoders,
 }
 
 #[derive(Clone)]
@@ -113,96 +115,57 @@ struct Followed {
     visits: SmallVec<[(StateId, Stamp); 4]>,
     /// Whether its variables have been told since it appeared, or since the last gap.
     known: bool,
-    offered: Option<EventId>,
-    /// The latest candidates. Their numbers start again in each step.
-    candidates: SmallVec<[(CandidateNo, RuleId, Option<EventId>); 2]>,
-    /// Who consumed each event that has no outcome yet.
-    consumers: SmallVec<[(EventId, StateId); 2]>,
 }
 
 impl Followed {
-    fn consume(&mut self, state: StateId) {
-        if let Some(id) = self.offered.filter(|&id| self.consumers.last().is_none_or(|(last, _)| *last != id)) {
-            self.consumers.push((id, state));
-        }
-    }
-
-    fn candidate(&self, no: CandidateNo) -> Option<(RuleId, Option<EventId>)> {
-        let (_, rule, event) =
-            self.candidates[self.candidates.binary_search_by_key(&no, |candidate| candidate.0).ok()?];
-        Some((rule, event))
-    }
-
     fn find_visit(&self, chart: &Chart, state: StateId) -> Result<usize, usize> {
         self.visits.binary_search_by_key(&chart.order(state), |&(other, _)| chart.order(other))
     }
 
-    /// Forgets the candidates that share `no`, or come after it, and so belong to an earlier step.
-    fn renumber(&mut self, no: CandidateNo) {
-        self.candidates.truncate(self.candidates.partition_point(|candidate| candidate.0 < no));
-    }
-
-    #[inline]
-    fn fold(&mut self, machine: &Replica, record: Record, now: Stamp) -> Option<Fact> {
-        let event_of = |rule| self.offered.filter(|_| Offer::concerns(&machine.chart, rule));
-        match record {
-            Record::Set { var, value } => return Some(Fact::Set { var, value }),
-            Record::Enter { state, .. } => {
+    #[inline(always)]
+    fn fact(&mut self, machine: &Replica, item: StepItem<'_>, now: Stamp) -> Option<Fact> {
+        let rule_fact = |rule, event: Option<(EventId, EventKind)>, result| Fact::Rule {
+            rule,
+            event: event.map(|(id, _)| id),
+            result,
+        };
+        Some(match item {
+            StepItem::Set { var, value, .. } => Fact::Set { var, value },
+            StepItem::Entered { state, .. } => {
                 self.visits.insert(self.find_visit(&machine.chart, state).err()?, (state, now));
-                return Some(Fact::Entered(state));
+                Fact::Entered(state)
             }
-            Record::Exit { state } => {
+            StepItem::Exited { state, .. } => {
                 let (_, since) = self.visits.remove(self.find_visit(&machine.chart, state).ok()?);
-                return Some(Fact::Visit { state, since, exited: true });
+                Fact::Visit { state, since, exited: true }
             }
-            Record::Refused { rule } => {
-                return Some(Fact::Rule { rule, event: event_of(rule), result: RuleResult::Refused });
+            StepItem::Refused { rule, event } => rule_fact(rule, event, RuleResult::Refused),
+            StepItem::Won(winner) => rule_fact(winner.rule()?, winner.event, RuleResult::Won),
+            StepItem::Lost { candidate, why, to } => {
+                rule_fact(candidate.rule()?, candidate.event, RuleResult::Lost(why, to.and_then(|to| to.rule())))
             }
-            Record::Won { no } => {
-                return self.candidate(no).map(|(rule, event)| Fact::Rule { rule, event, result: RuleResult::Won });
-            }
-            Record::Lost { no, why } => {
-                let winner = match why {
-                    Loss::Outranked(winner) => self.candidate(winner).map(|(rule, _)| rule),
+            StepItem::Requested { target, .. } => Fact::Requested(target),
+            StepItem::Outcome { event: (id, kind), outcome, route } if outcome != Outcome::Waiting => {
+                let holder = match (outcome, machine.snapshot.memory.event(id)?.place) {
+                    (Outcome::Held(holder), _) | (_, EventPlace::Held { holder, .. }) => Some(holder),
                     _ => None,
                 };
-                let result = RuleResult::Lost(why, winner);
-                return self.candidate(no).map(|(rule, event)| Fact::Rule { rule, event, result });
+                Fact::Event { id, kind, outcome, by: route.and_then(|route| route.consumers().next()).or(holder) }
             }
-            Record::Requested { target, .. } => return Some(Fact::Requested(target)),
-            Record::FellBack { rule, state } => return Some(Fact::FellBack { rule, state }),
-            Record::Looped => return Some(Fact::Looped),
-            Record::Cycle { rule } => return Some(Fact::Cycle(rule)),
-            Record::Offered { id } => self.offered = Some(id),
-            Record::Answered { state, answer: statescope_core::Answer::Consumed } => self.consume(state),
-            Record::Considered { no, .. } => self.renumber(no),
-            Record::Proposed { no, rule } => {
-                let event = event_of(rule);
-                self.renumber(no);
-                self.candidates.push((no, rule, event));
-                if event.is_some() {
-                    self.consume(machine.chart.rule(rule).source);
-                }
-            }
-            _ => {
-                let (id, outcome) = Outcome::of(record)?;
-                let consumer = self.consumers.iter().position(|(other, _)| *other == id);
-                let consumer = consumer.map(|position| self.consumers.remove(position).1);
-                let event = machine.snapshot.memory.event(id)?;
-                let by = match (outcome, event.place) {
-                    (Outcome::Held(holder), _) | (_, EventPlace::Held { holder, .. }) => consumer.or(Some(holder)),
-                    _ => consumer,
-                };
-                return Some(Fact::Event { id, kind: event.kind, outcome, by });
-            }
-        }
-        None
+            _ => return None,
+        })
     }
 }
 
 impl<L: Listener> Folder<L> {
     pub fn new(listener: L) -> Self {
-        Self { listener, now: Stamp::default(), machines: Vec::new(), index: FxHashMap::default() }
+        Self {
+            listener,
+            now: Stamp::default(),
+            machines: Vec::new(),
+            index: FxHashMap::default(),
+            steps: StepDecoders::default(),
+        }
     }
 
     /// Ends the stays that are under way.
@@ -220,6 +183,7 @@ impl<L: Listener> Folder<L> {
     }
 
     fn lose_sight_of(&mut self, machine: &Replica) {
+        self.steps.forget(machine.id);
         if let Some(&index) = self.index.get(&machine.id) {
             self.end_visits(index, |_| true);
             self.machines[index].known = false;
@@ -232,8 +196,7 @@ impl<L: Listener> Folder<L> {
         let who = Subject { index: self.machines.len(), id, name, chart, chart_id, engine };
         self.listener.fact(self.now, &who, Fact::Appeared);
         self.index.insert(id, who.index);
-        let (visits, known, offered, candidates, consumers) = Default::default();
-        self.machines.push(Followed { who, visits, known, offered, candidates, consumers });
+        self.machines.push(Followed { who, visits: SmallVec::new(), known: false });
         self.machines.len() - 1
     }
 }
@@ -265,20 +228,37 @@ impl<L: Listener> Visitor for Folder<L> {
 
     #[inline]
     fn record(&mut self, machine: &Replica, record: Record) {
-        if !matches!(record, Record::Tick { .. })
-            && let Some(&index) = self.index.get(&machine.id)
-            && let Some(fact) = self.machines[index].fold(machine, record, self.now)
-        {
-            self.listener.fact(self.now, &self.machines[index].who, fact);
-        }
+        let Self { listener, now, machines, index, steps } = self;
+        let mut report = |fact: &mut dyn FnMut(&mut Followed) -> Option<Fact>| {
+            if let Some(followed) = index.get(&machine.id).map(|&index| &mut machines[index])
+                && let Some(fact) = fact(followed)
+            {
+                listener.fact(*now, &followed.who, fact);
+            }
+        };
+        steps.decode(machine, record, |item| report(&mut |followed| followed.fact(machine, item, *now)));
+        let warning = match record {
+            Record::FellBack { rule, state } => Fact::FellBack { rule, state },
+            Record::Looped => Fact::Looped,
+            Record::Cycle { rule } => Fact::Cycle(rule),
+            _ => return,
+        };
+        report(&mut |_| Some(warning));
+    }
+
+    fn replaced(&mut self, machine: &Replica) {
+        self.steps.forget(machine.id);
+    }
+
+    fn lost(&mut self, machine: &Replica, _: Gap) {
+        self.lose_sight_of(machine);
     }
 
     fn destroyed(&mut self, machine: &Replica) {
         self.lose_sight_of(machine);
     }
 
-    fn gap(&mut self, world: &World, why: Gap) {
-        world.machines().for_each(|machine| self.lose_sight_of(machine));
+    fn gap(&mut self, _: &World, why: Gap) {
         self.listener.gap(self.now, why);
     }
 

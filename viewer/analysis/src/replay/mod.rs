@@ -1,16 +1,13 @@
 //! What several answers make of a trace's records.
 
 pub mod facts;
-mod offer;
-mod outcome;
+
 mod pursuit;
 mod reader;
 mod reel;
 mod stamp;
 mod tape;
 
-pub use self::offer::Offer;
-pub use self::outcome::Outcome;
 pub use self::pursuit::Pursuit;
 pub use self::reader::{Moment, Reader};
-pub(crate) use self::tape::Tape;
+pub(crate) use self::tape::{Item, Tape};

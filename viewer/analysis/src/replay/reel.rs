@@ -5,7 +5,7 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 use statescope_core::{Nanos, Record};
 
-use statescope_trace::{Frame, Gap, MachineId, Replica, SnapshotReason, Visitor, World};
+use statescope_trace::{Frame, Gap, MachineId, Replica, SnapshotReason, Visitor};
 
 use super::stamp::Stamp;
 use super::tape::{Item, Tape, Tapes};
@@ -49,10 +49,10 @@ impl<F: Fn(&Replica, Frame) -> bool> Visitor for Collector<'_, F> {
         self.reel.times.push(Stamp { frame, time });
     }
 
-    fn snapshot(&mut self, machine: &Replica, _: SnapshotReason) {
+    fn snapshot(&mut self, machine: &Replica, reason: SnapshotReason) {
         if (self.wanted)(machine, self.reel.now()) {
             self.reel.tapes.entry(machine.id).or_default().1 = true;
-            self.reel.push(machine, Item::Arrive(Box::new(machine.clone())));
+            self.reel.push(machine, Item::Arrive(Box::new(machine.clone()), reason));
         } else if let Some((_, wanted)) = self.reel.tapes.get_mut(&machine.id) {
             *wanted = false;
         }
@@ -63,7 +63,7 @@ impl<F: Fn(&Replica, Frame) -> bool> Visitor for Collector<'_, F> {
         let now = self.reel.now();
         if let Some((tape, true)) = self.reel.tapes.get_mut(&machine.id) {
             if tape.is_due_for_key() {
-                tape.push(now, Item::Arrive(Box::new(machine.clone())));
+                tape.push(now, Item::Arrive(Box::new(machine.clone()), SnapshotReason::Keyframe));
             }
             tape.push(now, Item::Record(record));
         }
@@ -73,7 +73,7 @@ impl<F: Fn(&Replica, Frame) -> bool> Visitor for Collector<'_, F> {
         self.reel.push(machine, Item::Depart);
     }
 
-    fn gap(&mut self, world: &World, _: Gap) {
-        world.machines().for_each(|machine| self.reel.push(machine, Item::Gap));
+    fn lost(&mut self, machine: &Replica, _: Gap) {
+        self.reel.push(machine, Item::Gap);
     }
 }

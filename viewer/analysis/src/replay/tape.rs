@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 use statescope_core::{Nanos, Record};
-use statescope_trace::{Frame, MachineId, Replica};
+use statescope_trace::{Frame, MachineId, Replica, SnapshotReason};
 
 use super::reel::{Collector, Reel};
 use super::stamp::Stamp;
@@ -28,8 +28,8 @@ pub(crate) struct Tape {
 }
 
 #[derive(Clone, Debug)]
-pub(super) enum Item {
-    Arrive(Box<Replica>),
+pub(crate) enum Item {
+    Arrive(Box<Replica>, SnapshotReason),
     Record(Record),
     Depart,
     Gap,
@@ -95,7 +95,7 @@ impl Tape {
     /// The machine as it first arrived.
     pub fn first(&self) -> Option<(Frame, &Replica)> {
         match (self.frames.first()?, self.items.first()?) {
-            ((frame, _), Item::Arrive(machine)) => Some((*frame, machine)),
+            ((frame, _), Item::Arrive(machine, _)) => Some((*frame, machine)),
             _ => None,
         }
     }
@@ -132,29 +132,38 @@ impl Tape {
         }
     }
 
-    /// Shows each record with its frame, and the machine just before it.
-    pub fn walk(&self, before: impl FnMut(Frame, &Replica, Record)) {
-        self.play(before, |_, _, _| {});
-    }
-
-    /// Shows each record with its frame, and the machine just after it.
-    pub fn walk_after(&self, after: impl FnMut(Frame, &Replica, Record)) {
-        self.play(|_, _, _| {}, after);
-    }
-
-    fn play(&self, mut before: impl FnMut(Frame, &Replica, Record), mut after: impl FnMut(Frame, &Replica, Record)) {
+    /// Shows each item with its frame, and the machine just before it if that is known.
+    pub fn walk(&self, mut visit: impl FnMut(Frame, Option<&Replica>, &Item)) {
         let mut machine = None;
         let ends = self.frames.iter().skip(1).map(|(_, start)| *start).chain([self.items.len()]);
         for (&(frame, start), end) in self.frames.iter().zip(ends) {
             for item in &self.items[start..end] {
-                match (item, &mut machine) {
-                    (Item::Record(record), Some(machine)) => {
-                        before(frame, machine, *record);
-                        machine.apply(*record);
-                        after(frame, machine, *record);
+                visit(frame, machine.as_ref(), item);
+                item.apply(&mut machine);
+            }
+        }
+    }
+
+    /// Finds the frame in which each of a report's events was sent, as far back as the records are unbroken.
+    fn add_sending_times(&self, report: &mut FrameReport) {
+        let mut wanted = FxHashMap::<_, Vec<usize>>::default();
+        for (index, event) in report.events.iter().enumerate() {
+            wanted.entry(event.id).or_default().push(index);
+        }
+        let end = self.position(|other| other <= report.frame);
+        for (position, item) in self.items[..end].iter().enumerate().rev() {
+            match item {
+                _ if wanted.is_empty() => break,
+                Item::Record(Record::Sent { id, .. }) => {
+                    let frame = self.frame_of(position);
+                    for index in wanted.remove(id).unwrap_or_default() {
+                        report.events[index].sent = Some(Stamp { frame, time: self.time(frame) });
                     }
-                    _ => item.apply(&mut machine),
                 }
+                Item::Record(_) | Item::Arrive(_, SnapshotReason::Keyframe) => {}
+                // Ids come again after a load.
+                _ if self.frame_of(position) < report.frame => break,
+                _ => {}
             }
         }
     }
@@ -176,8 +185,8 @@ impl Tape {
         let mut reporter = machine.map(|machine| Reporter::new(machine, frame, time));
         for item in &self.items[self.position(|other| other < frame)..self.position(|other| other <= frame)] {
             match (item, &mut reporter) {
-                (Item::Arrive(arrived), Some(reporter)) => reporter.restate((**arrived).clone()),
-                (Item::Arrive(arrived), None) => reporter = Some(Reporter::new((**arrived).clone(), frame, time)),
+                (Item::Arrive(arrived, reason), Some(reporter)) => reporter.replace((**arrived).clone(), *reason),
+                (Item::Arrive(arrived, _), None) => reporter = Some(Reporter::new((**arrived).clone(), frame, time)),
                 (Item::Record(record), Some(reporter)) => reporter.record(*record),
                 // A machine's last frame still shows what it did.
                 (Item::Depart, Some(reporter)) => reporter.destroyed(),
@@ -189,6 +198,7 @@ impl Tape {
             Some(reporter) => {
                 let mut report = reporter.finish();
                 report.time_is_estimated = self.times.binary_search_by_key(&frame, |stamp| stamp.frame).is_err();
+                self.add_sending_times(&mut report);
                 Moment::Known(Box::new(report))
             }
             None if hidden => Moment::AfterGap,
@@ -206,7 +216,7 @@ impl Item {
     #[inline]
     fn apply(&self, machine: &mut Option<Replica>) {
         match self {
-            Self::Arrive(arrived) => *machine = Some((**arrived).clone()),
+            Self::Arrive(arrived, _) => *machine = Some((**arrived).clone()),
             Self::Record(record) => machine.iter_mut().for_each(|machine| machine.apply(*record)),
             Self::Depart | Self::Gap => *machine = None,
         }

@@ -3,7 +3,7 @@
 use statescope_core::def::Trigger;
 use statescope_core::{CandidateNo, Chart, EventId, EventKind, Loss, RuleId, StateId};
 
-use super::{FrameReport, GuardReport};
+use super::{FrameReport, GuardReport, Via};
 
 /// A rule or a request that went to arbitration.
 #[derive(Clone, Debug, PartialEq)]
@@ -22,14 +22,6 @@ pub struct Candidate {
     pub guard: Option<GuardReport>,
     /// None if the trace ends before arbitration.
     pub verdict: Option<Verdict>,
-}
-
-/// What a candidate is.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[allow(missing_docs)]
-pub enum Via {
-    Rule(RuleId),
-    Request { target: StateId, forced: bool },
 }
 
 /// What the arbiter said.

@@ -1,10 +1,11 @@
 //! An event's route, and the rules that were tried on the way.
 
-use statescope_core::{Answer, Chart, EventId, EventKind, Literal, Nanos, RuleId, StateId};
+use statescope_core::{Answer, Chart, EventId, EventKind, Literal, Nanos, RuleId, Sender, StateId};
 use statescope_trace::Replica;
 
 use super::GuardReport;
 use crate::Outcome;
+use crate::facts::Stamp;
 
 /// An event in a frame.
 #[derive(Clone, Debug, PartialEq)]
@@ -15,8 +16,12 @@ pub struct EventReport {
     pub kind: EventKind,
     /// Its name.
     pub name: String,
-    /// When it was sent, by the machine's clock.
-    pub born: Nanos,
+    /// The game's frame and time when it was sent, unless that was before the records that were read.
+    pub sent: Option<Stamp>,
+    /// How long ago that was, by the machine's clock.
+    pub age: Nanos,
+    /// Who sent it, if they said.
+    pub sender: Option<Sender>,
     /// Its payload.
     pub fields: Vec<(String, Literal)>,
     /// Whether it was offered.

@@ -1,7 +1,7 @@
 //! A guard's values beside its thresholds.
 
 use statescope_core::expr::{Expr, Term};
-use statescope_core::{Chart, Cmp, EventId, Literal, Snapshot, StateId, Symbol, Value};
+use statescope_core::{Asker, Chart, Cmp, EventId, Literal, Snapshot, StateId, Symbol, Value};
 
 /// A guard at one point of a trace.
 #[derive(Clone, Debug, PartialEq)]
@@ -33,20 +33,22 @@ pub struct Reading {
 #[derive(Clone, Debug)]
 pub(super) struct Check {
     pub guard: Symbol,
+    pub asker: Asker,
     pub holds: bool,
     pub readings: Vec<Reading>,
 }
 
 impl GuardReport {
-    /// Evaluates `expr` for a state and an event. Of the `checks` of one guard in code, the last counts.
+    /// Evaluates `expr` for a state and an event. Of the `checks` of one guard in code, the last by `asker` counts; the last of all if that is unknown.
     pub(super) fn new(
         expr: &Expr,
         chart: &Chart,
         snapshot: &Snapshot,
-        (state, event): (StateId, Option<EventId>),
+        (asker, state, event): (Asker, StateId, Option<EventId>),
         checks: &[Check],
     ) -> Self {
-        let check = |guard| checks.iter().rfind(|check| check.guard == guard);
+        let is_asker = |other| other == asker || other == Asker::Unknown || asker == Asker::Unknown;
+        let check = |guard| checks.iter().rfind(|check| check.guard == guard && is_asker(check.asker));
         let env =
             |unknown| snapshot.env(chart, state, event, move |guard| check(guard).map_or(unknown, |check| check.holds));
         let (low, high) = (expr.holds(&mut env(false)), expr.holds(&mut env(true)));
@@ -70,7 +72,7 @@ impl GuardReport {
 
     /// Evaluates a condition on a whole machine.
     pub fn of(expr: &Expr, chart: &Chart, snapshot: &Snapshot) -> Self {
-        Self::new(expr, chart, snapshot, (StateId::ROOT, None), &[])
+        Self::new(expr, chart, snapshot, (Asker::Unknown, StateId::ROOT, None), &[])
     }
 
     /// The values that decided it: `stamina is 8`.

@@ -21,7 +21,7 @@ impl Input {
     pub(crate) const GUARDS: &str = "guards in code";
     pub(crate) const REQUESTS: &str = "requests";
 
-    /// Adds what a record tells of, if it is an input.
+    /// Adds a record, if it is an input.
     pub(super) fn collect(inputs: &mut Vec<Self>, chart: &Chart, record: Record) {
         match (record, inputs.last_mut()) {
             (Record::Field { name, value }, Some(Self::Event { fields, .. })) => {

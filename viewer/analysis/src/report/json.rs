@@ -60,7 +60,9 @@ impl EventReport {
             "status": status,
             "consumed_by": names(&mut self.consumers.iter().copied()),
             "outcome": self.outcome.describe(chart),
-            "born": self.born.as_secs(),
+            "born": self.sent.map(|sent| sent.time.as_secs()),
+            "born_frame": self.sent.map(|sent| sent.frame),
+            "age_ms": self.age.as_millis(),
             "payload": self.fields.iter().map(|(name, value)| (name.clone(), json!(value))).collect::<Map<_, _>>(),
             "rules": self.tried.iter().map(|tried| tried.to_json(chart)).collect::<Value>(),
         })

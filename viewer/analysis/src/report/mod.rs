@@ -3,24 +3,25 @@
 mod candidate;
 mod event;
 mod guard;
-mod hop;
 mod input;
 mod json;
 mod memory;
 mod polls;
 mod reporter;
+mod round;
 
-use statescope_core::{CandidateNo, Chart, Literal, Nanos, RuleId, Snapshot, StateId, VarId};
+use statescope_core::{Asker, CandidateNo, Chart, Leaves, Literal, Nanos, RuleId, Snapshot, StateId, VarId};
 use statescope_trace::{Frame, Replica};
 
 pub(crate) use self::candidate::describe_loss;
-pub use self::candidate::{Candidate, Verdict, Via};
+pub use self::candidate::{Candidate, Verdict};
 pub use self::event::{EventReport, Trial, Tried, describe_answer};
 pub use self::guard::{GuardReport, Reading};
-pub use self::hop::Hop;
 pub use self::input::Input;
 pub use self::memory::{HeldEvent, status_word};
 pub(crate) use self::reporter::Reporter;
+pub use self::round::{Author, Request, Round, SentEvent, Write};
+pub use statescope_trace::steps::Via;
 
 /// One machine in one frame.
 #[derive(Clone, Debug)]
@@ -48,7 +49,13 @@ pub struct FrameReport {
     /// What deserves a warning: a loop, a fall back to a first child, or the debugger's doing.
     pub remarks: Vec<String>,
     /// The rounds of its chains, in order.
-    pub hops: Vec<Hop>,
+    pub rounds: Vec<Round>,
+    /// The changes of its variables, in order.
+    pub writes: Vec<Write>,
+    /// The events that were sent to it or that it raised, in order.
+    pub sent: Vec<SentEvent>,
+    /// The transitions that were requested, in order.
+    pub requests: Vec<Request>,
     /// What the game gave it, in order.
     pub inputs: Vec<Input>,
     /// Whether it was destroyed in this frame.
@@ -59,12 +66,15 @@ pub struct FrameReport {
 /// One thing that a chain did.
 #[derive(Clone, Debug, PartialEq)]
 #[allow(missing_docs)]
+#[non_exhaustive]
 pub enum Effect {
     Exit(StateId),
     Call(String),
     Set(VarId, Literal),
     Raise(String),
     Enter(StateId),
+    /// A save or a snapshot replaced the machine, and these leaves are then active.
+    Load(Leaves),
 }
 
 impl Effect {
@@ -76,6 +86,10 @@ impl Effect {
             Self::Set(var, value) => format!("{} = {value}", chart.var_name(*var)),
             Self::Raise(event) => format!("raise {event}"),
             Self::Enter(state) => format!("enter {}", chart.state_name(*state)),
+            Self::Load(leaves) => {
+                let names: Vec<&str> = leaves.iter().map(|&leaf| chart.state_name(leaf)).collect();
+                format!("load {}", names.join(" and ")).trim_end().to_owned()
+            }
         }
     }
 }
@@ -95,7 +109,10 @@ impl FrameReport {
             passed_over: Vec::new(),
             chain: Vec::new(),
             remarks: Vec::new(),
-            hops: Vec::new(),
+            rounds: Vec::new(),
+            writes: Vec::new(),
+            sent: Vec::new(),
+            requests: Vec::new(),
             inputs: Vec::new(),
             destroyed: false,
             checks: Vec::new(),
@@ -129,7 +146,7 @@ impl FrameReport {
             chart.guard(rule)?,
             chart,
             &self.machine.snapshot,
-            (chart.rule(rule).source, None),
+            (Asker::Rule(rule), chart.rule(rule).source, None),
             &self.checks,
         ))
     }
@@ -137,6 +154,12 @@ impl FrameReport {
     /// A state's lock with its values at the end of the frame.
     pub fn lock_now(&self, state: StateId) -> Option<GuardReport> {
         let chart = self.chart();
-        Some(GuardReport::new(chart.lock(state)?, chart, &self.machine.snapshot, (state, None), &self.checks))
+        Some(GuardReport::new(
+            chart.lock(state)?,
+            chart,
+            &self.machine.snapshot,
+            (Asker::Lock(state), state, None),
+            &self.checks,
+        ))
     }
 }

@@ -1,88 +1,82 @@
-//! Polled rules that give no candidate leave no record, so they are evaluated again where the machine did it.
+//! Polled rules that give no candidate leave no record, so the engine's polling runs again on the recorded state.
 
-use statescope_core::memory::EventPlace;
-use statescope_core::{Fate, Loss, Record, Snapshot};
+use statescope_core::order::Poller;
+use statescope_core::{Asker, Chart, RuleId, Snapshot, StateId};
 
 use super::guard::Check;
-use super::{FrameReport, GuardReport, Trial, Tried, Via};
+use super::{GuardReport, Trial, Tried};
 
-/// Finds the point of a step at which its rules were polled.
-#[derive(Clone, Debug)]
-pub(super) struct Polls {
-    /// The machine after its queued events were offered.
-    snapshot: Snapshot,
-    /// Whether a queued event is still on its route, or running its reactions.
-    offering: bool,
-    first_check: usize,
-    /// How many checks there were when arbitration began.
-    last_check: Option<usize>,
+/// The polled rules of one step that gave no candidate.
+///
+/// `snapshot` is the machine as they saw it, and `checks` are that step's. `recorded` lists the rules that were
+/// proposed, or were a pop with nowhere to go, each with whether it was proposed.
+pub(super) fn passed_over(
+    chart: &Chart,
+    snapshot: &Snapshot,
+    checks: &[Check],
+    recorded: &[(RuleId, bool)],
+) -> Vec<Tried> {
+    let mut poller = RecordedPoller { chart, snapshot, checks, recorded, guard: None, passed_over: Vec::new() };
+    chart.poll(chart.global_polled_rules(), &mut poller);
+    for state in snapshot.states() {
+        chart.poll(chart.polled_rules(state), &mut poller);
+    }
+    poller.passed_over
 }
 
-impl Polls {
-    /// Begins with a step.
-    pub fn new(report: &FrameReport) -> Self {
-        let snapshot = report.machine.snapshot.clone();
-        Self { snapshot, offering: false, first_check: report.checks.len(), last_check: None }
+struct RecordedPoller<'a> {
+    chart: &'a Chart,
+    snapshot: &'a Snapshot,
+    checks: &'a [Check],
+    recorded: &'a [(RuleId, bool)],
+    /// Of the rule that was last asked about.
+    guard: Option<GuardReport>,
+    passed_over: Vec<Tried>,
+}
+
+impl RecordedPoller<'_> {
+    fn report(&self, rule: RuleId) -> Option<GuardReport> {
+        let (chart, def) = (self.chart, self.chart.rule(rule));
+        let guard = chart.guard(rule)?;
+        let with =
+            |checks| GuardReport::new(guard, chart, self.snapshot, (Asker::Rule(rule), def.source, None), checks);
+        if guard.guards().next().is_none() || self.checks.iter().all(|check| check.asker != Asker::Unknown) {
+            return Some(with(self.checks));
+        }
+        // Format 1 does not say which rule asked. One whose targets are not active got a no, or it would be a candidate.
+        let is_there = def.targets.iter().all(|&target| self.is_active(chart.stands_for(target)));
+        let readings = (1..=self.checks.len()).map(|count| with(&self.checks[..count]));
+        let mut readings: Vec<GuardReport> = readings.filter(|reading| reading.holds.is_some()).collect();
+        if !is_there {
+            readings.retain(|reading| reading.holds == Some(false));
+        }
+        let all_agree = readings.iter().all(|reading| reading.holds == readings[0].holds);
+        Some(readings.into_iter().next().filter(|_| all_agree).unwrap_or_else(|| with(&[])))
+    }
+}
+
+impl Poller for RecordedPoller<'_> {
+    fn is_active(&self, state: StateId) -> bool {
+        self.snapshot.is_active(self.chart, state)
     }
 
-    /// Hears a record before `report` does.
-    pub fn hear(&mut self, report: &FrameReport, record: Record) {
-        if self.last_check.is_some() {
-            return;
+    fn guard_holds(&mut self, rule: RuleId) -> bool {
+        if self.recorded.iter().any(|(other, _)| *other == rule) {
+            return true;
         }
-        let (chart, snapshot) = (report.chart(), &report.machine.snapshot);
-        let is_reaction = |no| {
-            let event = report.candidate(no).and_then(|index| report.candidates[index].event);
-            let mut takers = report.step_candidates().filter(|(_, taker)| taker.event == event);
-            event.is_some() && takers.all(|(_, taker)| taker.rule().is_some_and(|rule| !chart.rule(rule).moves()))
-        };
-        let queued =
-            |id| snapshot.memory.event(id).is_some_and(|event| matches!(event.place, EventPlace::Queued { .. }));
-        let polled = match record {
-            Record::Won { no } => !is_reaction(no),
-            Record::Offered { id } => !queued(id),
-            Record::Settled { fate, .. } => !matches!(fate, Fate::Expired | Fate::Cancelled | Fate::QueueFull),
-            Record::Lost { why, .. } => why != Loss::SourceLeft,
-            _ => matches!(record, Record::Kept { .. }),
-        };
-        if self.offering && (polled || matches!(record, Record::Held { .. })) {
-            (self.snapshot, self.offering) = (snapshot.clone(), false);
+        self.guard = self.report(rule);
+        let holds = self.guard.as_ref().is_none_or(|guard| guard.holds == Some(true));
+        if !holds {
+            self.passed_over.push(Tried { rule, guard: self.guard.take(), result: Trial::Refused });
         }
-        self.offering |= matches!(record, Record::Offered { .. });
-        self.last_check = polled.then_some(report.checks.len());
+        holds
     }
 
-    /// The polled rules that gave no candidate, once the step is over.
-    pub fn passed_over(self, report: &FrameReport) -> Vec<Tried> {
-        let (chart, snapshot) = (report.chart(), &self.snapshot);
-        // Without an arbitration to mark the end of the polls, a guard's first run is the poll's.
-        let checks: Vec<Check> = match self.last_check {
-            Some(last) => report.checks[self.first_check..last].to_vec(),
-            None => report.checks[self.first_check..].iter().rev().cloned().collect(),
-        };
-        let mut passed_over = Vec::new();
-        let own = snapshot.states().map(|state| chart.polled_rules(state));
-        for list in [chart.global_polled_rules()].into_iter().chain(own) {
-            for &rule in list {
-                let def = chart.rule(rule);
-                if report.step_candidates().any(|(_, candidate)| candidate.via == Via::Rule(rule)) {
-                    if def.moves() { break } else { continue }
-                }
-                // One guard in code may have answered several rules. Unless it is satisfied, this rule got a no.
-                let is_there = def.targets.iter().all(|&target| snapshot.is_active(chart, chart.stands_for(target)));
-                let guard = chart.guard(rule).map(|guard| {
-                    let by = |count| GuardReport::new(guard, chart, snapshot, (def.source, None), &checks[..count]);
-                    let counts = (1..=checks.len()).rev().filter(|_| !is_there && guard.guards().next().is_some());
-                    counts.map(by).find(|report| report.holds == Some(false)).unwrap_or_else(|| by(checks.len()))
-                });
-                if guard.as_ref().is_some_and(|guard| guard.holds != Some(true)) {
-                    passed_over.push(Tried { rule, guard, result: Trial::Refused });
-                } else if !def.targets.is_empty() {
-                    passed_over.push(Tried { rule, guard, result: Trial::Satisfied });
-                    break;
-                }
-            }
-        }
-        passed_over
+    fn satisfied(&mut self, rule: RuleId) {
+        self.passed_over.push(Tried { rule, guard: self.guard.take(), result: Trial::Satisfied });
+    }
+
+    fn propose(&mut self, rule: RuleId) -> bool {
+        self.recorded.contains(&(rule, true))
     }
 }

@@ -1,250 +1,322 @@
-//! Builds a frame's report from one machine's records.
+//! Builds a frame's report from one machine's decoded steps.
 
-use statescope_core::{EventId, Nanos, Record, RuleId};
-use statescope_trace::{Frame, Replica};
+use statescope_core::{Asker, EventId, Nanos, Origin, Record, RuleId, Snapshot};
+use statescope_trace::steps::{self, Cause, NamedEvent, Source, StepDecoder, StepItem, Winner};
+use statescope_trace::{Engine, Frame, Replica, SnapshotReason};
 
 use super::guard::Check;
-use super::hop::Hops;
-use super::polls::Polls;
-use super::{Candidate, Effect, EventReport, FrameReport, GuardReport, Input, Reading, Trial, Tried, Verdict, Via};
-use crate::{Offer, Outcome};
+use super::{
+    Author, Candidate, Effect, EventReport, FrameReport, GuardReport, Input, Reading, Request, Round, SentEvent, Trial,
+    Tried, Verdict, Write, polls,
+};
+use crate::Outcome;
 
-/// Hears one machine's records of one frame, and gives its [`FrameReport`].
+/// Takes one machine's records of one frame, and gives its [`FrameReport`].
 #[derive(Clone, Debug)]
 pub(crate) struct Reporter {
-    /// Its machine follows the records.
+    machine: Replica,
+    decoder: StepDecoder,
+    builder: ReportBuilder,
+}
+
+#[derive(Clone, Debug)]
+struct ReportBuilder {
+    /// Its machine is brought up to date only for a verdict's words, and at the end.
     report: FrameReport,
-    /// The latest offer, with its position among the report's events.
-    offer: Option<(usize, Offer)>,
+    step: StepSoFar,
+    /// Of the guard in code that is running.
     readings: Vec<Reading>,
-    polls: Option<Polls>,
-    /// Whether a winner's effects are being told, so that a write belongs to the chain.
-    in_chain: bool,
-    intervened: bool,
+}
+
+#[derive(Clone, Debug, Default)]
+struct StepSoFar {
+    /// The positions of the step's first check, and of the first since a rule was last tried.
+    first_check: usize,
+    first_unused_check: usize,
+    /// The machine as its polled rules saw it.
+    polled: Option<Snapshot>,
+    /// The rules without an event that passed their guards, each with whether it was proposed.
+    passed: Vec<(RuleId, bool)>,
+    /// Writes by an unknown author. They belong to the chain only if more of the step follows them.
+    unplaced: Vec<Effect>,
     cycle: Vec<RuleId>,
-    hops: Hops,
+    /// Whether the record being read is an input from the debugger.
+    is_debuggers: bool,
 }
 
 impl Reporter {
     /// Begins with the machine as it is at the start of the frame.
     pub fn new(machine: Replica, frame: Frame, time: Nanos) -> Self {
-        Self {
-            report: FrameReport::new(machine, frame, time),
-            offer: None,
-            readings: Vec::new(),
-            polls: None,
-            in_chain: false,
-            intervened: false,
-            cycle: Vec::new(),
-            hops: Hops::default(),
+        let report = FrameReport::new(machine.clone(), frame, time);
+        let builder = ReportBuilder { report, step: StepSoFar::default(), readings: Vec::new() };
+        Self { machine, decoder: StepDecoder::default(), builder }
+    }
+
+    /// Takes a snapshot in the middle of the frame.
+    pub fn replace(&mut self, machine: Replica, reason: SnapshotReason) {
+        if reason != SnapshotReason::Keyframe {
+            self.end_step();
         }
+        if reason == SnapshotReason::Loaded {
+            self.builder.add_load(&self.machine, &machine);
+        }
+        self.machine = machine;
     }
 
-    /// Takes a whole state that is told in the middle of the frame.
-    pub fn restate(&mut self, machine: Replica) {
-        self.report.machine = machine;
-    }
-
-    /// Hears that the machine was destroyed.
+    /// Notes that the machine was destroyed.
     pub fn destroyed(&mut self) {
-        self.report.destroyed = true;
+        self.builder.report.destroyed = true;
     }
 
-    /// Hears the next record.
+    /// Takes the next record.
     pub fn record(&mut self, record: Record) {
         if record.begins_step() {
             self.end_step();
-            self.report.steps += 1;
+            self.builder.report.steps += 1;
         }
-        self.polls.iter_mut().for_each(|polls| polls.hear(&self.report, record));
-        self.follow_rules(record);
-        self.follow_chain(record);
-        let winner = if let Record::Won { no } = record { self.report.candidate(no) } else { None };
-        self.hops.hear(record, self.report.steps, winner);
-        Input::collect(&mut self.report.inputs, &self.report.machine.chart, record);
-        if let Some((_, offer)) = &mut self.offer {
-            offer.hear(&self.report.machine, record);
-        }
-        if let Some((id, outcome)) = Outcome::of(record)
-            && let Some(index) = self.event(id, false)
-        {
-            self.report.events[index].outcome = outcome;
-        }
-
-        let report = &mut self.report;
-        report.machine.apply(record);
-        match record {
-            Record::Tick { .. } | Record::Step if report.machine.engine.is_native() => {
-                self.polls = Some(Polls::new(report));
-            }
-            Record::Offered { id } => {
-                self.end_offer();
-                self.offer = self.event(id, true).map(|index| (index, Offer::new(&self.report.machine, id)));
-            }
-            _ => {}
-        }
+        let Self { machine, decoder, builder } = self;
+        decoder.decode(machine, record, &mut |item| builder.add_item(machine, item));
+        builder.add_record(machine, record);
+        machine.apply(record);
     }
 
     /// The report, once the frame is over.
     pub fn finish(mut self) -> FrameReport {
         self.end_step();
-        let known = |id| self.report.before.memory.event(id).is_some();
-        let fresh: Vec<EventId> = self
-            .report
-            .machine
-            .snapshot
-            .memory
-            .events()
-            .iter()
-            .map(|event| event.id)
-            .filter(|&id| !known(id))
-            .collect();
-        for id in fresh {
-            if !self.report.events.iter().any(|event| event.id == id) {
-                self.event(id, false);
+        let Self { machine, mut builder, .. } = self;
+        for sent in builder.report.sent.clone() {
+            if machine.snapshot.memory.event(sent.id).is_some() && builder.position(sent.id).is_none() {
+                builder.add_event(&machine, sent.id, false);
             }
         }
-        FrameReport { hops: self.hops.list, ..self.report }
-    }
-
-    /// The position of an event's report. It gets a new one with each offer, and once its last has an outcome.
-    fn event(&mut self, id: EventId, offered: bool) -> Option<usize> {
-        let FrameReport { events, machine: Replica { chart, snapshot, .. }, .. } = &mut self.report;
-        let last = if offered { None } else { events.iter().rposition(|event| event.id == id) };
-        let open = last.filter(|&index| events[index].outcome == Outcome::Waiting);
-        open.or_else(|| {
-            let waiting = snapshot.memory.event(id)?;
-            let field = |(name, value)| (chart.symbol_text(name).unwrap_or_default().to_owned(), chart.literal(value));
-            events.push(EventReport {
-                id,
-                kind: waiting.kind,
-                name: chart.event_name(waiting.kind).unwrap_or_default().to_owned(),
-                born: waiting.born,
-                fields: snapshot.memory.fields_of(id).map(field).collect(),
-                offered,
-                route: Vec::new(),
-                tried: Vec::new(),
-                consumers: Vec::new(),
-                outcome: Outcome::Waiting,
-            });
-            Some(events.len() - 1)
-        })
-    }
-
-    fn end_offer(&mut self) {
-        if let Some((index, offer)) = self.offer.take() {
-            let event = &mut self.report.events[index];
-            (event.route, event.consumers) = (offer.route(&self.report.machine.chart), offer.consumers().collect());
+        if machine.engine == Engine::NativeFormat1 {
+            // The machine's own events are raised or scheduled, so any other is the game's.
+            let is_games = |sent: &&mut SentEvent| !sent.raised && !sent.scheduled && sent.by.origin == Origin::Unknown;
+            for sent in builder.report.sent.iter_mut().filter(is_games) {
+                sent.by = Author { origin: Origin::Game, round: None };
+            }
         }
-    }
-
-    fn follow_rules(&mut self, record: Record) {
-        let chart = &*self.report.machine.chart;
-        let step = self.report.steps;
-        match record {
-            Record::Reading { label, value } => self.readings.push(Reading::reported(chart, label, value)),
-            Record::Threshold { cmp, value } => {
-                self.readings
-                    .last_mut()
-                    .into_iter()
-                    .for_each(|reading| reading.threshold = Some((cmp, chart.literal(value))));
-            }
-            Record::Checked { guard, holds, .. } => {
-                self.report.checks.push(Check { guard, holds, readings: std::mem::take(&mut self.readings) })
-            }
-            Record::Refused { rule } => _ = self.tried(rule, Trial::Refused),
-            Record::NothingToPop { rule } => _ = self.tried(rule, Trial::NothingToPop),
-            Record::Proposed { no, rule } => {
-                let source = chart.rule(rule).source;
-                let (event, guard) = self.tried(rule, Trial::Taken);
-                let event = event.map(|index| (self.report.events[index].id, self.report.events[index].kind));
-                self.report.candidates.push(Candidate {
-                    step,
-                    no,
-                    source,
-                    via: Via::Rule(rule),
-                    event,
-                    guard,
-                    verdict: None,
-                });
-            }
-            Record::Considered { no, source, target, forced } => {
-                let via = Via::Request { target, forced };
-                self.report.candidates.push(Candidate {
-                    step,
-                    no,
-                    source,
-                    via,
-                    event: None,
-                    guard: None,
-                    verdict: None,
-                });
-            }
-            Record::Won { no } | Record::Lost { no, .. } => {
-                if let Some(index) = self.report.candidate(no) {
-                    self.report.candidates[index].verdict = Some(match record {
-                        Record::Lost { why, .. } => Verdict::lost(&self.report, &self.report.candidates[index], why),
-                        _ => Verdict::Won,
-                    });
-                }
-            }
-            _ => {}
-        }
-    }
-
-    /// Files a rule under its event, or as passed over. Returns that event's position, and the guard.
-    fn tried(&mut self, rule: RuleId, result: Trial) -> (Option<usize>, Option<GuardReport>) {
-        let FrameReport { machine: Replica { chart, snapshot, .. }, checks, events, passed_over, .. } =
-            &mut self.report;
-        let offer = self.offer.as_ref().filter(|_| Offer::concerns(chart, rule));
-        let site = (chart.rule(rule).source, offer.map(|(_, offer)| offer.id));
-        let guard = chart.guard(rule).map(|guard| GuardReport {
-            holds: Some(result != Trial::Refused),
-            ..GuardReport::new(guard, chart, snapshot, site, checks)
-        });
-        let tried = Tried { rule, guard: guard.clone(), result };
-        match offer {
-            Some((index, _)) => events[*index].tried.push(tried),
-            None if result != Trial::Taken => passed_over.push(tried),
-            None => {}
-        }
-        (offer.map(|(index, _)| *index), guard)
-    }
-
-    fn follow_chain(&mut self, record: Record) {
-        let FrameReport { machine: Replica { chart, snapshot, .. }, chain, remarks, .. } = &mut self.report;
-        if std::mem::replace(&mut self.intervened, record == Record::Intervened) {
-            remarks.push(format!("by the debugger: {}", crate::log::describe(chart, snapshot, record)));
-        }
-        let event_name = |kind| chart.event_name(kind).unwrap_or_default().to_owned();
-        match record {
-            Record::Won { .. } | Record::Start | Record::Stop => self.in_chain = true,
-            Record::Settled { .. } | Record::Kept { .. } | Record::Node { .. } | Record::Intervened => {
-                self.in_chain = false
-            }
-            Record::Exit { state } => chain.push(Effect::Exit(state)),
-            Record::Enter { state, .. } => chain.push(Effect::Enter(state)),
-            Record::Called { action } => {
-                chain.push(Effect::Call(chart.symbol_text(action).unwrap_or_default().to_owned()))
-            }
-            Record::Sent { kind, raised: true, .. } => chain.push(Effect::Raise(event_name(kind))),
-            Record::Set { var, value } if self.in_chain => chain.push(Effect::Set(var, chart.literal(value))),
-            Record::FellBack { rule, state } => remarks.push(chart.describe_fallback(rule, state)),
-            Record::Looped => remarks.push("the chain was cut off as a loop".to_owned()),
-            Record::Cycle { rule } => self.cycle.push(rule),
-            _ => {}
-        }
+        FrameReport { machine, ..builder.report }
     }
 
     fn end_step(&mut self) {
-        self.end_offer();
-        self.in_chain = false;
-        if !self.cycle.is_empty() {
-            let cycle = self.report.chart().describe_cycle(&std::mem::take(&mut self.cycle));
-            self.report.remarks.push(format!("the loop: {cycle}"));
+        let Self { machine, decoder, builder } = self;
+        decoder.end_call(&mut |item| builder.add_item(machine, item));
+        let (report, chart) = (&mut builder.report, &machine.chart);
+        let first_check = report.checks.len();
+        let next = StepSoFar { first_check, first_unused_check: first_check, ..StepSoFar::default() };
+        let step = std::mem::replace(&mut builder.step, next);
+        if !step.cycle.is_empty() {
+            report.remarks.push(format!("the loop: {}", chart.describe_cycle(&step.cycle)));
         }
-        if let Some(polls) = self.polls.take() {
-            self.report.passed_over.extend(polls.passed_over(&self.report));
+        // A machine that has finished still ticks, for its fades, but polls nothing.
+        if let Some(polled) = step.polled.filter(|polled| polled.memory.life() == statescope_core::Life::Running) {
+            let checks = &report.checks[step.first_check..];
+            report.passed_over.extend(polls::passed_over(chart, &polled, checks, &step.passed));
         }
+    }
+}
+
+impl ReportBuilder {
+    fn add_item(&mut self, machine: &Replica, item: StepItem<'_>) {
+        let (chart, snapshot) = (&*machine.chart, &machine.snapshot);
+        let is_input = matches!(item, StepItem::Set { .. } | StepItem::Sent { .. } | StepItem::Requested { .. });
+        let is_refusal = matches!(item, StepItem::Outcome { route: None, .. });
+        if !is_input && !is_refusal {
+            self.report.chain.append(&mut self.step.unplaced);
+        }
+        match item {
+            StepItem::Set { var, value, by } => {
+                let (from, to) = (chart.literal(snapshot.memory.vars()[var.index()]), chart.literal(value));
+                match by {
+                    Source { in_round: false, .. } => {}
+                    Source { origin: Origin::Unknown, .. } => self.step.unplaced.push(Effect::Set(var, to.clone())),
+                    _ => self.report.chain.push(Effect::Set(var, to.clone())),
+                }
+                self.report.writes.push(Write { var, from, to, by: self.author(by) });
+            }
+            StepItem::Sent { event: (id, kind), raised, by } => {
+                if raised {
+                    self.report.chain.append(&mut self.step.unplaced);
+                    self.report.chain.push(Effect::Raise(chart.event_name(kind).unwrap_or_default().to_owned()));
+                }
+                self.report.sent.push(SentEvent { id, raised, scheduled: false, by: self.author(by) });
+            }
+            StepItem::Requested { source, target, by } => {
+                self.report.requests.push(Request { source, target, by: self.author(by) });
+            }
+            StepItem::Offered((id, _)) => {
+                self.step.first_unused_check = self.report.checks.len();
+                self.add_event(machine, id, true);
+            }
+            StepItem::Routed(route) => {
+                if let Some(index) = self.position(route.event.0) {
+                    let event = &mut self.report.events[index];
+                    (event.route, event.consumers) = (route.states(chart), route.consumers().collect());
+                }
+            }
+            StepItem::Outcome { event: (id, _), outcome, route } => {
+                if route.is_none() {
+                    self.add_event(machine, id, false);
+                }
+                if let Some(index) = self.position(id) {
+                    self.report.events[index].outcome = outcome;
+                }
+            }
+            StepItem::Polled => self.step.polled = Some(snapshot.clone()),
+            StepItem::Refused { rule, event } => _ = self.add_tried(machine, rule, event, Trial::Refused),
+            StepItem::NothingToPop { rule, event } => _ = self.add_tried(machine, rule, event, Trial::NothingToPop),
+            StepItem::Candidate(steps::Candidate { no, source, via, event }) => {
+                let rule = if let steps::Via::Rule(rule) = via { Some(rule) } else { None };
+                let guard = rule.and_then(|rule| self.add_tried(machine, rule, event, Trial::Taken));
+                let step = self.report.steps;
+                self.report.candidates.push(Candidate { step, no, source, via, event, guard, verdict: None });
+            }
+            StepItem::RoundBegan => self.report.rounds.push(Round { step: self.report.steps, ..Round::default() }),
+            StepItem::Won(winner) => {
+                if let Some(index) = self.report.candidate(winner.no) {
+                    self.report.candidates[index].verdict = Some(Verdict::Won);
+                    self.round().winners.push(index);
+                }
+            }
+            StepItem::Lost { candidate, why, .. } => {
+                if let Some(index) = self.report.candidate(candidate.no) {
+                    self.report.machine.clone_from(machine);
+                    let verdict = Verdict::lost(&self.report, &self.report.candidates[index], why);
+                    self.report.candidates[index].verdict = Some(verdict);
+                }
+            }
+            StepItem::Exited { state, by } => {
+                self.report.chain.push(Effect::Exit(state));
+                self.round().exited.push((state, by));
+            }
+            StepItem::Entered { state, by } => {
+                self.report.chain.push(Effect::Enter(state));
+                self.round().memory.get_or_insert_with(|| Box::new(snapshot.memory.clone()));
+                self.round().entered.push((state, by));
+            }
+            StepItem::Called(action) => {
+                self.report.chain.push(Effect::Call(chart.symbol_text(action).unwrap_or_default().to_owned()));
+            }
+            _ => {}
+        }
+        if let StepItem::Set { by, .. } | StepItem::Sent { by, .. } | StepItem::Requested { by, .. } = item {
+            self.step.is_debuggers = by.origin == Origin::Debugger;
+        }
+    }
+
+    /// Takes what a record says by itself, with no cause to decode.
+    fn add_record(&mut self, machine: &Replica, record: Record) {
+        let (chart, report) = (&*machine.chart, &mut self.report);
+        Input::collect(&mut report.inputs, chart, record);
+        if std::mem::take(&mut self.step.is_debuggers) {
+            report.remarks.push(format!("by the debugger: {}", crate::log::describe(chart, &machine.snapshot, record)));
+        }
+        match record {
+            Record::Reading { label, value } => self.readings.push(Reading::reported(chart, label, value)),
+            Record::Threshold { cmp, value } => {
+                if let Some(reading) = self.readings.last_mut() {
+                    reading.threshold = Some((cmp, chart.literal(value)));
+                }
+            }
+            Record::Checked { guard, holds, asker } => {
+                report.checks.push(Check { guard, asker, holds, readings: std::mem::take(&mut self.readings) });
+            }
+            Record::Scheduled { .. } => {
+                if let Some(sent) = report.sent.last_mut() {
+                    sent.scheduled = true;
+                }
+            }
+            Record::FellBack { rule, state } => report.remarks.push(chart.describe_fallback(rule, state)),
+            Record::Looped => report.remarks.push("the chain was cut off as a loop".to_owned()),
+            Record::Cycle { rule } => self.step.cycle.push(rule),
+            _ => {}
+        }
+    }
+
+    /// A load is a round that leaves and enters states, and writes variables, without running anything.
+    fn add_load(&mut self, old: &Replica, new: &Replica) {
+        let (chart, by) = (&*new.chart, Winner { cause: Cause::Load, no: None, event: None });
+        let left = old.snapshot.states().filter(|&state| !new.snapshot.is_active(chart, state));
+        let author = Author { origin: Origin::Load, round: Some(self.report.rounds.len()) };
+        // Rollback restores a machine in most frames. A stay that it leaves as it was still has its own cause.
+        let is_new = |active: &&statescope_core::Active| {
+            old.snapshot.get(chart, active.state).is_none_or(|before| before.since != active.since)
+        };
+        self.report.rounds.push(Round {
+            step: self.report.steps,
+            exited: left.map(|state| (state, by)).collect(),
+            entered: new.snapshot.active.iter().filter(is_new).map(|active| (active.state, by)).collect(),
+            ..Round::default()
+        });
+        self.report.chain.push(Effect::Load(new.snapshot.leaves(chart).collect()));
+        for ((var, &from), &to) in chart.vars().zip(old.snapshot.memory.vars()).zip(new.snapshot.memory.vars()) {
+            if from != to {
+                self.report.writes.push(Write { var, from: chart.literal(from), to: chart.literal(to), by: author });
+            }
+        }
+    }
+
+    fn round(&mut self) -> &mut Round {
+        if self.report.rounds.is_empty() {
+            self.report.rounds.push(Round::default());
+        }
+        let last = self.report.rounds.len() - 1;
+        &mut self.report.rounds[last]
+    }
+
+    fn author(&self, Source { origin, in_round }: Source) -> Author {
+        Author { origin, round: self.report.rounds.len().checked_sub(1).filter(|_| in_round) }
+    }
+
+    /// The position of an event's latest report.
+    fn position(&self, id: EventId) -> Option<usize> {
+        self.report.events.iter().rposition(|event| event.id == id)
+    }
+
+    fn add_event(&mut self, Replica { chart, snapshot, .. }: &Replica, id: EventId, offered: bool) {
+        let Some(waiting) = snapshot.memory.event(id) else { return };
+        let field = |(name, value)| (chart.symbol_text(name).unwrap_or_default().to_owned(), chart.literal(value));
+        self.report.events.push(EventReport {
+            id,
+            kind: waiting.kind,
+            name: chart.event_name(waiting.kind).unwrap_or_default().to_owned(),
+            sent: None,
+            age: snapshot.memory.now() - waiting.born,
+            sender: waiting.sender,
+            fields: snapshot.memory.fields_of(id).map(field).collect(),
+            offered,
+            route: Vec::new(),
+            tried: Vec::new(),
+            consumers: Vec::new(),
+            outcome: Outcome::Waiting,
+        });
+    }
+
+    /// Files a rule under its event, or as passed over. Returns its guard.
+    fn add_tried(
+        &mut self,
+        Replica { chart, snapshot, .. }: &Replica,
+        rule: RuleId,
+        event: Option<NamedEvent>,
+        result: Trial,
+    ) -> Option<GuardReport> {
+        let first = std::mem::replace(&mut self.step.first_unused_check, self.report.checks.len());
+        let id = event.map(|(id, _)| id);
+        let site = (Asker::Rule(rule), chart.rule(rule).source, id);
+        let guard = chart.guard(rule).map(|guard| GuardReport {
+            holds: Some(result != Trial::Refused),
+            ..GuardReport::new(guard, chart, snapshot, site, &self.report.checks[first..])
+        });
+        let tried = Tried { rule, guard: guard.clone(), result };
+        match id.and_then(|id| self.position(id)) {
+            Some(index) => self.report.events[index].tried.push(tried),
+            None if result != Trial::Taken => self.report.passed_over.push(tried),
+            None => {}
+        }
+        if event.is_none() && result != Trial::Refused {
+            self.step.passed.push((rule, result == Trial::Taken));
+        }
+        guard
     }
 }

@@ -11,7 +11,8 @@ use statescope_trace::{ChartId, Frame, Gap, MachineId, Replica, SnapshotReason, 
 
 pub use self::query::Query;
 use crate::report::GuardReport;
-use crate::{Link, Offer, Outcome, Trace, names};
+use crate::{Link, Outcome, Trace, names};
+use statescope_trace::steps::{Route, StepDecoders, StepItem};
 
 /// One place that matches.
 #[derive(Clone, Debug, PartialEq)]
@@ -29,8 +30,8 @@ pub struct Hit {
 /// A query for an event or an outcome finds events, and then a state or an expression must hold when the event is offered.
 /// Else a query for a state finds its entries, and an expression alone finds the frames in which it becomes true.
 pub fn search(trace: &Trace, query: &Query, most: usize) -> Vec<Hit> {
-    let (frame, charts, machines, hits) = Default::default();
-    let mut seeker = Seeker { query, frame, charts, machines, hits };
+    let (frame, charts, machines, hits, steps) = Default::default();
+    let mut seeker = Seeker { query, frame, charts, machines, hits, steps };
     // The frame before tells whether a condition held already.
     let frames = query.frames.start().plus(-1)..=*query.frames.end();
     trace.replay_while(frames, &mut seeker, |seeker| seeker.hits.len() < most);
@@ -45,6 +46,7 @@ struct Seeker<'a> {
     charts: FxHashMap<ChartId, Option<Arc<Names>>>,
     machines: FxHashMap<MachineId, Sought>,
     hits: Vec<Hit>,
+    steps: StepDecoders,
 }
 
 /// A chart's names as the query sees them, so that no record needs work on text.
@@ -62,14 +64,12 @@ struct Sought {
     words: Vec<String>,
     held: bool,
     admitted: Vec<Admitted>,
-    /// The event that it offered last.
-    offering: Option<EventId>,
 }
 
 /// An event that met the query when it was offered.
 struct Admitted {
     id: EventId,
-    offer: Option<Offer>,
+
     outcome: Option<Outcome>,
 }
 
@@ -108,31 +108,25 @@ impl Sought {
             && (snapshot.states().chain([StateId::ROOT])).any(|state| self.names.states[state.index()].0)
             && self.names.holds(chart, snapshot, Some(id))
         {
-            self.admitted.push(Admitted { id, offer: None, outcome: None });
+            self.admitted.push(Admitted { id, outcome: None });
         }
     }
 
-    /// Follows an admitted event's route, to tell who consumes it.
-    fn follow(&mut self, machine: &Replica, record: Record) {
-        if let Record::Offered { id } = record {
-            self.offering = Some(id);
-            self.admit(machine, id);
-        }
-        match (self.admitted.iter_mut().find(|event| Some(event.id) == self.offering), record) {
-            (Some(event), Record::Offered { id }) => event.offer = Some(Offer::new(machine, id)),
-            (Some(Admitted { offer: Some(offer), .. }), _) => offer.hear(machine, record),
-            _ => {}
-        }
-    }
-
-    fn outcome(&mut self, query: &Query, machine: &Replica, id: EventId, outcome: Outcome) -> Option<String> {
-        // Such an event may not have been offered in the frames searched. Any other was, in the states before its hop.
+    fn outcome(
+        &mut self,
+        query: &Query,
+        machine: &Replica,
+        id: EventId,
+        outcome: Outcome,
+        route: Option<&Route>,
+    ) -> Option<String> {
+        // Such an event may not have been offered in the frames searched. Any other was, in the states before its transition.
         if outcome.is_cut_short() {
             self.admit(machine, id);
         }
         let position = self.admitted.iter().position(|other| other.id == id)?;
         let repeated = self.admitted[position].outcome.replace(outcome) == Some(outcome);
-        let offer = self.admitted[position].offer.take();
+
         if matches!(outcome, Outcome::Settled(_)) {
             self.admitted.remove(position);
         }
@@ -140,8 +134,8 @@ impl Sought {
         let has = |word: &String| self.names.events[kind.index()].1.contains(word) || outcome.word() == word;
         let found = !repeated && query.outcome.is_none_or(|word| word == outcome.word()) && self.words.iter().all(has);
         found.then(|| {
-            let by_global = offer.as_ref().is_some_and(|offer| offer.global);
-            let words = outcome.describe_with(&machine.chart, by_global, offer.iter().flat_map(Offer::consumers));
+            let by_global = route.is_some_and(|route| route.global);
+            let words = outcome.describe_with(&machine.chart, by_global, route.into_iter().flat_map(Route::consumers));
             format!("{} {id}: {words}", machine.chart.event_name(kind).unwrap_or_default())
         })
     }
@@ -197,38 +191,44 @@ impl Visitor for Seeker<'_> {
             let words = query.words.iter().filter(|word| !name.contains(*word)).cloned().collect();
             self.machines.insert(
                 machine.id,
-                Sought { names, words, held: old.is_some_and(|old| old.held), admitted: Vec::new(), offering: None },
+                Sought { names, words, held: old.is_some_and(|old| old.held), admitted: Vec::new() },
             );
         }
     }
 
     #[inline]
     fn record(&mut self, machine: &Replica, record: Record) {
-        let (query, outcome) = (self.query, Outcome::of(record));
-        let is_of_route = matches!(record, Record::Offered { .. } | Record::Answered { .. } | Record::Proposed { .. });
-        if outcome.is_none() && !is_of_route && !matches!(record, Record::Enter { .. }) {
-            return;
-        }
-        let Some(sought) = self.machines.get_mut(&machine.id) else { return };
-        let (text, state) = match (record, outcome) {
-            (Record::Enter { state, .. }, _) if query.finds_states() => {
-                (sought.entry(query, machine, state, record), Some(state))
+        let Self { query, frame, machines, hits, steps, .. } = self;
+        steps.decode(machine, record, |item| {
+            let sought = &mut *machines;
+            let (text, state, event) = match item {
+                StepItem::Entered { state, .. } if query.finds_states() => (
+                    sought.get_mut(&machine.id).and_then(|sought| sought.entry(query, machine, state, record)),
+                    Some(state),
+                    None,
+                ),
+                StepItem::Offered((id, _)) if query.finds_events() => {
+                    return sought.get_mut(&machine.id).map_or((), |sought| sought.admit(machine, id));
+                }
+                StepItem::Outcome { event: (id, _), outcome, route } if query.finds_events() => (
+                    sought.get_mut(&machine.id).and_then(|sought| sought.outcome(query, machine, id, outcome, route)),
+                    None,
+                    Some(id),
+                ),
+                _ => return,
+            };
+            if let Some(text) = text.filter(|_| query.frames.contains(frame)) {
+                hits.push(Hit { link: Link::new(&*machine.name, *frame, machine.id, event), text, state });
             }
-            _ if is_of_route && query.finds_events() => return sought.follow(machine, record),
-            (_, Some((id, outcome))) if query.finds_events() => (sought.outcome(query, machine, id, outcome), None),
-            _ => return,
-        };
-        if let Some(text) = text.filter(|_| query.frames.contains(&self.frame)) {
-            let link = Link::new(&*machine.name, self.frame, machine.id, outcome.map(|(id, _)| id));
-            self.hits.push(Hit { link, text, state });
-        }
+        });
     }
 
     fn destroyed(&mut self, machine: &Replica) {
         self.machines.remove(&machine.id);
+        self.steps.forget(machine.id);
     }
 
-    fn gap(&mut self, _: &World, _: Gap) {
-        self.machines.clear();
+    fn lost(&mut self, machine: &Replica, _: Gap) {
+        self.destroyed(machine);
     }
 }

@@ -7,8 +7,9 @@ use statescope_trace::Frame;
 use super::history::Happening;
 use super::leads::Heading;
 use super::{Cause, Question, Rank, Ranked, Reason};
+use crate::Link;
 use crate::report::{Candidate, FrameReport, GuardReport, Verdict};
-use crate::{Link, Offer};
+use statescope_trace::steps::answers_events;
 
 /// What happened up to this many frames ago counts as an attempt that the question may be about.
 const RECENT: u64 = 60;
@@ -64,7 +65,7 @@ impl Question<'_> {
             leads += 1;
             found.extend(with_passages.then(|| self.failed_passage(rule)).flatten());
             let obstacle =
-                if Offer::concerns(chart, rule) { self.event_obstacle(rule) } else { self.unprompted_obstacle(rule) };
+                if answers_events(chart, rule) { self.event_obstacle(rule) } else { self.unprompted_obstacle(rule) };
             found.extend(obstacle.map(|Ranked { reason, rank }| {
                 let mut reason = reason.of_rule(chart, Some(rule));
                 reason.title.extend(way.and_then(|way| way.describe(chart)).map(|way| format!(", through {way}")));
@@ -123,7 +124,9 @@ impl Question<'_> {
                 Some(held) if held < frame => {
                     let change =
                         self.last_change(rule, held).filter(|(.., when)| *when == held && self.ends_false(rule, held));
-                    let change = change.map(|(change, ..)| format!(", where {change}")).unwrap_or_default();
+                    let change = change
+                        .map(|(change, ..)| format!(", where {}", change.trim_end_matches(',')))
+                        .unwrap_or_default();
                     (format!("it last held in frame {held}{change}"), Some(self.link("the guard holds", held, None)))
                 }
                 Some(held) => {

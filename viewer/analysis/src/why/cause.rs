@@ -3,6 +3,7 @@ use serde::Serialize;
 /// The sorts of reason. Of those that keep a machine out of a state, the earlier got further.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
 #[serde(rename_all = "snake_case")]
+#[non_exhaustive]
 pub enum Cause {
     /// The state was entered, and left again in the same frame.
     PassedThrough,
@@ -45,6 +46,8 @@ pub enum Cause {
 
     /// The machine started.
     Started,
+    /// The game loaded a save, or restored a snapshot.
+    Loaded,
     /// A rule won.
     Won,
     /// Code or the debugger asked for it.
@@ -82,6 +85,7 @@ impl Cause {
             Self::NotRunning => "not running",
             Self::Unknown => "cannot tell",
             Self::Started => "started",
+            Self::Loaded => "loaded",
             Self::Won => "won",
             Self::Requested => "requested",
             Self::Sent => "sent",

@@ -21,7 +21,7 @@ impl Question<'_> {
         let by = format!("{}{}", exit.agent(), values.unwrap_or_default());
         let (reason, is_attempt) = match entry {
             Some(entry) => {
-                let span = if entry.hop().step == exit.hop().step { "chain" } else { "frame" };
+                let span = if entry.round().step == exit.round().step { "chain" } else { "frame" };
                 let text = format!(
                     "{} entered it in frame {frame}, but it was left again in the same {span} by {by}",
                     entry.agent()
@@ -82,7 +82,7 @@ impl Question<'_> {
         let by_focus = self.focus.is_some_and(|(id, _)| entry.event() == Some(id));
         match () {
             () if by_focus => Some(reason.ranked(Rank::Asked)),
-            () if entry.hop().starts_or_stops => (frame == self.frame).then(|| reason.ranked(Rank::Remote)),
+            () if entry.round().starts_or_stops() => (frame == self.frame).then(|| reason.ranked(Rank::Remote)),
             () if frame == self.frame || surprising && self.is_recent(frame) => {
                 Some(reason.ranked(Rank::Attempt(Reverse(frame))))
             }
@@ -94,8 +94,8 @@ impl Question<'_> {
 
     /// The usual mistake with history: the state was active when one above it exited, which remembers too little.
     fn too_shallow(&self, parent: StateId, entry: &Move) -> Option<StateId> {
-        let of_parent = Move { state: parent, report: entry.report.clone(), index: entry.index };
-        let way = entry.hop().entered.contains(&parent).then(|| of_parent.way())?;
+        let by = entry.round().entry_of(parent)?;
+        let way = Move { state: parent, report: entry.report.clone(), index: entry.index, by }.way();
         let Some(Way::History(above, Depth::Shallow)) = way else { return None };
         let leaves = entry.report.machine.snapshot.memory.remembered(above)?;
         leaves.iter().any(|&leaf| self.chart.contains(self.state, leaf)).then_some(above)

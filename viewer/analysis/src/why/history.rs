@@ -6,11 +6,12 @@ use std::rc::Rc;
 use rustc_hash::FxHashMap;
 use statescope_core::expr::Expr;
 use statescope_core::{EventId, EventKind, Record, RuleId, StateId, Symbol, VarId};
-use statescope_trace::Frame;
+use statescope_trace::steps::{StepDecoder, StepItem};
+use statescope_trace::{Frame, Replica, SnapshotReason};
 
 use crate::Outcome;
-use crate::replay::Tape;
-use crate::report::{EventReport, FrameReport};
+use crate::replay::{Item, Tape};
+use crate::report::{EventReport, FrameReport, Via};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(super) enum Happening {
@@ -85,47 +86,101 @@ impl Journey {
     }
 }
 
-impl History {
-    pub fn new(tape: Tape) -> Self {
-        let (mut journeys, mut frames) = (Vec::<Journey>::new(), FxHashMap::<_, Vec<_>>::default());
-        let mut open = FxHashMap::<EventId, usize>::default();
-        let begin = |journeys: &mut Vec<Journey>, id, kind, sent, frame| {
-            journeys.push(Journey { id, kind, sent, frames: vec![frame], outcome: Outcome::Waiting });
-            journeys.len() - 1
-        };
-        if let Some((frame, machine)) = tape.first() {
-            for event in machine.snapshot.memory.events() {
-                open.insert(event.id, begin(&mut journeys, event.id, event.kind, None, frame));
+#[derive(Default)]
+struct IndexBuilder {
+    journeys: Vec<Journey>,
+    /// The positions of the events that have not settled.
+    open: FxHashMap<EventId, usize>,
+    frames: FxHashMap<Happening, Vec<Frame>>,
+}
+
+impl IndexBuilder {
+    fn add(&mut self, happening: Happening, frame: Frame) {
+        add(self.frames.entry(happening).or_default(), frame);
+    }
+
+    fn begin_event(&mut self, (id, kind): (EventId, EventKind), sent: Option<Frame>, frame: Frame) -> usize {
+        self.open.insert(id, self.journeys.len());
+        self.journeys.push(Journey { id, kind, sent, frames: vec![frame], outcome: Outcome::Waiting });
+        self.journeys.len() - 1
+    }
+
+    fn add_outcome(&mut self, event: (EventId, EventKind), outcome: Outcome, frame: Frame) {
+        let index = self.open.get(&event.0).copied().unwrap_or_else(|| self.begin_event(event, None, frame));
+        self.journeys[index].outcome = outcome;
+        add(&mut self.journeys[index].frames, frame);
+        if matches!(outcome, Outcome::Settled(_)) {
+            self.open.remove(&event.0);
+        }
+    }
+
+    fn add_item(&mut self, frame: Frame, item: StepItem<'_>) {
+        match item {
+            StepItem::Entered { state, .. } => self.add(Happening::Entered(state), frame),
+            StepItem::Exited { state, .. } => self.add(Happening::Exited(state), frame),
+            StepItem::Set { var, .. } => self.add(Happening::Set(var), frame),
+            StepItem::Requested { target, .. } => self.add(Happening::Requested(target), frame),
+            StepItem::Refused { rule, .. } | StepItem::NothingToPop { rule, .. } => {
+                self.add(Happening::Tried(rule), frame)
+            }
+            StepItem::Candidate(candidate) => match candidate.via {
+                Via::Rule(rule) => self.add(Happening::Tried(rule), frame),
+                Via::Request { target, .. } => self.add(Happening::Requested(target), frame),
+            },
+            StepItem::Sent { event, .. } => _ = self.begin_event(event, Some(frame), frame),
+            StepItem::Offered(event) => self.add_outcome(event, Outcome::Waiting, frame),
+            StepItem::Outcome { event, outcome, .. } if outcome != Outcome::Waiting => {
+                self.add_outcome(event, outcome, frame);
+            }
+            _ => {}
+        }
+    }
+
+    /// A snapshot that replaces a known machine changes states and variables, as a step does.
+    fn add_snapshot(
+        &mut self,
+        frame: Frame,
+        before: Option<&Replica>,
+        Replica { chart, snapshot, chart_id, .. }: &Replica,
+    ) {
+        self.open.retain(|id, _| snapshot.memory.event(*id).is_some());
+        for event in snapshot.memory.events() {
+            if !self.open.contains_key(&event.id) {
+                self.begin_event((event.id, event.kind), None, frame);
             }
         }
-        tape.walk(|frame, machine, record| {
-            let happening = match record {
-                Record::Enter { state, .. } => Happening::Entered(state),
-                Record::Exit { state } => Happening::Exited(state),
-                Record::Proposed { rule, .. } | Record::Refused { rule } | Record::NothingToPop { rule } => {
-                    Happening::Tried(rule)
-                }
-                Record::Set { var, .. } => Happening::Set(var),
-                Record::Requested { target, .. } | Record::Considered { target, .. } => Happening::Requested(target),
-                Record::Sent { id, kind, .. } => {
-                    open.insert(id, begin(&mut journeys, id, kind, Some(frame), frame));
-                    return;
-                }
-                _ => {
-                    let offered = if let Record::Offered { id } = record { Some((id, Outcome::Waiting)) } else { None };
-                    let Some((id, outcome)) = Outcome::of(record).or(offered) else { return };
-                    let Some(event) = machine.snapshot.memory.event(id) else { return };
-                    let index = *open.entry(id).or_insert_with(|| begin(&mut journeys, id, event.kind, None, frame));
-                    journeys[index].outcome = outcome;
-                    if matches!(outcome, Outcome::Settled(_)) {
-                        open.remove(&id);
-                    }
-                    return add(&mut journeys[index].frames, frame);
-                }
-            };
-            add(frames.entry(happening).or_default(), frame);
+        let Some(old) = before.filter(|old| old.chart_id == *chart_id).map(|old| &old.snapshot) else { return };
+        for state in old.states().filter(|&state| !snapshot.is_active(chart, state)) {
+            self.add(Happening::Exited(state), frame);
+        }
+        for active in &snapshot.active {
+            if old.get(chart, active.state).is_none_or(|before| before.since != active.since) {
+                self.add(Happening::Entered(active.state), frame);
+            }
+        }
+        for ((var, from), to) in chart.vars().zip(old.memory.vars()).zip(snapshot.memory.vars()) {
+            if from != to {
+                self.add(Happening::Set(var), frame);
+            }
+        }
+    }
+}
+
+impl History {
+    pub fn new(tape: Tape) -> Self {
+        let (mut builder, mut decoder) = (IndexBuilder::default(), StepDecoder::default());
+        tape.walk(|frame, before, item| match (item, before) {
+            (Item::Record(record), Some(machine)) => {
+                decoder.decode(machine, *record, &mut |item| builder.add_item(frame, item));
+            }
+            (Item::Arrive(_, SnapshotReason::Keyframe), Some(_)) => {}
+            (Item::Arrive(machine, _), _) => {
+                decoder = StepDecoder::default();
+                builder.add_snapshot(frame, before, machine);
+            }
+            _ => {}
         });
-        Self { tape, journeys, frames, reports: RefCell::default() }
+        Self { tape, journeys: builder.journeys, frames: builder.frames, reports: RefCell::default() }
     }
 
     pub fn report(&self, frame: Frame) -> Option<Rc<FrameReport>> {
@@ -200,15 +255,7 @@ impl History {
         let (mut nearest, mut answers, mut offered) = (None::<Frame>, Vec::<(Symbol, bool)>::new(), None);
         let needs_event = guard.text().contains("event.");
         let chart = self.report(frame)?.machine.chart_id;
-        self.tape.walk_after(|now, machine, record| {
-            match record {
-                Record::Checked { guard, holds, .. } => answers.push((guard, holds)),
-                Record::Offered { id } => {
-                    offered = machine.snapshot.memory.event(id).filter(|event| takes(event.kind)).map(|_| id)
-                }
-                _ if record.begins_step() => (offered, _) = (None, answers.clear()),
-                _ => return,
-            }
+        let mut consider = |now: Frame, machine: &Replica, answers: &[(Symbol, bool)], offered: Option<EventId>| {
             let holds = |unknown| {
                 let answer =
                     |name| answers.iter().rfind(|(other, _)| *other == name).map_or(unknown, |(_, holds)| *holds);
@@ -223,7 +270,27 @@ impl History {
             {
                 nearest = Some(now);
             }
+        };
+        // The frame of the last record, if the guard is to be judged on the machine after it.
+        let mut due = None;
+        self.tape.walk(|now, machine, item| {
+            let Some(machine) = machine else { return due = None };
+            if let Some(then) = due.take() {
+                consider(then, machine, &answers, offered);
+            }
+            match *item {
+                Item::Record(Record::Checked { guard, holds, .. }) => answers.push((guard, holds)),
+                Item::Record(Record::Offered { id }) => {
+                    offered = machine.snapshot.memory.event(id).filter(|event| takes(event.kind)).map(|_| id);
+                }
+                Item::Record(record) if record.begins_step() => (offered, _) = (None, answers.clear()),
+                _ => return,
+            }
+            due = Some(now);
         });
+        if let Some(last) = due.and_then(|then| self.report(then)) {
+            consider(last.frame, &last.machine, &answers, offered);
+        }
         nearest
     }
 }

@@ -146,7 +146,8 @@ pub fn mismatches(trace: &Trace, mismatches: &[Mismatch]) -> Vec<Why> {
             }
             (Compared::Path, None) => {
                 let states: Vec<StateId> = levels.iter().map(|(state, _)| *state).collect();
-                let mut entered = question.report.hops.iter().flat_map(|hop| &hop.entered);
+                let mut entered =
+                    question.report.rounds.iter().flat_map(|round| &round.entered).map(|(state, _)| state);
                 question.state =
                     entered.rfind(|state| states.contains(state)).or(states.last()).copied().unwrap_or_default();
                 let names: Vec<String> = states.iter().map(|&state| question.name(state)).collect();

@@ -3,43 +3,55 @@
 use std::rc::Rc;
 
 use statescope_core::def::Trigger;
-use statescope_core::memory::EventPlace;
-use statescope_core::{EventId, RuleId, Snapshot, StateId};
+use statescope_core::{EventId, Origin, RuleId, StateId};
 use statescope_trace::Frame;
+use statescope_trace::steps::{self, Winner};
 
 use super::history::Happening;
 use super::leads::{Heading, Way};
 use super::{Cause, Question, Reason};
 use crate::Outcome;
-use crate::report::{Candidate, FrameReport, Hop, Input, Via};
+use crate::report::{Candidate, FrameReport, Round, SentEvent, Via, Write};
 
-/// A chain of causes is followed back through this many hops.
-const MOST_HOPS: usize = 8;
+/// A chain of causes is followed back through this many rounds.
+const MOST_ROUNDS: usize = 8;
 
-/// One hop, as it concerns one state.
+/// What one winner did in one round, as it concerns one state.
 pub(super) struct Move {
     pub report: Rc<FrameReport>,
+    /// The round's position in the report.
     pub index: usize,
     pub state: StateId,
+    pub by: Winner,
 }
 
 impl Move {
-    pub fn hop(&self) -> &Hop {
-        &self.report.hops[self.index]
+    /// The part of a round that did something: the winner with this rule, or that entered or exited this state.
+    fn within(report: &Rc<FrameReport>, index: usize, origin: Origin, state: StateId) -> Option<Self> {
+        let round = report.rounds.get(index)?;
+        let winners = || round.winners.iter().map(|&index| &report.candidates[index]);
+        let of_candidate =
+            |&Candidate { no, source, via, event, .. }| steps::Candidate { no, source, via, event }.into();
+        let by = match origin {
+            Origin::Rule(rule) => winners().find(|winner| winner.rule() == Some(rule)).map(of_candidate),
+            Origin::Entry(state) | Origin::Initial(state) => round.entry_of(state),
+            Origin::Exit(state) => round.exit_of(state),
+            Origin::Code(state, _) => round.entry_of(state).or(round.exit_of(state)),
+            _ => None,
+        };
+        // Else it is known only if the round has one cause.
+        let mut all = winners().map(of_candidate).chain(round.exited.iter().chain(&round.entered).map(|(_, by)| *by));
+        let by = by.or_else(|| all.next().filter(|first| all.all(|other| other == *first)))?;
+        Some(Self { report: Rc::clone(report), index, state, by })
     }
 
-    /// Of several winners, which are in different regions, the nearest to the state.
+    pub fn round(&self) -> &Round {
+        &self.report.rounds[self.index]
+    }
+
     pub fn winner(&self) -> Option<&Candidate> {
-        let chart = self.report.chart();
-        let winners = self.hop().winners.iter().map(|&index| &self.report.candidates[index]);
-        winners.max_by_key(|winner| {
-            let moves = winner.rule().is_none_or(|rule| chart.rule(rule).moves());
-            let aim = match winner.via {
-                Via::Rule(rule) => chart.rule(rule).targets.first().copied().unwrap_or(winner.source),
-                Via::Request { target, .. } => target,
-            };
-            (moves, chart.depth(chart.common_ancestor(aim, self.state)))
-        })
+        let mut winners = self.round().winners.iter().map(|&index| &self.report.candidates[index]);
+        winners.find(|winner| Some(winner.no) == self.by.no)
     }
 
     /// The winner's rule, unless it is a request.
@@ -48,7 +60,7 @@ impl Move {
     }
 
     pub fn event(&self) -> Option<EventId> {
-        self.winner().map_or(self.hop().offered, |winner| winner.event.map(|(id, _)| id))
+        self.by.event.map(|(id, _)| id)
     }
 
     /// What did it: `Hit -> Move (after 300 ms)`, or `the start`.
@@ -59,11 +71,12 @@ impl Move {
                 format!("`{}`", self.report.chart().describe_rule(*rule))
             }
             (Some(winner), _) => winner.describe(self.report.chart()),
-            _ if self.hop().starts_or_stops && self.hop().entered.is_empty() => "the machine's stop".to_owned(),
-            _ if self.hop().starts_or_stops && self.report.machine.engine.is_native() => {
+            _ if self.by.cause == steps::Cause::Load => "a load".to_owned(),
+            _ if self.by.cause == steps::Cause::Stop => "the machine's stop".to_owned(),
+            _ if self.by.cause == steps::Cause::Start && self.report.machine.engine.is_native() => {
                 "the machine's start".to_owned()
             }
-            _ if self.hop().starts_or_stops => "the machine's first report".to_owned(),
+            _ if self.by.cause == steps::Cause::Start => "the machine's first report".to_owned(),
             (None, Some(event)) => event.label(),
             (None, None) => "a change whose cause is not recorded".to_owned(),
         }
@@ -75,40 +88,32 @@ impl Move {
         if !report.machine.engine.is_native() {
             return None;
         }
-        // History is stored by exits, perhaps this frame's, and a pop takes its entry off the stack.
-        let (chart, mut memory) = (report.chart(), report.before.memory.clone());
-        let exits_later = |parent| report.hops[self.index + 1..].iter().any(|hop| hop.exited.contains(&parent));
-        for (parent, leaves) in
-            report.machine.snapshot.memory.history().iter().filter(|(parent, _)| !exits_later(*parent))
-        {
-            for (index, &leaf) in leaves.iter().enumerate() {
-                memory.apply(chart, statescope_core::Record::Remembered { parent: *parent, leaf, first: index == 0 });
-            }
-        }
+        let (chart, memory) = (report.chart(), self.round().memory.as_deref()?);
         let heading = match self.winner().map(|winner| (winner.via, winner.source)) {
             Some((Via::Rule(rule), _)) if chart.rule(rule).targets.is_empty() => return Some(Way::Pop),
-            Some((Via::Rule(rule), _)) => Heading::of_rule(chart, &memory, rule)?,
-            Some((Via::Request { target, .. }, source)) => Heading::new(chart, &memory, source, &[target], false),
-            None => Heading::new(chart, &memory, StateId::ROOT, &[], false),
+            Some((Via::Rule(rule), _)) => Heading::of_rule(chart, memory, rule)?,
+            Some((Via::Request { target, .. }, source)) => Heading::new(chart, memory, source, &[target], false),
+            None => Heading::new(chart, memory, StateId::ROOT, &[], false),
         };
         heading.way_to(self.state)
     }
 }
 
 impl Question<'_> {
-    /// The last hop up to `limit` that entered or exited a state, unless a gap lies between.
+    /// The last round up to `limit` that entered or exited a state, unless a gap lies between.
     pub(super) fn last_move(&self, happening: Happening, limit: Frame) -> Option<Move> {
         let frame = self.history.last(happening, limit).filter(|&frame| frame >= self.history.sight(limit).0)?;
         let report = self.report_of(frame)?;
-        let (index, state) = match happening {
-            Happening::Entered(state) => (report.hops.iter().rposition(|hop| hop.entered.contains(&state))?, state),
-            Happening::Exited(state) => (report.hops.iter().rposition(|hop| hop.exited.contains(&state))?, state),
-            _ => return None,
-        };
-        Some(Move { report, index, state })
+        let mut rounds = report.rounds.iter().enumerate().rev();
+        let (index, state, by) = rounds.find_map(|(index, round)| match happening {
+            Happening::Entered(state) => Some((index, state, round.entry_of(state)?)),
+            Happening::Exited(state) => Some((index, state, round.exit_of(state)?)),
+            _ => None,
+        })?;
+        Some(Move { report, index, state, by })
     }
 
-    /// From the hop that entered the state back to what the game did.
+    /// From the round that entered the state back to what the game did.
     pub(super) fn causes(&self) -> Vec<Reason> {
         let Some(mut step) = self.last_move(Happening::Entered(self.state), self.frame) else {
             let since = self.history.sight(self.frame).0;
@@ -116,7 +121,7 @@ impl Question<'_> {
             return vec![Reason::new(Cause::Unknown, text).and_maybe(self.blind_spot())];
         };
         let mut reasons = vec![self.won(&step, true)];
-        for _ in 0..MOST_HOPS {
+        for _ in 0..MOST_ROUNDS {
             let Some(earlier) = self.behind(&step, &mut reasons) else { break };
             reasons.push(self.won(&earlier, false));
             step = earlier;
@@ -130,7 +135,8 @@ impl Question<'_> {
         let cause = match winner.map(|winner| winner.via) {
             Some(Via::Rule(_)) => Cause::Won,
             Some(Via::Request { .. }) => Cause::Requested,
-            None if step.hop().starts_or_stops => Cause::Started,
+            None if step.by.cause == steps::Cause::Load => Cause::Loaded,
+            None if step.round().starts_or_stops() => Cause::Started,
             None if step.event().is_some() => Cause::Won,
             None => Cause::Unknown,
         };
@@ -140,16 +146,17 @@ impl Question<'_> {
         });
         let way = step.way().and_then(|way| way.describe(&self.chart)).filter(|_| entered_the_state);
         let through = way.map(|way| format!(" through {way}")).unwrap_or_default();
-        let deed = match (entered_the_state, step.hop().entered.last()) {
+        let what = match (entered_the_state, step.round().entered.iter().rfind(|(_, by)| *by == step.by)) {
+            (true, _) if cause == Cause::Loaded => "put it there".to_owned(),
             (true, _) => format!("entered it{through}"),
-            (false, Some(&leaf)) => format!("entered {}", self.name(leaf)),
+            (false, Some(&(leaf, _))) => format!("entered {}", self.name(leaf)),
             (false, None) => "ran".to_owned(),
         };
-        let text = format!("{} {deed} in frame {frame}{}", step.agent(), guard.unwrap_or_default());
+        let text = format!("{} {what} in frame {frame}{}", step.agent(), guard.unwrap_or_default());
         Reason::new(cause, text).link(self.link(step.agent(), frame, step.event())).of_rule(&self.chart, step.rule())
     }
 
-    /// Adds what made a hop's winner a candidate, and returns the hop that did so, if one did.
+    /// Adds what made a round's winner a candidate, and returns the round that did so, if one did.
     fn behind(&self, step: &Move, reasons: &mut Vec<Reason>) -> Option<Move> {
         let (frame, rule) = (step.report.frame, step.rule());
         if let Some((change, name, when)) =
@@ -159,16 +166,32 @@ impl Question<'_> {
             reasons.push(Reason::new(Cause::Changed, format!("{change} in frame {when}")).link(link));
         }
         if let Some(id) = step.event() {
-            return self.engine(step, id, reasons);
+            return self.sending(step, id, reasons);
         }
         match step.winner().map(|winner| (winner.via, winner.source))? {
-            (Via::Request { .. }, _) => None,
+            (Via::Request { target, .. }, source) => {
+                // It was made in this frame before the step, or else in the last frame that made one.
+                let frames = [Some(frame), self.history.last(Happening::Requested(target), frame.plus(-1))];
+                frames.into_iter().flatten().filter_map(|frame| self.report_of(frame)).find_map(|report| {
+                    let is_before = |round: usize| report.frame < frame || round < step.index;
+                    let request = *report.requests.iter().find(|request| {
+                        (request.source, request.target) == (source, target) && request.by.round.is_none_or(is_before)
+                    })?;
+                    if request.by.origin != Origin::Unknown {
+                        let (who, frame) = (request.by.origin.describe(&self.chart), report.frame);
+                        let text = format!("{who} asked for {} in frame {frame}", self.name(target));
+                        reasons.push(Reason::new(Cause::Requested, text).link(self.link("the request", frame, None)));
+                    }
+                    let round = request.by.round.filter(|_| request.by.origin != Origin::Unknown);
+                    Some(round.and_then(|index| Move::within(&report, index, request.by.origin, source)))
+                })?
+            }
             (Via::Rule(rule), source) => match self.chart.rule(rule).trigger {
                 Trigger::Always => step
                     .index
                     .checked_sub(1)
-                    .filter(|&index| step.report.hops[index].step == step.hop().step)
-                    .map(|index| Move { report: step.report.clone(), index, state: source }),
+                    .filter(|&index| step.report.rounds[index].step == step.round().step)
+                    .and_then(|index| Move::within(&step.report, index, Origin::Entry(source), source)),
                 Trigger::After(_) => self
                     .last_move(Happening::Entered(source), frame.plus(-1))
                     .filter(|earlier| earlier.report.frame < frame),
@@ -182,13 +205,16 @@ impl Question<'_> {
         let vars = self.chart.guard(rule)?.vars();
         let (when, var) = vars.filter_map(|var| Some((self.history.last(Happening::Set(var), limit)?, var))).max()?;
         let report = self.history.report(when)?;
-        let value =
-            |snapshot: &Snapshot| snapshot.memory.vars().get(var.index()).map(|&value| self.chart.literal(value));
-        let (old, new, name) = (value(&report.before)?, value(&report.machine.snapshot)?, self.chart.var_name(var));
-        (old != new).then(|| (format!("{name} went from {old} to {new}"), name, when))
+        let writes = || report.writes.iter().filter(|write| write.var == var);
+        let (Write { from, .. }, Write { to, by, .. }) = (writes().next()?, writes().next_back()?);
+        let name = self.chart.var_name(var);
+        let by = Some(by.origin).filter(|origin| !matches!(origin, Origin::Unknown | Origin::Game));
+        let by = by.map(|origin| format!(", by {},", origin.describe(&self.chart))).unwrap_or_default();
+        (from != to).then(|| (format!("{name} went from {from} to {to}{by}"), name, when))
     }
 
-    fn engine(&self, step: &Move, id: EventId, reasons: &mut Vec<Reason>) -> Option<Move> {
+    /// Adds how an event came to be offered, and returns the round that sent it, if one did.
+    fn sending(&self, step: &Move, id: EventId, reasons: &mut Vec<Reason>) -> Option<Move> {
         let journey = self.history.journey(id, step.report.frame)?;
         let (event, stages) = (self.event_name(journey), self.history.stages(journey, step.report.frame));
         let held = stages.iter().rev().find_map(|(report, events)| {
@@ -206,30 +232,26 @@ impl Question<'_> {
         }
         let sent = journey.sent?;
         let (report, _) = stages.into_iter().next()?;
-        // A hop also "causes" an event that it releases, but only after the event was offered.
-        let by_game = report.inputs.iter().any(|input| matches!(input, Input::Event { id: sent, .. } if *sent == id));
-        let scheduled = report
-            .machine
-            .snapshot
-            .memory
-            .event(id)
-            .is_some_and(|event| matches!(event.place, EventPlace::Scheduled { .. }));
-        let maker = report
-            .hops
-            .iter()
-            .position(|hop| hop.caused.contains(&id))
-            .filter(|_| !by_game || scheduled || held.is_none());
-        let how = match (maker, by_game) {
-            (None, true) => format!("the game sent {event}"),
-            (None, false) => format!("code raised {event}"),
-            (Some(_), true) => format!("the machine scheduled {event}"),
-            (Some(_), false) => format!("the machine raised {event}"),
+        let SentEvent { raised, scheduled, by, .. } = *report.sent.iter().rfind(|sent| sent.id == id)?;
+        let verb = if scheduled {
+            "scheduled"
+        } else if raised {
+            "raised"
+        } else {
+            "sent"
         };
-        reasons.push(Reason::new(Cause::Sent, format!("{how} in frame {sent}")).link(self.link(
-            format!("{event} is sent"),
-            sent,
-            Some(id),
-        )));
-        maker.map(|index| Move { report, index, state: step.state })
+        let who = match by.origin {
+            Origin::Unknown if scheduled => "the machine".to_owned(),
+            Origin::Unknown if raised => "the machine or its code".to_owned(),
+            Origin::Unknown => "the game".to_owned(),
+            origin => origin.describe(&self.chart),
+        };
+        let link = self.link(format!("{event} is sent"), sent, Some(id));
+        reasons.push(Reason::new(Cause::Sent, format!("{who} {verb} {event} in frame {sent}")).link(link));
+        // With no origin, a raise after a round may also be by `update` code, whose event waits for the next step.
+        let in_same_step =
+            |index: &usize| report.frame == step.report.frame && report.rounds[*index].step == step.round().step;
+        let round = by.round.filter(|index| by.origin != Origin::Unknown || scheduled || raised && in_same_step(index));
+        Move::within(&report, round?, by.origin, step.state)
     }
 }

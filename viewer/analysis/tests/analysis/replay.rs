@@ -145,7 +145,7 @@ fn derived_guards_agree_with_what_the_machines_did() {
             let (moment, _) = reader.read(&trace, machine, frame);
             let report = moment
                 .report()
-                .filter(|report| report.steps == 1 && !report.hops.iter().any(|hop| hop.starts_or_stops));
+                .filter(|report| report.steps == 1 && !report.rounds.iter().any(|round| round.starts_or_stops()));
             let Some(report) = report else { continue };
             for tried in report.passed_over.iter().filter(|tried| tried.result == Trial::Satisfied) {
                 let (chart, mut targets) = (report.chart(), report.chart().rule(tried.rule).targets.iter());
@@ -172,6 +172,12 @@ fn a_clip_stands_alone_and_shows_the_same_frames() {
                 let mut json = Reader::default().read(trace, machine, frame).0.report()?.to_json();
                 // A clip tells the time of its ends, even where the trace skips them.
                 json["time_is_estimated"].take();
+                // It cannot tell the frame of what was sent before it begins, but only how long ago that was.
+                for event in json["events"].as_array_mut().unwrap() {
+                    if event["born_frame"].as_u64().is_none_or(|born| born < frame.0) {
+                        (event["born"], event["born_frame"]) = Default::default();
+                    }
+                }
                 Some(json)
             };
             assert_eq!(shown(&clip), shown(&trace).filter(|_| machine.0 == 1), "seed {seed}, frame {frame}");

@@ -257,7 +257,9 @@ fn there_was_nothing_to_pop() {
 fn no_rule_leads_there_but_code_may_ask() {
     let text = "no rule leads to Island as things stand, so only code can ask for it";
     pair(MENU, "Island", Cause::NoRule, ("tick 1", text), "request Island; tick 1");
-    assert_eq!(causes(&ask(MENU, "request Island; tick 1", "Island")), [Cause::Requested]);
+    let asked = ask(MENU, "request Island; tick 1", "Island");
+assert_eq!(causes(&asked), [Cause::Requested; 2]);
+assert_eq!(asked.reasons[1].text, "the game asked for Island in frame 1");
     let lost = ask(MENU, "request Island; send jump; tick 1", "Island");
     assert_eq!(lost.reasons[0].cause, Cause::Lost, "{lost:#?}");
 }

@@ -66,9 +66,13 @@ fn show_event(ui: &mut Ui, report: &FrameReport, event: &EventReport, selected: 
         text(ui, &event.id.to_string(), small(), palette.muted);
         trailing_pill(ui, &event.describe(chart), tone(event.outcome));
     });
-    let age = report.machine.snapshot.memory.now() - event.born;
-    let mut facts = vec![format!("born at {:.3} s", event.born.as_secs())];
-    facts.extend((event.born < report.before.memory.now()).then(|| format!("{age} ago")));
+    let mut facts =
+        Vec::from_iter(event.sent.map(|sent| format!("sent in frame {}, at {:.3} s", sent.frame, sent.time.as_secs())));
+    match event.sent {
+        Some(sent) if sent.frame == report.frame => {}
+        Some(_) => facts.push(format!("{} ago", event.age)),
+        None => facts.push(format!("sent {} ago", event.age)),
+    }
     facts.extend(event.fields.iter().map(|(name, value)| format!("{name} = {value}")));
     text(ui, &facts.join(", "), small(), palette.muted);
 

@@ -9,12 +9,12 @@ pub enum Outcome {
     Held(StateId),
     /// It stays queued for the next step.
     Kept(Wait),
-    /// Its life is over.
+    /// It is finished with.
     Settled(Fate),
 }
 
 impl Outcome {
-    /// The event and the outcome that a record tells of, if it is one that does.
+    /// The event and the outcome that a record gives, if it is one that does.
     #[inline]
     pub fn of(record: Record) -> Option<(EventId, Self)> {
         match record {
@@ -25,8 +25,8 @@ impl Outcome {
         }
     }
 
-    /// Whether its life ended without the states having their say: it expired, or was dropped.
-    pub(crate) fn is_cut_short(self) -> bool {
+    /// Whether it ended before the states could answer: it expired, or was dropped.
+    pub fn is_cut_short(self) -> bool {
         matches!(self, Self::Settled(fate) if !matches!(fate, Fate::Consumed | Fate::Lost | Fate::Ignored))
     }
 
@@ -44,12 +44,7 @@ impl Outcome {
     }
 
     /// A few words, with the global rule or the states that consumed the event.
-    pub(crate) fn describe_with(
-        self,
-        chart: &Chart,
-        by_global: bool,
-        consumers: impl Iterator<Item = StateId>,
-    ) -> String {
+    pub fn describe_with(self, chart: &Chart, by_global: bool, consumers: impl Iterator<Item = StateId>) -> String {
         let names: Vec<&str> = consumers.map(|state| chart.state_name(state)).collect();
         let consumers = if by_global { "a global rule".to_owned() } else { names.join(", ") };
         match self {
