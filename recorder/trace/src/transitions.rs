@@ -93,8 +93,10 @@ struct PendingTransitions {
     /// How many have left the list.
     first: usize,
     /// For each machine, the positions of its latest round's transitions, sorted by their candidates.
-    open: FxHashMap<MachineId, SmallVec<[(Option<CandidateNo>, usize); 2]>>,
+    open: FxHashMap<MachineId, OpenTransitions>,
 }
+
+type OpenTransitions = SmallVec<[(Option<CandidateNo>, usize); 2]>;
 
 impl PendingTransitions {
     /// The transition of a winner of the machine's latest round.

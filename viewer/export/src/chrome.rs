@@ -5,8 +5,8 @@ use std::io::{self, Write};
 
 use serde::Serialize;
 use serde_json::{Value, json};
-use statescope_analysis::facts::{self, Fact, Listener, RuleResult, Stamp, Subject};
-use statescope_analysis::{Outcome, Reader, Trace};
+use statescope_analysis::facts::{self, Fact, Listener, RuleResult, Subject, Timestamp};
+use statescope_analysis::{FrameReader, Outcome, Trace};
 use statescope_core::{Nanos, StateId};
 use statescope_trace::{Gap, MachineId};
 
@@ -18,7 +18,7 @@ pub(crate) const PREFIX: &str = r#"{"otherData":{"generator":"Statescope","#;
 ///
 /// If the trace has no time, a frame takes a millisecond.
 pub fn chrome(trace: &Trace, mut to: impl Write) -> io::Result<()> {
-    let (_, end) = Reader::default().read(trace, MachineId::default(), *trace.frames().end());
+    let (_, end) = FrameReader::default().read(trace, MachineId::default(), *trace.frames().end());
     write!(to, r#"{PREFIX}"simulated":{}}},"displayTimeUnit":"ms","traceEvents":["#, trace.run.simulated)?;
     let writer =
         ChromeWriter { to, result: Ok(()), has_time: end > Nanos::ZERO, separator: "\n", threads: HashSet::new() };
@@ -62,7 +62,7 @@ impl<W: Write> ChromeWriter<W> {
         }
     }
 
-    fn micros(&self, at: Stamp) -> f64 {
+    fn micros(&self, at: Timestamp) -> f64 {
         if self.has_time { at.time.0 as f64 / 1e3 } else { at.frame.0 as f64 * 1e3 }
     }
 
@@ -76,14 +76,14 @@ impl<W: Write> ChromeWriter<W> {
         region.index() + 1
     }
 
-    fn global_instant(&mut self, at: Stamp, cat: &str, name: &str) {
+    fn global_instant(&mut self, at: Timestamp, cat: &str, name: &str) {
         let (ts, args) = (self.micros(at), json!({"frame": at.frame}));
         self.write(&Event { name, cat, ph: 'i', ts, s: Some('g'), args, ..Event::default() });
     }
 }
 
 impl<W: Write> Listener for ChromeWriter<W> {
-    fn fact(&mut self, at: Stamp, who: &Subject, fact: Fact) {
+    fn fact(&mut self, at: Timestamp, who: &Subject, fact: Fact) {
         let (chart, pid, ts) = (&who.chart, who.index + 1, self.micros(at));
         let instant = |tid| Event { ph: 'i', s: Some('t'), ts, pid, tid, ..Event::default() };
         let edge = |ph, tid| Event { cat: "state", ph, ts, pid, tid, ..Event::default() };
@@ -123,11 +123,11 @@ impl<W: Write> Listener for ChromeWriter<W> {
         self.write(&event);
     }
 
-    fn gap(&mut self, at: Stamp, _: Gap) {
+    fn gap(&mut self, at: Timestamp, _: Gap) {
         self.global_instant(at, "gap", "records are missing");
     }
 
-    fn note(&mut self, at: Stamp, text: &str) {
+    fn note(&mut self, at: Timestamp, text: &str) {
         self.global_instant(at, "note", text);
     }
 }

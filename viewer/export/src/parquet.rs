@@ -11,7 +11,7 @@ use parquet::errors::{ParquetError, Result};
 use parquet::file::metadata::{KeyValue, ParquetMetaDataReader};
 use parquet::file::properties::WriterProperties;
 use parquet::file::writer::{SerializedFileWriter, SerializedRowGroupWriter};
-use statescope_analysis::facts::{self, Fact, Listener, Stamp, Subject};
+use statescope_analysis::facts::{self, Fact, Listener, Subject, Timestamp};
 use statescope_analysis::{Outcome, Trace};
 use statescope_core::{EventKind, RuleId, StateId, Symbol, Value, VarId};
 use statescope_trace::{ChartId, Gap};
@@ -140,7 +140,7 @@ impl<W: Write + Send> TableWriter<W> {
         self.name(TextKey::State(who.chart_id, state), || who.chart.place(state))
     }
 
-    fn add(&mut self, kind: &'static str, at: Stamp, who: Option<&Subject>, row: Row) {
+    fn add(&mut self, kind: &'static str, at: Timestamp, who: Option<&Subject>, row: Row) {
         if self.result.is_err() {
             return;
         }
@@ -177,7 +177,7 @@ impl<W: Write + Send> TableWriter<W> {
 }
 
 impl<W: Write + Send> Listener for TableWriter<W> {
-    fn fact(&mut self, at: Stamp, who: &Subject, fact: Fact) {
+    fn fact(&mut self, at: Timestamp, who: &Subject, fact: Fact) {
         let (chart, of) = (&who.chart, who.chart_id);
         let (kind, at, row) = match fact {
             Fact::Appeared => return self.machines.push((chart.name().into(), (*who.name).into())),
@@ -229,11 +229,11 @@ impl<W: Write + Send> Listener for TableWriter<W> {
         self.add(kind, at, Some(who), row);
     }
 
-    fn gap(&mut self, at: Stamp, _: Gap) {
+    fn gap(&mut self, at: Timestamp, _: Gap) {
         self.add("gap", at, None, Row::default());
     }
 
-    fn note(&mut self, at: Stamp, text: &str) {
+    fn note(&mut self, at: Timestamp, text: &str) {
         self.add("note", at, None, Row { text: Some(text.into()), ..Row::default() });
     }
 }

@@ -1,7 +1,7 @@
 use std::path::PathBuf;
 
 use serde_json::json;
-use statescope_analysis::Moment;
+use statescope_analysis::MachineAtFrame;
 use statescope_analysis::report::{
     self, EventReport, FrameReport, HeldEvent, Trial, Tried, describe_answer, status_word,
 };
@@ -41,8 +41,8 @@ pub fn run(args: &Args, out: &mut Output) -> anyhow::Result<ExitStatus> {
                 out.line(PLAIN, "");
             }
             match (moment, args.json) {
-                (Moment::Known(report), true) => out.json(&report.to_json()),
-                (Moment::Known(report), false) => print(report, out),
+                (MachineAtFrame::Known(report), true) => out.json(&report.to_json()),
+                (MachineAtFrame::Known(report), false) => print(report, out),
                 (_, true) => out.json(&json!({"frame": frame, "machine": name, "unknown": true, "active": [], "events": [], "candidates": []})),
                 (_, false) => out.parts(&[(BOLD, name), (WARN, &" is unknown here: the trace has a gap")]),
             }

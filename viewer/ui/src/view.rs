@@ -1,7 +1,7 @@
 use std::sync::Arc;
 
 use egui::{Response, Ui};
-use statescope_analysis::Moment;
+use statescope_analysis::MachineAtFrame;
 use statescope_analysis::expect::Mismatch;
 use statescope_analysis::overview::Lane;
 use statescope_analysis::report::FrameReport;
@@ -22,7 +22,7 @@ pub struct View<'a> {
     pub cursor: &'a Cursor,
     pub lane: &'a Lane,
     pub chart: &'a Arc<Chart>,
-    pub moment: &'a Moment,
+    pub moment: &'a MachineAtFrame,
     /// The game's time in the frame.
     pub time: Nanos,
     /// The selected event's position in the frame's report.

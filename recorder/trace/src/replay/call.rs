@@ -68,11 +68,14 @@ pub struct GuardRun {
     pub guard: Symbol,
     /// The state whose expression called it.
     pub state: StateId,
-    /// What it reported: each label, value and threshold.
-    pub readings: Vec<(Symbol, Value, Option<(Cmp, Value)>)>,
+    /// What it reported.
+    pub readings: Vec<GuardReading>,
     /// What it answered.
     pub holds: bool,
 }
+
+/// A label, a value, and what the guard compared that with.
+pub type GuardReading = (Symbol, Value, Option<(Cmp, Value)>);
 
 impl CodeRun {
     pub(super) fn new(state: StateId, callback: Callback) -> Self {

@@ -7,6 +7,6 @@ mod call;
 mod host;
 mod reader;
 
-pub use self::call::{Call, CodeRun, GuardRun, Input, RecordedCall};
+pub use self::call::{Call, CodeRun, GuardReading, GuardRun, Input, RecordedCall};
 pub use self::host::Question;
 pub use self::reader::CallReader;

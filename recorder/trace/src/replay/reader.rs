@@ -1,6 +1,6 @@
-use statescope_core::{Asker, Callback, Cmp, NodeOp, Origin, Record, Sender, StateId, Symbol, Value};
+use statescope_core::{Asker, Callback, NodeOp, Origin, Record, Sender, StateId};
 
-use super::{Call, CodeRun, GuardRun, Input, RecordedCall};
+use super::{Call, CodeRun, GuardReading, GuardRun, Input, RecordedCall};
 use crate::Replica;
 use crate::steps::{StepDecoder, StepItem};
 
@@ -18,7 +18,7 @@ pub struct CallReader {
     first_of_offer: usize,
     /// Whether the last record was a `By` of `event` code, which makes an answer after it that code's.
     follows_event_code: bool,
-    readings: Vec<(Symbol, Value, Option<(Cmp, Value)>)>,
+    readings: Vec<GuardReading>,
 }
 
 impl CallReader {

@@ -116,10 +116,10 @@ impl StepDecoder {
             }
             Record::Checked { asker: Asker::Rule(rule), .. } => _ = self.try_rule(chart, rule, emit),
             // A lock may be asked between two verdicts of one round.
-Record::Checked { asker: Asker::Lock(_), .. } => self.leave_offers(emit),
-Record::Checked { asker: Asker::Node(_), .. }
-            | Record::Node { status: Some(_), .. }
-            | Record::Looped => self.leave_offers_and_round(emit),
+            Record::Checked { asker: Asker::Lock(_), .. } => self.leave_offers(emit),
+            Record::Checked { asker: Asker::Node(_), .. } | Record::Node { status: Some(_), .. } | Record::Looped => {
+                self.leave_offers_and_round(emit)
+            }
             Record::Refused { rule } => {
                 let event = self.try_rule(chart, rule, emit);
                 emit(StepItem::Refused { rule, event });
@@ -207,9 +207,9 @@ Record::Checked { asker: Asker::Node(_), .. }
     fn leave_offers_and_round(&mut self, emit: &mut impl FnMut(StepItem<'_>)) {
         self.leave_offers(emit);
         self.stage = RoundStage::Over;
-}
+    }
 
-fn offer(&mut self, machine: &Replica, id: EventId, emit: &mut impl FnMut(StepItem<'_>)) {
+    fn offer(&mut self, machine: &Replica, id: EventId, emit: &mut impl FnMut(StepItem<'_>)) {
         self.end_offer(emit);
         self.stage = RoundStage::Over;
         let Some(waiting) = machine.snapshot.memory.event(id) else { return };

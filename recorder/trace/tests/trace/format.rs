@@ -48,7 +48,7 @@ fn late_names_are_written_once_and_every_segment_can_be_read_alone() {
     }
     let (bytes, mut splitter) = (writer.finish().unwrap(), Splitter::default());
     // Here every name has a block of its own, which is written twice, and a data block.
-assert!(bytes.len() < 700 * count as usize, "{} bytes", bytes.len());
+    assert!(bytes.len() < 700 * count as usize, "{} bytes", bytes.len());
 
     splitter.feed(&bytes);
     let chunks = std::iter::from_fn(|| splitter.next_chunk().unwrap());

@@ -72,7 +72,8 @@ fn a_machine_fed_only_the_inputs_of_its_trace_writes_that_trace_again() {
             panic!("seed {seed}: {:?} for {:?} after {:#?}", now.get(at), was.get(at), &was[at.saturating_sub(12)..at]);
         }
         // The replay's chart has all late names from the start, so only their blocks may come earlier.
-let [was, now] = [&recorded, &replayed].map(|blocks| blocks.iter().filter(|block| block.header().kind == BlockKind::DATA));
-assert!(was.eq(now), "seed {seed}: the bytes differ");
+        let [was, now] =
+            [&recorded, &replayed].map(|blocks| blocks.iter().filter(|block| block.header().kind == BlockKind::DATA));
+        assert!(was.eq(now), "seed {seed}: the bytes differ");
     }
 }

@@ -12,7 +12,7 @@ use statescope_trace::{Frame, MachineId};
 
 use self::lockstep::Lockstep;
 use crate::Trace;
-use crate::replay::Tape;
+use crate::history::MachineHistory;
 
 /// Two traces compared, machine by machine. Pairs are in the order A, B.
 #[derive(Clone, Debug, PartialEq)]
@@ -86,17 +86,20 @@ pub fn diff(a: &Trace, b: &Trace) -> Diff {
         })
         .collect();
 
-    let tapes = |side: usize, trace| {
+    let histories = |side: usize, trace| {
         let wanted = found.iter().filter_map(|(pair, divergence, input)| {
             Some((pair[side]?.id, [*input, *divergence].into_iter().flatten().collect::<Vec<_>>()))
         });
-        Tape::around(trace, wanted.flat_map(|(id, frames)| frames.into_iter().map(move |frame| (id, frame..=frame))))
+        MachineHistory::around(
+            trace,
+            wanted.flat_map(|(id, frames)| frames.into_iter().map(move |frame| (id, frame..=frame))),
+        )
     };
-    let tapes = <[_; 2]>::from(rayon::join(|| tapes(0, a), || tapes(1, b)));
+    let histories = <[_; 2]>::from(rayon::join(|| histories(0, a), || histories(1, b)));
     let mut machines: Vec<Pair> = (found.iter())
         .map(|&(pair, divergence, input)| {
             let ids = pair.map(|digest| digest.map(|digest| digest.id));
-            let reports = |frame| [0, 1].map(|side| tapes[side].get(&ids[side]?)?.report(frame));
+            let reports = |frame| [0, 1].map(|side| histories[side].get(&ids[side]?)?.report(frame));
             Pair {
                 name: pair.into_iter().flatten().next().map(|digest| Arc::clone(&digest.name)).unwrap_or_default(),
                 ids,

@@ -7,7 +7,7 @@ use statescope_core::{Fate, Record, StateId};
 use statescope_trace::{Frame, MachineId};
 
 use super::{Checker, Expectation, Standing};
-use crate::replay::Tape;
+use crate::history::MachineHistory;
 use crate::report::{Effect, EventReport, FrameReport};
 use crate::{Outcome, Trace};
 
@@ -20,8 +20,9 @@ pub fn from_range(trace: &Trace, machine: MachineId, frames: RangeInclusive<Fram
 /// The same for several machines, one after the other.
 pub fn from_machines(trace: &Trace, machines: &[MachineId], frames: RangeInclusive<Frame>) -> Vec<Expectation> {
     let (first, last) = (*frames.start().max(trace.frames().start()), *frames.end().min(trace.frames().end()));
-    let tapes = Tape::around(trace, machines.iter().map(|&machine| (machine, first..=last)));
-    let (all, mut seen) = (tapes.values().flat_map(|tape| of_tape(tape, first, last)), FxHashSet::default());
+    let histories = MachineHistory::around(trace, machines.iter().map(|&machine| (machine, first..=last)));
+    let (all, mut seen) =
+        (histories.values().flat_map(|history| of_history(history, first, last)), FxHashSet::default());
     let mut list: Vec<Expectation> = all.filter(|each| seen.insert((each.machine.clone(), each.to_string()))).collect();
 
     // Two events of one name may fare differently in one frame, and two machines may share a name.
@@ -30,11 +31,12 @@ pub fn from_machines(trace: &Trace, machines: &[MachineId], frames: RangeInclusi
     list
 }
 
-fn of_tape(tape: &Tape, first: Frame, last: Frame) -> Vec<Expectation> {
+fn of_history(history: &MachineHistory, first: Frame, last: Frame) -> Vec<Expectation> {
     let mut busy = vec![first];
-    tape.walk(|frame, _, item| {
+    history.walk(|frame, _, item| {
         busy.extend(
-            matches!(item, crate::replay::Item::Record(Record::Enter { .. } | Record::Offered { .. })).then_some(frame),
+            matches!(item, crate::history::HistoryItem::Record(Record::Enter { .. } | Record::Offered { .. }))
+                .then_some(frame),
         );
     });
     busy.push(last);
@@ -42,7 +44,7 @@ fn of_tape(tape: &Tape, first: Frame, last: Frame) -> Vec<Expectation> {
     busy.dedup();
 
     let (mut list, mut seen) = (Vec::new(), FxHashSet::default());
-    for report in busy.into_iter().filter_map(|frame| tape.report(frame)) {
+    for report in busy.into_iter().filter_map(|frame| history.report(frame)) {
         let base = Expectation {
             machine: Some(report.machine.name.to_string()),
             frame: Some(report.frame),

@@ -4,7 +4,7 @@ use rustc_hash::FxHashMap;
 use statescope_core::{Nanos, StateId};
 use statescope_trace::Frame;
 
-use crate::facts::Stamp;
+use crate::facts::Timestamp;
 
 /// A machine flaps if it comes back to a leaf from the same other one this often in a row...
 pub(super) const FLAPS: u32 = 5;
@@ -27,13 +27,13 @@ pub(super) struct Returns {
 struct Return {
     from: StateId,
     began: Frame,
-    last: Stamp,
+    last: Timestamp,
     count: u32,
 }
 
 impl Returns {
     /// Returns the other leaf and the run's first frame, when a run becomes long enough.
-    pub fn enter(&mut self, leaf: StateId, at: Stamp) -> Option<(StateId, Frame)> {
+    pub fn enter(&mut self, leaf: StateId, at: Timestamp) -> Option<(StateId, Frame)> {
         // Of the two ways between two leaves, one is enough to watch.
         let from = self.last_leaf.filter(|&from| leaf < from)?;
         let run = self.runs.entry(leaf).or_default();

@@ -12,9 +12,9 @@ use statescope_core::{RuleId, StateId};
 use statescope_trace::ChartId;
 
 use self::watcher::Watcher;
-use crate::facts::{self, Folder};
+use crate::facts::{self, FactBuilder};
 use crate::stats::Stats;
-use crate::{Link, MachineFilter, Pursuit, Trace};
+use crate::{IncrementalDecoder, Link, MachineFilter, Trace};
 
 /// One suspicious thing, however often and in however many machines it happened.
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -138,12 +138,12 @@ pub fn with_stats(trace: &Trace, machines: &MachineFilter) -> (Vec<Finding>, Sta
 
 /// Keeps up with the findings of a trace that grows.
 #[derive(Default)]
-pub struct Lookout(Pursuit<Folder<Watcher>>);
+pub struct IncrementalFindings(IncrementalDecoder<FactBuilder<Watcher>>);
 
-impl Lookout {
+impl IncrementalFindings {
     /// What [`findings`] gives, from reading only what is new. Always give it the same trace.
     pub fn findings(&mut self, trace: &Trace) -> Vec<Finding> {
-        let (folder, _) = self.0.catch_up(trace, || Folder::new(Watcher::new(MachineFilter::default())));
+        let (folder, _) = self.0.catch_up(trace, || FactBuilder::new(Watcher::new(MachineFilter::default())));
         let (findings, _) = folder.clone().finish().finish();
         findings
     }

@@ -11,7 +11,7 @@ use super::clue::{self, Clue};
 use super::flapping::Returns;
 use super::stuck::Stays;
 use super::{Finding, Kind, Sightings, design};
-use crate::facts::{Fact, Listener, RuleResult, Stamp, Subject};
+use crate::facts::{Fact, Listener, RuleResult, Subject, Timestamp};
 use crate::stats::{Stats, Usage};
 use crate::{Link, MachineFilter, Outcome};
 
@@ -63,7 +63,14 @@ impl Watcher {
         }
     }
 
-    fn settle(&mut self, at: Stamp, who: &Subject, (id, kind): (EventId, EventKind), fate: Fate, by: Option<StateId>) {
+    fn settle(
+        &mut self,
+        at: Timestamp,
+        who: &Subject,
+        (id, kind): (EventId, EventKind),
+        fate: Fate,
+        by: Option<StateId>,
+    ) {
         let losses = &mut self.machines[who.index].losses;
         let loss = losses.iter().position(|loss| loss.event == id).map(|position| losses.remove(position));
         if let Some(Defeat { rule, to, frame, .. }) = loss.filter(|_| fate != Fate::Consumed) {
@@ -78,7 +85,7 @@ impl Watcher {
         self.see(clue, at.frame, who, Some(id));
     }
 
-    fn watch(&mut self, at: Stamp, who: &Subject, fact: Fact) {
+    fn watch(&mut self, at: Timestamp, who: &Subject, fact: Fact) {
         let machine = &mut self.machines[who.index];
         match fact {
             Fact::Entered(leaf) if who.chart.is_leaf(leaf) => {
@@ -145,7 +152,7 @@ impl Watcher {
 
 impl Listener for Watcher {
     #[inline]
-    fn fact(&mut self, at: Stamp, who: &Subject, fact: Fact) {
+    fn fact(&mut self, at: Timestamp, who: &Subject, fact: Fact) {
         match fact {
             Fact::Set { .. } => return,
             Fact::Appeared => {
@@ -160,7 +167,7 @@ impl Listener for Watcher {
         }
     }
 
-    fn gap(&mut self, at: Stamp, why: Gap) {
+    fn gap(&mut self, at: Timestamp, why: Gap) {
         if self.stats.gaps.last() != Some(&at.frame) {
             let link = || Link { label: "gap".to_owned(), frame: at.frame, machine: None, event: None };
             self.gaps[usize::from(why == Gap::Missing)].add(link);

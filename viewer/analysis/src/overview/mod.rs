@@ -54,9 +54,9 @@ pub struct Lane {
     /// How long each held event was held, in order of release; the end is none while it still is.
     pub holds: Vec<Hold>,
     /// The holds before this position have all ended.
-closed_holds: usize,
-/// Sorted.
-active: Option<Leaves>,
+    closed_holds: usize,
+    /// Sorted.
+    active: Option<Leaves>,
 }
 
 /// A machine's states from the end of a frame on.
@@ -98,7 +98,7 @@ impl Lane {
         self.born <= frame && self.gone.is_none_or(|gone| frame <= gone)
     }
 
-/// Ends the hold of one event, or of all.
+    /// Ends the hold of one event, or of all.
     fn end_hold(&mut self, id: Option<EventId>, frame: Frame, expired: bool) {
         let open = self.holds[self.closed_holds..].iter_mut().rev().filter(|hold| hold.to.is_none());
         let ended = open.filter(|hold| id.is_none_or(|id| hold.id == id));
@@ -168,7 +168,7 @@ impl Overview {
             lane.changes.drain(..lane.change_at(frame).unwrap_or(0));
             lane.marks.retain(|mark| mark.frame >= frame);
             lane.closed_holds = 0;
-lane.holds.retain(|hold| hold.to.is_none_or(|to| to >= frame));
+            lane.holds.retain(|hold| hold.to.is_none_or(|to| to >= frame));
             for change in &mut lane.changes {
                 change.set = change.set.map(|set| intern(&mut self.sets, &mut self.set_ids, &old_sets[set as usize]));
             }
@@ -232,8 +232,8 @@ lane.holds.retain(|hold| hold.to.is_none_or(|to| to >= frame));
                 changes,
                 marks,
                 holds,
-closed_holds: 0,
-active: None,
+                closed_holds: 0,
+                active: None,
             });
         }
         if changes && self.changed.last() != Some(&index) {

@@ -5,7 +5,7 @@ use statescope_trace::Replica;
 
 use super::GuardReport;
 use crate::Outcome;
-use crate::facts::Stamp;
+use crate::facts::Timestamp;
 
 /// An event in a frame.
 #[derive(Clone, Debug, PartialEq)]
@@ -17,7 +17,7 @@ pub struct EventReport {
     /// Its name.
     pub name: String,
     /// The game's frame and time when it was sent, unless that was before the records that were read.
-    pub sent: Option<Stamp>,
+    pub sent: Option<Timestamp>,
     /// How long ago that was, by the machine's clock.
     pub age: Nanos,
     /// Who sent it, if they said.

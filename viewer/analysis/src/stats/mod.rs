@@ -15,7 +15,7 @@ use statescope_trace::{ChartId, Frame, Gap, MachineId};
 
 pub use self::counts::{EventCounts, RuleCounts, StateCounts};
 pub use self::table::{EventRow, RuleRow, StateRow, Table, merge};
-use crate::facts::{self, Fact, Listener, RuleResult, Stamp, Subject};
+use crate::facts::{self, Fact, Listener, RuleResult, Subject, Timestamp};
 use crate::{MachineFilter, Trace};
 
 /// What every machine of a trace did.
@@ -100,7 +100,7 @@ impl Usage {
 
 impl Listener for Stats {
     #[inline]
-    fn fact(&mut self, at: Stamp, who: &Subject, fact: Fact) {
+    fn fact(&mut self, at: Timestamp, who: &Subject, fact: Fact) {
         match fact {
             Fact::Appeared => {
                 let (chart, (states, rules, events)) = (Arc::clone(&who.chart), Default::default());
@@ -125,7 +125,7 @@ impl Listener for Stats {
         }
     }
 
-    fn gap(&mut self, at: Stamp, _: Gap) {
+    fn gap(&mut self, at: Timestamp, _: Gap) {
         if self.gaps.last() != Some(&at.frame) {
             self.gaps.push(at.frame);
         }

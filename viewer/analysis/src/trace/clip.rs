@@ -7,7 +7,7 @@ use statescope_core::{Nanos, Record};
 use statescope_trace::format::Encoder;
 use statescope_trace::{Frame, Gap, Replica, SnapshotReason, Visitor, World};
 
-use crate::facts::Stamp;
+use crate::facts::Timestamp;
 use crate::{MachineFilter, Trace};
 
 /// Some frames of some machines, as a trace of their own that keeps its frame numbers and machines' ids.
@@ -40,7 +40,7 @@ struct Clipper<'a> {
     machines: &'a MachineFilter,
     encoder: Encoder,
     inside: bool,
-    latest: Option<Stamp>,
+    latest: Option<Timestamp>,
     /// The machines as the last frame before the clip leaves them.
     before: Vec<Replica>,
     /// A gap before the clip, after which no machine has spoken yet.
@@ -64,7 +64,7 @@ impl Clipper<'_> {
 
 impl Visitor for Clipper<'_> {
     fn begin_frame(&mut self, frame: Frame, time: Nanos) {
-        let (now, first, last) = (Stamp { frame, time }, *self.frames.start(), *self.frames.end());
+        let (now, first, last) = (Timestamp { frame, time }, *self.frames.start(), *self.frames.end());
         // An end of the clip may be a frame that the trace skips.
         if let Some(before) = self.latest.replace(now).filter(|_| first <= last) {
             for end in [first, last].into_iter().filter(|&end| before.frame < end && end < frame) {

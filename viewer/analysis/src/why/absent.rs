@@ -4,9 +4,9 @@ use statescope_core::def::{StackOp, Trigger};
 use statescope_core::{Life, Loss, RuleId, StateId};
 use statescope_trace::Frame;
 
-use super::history::Happening;
-use super::leads::Heading;
-use super::{Cause, Question, Rank, Ranked, Reason};
+use super::entry_plan::EntryPlan;
+use super::index::Occurrence;
+use super::{Question, RankedReason, Reason, ReasonKind, Relevance};
 use crate::Link;
 use crate::report::{Candidate, FrameReport, GuardReport, Verdict};
 use statescope_trace::steps::answers_events;
@@ -21,10 +21,10 @@ impl Question<'_> {
         self.frame.0.saturating_sub(frame.0) <= RECENT
     }
 
-    /// Whether what failed in `frame` is still news: it is recent, and the state has not been active since.
+    /// Whether what failed in `frame` is still relevant: it is recent, and the state has not been active since.
     pub(super) fn is_fresh(&self, frame: Frame) -> bool {
         self.is_recent(frame)
-            && self.history.last(Happening::Exited(self.state), self.frame).is_none_or(|left| left <= frame)
+            && self.index.last(Occurrence::Exited(self.state), self.frame).is_none_or(|left| left <= frame)
     }
 
     pub(super) fn obstacles(&self) -> Vec<Reason> {
@@ -32,29 +32,29 @@ impl Question<'_> {
     }
 
     /// A state with an `always` rule is only passed, so what failed to get there failed to get here.
-    fn failed_passage(&self, rule: RuleId) -> Option<Ranked> {
+    fn obstacle_on_the_way(&self, rule: RuleId) -> Option<RankedReason> {
         let def =
             Some(self.chart.rule(rule)).filter(|def| def.trigger == Trigger::Always && !self.is_active(def.source))?;
         let first = Question { state: def.source, ..self.clone() }.ranked_obstacles(false).into_iter().next()?;
-        let is_news = first.rank < Rank::Waiting && first.reason.cause > Cause::Diverted;
-        let sequel = (format!("that way leads on by `{}`", self.chart.describe_rule(rule)), None);
-        is_news.then(|| first.reason.and(sequel).ranked(first.rank))
+        let is_relevant = first.rank < Relevance::Waiting && first.reason.cause > ReasonKind::Diverted;
+        let later_fate = (format!("that way leads on by `{}`", self.chart.describe_rule(rule)), None);
+        is_relevant.then(|| first.reason.and(later_fate).ranked(first.rank))
     }
 
-    fn ranked_obstacles(&self, with_passages: bool) -> Vec<Ranked> {
+    fn ranked_obstacles(&self, with_passages: bool) -> Vec<RankedReason> {
         let (chart, memory) = (&*self.chart, &self.report.machine.snapshot.memory);
-        let mut found: Vec<Ranked> = self.departure().into_iter().chain(self.diversion()).collect();
+        let mut found: Vec<RankedReason> = self.last_exit().into_iter().chain(self.other_child_chosen()).collect();
         let ended = match memory.life() {
             Life::New if self.report.machine.snapshot.active.is_empty() => Some("it has not been started"),
             Life::Done => Some("its root is done, so it takes no more steps"),
             Life::Stopped => Some("it was stopped"),
             Life::New | Life::Running => None,
         };
-        found.extend(ended.map(|text| Reason::new(Cause::NotRunning, text).ranked(Rank::Waiting)));
+        found.extend(ended.map(|text| Reason::new(ReasonKind::NotRunning, text).ranked(Relevance::Waiting)));
 
         let mut leads = 0;
         for rule in chart.rules().filter(|&rule| !chart.contains(self.state, chart.rule(rule).source)) {
-            let way = Heading::of_rule(chart, memory, rule).and_then(|heading| heading.way_to(self.state));
+            let way = EntryPlan::of_rule(chart, memory, rule).and_then(|plan| plan.via(self.state));
             let def = chart.rule(rule);
             let is_empty_pop = def.stack == Some(StackOp::Pop)
                 && self.is_active(def.source)
@@ -63,10 +63,10 @@ impl Question<'_> {
                 continue;
             }
             leads += 1;
-            found.extend(with_passages.then(|| self.failed_passage(rule)).flatten());
+            found.extend(with_passages.then(|| self.obstacle_on_the_way(rule)).flatten());
             let obstacle =
-                if answers_events(chart, rule) { self.event_obstacle(rule) } else { self.unprompted_obstacle(rule) };
-            found.extend(obstacle.map(|Ranked { reason, rank }| {
+                if answers_events(chart, rule) { self.event_obstacle(rule) } else { self.eventless_obstacle(rule) };
+            found.extend(obstacle.map(|RankedReason { reason, rank }| {
                 let mut reason = reason.of_rule(chart, Some(rule));
                 reason.title.extend(way.and_then(|way| way.describe(chart)).map(|way| format!(", through {way}")));
                 reason.ranked(rank)
@@ -74,17 +74,17 @@ impl Question<'_> {
         }
         found.extend(self.requests());
         if !self.is_native() {
-            found.extend(self.told_events(&found));
-            found.extend(self.thinness().map(|reason| reason.ranked(Rank::Idle)));
+            found.extend(self.unexplained_events(&found));
+            found.extend(self.missing_detail().map(|reason| reason.ranked(Relevance::Idle)));
         } else if leads == 0 {
             let text =
                 format!("no rule leads to {} as things stand, so only code can ask for it", self.name(self.state));
-            found.push(Reason::new(Cause::NoRule, text).ranked(Rank::Idle));
+            found.push(Reason::new(ReasonKind::NoRule, text).ranked(Relevance::Idle));
         }
-        if self.history.sight(self.frame).0.0.saturating_add(RECENT) >= self.frame.0 {
-            found.extend(self.blind_spot().map(|(text, link)| {
+        if self.index.known_since(self.frame).0.0.saturating_add(RECENT) >= self.frame.0 {
+            found.extend(self.missing_before().map(|(text, link)| {
                 let text = format!("the trace cannot tell what came earlier, as {text}");
-                Reason::new(Cause::Unknown, text).and_links(link).ranked(Rank::Idle)
+                Reason::new(ReasonKind::Unknown, text).and_links(link).ranked(Relevance::Idle)
             }));
         }
 
@@ -96,13 +96,13 @@ impl Question<'_> {
     pub(super) fn loss(&self, report: &FrameReport, candidate: &Candidate, subject: &str) -> Option<Reason> {
         let Some(Verdict::Lost { why, reason, to }) = &candidate.verdict else { return None };
         let (cause, text) = match (why, to) {
-            (Loss::Locked(_), Some(lock)) => (Cause::Locked, format!("{reason} by {lock}")),
-            (Loss::Locked(_), None) => (Cause::Locked, reason.clone()),
-            (_, Some(winner)) => (Cause::Lost, format!("it lost to {winner}: {reason}")),
-            (_, None) => (Cause::Lost, format!("it lost: {reason}")),
+            (Loss::Locked(_), Some(lock)) => (ReasonKind::Locked, format!("{reason} by {lock}")),
+            (Loss::Locked(_), None) => (ReasonKind::Locked, reason.clone()),
+            (_, Some(winner)) => (ReasonKind::Lost, format!("it lost to {winner}: {reason}")),
+            (_, None) => (ReasonKind::Lost, format!("it lost: {reason}")),
         };
         let link = self.link(
-            if cause == Cause::Lost { "it loses" } else { "the lock holds" },
+            if cause == ReasonKind::Lost { "it loses" } else { "the lock holds" },
             report.frame,
             candidate.event.map(|(id, _)| id),
         );
@@ -120,7 +120,7 @@ impl Question<'_> {
             },
         );
         let nearest = chart.guard(rule).filter(|_| self.is_native()).map(|guard| {
-            match self.history.nearest_hold(guard, chart.rule(rule).source, |kind| self.takes(rule, kind), frame) {
+            match self.index.nearest_hold(guard, chart.rule(rule).source, |kind| self.takes(rule, kind), frame) {
                 Some(held) if held < frame => {
                     let change =
                         self.last_change(rule, held).filter(|(.., when)| *when == held && self.ends_false(rule, held));
@@ -135,11 +135,11 @@ impl Question<'_> {
                 None => ("it holds in no other frame that was searched".to_owned(), None),
             }
         });
-        Reason::new(Cause::GuardFalse, format!("{subject}, but {words}")).link(link).and_maybe(nearest)
+        Reason::new(ReasonKind::GuardFalse, format!("{subject}, but {words}")).link(link).and_maybe(nearest)
     }
 
     fn ends_false(&self, rule: RuleId, frame: Frame) -> bool {
-        self.history
+        self.index
             .report(frame)
             .and_then(|report| report.guard_now(rule))
             .is_some_and(|guard| guard.holds == Some(false))
@@ -148,17 +148,17 @@ impl Question<'_> {
     /// A rule's state is not active in `frame`: where the machine is instead, and when the state last was.
     pub(super) fn inactive(&self, source: StateId, frame: Frame, lead_in: &str) -> Reason {
         let name = self.name(source);
-        let exit = self.last_move(Happening::Exited(source), frame).map(|exit| {
+        let exit = self.last_state_change(Occurrence::Exited(source), frame).map(|exit| {
             let link = self.link(format!("{name} exits"), exit.report.frame, exit.event());
-            (format!("it exited in frame {} by {}", exit.report.frame, exit.agent()), Some(link))
+            (format!("it exited in frame {} by {}", exit.report.frame, exit.describe_cause()), Some(link))
         });
         let next = || {
-            let entry = self.history.next(Happening::Entered(source), frame)?;
+            let entry = self.index.next(Occurrence::Entered(source), frame)?;
             Some((
                 format!("it is next entered in frame {entry}"),
                 Some(self.link(format!("{name} is entered"), entry, None)),
             ))
         };
-        Reason::new(Cause::SourceInactive, format!("{lead_in}{name} was not active")).and_maybe(exit.or_else(next))
+        Reason::new(ReasonKind::SourceInactive, format!("{lead_in}{name} was not active")).and_maybe(exit.or_else(next))
     }
 }

@@ -4,8 +4,8 @@ use statescope_core::memory::EventPlace;
 use statescope_core::{Answer, Fate, RuleId, StateId};
 use statescope_trace::Frame;
 
-use super::history::Journey;
-use super::{Cause, Clause, Question, Reason};
+use super::index::EventLife;
+use super::{Clause, Question, Reason, ReasonKind};
 use crate::Outcome;
 use crate::report::{EventReport, FrameReport, Trial, Via};
 
@@ -18,8 +18,8 @@ pub(super) enum Attempt {
 
 impl Question<'_> {
     /// The first thing that stopped the rule, in the offer in which the event got furthest.
-    pub(super) fn attempt(&self, rule: RuleId, journey: &Journey) -> Option<Attempt> {
-        let stages = self.history.stages(journey, self.frame);
+    pub(super) fn attempt(&self, rule: RuleId, life: &EventLife) -> Option<Attempt> {
+        let stages = self.index.stages(life, self.frame);
         let offers = stages
             .iter()
             .flat_map(|(report, events)| events.iter().filter(|event| event.offered).map(move |event| (report, event)));
@@ -31,9 +31,9 @@ impl Question<'_> {
             }
         }
         Some(Attempt::Failed(match best {
-            Some((reason, _)) if reason.cause == Cause::Held => self.waiting(journey).unwrap_or(reason),
-            Some((reason, frame)) => reason.and_maybe(self.sequel(journey, frame)),
-            None => self.waiting(journey)?,
+            Some((reason, _)) if reason.cause == ReasonKind::Held => self.waiting(life).unwrap_or(reason),
+            Some((reason, frame)) => reason.and_maybe(self.later_fate(life, frame)),
+            None => self.waiting(life)?,
         }))
     }
 
@@ -57,12 +57,12 @@ impl Question<'_> {
                 Some(reason) => reason,
                 None => return Attempt::Won,
             },
-            None => self.short_of(source, report, event),
+            None => self.stopped_before(source, report, event),
         })
     }
 
     /// Why an offer did not get to try a rule of `source`.
-    pub(super) fn short_of(&self, source: StateId, report: &FrameReport, event: &EventReport) -> Reason {
+    pub(super) fn stopped_before(&self, source: StateId, report: &FrameReport, event: &EventReport) -> Reason {
         let (chart, frame) = (&*self.chart, report.frame);
         let name = event.label();
         let link = self.event_link(event, frame);
@@ -82,10 +82,10 @@ impl Question<'_> {
         let came = format!("{name} came in frame {frame}, but ");
         let reason = match (by(None).filter(|_| was_active), answer(Answer::Consumed), event.outcome) {
             (Some(global), ..) => {
-                Reason::new(Cause::ConsumedFirst, format!("{came}{global} consumed it before any state saw it"))
+                Reason::new(ReasonKind::ConsumedFirst, format!("{came}{global} consumed it before any state saw it"))
             }
             (_, Some(state), _) if state == source => Reason::new(
-                Cause::ConsumedFirst,
+                ReasonKind::ConsumedFirst,
                 format!(
                     "{came}{} consumed it first",
                     by(Some(state)).unwrap_or_else(|| format!("the code of {}", self.name(state)))
@@ -95,7 +95,7 @@ impl Question<'_> {
                 let how = by(Some(state)).map(|rule| format!(", by {rule}"));
                 let how = how.or(self.is_native().then(|| ", in code".to_owned())).unwrap_or_default();
                 Reason::new(
-                    Cause::ConsumedFirst,
+                    ReasonKind::ConsumedFirst,
                     format!(
                         "{came}{} consumed it first{how}, so it never reached {}",
                         self.name(state),
@@ -104,10 +104,10 @@ impl Question<'_> {
                 )
             }
             (_, None, Outcome::Held(holder)) => {
-                Reason::new(Cause::Held, format!("{came}{} held it", self.name(holder)))
+                Reason::new(ReasonKind::Held, format!("{came}{} held it", self.name(holder)))
             }
             _ if !self.is_native() && was_active => Reason::new(
-                Cause::Unknown,
+                ReasonKind::Unknown,
                 format!(
                     "{name} came in frame {frame} ({}), and the trace cannot tell which rules were tried",
                     event.describe(chart)
@@ -124,48 +124,49 @@ impl Question<'_> {
     }
 
     /// An event that is held or queued, or whose life ended there.
-    pub(super) fn waiting(&self, journey: &Journey) -> Option<Reason> {
-        let (name, id, first, last) = (self.event_name(journey), Some(journey.id), journey.first(), journey.last());
+    pub(super) fn waiting(&self, life: &EventLife) -> Option<Reason> {
+        let (name, id, first, last) = (self.event_name(life), Some(life.id), life.first(), life.last());
         let memory = &self.report.machine.snapshot.memory;
         let came = self.link(name.clone(), first, id);
-        if let Some(event) = memory.event(journey.id) {
+        if let Some(event) = memory.event(life.id) {
             let (cause, text) = match event.place {
                 EventPlace::Held { holder, since } => (
-                    Cause::Held,
+                    ReasonKind::Held,
                     format!("{} holds it until it exits ({} so far)", self.name(holder), memory.now() - since),
                 ),
                 EventPlace::Scheduled { due, .. } => {
-                    (Cause::Queued, format!("it is due only in {}", due - memory.now()))
+                    (ReasonKind::Queued, format!("it is due only in {}", due - memory.now()))
                 }
-                _ => (Cause::Queued, "it waits in the queue for the next step".to_owned()),
+                _ => (ReasonKind::Queued, "it waits in the queue for the next step".to_owned()),
             };
             return Some(
                 Reason::new(cause, format!("{name} came in frame {first}, but {text}"))
                     .link(came)
-                    .and_maybe(self.sequel(journey, self.frame)),
+                    .and_maybe(self.later_fate(life, self.frame)),
             );
         }
-        let (text, link) = self.ending(journey)?;
-        let cause = if journey.outcome == Outcome::Settled(Fate::Expired) { Cause::Expired } else { Cause::Dropped };
-        let is_drop = journey.outcome.is_cut_short() && last <= self.frame;
+        let (text, link) = self.ending(life)?;
+        let cause =
+            if life.outcome == Outcome::Settled(Fate::Expired) { ReasonKind::Expired } else { ReasonKind::Dropped };
+        let is_drop = life.outcome.is_cut_short() && last <= self.frame;
         is_drop
             .then(|| Reason::new(cause, format!("{name} came in frame {first}, but {text}")).link(came).and_links(link))
     }
 
     /// How an event's life ended, if that was after `frame`.
-    fn sequel(&self, journey: &Journey, frame: Frame) -> Option<Clause> {
-        let (text, link) = self.ending(journey).filter(|_| journey.last() > frame)?;
+    fn later_fate(&self, life: &EventLife, frame: Frame) -> Option<Clause> {
+        let (text, link) = self.ending(life).filter(|_| life.last() > frame)?;
         Some((format!("later {text}"), link))
     }
 
-    fn ending(&self, journey: &Journey) -> Option<Clause> {
-        let (frame, report) = (journey.last(), self.history.report(journey.last())?);
-        let event = report.events.iter().rfind(|event| event.id == journey.id)?;
-        let text = match (event.outcome, report.before.memory.event(journey.id).map(|event| event.place)) {
+    fn ending(&self, life: &EventLife) -> Option<Clause> {
+        let (frame, report) = (life.last(), self.index.report(life.last())?);
+        let event = report.events.iter().rfind(|event| event.id == life.id)?;
+        let text = match (event.outcome, report.before.memory.event(life.id).map(|event| event.place)) {
             (Outcome::Settled(Fate::Expired), Some(EventPlace::Held { holder, .. })) => {
                 let limit = report
                     .chart()
-                    .hold_limit(holder, journey.kind)
+                    .hold_limit(holder, life.kind)
                     .map(|limit| format!(" past its limit of {limit}"))
                     .unwrap_or_default();
                 format!("{} held it{limit}, and it expired in frame {frame}", report.chart().short_path(holder))
@@ -177,11 +178,7 @@ impl Question<'_> {
         };
         Some((
             text,
-            Some(self.link(
-                format!("{} is {}", self.event_name(journey), event.outcome.word()),
-                frame,
-                Some(journey.id),
-            )),
+            Some(self.link(format!("{} is {}", self.event_name(life), event.outcome.word()), frame, Some(life.id))),
         ))
     }
 }

@@ -7,8 +7,8 @@ use statescope_core::def::Trigger;
 use statescope_core::{EventKind, Fate, RuleId, closest};
 
 use super::attempts::Attempt;
-use super::history::{Journey, Nearest, Sight};
-use super::{Cause, Question, Rank, Ranked, Reason};
+use super::index::{EventLife, KnownSince, NearestEvents};
+use super::{Question, RankedReason, Reason, ReasonKind, Relevance};
 use crate::Outcome;
 
 impl Question<'_> {
@@ -21,58 +21,58 @@ impl Question<'_> {
     }
 
     /// `Dodge #7`.
-    pub(super) fn event_name(&self, journey: &Journey) -> String {
-        format!("{} {}", self.chart.event_name(journey.kind).unwrap_or_default(), journey.id)
+    pub(super) fn event_name(&self, life: &EventLife) -> String {
+        format!("{} {}", self.chart.event_name(life.kind).unwrap_or_default(), life.id)
     }
 
-    pub(super) fn event_obstacle(&self, rule: RuleId) -> Option<Ranked> {
-        let focus = self
-            .focus
-            .and_then(|(id, frame)| self.history.journey(id, frame))
-            .filter(|journey| self.takes(rule, journey.kind));
-        if let Some(journey) = focus {
-            let Attempt::Failed(reason) = self.attempt(rule, journey)? else { return None };
-            return Some(reason.ranked(Rank::Asked));
+    pub(super) fn event_obstacle(&self, rule: RuleId) -> Option<RankedReason> {
+        let focus =
+            self.focus.and_then(|(id, frame)| self.index.life(id, frame)).filter(|life| self.takes(rule, life.kind));
+        if let Some(life) = focus {
+            let Attempt::Failed(reason) = self.attempt(rule, life)? else { return None };
+            return Some(reason.ranked(Relevance::Asked));
         }
 
         // Of the events that came last, the one that got furthest.
         const COMPARED: usize = 8;
-        let since = self.history.sight(self.frame).0;
-        let taken: Vec<&Nearest> =
+        let since = self.index.known_since(self.frame).0;
+        let taken: Vec<&NearestEvents> =
             self.nearest.iter().filter(|(kind, _)| self.takes(rule, **kind)).map(|(_, each)| each).collect();
         let latest = taken.iter().filter_map(|each| each.latest).max().filter(|&latest| latest >= since);
         let last =
             taken.iter().filter(|each| each.latest == latest).flat_map(|each| each.last.iter().rev().take(COMPARED));
-        let last =
-            BTreeSet::from_iter(last).into_iter().rev().take(COMPARED).map(|&index| &self.history.journeys[index]);
-        let attempt = last.filter_map(|journey| self.attempt(rule, journey)).min_by_key(|attempt| match attempt {
+        let last = BTreeSet::from_iter(last).into_iter().rev().take(COMPARED).map(|&index| &self.index.events[index]);
+        let attempt = last.filter_map(|life| self.attempt(rule, life)).min_by_key(|attempt| match attempt {
             Attempt::Won => None,
             Attempt::Failed(reason) => Some(reason.cause),
         });
-        let next = taken.iter().filter_map(|each| each.next).min().map(|index| &self.history.journeys[index]);
-        let next = next
-            .map(|journey| self.link(format!("{} comes", self.event_name(journey)), journey.first(), Some(journey.id)));
+        let next = taken.iter().filter_map(|each| each.next).min().map(|index| &self.index.events[index]);
+        let next = next.map(|life| self.link(format!("{} comes", self.event_name(life)), life.first(), Some(life.id)));
         let source = self.chart.rule(rule).source;
         let found = match (attempt, latest) {
             (Some(Attempt::Failed(reason)), Some(frame)) if self.is_fresh(frame) => {
-                return Some(reason.ranked(Rank::Attempt(Reverse(frame))));
+                return Some(reason.ranked(Relevance::Attempt(Reverse(frame))));
             }
             (Some(Attempt::Won), Some(frame)) if frame == self.frame => return None,
-            _ if !self.is_active(source) => return Some(self.inactive(source, self.frame, "").ranked(Rank::Remote)),
+            _ if !self.is_active(source) => {
+                return Some(self.inactive(source, self.frame, "").ranked(Relevance::Remote));
+            }
             // Another engine may not report its events at all.
-            _ if !self.is_native() && self.history.journeys.is_empty() => return None,
+            _ if !self.is_native() && self.index.events.is_empty() => return None,
             (Some(Attempt::Failed(before)), Some(frame)) => {
                 let reason = Reason::new(
-                    Cause::NoEvent,
+                    ReasonKind::NoEvent,
                     format!("{} since frame {frame}; {}", self.no_event(rule), before.text),
                 );
                 Reason { links: before.links, ..reason }
             }
-            (_, Some(frame)) => Reason::new(Cause::NoEvent, format!("{} since frame {frame}", self.no_event(rule)))
-                .link(self.link("the last one", frame, None)),
+            (_, Some(frame)) => {
+                Reason::new(ReasonKind::NoEvent, format!("{} since frame {frame}", self.no_event(rule)))
+                    .link(self.link("the last one", frame, None))
+            }
             (_, None) => self.never_came(rule),
         };
-        Some(found.and_links(next).ranked(Rank::Idle))
+        Some(found.and_links(next).ranked(Relevance::Idle))
     }
 
     fn no_event(&self, rule: RuleId) -> String {
@@ -85,31 +85,31 @@ impl Question<'_> {
 
     fn never_came(&self, rule: RuleId) -> Reason {
         let def = self.chart.rule(rule);
-        let text = match (self.history.sight(self.frame), &def.trigger) {
-            ((_, Sight::Whole), Trigger::On(names)) if names.iter().all(|name| name != "*") => {
+        let text = match (self.index.known_since(self.frame), &def.trigger) {
+            ((_, KnownSince::Whole), Trigger::On(names)) if names.iter().all(|name| name != "*") => {
                 format!("the event {} never came", names.join(" or "))
             }
-            ((_, Sight::Whole), _) => self.no_event(rule),
+            ((_, KnownSince::Whole), _) => self.no_event(rule),
             ((since, _), _) => {
                 format!("{} since frame {since}, and the trace cannot tell of earlier ones", self.no_event(rule))
             }
         };
         let names = if let Trigger::On(names) = &def.trigger { &names[..] } else { &[] };
-        let misspelt = self.history.journeys.iter().rfind(|journey| {
-            (journey.outcome == Outcome::Settled(Fate::Ignored)
-                && journey.first() <= self.frame
-                && self.is_recent(journey.first()))
+        let misspelt = self.index.events.iter().rfind(|life| {
+            (life.outcome == Outcome::Settled(Fate::Ignored)
+                && life.first() <= self.frame
+                && self.is_recent(life.first()))
                 && self
                     .chart
-                    .event_name(journey.kind)
+                    .event_name(life.kind)
                     .is_some_and(|name| closest(name, names.iter().map(String::as_str)).is_some())
-                && !self.chart.rules().any(|rule| self.takes(rule, journey.kind))
+                && !self.chart.rules().any(|rule| self.takes(rule, life.kind))
         });
-        Reason::new(Cause::NoEvent, text).and_maybe(misspelt.map(|journey| {
-            let event = self.event_name(journey);
+        Reason::new(ReasonKind::NoEvent, text).and_maybe(misspelt.map(|life| {
+            let event = self.event_name(life);
             (
-                format!("{event}, which no rule names, came in frame {}", journey.first()),
-                Some(self.link(event, journey.first(), Some(journey.id))),
+                format!("{event}, which no rule names, came in frame {}", life.first()),
+                Some(self.link(event, life.first(), Some(life.id))),
             )
         }))
     }

@@ -5,16 +5,16 @@
 
 mod absent;
 mod attempts;
-mod cause;
 mod elsewhere;
+mod entry_plan;
+mod eventless;
 mod events;
-mod history;
-mod leads;
+mod index;
+mod kind;
 mod present;
 mod reason;
 mod routes;
 mod unknown;
-mod unprompted;
 
 use std::collections::BTreeMap;
 use std::rc::Rc;
@@ -25,12 +25,12 @@ use serde::Serialize;
 use statescope_core::{Chart, EventId, EventKind, StateId};
 use statescope_trace::{Frame, MachineId};
 
-pub use self::cause::Cause;
-use self::history::{History, Nearest};
+use self::index::{HistoryIndex, NearestEvents};
+pub use self::kind::ReasonKind;
 pub use self::reason::Reason;
-use self::reason::{Clause, Rank, Ranked};
+use self::reason::{Clause, RankedReason, Relevance};
 use crate::expect::{Compared, Mismatch};
-use crate::replay::Tape;
+use crate::history::MachineHistory;
 use crate::report::{EventReport, FrameReport};
 use crate::{Link, Trace};
 
@@ -55,12 +55,12 @@ pub struct Why {
 /// A question about a frame in which the machine is known.
 #[derive(Clone)]
 struct Question<'a> {
-    history: &'a History,
+    index: &'a HistoryIndex,
     report: Rc<FrameReport>,
     chart: Arc<Chart>,
     frame: Frame,
     /// Found once, as thousands of rules may wait for the same event.
-    nearest: Rc<FxHashMap<EventKind, Nearest>>,
+    nearest: Rc<FxHashMap<EventKind, NearestEvents>>,
     /// How many frames to either side were searched.
     reach: i64,
     state: StateId,
@@ -93,7 +93,7 @@ impl Question<'_> {
 
     /// The report of another frame, unless the machine had another chart then.
     fn report_of(&self, frame: Frame) -> Option<Rc<FrameReport>> {
-        self.history.report(frame).filter(|report| report.machine.chart_id == self.report.machine.chart_id)
+        self.index.report(frame).filter(|report| report.machine.chart_id == self.report.machine.chart_id)
     }
 
     fn answer(&self, claim: String, reasons: Vec<Reason>) -> Why {
@@ -174,16 +174,20 @@ fn ask(
     }
     let reach = (REACH * AT_FULL_REACH / AT_FULL_REACH.max(spans.len() as i64)).max(LEAST_REACH);
     let spans = spans.into_iter().map(|(machine, (first, last))| (machine, first.plus(-reach)..=last.plus(reach)));
-    let tapes = Tape::around(trace, spans);
-    let histories: BTreeMap<_, _> = tapes.into_iter().map(|(id, tape)| (id, History::new(tape))).collect();
-    let nothing = History::new(Tape::default());
+    let histories = MachineHistory::around(trace, spans);
+    let histories: BTreeMap<_, _> =
+        histories.into_iter().map(|(id, history)| (id, HistoryIndex::new(history))).collect();
+    let nothing = HistoryIndex::new(MachineHistory::default());
     let each = asked.iter().enumerate().map(|(index, &(machine, frame, state))| {
         let history = histories.get(&machine).unwrap_or(&nothing);
         match history.report(frame) {
             Some(report) if trace.frames().contains(&frame) && state.index() < report.chart().states().len() => {
                 let (chart, state) = (Arc::clone(&report.machine.chart), report.chart().stands_for(state));
                 let nearest = Rc::new(history.nearest(frame));
-                answer(index, &mut Question { history, report, chart, frame, nearest, reach, state, focus: None })
+                answer(
+                    index,
+                    &mut Question { index: history, report, chart, frame, nearest, reach, state, focus: None },
+                )
             }
             _ => history.unseen(trace, machine, frame),
         }

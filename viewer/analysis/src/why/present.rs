@@ -7,9 +7,9 @@ use statescope_core::{EventId, Origin, RuleId, StateId};
 use statescope_trace::Frame;
 use statescope_trace::steps::{self, Winner};
 
-use super::history::Happening;
-use super::leads::{Heading, Way};
-use super::{Cause, Question, Reason};
+use super::entry_plan::{EnteredVia, EntryPlan};
+use super::index::Occurrence;
+use super::{Question, Reason, ReasonKind};
 use crate::Outcome;
 use crate::report::{Candidate, FrameReport, Round, SentEvent, Via, Write};
 
@@ -17,7 +17,7 @@ use crate::report::{Candidate, FrameReport, Round, SentEvent, Via, Write};
 const MOST_ROUNDS: usize = 8;
 
 /// What one winner did in one round, as it concerns one state.
-pub(super) struct Move {
+pub(super) struct StateChange {
     pub report: Rc<FrameReport>,
     /// The round's position in the report.
     pub index: usize,
@@ -25,7 +25,7 @@ pub(super) struct Move {
     pub by: Winner,
 }
 
-impl Move {
+impl StateChange {
     /// The part of a round that did something: the winner with this rule, or that entered or exited this state.
     fn within(report: &Rc<FrameReport>, index: usize, origin: Origin, state: StateId) -> Option<Self> {
         let round = report.rounds.get(index)?;
@@ -63,8 +63,8 @@ impl Move {
         self.by.event.map(|(id, _)| id)
     }
 
-    /// What did it: `Hit -> Move (after 300 ms)`, or `the start`.
-    pub fn agent(&self) -> String {
+    /// What did it: `Hit -> StateChange (after 300 ms)`, or `the start`.
+    pub fn describe_cause(&self) -> String {
         let event = self.report.events.iter().find(|event| Some(event.id) == self.event());
         match (self.winner(), event) {
             (Some(Candidate { via: Via::Rule(rule), event: None, .. }), _) => {
@@ -83,62 +83,62 @@ impl Move {
     }
 
     /// What chose the state, once the winner had named its target.
-    pub fn way(&self) -> Option<Way> {
+    pub fn way(&self) -> Option<EnteredVia> {
         let Self { report, .. } = self;
         if !report.machine.engine.is_native() {
             return None;
         }
         let (chart, memory) = (report.chart(), self.round().memory.as_deref()?);
-        let heading = match self.winner().map(|winner| (winner.via, winner.source)) {
-            Some((Via::Rule(rule), _)) if chart.rule(rule).targets.is_empty() => return Some(Way::Pop),
-            Some((Via::Rule(rule), _)) => Heading::of_rule(chart, memory, rule)?,
-            Some((Via::Request { target, .. }, source)) => Heading::new(chart, memory, source, &[target], false),
-            None => Heading::new(chart, memory, StateId::ROOT, &[], false),
+        let plan = match self.winner().map(|winner| (winner.via, winner.source)) {
+            Some((Via::Rule(rule), _)) if chart.rule(rule).targets.is_empty() => return Some(EnteredVia::Pop),
+            Some((Via::Rule(rule), _)) => EntryPlan::of_rule(chart, memory, rule)?,
+            Some((Via::Request { target, .. }, source)) => EntryPlan::new(chart, memory, source, &[target], false),
+            None => EntryPlan::new(chart, memory, StateId::ROOT, &[], false),
         };
-        heading.way_to(self.state)
+        plan.via(self.state)
     }
 }
 
 impl Question<'_> {
     /// The last round up to `limit` that entered or exited a state, unless a gap lies between.
-    pub(super) fn last_move(&self, happening: Happening, limit: Frame) -> Option<Move> {
-        let frame = self.history.last(happening, limit).filter(|&frame| frame >= self.history.sight(limit).0)?;
+    pub(super) fn last_state_change(&self, occurrence: Occurrence, limit: Frame) -> Option<StateChange> {
+        let frame = self.index.last(occurrence, limit).filter(|&frame| frame >= self.index.known_since(limit).0)?;
         let report = self.report_of(frame)?;
         let mut rounds = report.rounds.iter().enumerate().rev();
-        let (index, state, by) = rounds.find_map(|(index, round)| match happening {
-            Happening::Entered(state) => Some((index, state, round.entry_of(state)?)),
-            Happening::Exited(state) => Some((index, state, round.exit_of(state)?)),
+        let (index, state, by) = rounds.find_map(|(index, round)| match occurrence {
+            Occurrence::Entered(state) => Some((index, state, round.entry_of(state)?)),
+            Occurrence::Exited(state) => Some((index, state, round.exit_of(state)?)),
             _ => None,
         })?;
-        Some(Move { report, index, state, by })
+        Some(StateChange { report, index, state, by })
     }
 
     /// From the round that entered the state back to what the game did.
     pub(super) fn causes(&self) -> Vec<Reason> {
-        let Some(mut step) = self.last_move(Happening::Entered(self.state), self.frame) else {
-            let since = self.history.sight(self.frame).0;
+        let Some(mut step) = self.last_state_change(Occurrence::Entered(self.state), self.frame) else {
+            let since = self.index.known_since(self.frame).0;
             let text = format!("it was there already in frame {since}, and the trace cannot tell how it came");
-            return vec![Reason::new(Cause::Unknown, text).and_maybe(self.blind_spot())];
+            return vec![Reason::new(ReasonKind::Unknown, text).and_maybe(self.missing_before())];
         };
         let mut reasons = vec![self.won(&step, true)];
         for _ in 0..MOST_ROUNDS {
-            let Some(earlier) = self.behind(&step, &mut reasons) else { break };
+            let Some(earlier) = self.add_earlier_cause(&step, &mut reasons) else { break };
             reasons.push(self.won(&earlier, false));
             step = earlier;
         }
-        reasons.extend(self.thinness());
+        reasons.extend(self.missing_detail());
         reasons
     }
 
-    fn won(&self, step: &Move, entered_the_state: bool) -> Reason {
+    fn won(&self, step: &StateChange, entered_the_state: bool) -> Reason {
         let (frame, winner) = (step.report.frame, step.winner());
         let cause = match winner.map(|winner| winner.via) {
-            Some(Via::Rule(_)) => Cause::Won,
-            Some(Via::Request { .. }) => Cause::Requested,
-            None if step.by.cause == steps::Cause::Load => Cause::Loaded,
-            None if step.round().starts_or_stops() => Cause::Started,
-            None if step.event().is_some() => Cause::Won,
-            None => Cause::Unknown,
+            Some(Via::Rule(_)) => ReasonKind::Won,
+            Some(Via::Request { .. }) => ReasonKind::Requested,
+            None if step.by.cause == steps::Cause::Load => ReasonKind::Loaded,
+            None if step.round().starts_or_stops() => ReasonKind::Started,
+            None if step.event().is_some() => ReasonKind::Won,
+            None => ReasonKind::Unknown,
         };
         let guard = winner.and_then(|winner| winner.guard.as_ref()).map(|guard| match step.event() {
             Some(_) => format!(", as `{}` held ({})", guard.text, guard.values()),
@@ -147,23 +147,25 @@ impl Question<'_> {
         let way = step.way().and_then(|way| way.describe(&self.chart)).filter(|_| entered_the_state);
         let through = way.map(|way| format!(" through {way}")).unwrap_or_default();
         let what = match (entered_the_state, step.round().entered.iter().rfind(|(_, by)| *by == step.by)) {
-            (true, _) if cause == Cause::Loaded => "put it there".to_owned(),
+            (true, _) if cause == ReasonKind::Loaded => "put it there".to_owned(),
             (true, _) => format!("entered it{through}"),
             (false, Some(&(leaf, _))) => format!("entered {}", self.name(leaf)),
             (false, None) => "ran".to_owned(),
         };
-        let text = format!("{} {what} in frame {frame}{}", step.agent(), guard.unwrap_or_default());
-        Reason::new(cause, text).link(self.link(step.agent(), frame, step.event())).of_rule(&self.chart, step.rule())
+        let text = format!("{} {what} in frame {frame}{}", step.describe_cause(), guard.unwrap_or_default());
+        Reason::new(cause, text)
+            .link(self.link(step.describe_cause(), frame, step.event()))
+            .of_rule(&self.chart, step.rule())
     }
 
     /// Adds what made a round's winner a candidate, and returns the round that did so, if one did.
-    fn behind(&self, step: &Move, reasons: &mut Vec<Reason>) -> Option<Move> {
+    fn add_earlier_cause(&self, step: &StateChange, reasons: &mut Vec<Reason>) -> Option<StateChange> {
         let (frame, rule) = (step.report.frame, step.rule());
         if let Some((change, name, when)) =
             rule.filter(|_| step.event().is_none()).and_then(|rule| self.last_change(rule, frame))
         {
             let link = self.link(format!("{name} changes"), when, None);
-            reasons.push(Reason::new(Cause::Changed, format!("{change} in frame {when}")).link(link));
+            reasons.push(Reason::new(ReasonKind::Changed, format!("{change} in frame {when}")).link(link));
         }
         if let Some(id) = step.event() {
             return self.sending(step, id, reasons);
@@ -171,7 +173,7 @@ impl Question<'_> {
         match step.winner().map(|winner| (winner.via, winner.source))? {
             (Via::Request { target, .. }, source) => {
                 // It was made in this frame before the step, or else in the last frame that made one.
-                let frames = [Some(frame), self.history.last(Happening::Requested(target), frame.plus(-1))];
+                let frames = [Some(frame), self.index.last(Occurrence::Requested(target), frame.plus(-1))];
                 frames.into_iter().flatten().filter_map(|frame| self.report_of(frame)).find_map(|report| {
                     let is_before = |round: usize| report.frame < frame || round < step.index;
                     let request = *report.requests.iter().find(|request| {
@@ -180,10 +182,14 @@ impl Question<'_> {
                     if request.by.origin != Origin::Unknown {
                         let (who, frame) = (request.by.origin.describe(&self.chart), report.frame);
                         let text = format!("{who} asked for {} in frame {frame}", self.name(target));
-                        reasons.push(Reason::new(Cause::Requested, text).link(self.link("the request", frame, None)));
+                        reasons.push(Reason::new(ReasonKind::Requested, text).link(self.link(
+                            "the request",
+                            frame,
+                            None,
+                        )));
                     }
                     let round = request.by.round.filter(|_| request.by.origin != Origin::Unknown);
-                    Some(round.and_then(|index| Move::within(&report, index, request.by.origin, source)))
+                    Some(round.and_then(|index| StateChange::within(&report, index, request.by.origin, source)))
                 })?
             }
             (Via::Rule(rule), source) => match self.chart.rule(rule).trigger {
@@ -191,9 +197,9 @@ impl Question<'_> {
                     .index
                     .checked_sub(1)
                     .filter(|&index| step.report.rounds[index].step == step.round().step)
-                    .and_then(|index| Move::within(&step.report, index, Origin::Entry(source), source)),
+                    .and_then(|index| StateChange::within(&step.report, index, Origin::Entry(source), source)),
                 Trigger::After(_) => self
-                    .last_move(Happening::Entered(source), frame.plus(-1))
+                    .last_state_change(Occurrence::Entered(source), frame.plus(-1))
                     .filter(|earlier| earlier.report.frame < frame),
                 _ => None,
             },
@@ -203,8 +209,8 @@ impl Question<'_> {
     /// The variable of a rule's guard that changed last: `stamina went from 28 to 8`, its name, and when.
     pub(super) fn last_change(&self, rule: RuleId, limit: Frame) -> Option<(String, &str, Frame)> {
         let vars = self.chart.guard(rule)?.vars();
-        let (when, var) = vars.filter_map(|var| Some((self.history.last(Happening::Set(var), limit)?, var))).max()?;
-        let report = self.history.report(when)?;
+        let (when, var) = vars.filter_map(|var| Some((self.index.last(Occurrence::Set(var), limit)?, var))).max()?;
+        let report = self.index.report(when)?;
         let writes = || report.writes.iter().filter(|write| write.var == var);
         let (Write { from, .. }, Write { to, by, .. }) = (writes().next()?, writes().next_back()?);
         let name = self.chart.var_name(var);
@@ -214,9 +220,9 @@ impl Question<'_> {
     }
 
     /// Adds how an event came to be offered, and returns the round that sent it, if one did.
-    fn sending(&self, step: &Move, id: EventId, reasons: &mut Vec<Reason>) -> Option<Move> {
-        let journey = self.history.journey(id, step.report.frame)?;
-        let (event, stages) = (self.event_name(journey), self.history.stages(journey, step.report.frame));
+    fn sending(&self, step: &StateChange, id: EventId, reasons: &mut Vec<Reason>) -> Option<StateChange> {
+        let life = self.index.life(id, step.report.frame)?;
+        let (event, stages) = (self.event_name(life), self.index.stages(life, step.report.frame));
         let held = stages.iter().rev().find_map(|(report, events)| {
             events.iter().rev().find_map(|event| {
                 if let Outcome::Held(holder) = event.outcome { Some((report.frame, holder)) } else { None }
@@ -224,13 +230,13 @@ impl Question<'_> {
         });
         if let Some((from, holder)) = held {
             let text = format!("{} held {event} from frame {from} until it exited", self.name(holder));
-            reasons.push(Reason::new(Cause::Released, text).link(self.link(
+            reasons.push(Reason::new(ReasonKind::Released, text).link(self.link(
                 format!("{event} is held"),
                 from,
                 Some(id),
             )));
         }
-        let sent = journey.sent?;
+        let sent = life.sent?;
         let (report, _) = stages.into_iter().next()?;
         let SentEvent { raised, scheduled, by, .. } = *report.sent.iter().rfind(|sent| sent.id == id)?;
         let verb = if scheduled {
@@ -247,11 +253,11 @@ impl Question<'_> {
             origin => origin.describe(&self.chart),
         };
         let link = self.link(format!("{event} is sent"), sent, Some(id));
-        reasons.push(Reason::new(Cause::Sent, format!("{who} {verb} {event} in frame {sent}")).link(link));
+        reasons.push(Reason::new(ReasonKind::Sent, format!("{who} {verb} {event} in frame {sent}")).link(link));
         // With no origin, a raise after a round may also be by `update` code, whose event waits for the next step.
         let in_same_step =
             |index: &usize| report.frame == step.report.frame && report.rounds[*index].step == step.round().step;
         let round = by.round.filter(|index| by.origin != Origin::Unknown || scheduled || raised && in_same_step(index));
-        Move::within(&report, round?, by.origin, step.state)
+        StateChange::within(&report, round?, by.origin, step.state)
     }
 }

@@ -4,14 +4,14 @@ use serde::Serialize;
 use statescope_core::{Chart, RuleId};
 use statescope_trace::Frame;
 
-use super::Cause;
+use super::ReasonKind;
 use crate::Link;
 
 /// One part of an answer.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct Reason {
     /// What sort of reason.
-    pub cause: Cause,
+    pub cause: ReasonKind,
     /// The rule that it is about, if any.
     #[serde(skip)]
     pub rule: Option<RuleId>,
@@ -25,21 +25,21 @@ pub struct Reason {
 }
 
 impl Reason {
-    pub(super) fn new(cause: Cause, text: impl Into<String>) -> Self {
+    pub(super) fn new(cause: ReasonKind, text: impl Into<String>) -> Self {
         Self { cause, rule: None, title: String::new(), text: text.into(), links: Vec::new() }
     }
 
     /// `subject` says what got as far as the pop.
     pub(super) fn nothing_to_pop(subject: &str) -> Self {
-        Self::new(Cause::NothingToPop, format!("{subject}, but the stack had nothing to return to"))
+        Self::new(ReasonKind::NothingToPop, format!("{subject}, but the stack had nothing to return to"))
     }
 
     pub(super) fn of_rule(self, chart: &Chart, rule: Option<RuleId>) -> Self {
         Self { rule, title: rule.map(|rule| chart.describe_rule(rule)).unwrap_or_default(), ..self }
     }
 
-    pub(super) fn ranked(self, rank: Rank) -> Ranked {
-        Ranked { reason: self, rank }
+    pub(super) fn ranked(self, rank: Relevance) -> RankedReason {
+        RankedReason { reason: self, rank }
     }
 
     pub(super) fn link(mut self, link: Link) -> Self {
@@ -67,14 +67,14 @@ impl Reason {
 pub(super) type Clause = (String, Option<Link>);
 
 /// A reason with how relevant it is.
-pub(super) struct Ranked {
+pub(super) struct RankedReason {
     pub reason: Reason,
-    pub rank: Rank,
+    pub rank: Relevance,
 }
 
 /// The least is the most relevant.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Rank {
+pub(super) enum Relevance {
     /// It is about the very event that was asked about.
     Asked,
     /// Something tried to get there, and failed. The latest goes first.

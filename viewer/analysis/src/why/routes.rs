@@ -2,16 +2,16 @@
 
 use statescope_core::{Answer, StateId};
 
-use super::{Cause, Question, Reason, Why};
+use super::{Question, Reason, ReasonKind, Why};
 use crate::expect::{Match, Mismatch};
 use crate::report::{EventReport, FrameReport, Trial};
 
 impl Question<'_> {
     pub(super) fn route(&self, mismatch: &Mismatch) -> Why {
-        let journey = self.focus.and_then(|(id, frame)| self.history.journey(id, frame));
-        let event = journey.map_or_else(|| "the event".to_owned(), |journey| self.event_name(journey));
+        let life = self.focus.and_then(|(id, frame)| self.index.life(id, frame));
+        let event = life.map_or_else(|| "the event".to_owned(), |life| self.event_name(life));
         // A route is that of the first offer, and a consumer that of the last.
-        let stages = journey.map(|journey| self.history.stages(journey, journey.last())).unwrap_or_default();
+        let stages = life.map(|life| self.index.stages(life, life.last())).unwrap_or_default();
         let mut offers = stages
             .iter()
             .flat_map(|(report, events)| events.iter().filter(|event| event.offered).map(move |event| (report, event)));
@@ -29,11 +29,12 @@ impl Question<'_> {
             Some((report, offer)) if offer.route.iter().any(|(visited, _)| *visited == state) => {
                 Some(self.passed_on(state, report, offer))
             }
-            Some((report, offer)) => Some(self.short_of(state, report, offer)),
-            None => journey.and_then(|journey| self.waiting(journey)),
+            Some((report, offer)) => Some(self.stopped_before(state, report, offer)),
+            None => life.and_then(|life| self.waiting(life)),
         };
-        let reason = reason.unwrap_or_else(|| Reason::new(Cause::Unknown, "the trace cannot tell what became of it"));
-        Why::new(None, claim, [reason].into_iter().chain(self.thinness()).collect())
+        let reason =
+            reason.unwrap_or_else(|| Reason::new(ReasonKind::Unknown, "the trace cannot tell what became of it"));
+        Why::new(None, claim, [reason].into_iter().chain(self.missing_detail()).collect())
     }
 
     /// What a state did with an event that reached it.
@@ -44,7 +45,7 @@ impl Question<'_> {
         let (cause, text) = match (answer, event.tried_at(&self.chart, Some(state)).next()) {
             (Some(Answer::Consumed), _) => {
                 let route = event.route_words(&self.chart);
-                (Cause::ConsumedFirst, format!("{reached}, which consumed it, but by the route {route}"))
+                (ReasonKind::ConsumedFirst, format!("{reached}, which consumed it, but by the route {route}"))
             }
             (_, Some(tried)) if tried.result == Trial::Refused => {
                 return self
@@ -52,9 +53,9 @@ impl Question<'_> {
                     .of_rule(&self.chart, Some(tried.rule));
             }
             (_, Some(_)) => return Reason::nothing_to_pop(&reached).link(link),
-            (Some(Answer::Pending), _) => (Cause::Held, format!("{reached}, which only held it")),
-            _ if self.is_native() => (Cause::NoRule, format!("{reached}, which has no rule for {}", event.name)),
-            _ => (Cause::Unknown, format!("{reached}, which ignored it")),
+            (Some(Answer::Pending), _) => (ReasonKind::Held, format!("{reached}, which only held it")),
+            _ if self.is_native() => (ReasonKind::NoRule, format!("{reached}, which has no rule for {}", event.name)),
+            _ => (ReasonKind::Unknown, format!("{reached}, which ignored it")),
         };
         Reason::new(cause, text).link(link)
     }

@@ -1,7 +1,7 @@
 //! Each finding has a run that gives it, and one that must not.
 
 use statescope_analysis::Trace;
-use statescope_analysis::findings::{Finding, Kind, Lookout, Severity, findings};
+use statescope_analysis::findings::{Finding, IncrementalFindings, Kind, Severity, findings};
 
 use crate::rig::{Game, HERO, play, sample};
 
@@ -27,7 +27,7 @@ fn the_clean_sample_has_none() {
 fn a_lookout_finds_what_a_whole_replay_does_while_a_trace_grows_and_drops_its_start() {
     let round = "send Damage; tick 16; send Dodge; tick 16 30; send Sneeze; tick 16; cut;";
     let whole = play(HERO, &format!("{0} gap; tick 16; back; {0}", round.repeat(3)));
-    let (mut growing, mut lookout) = (Trace::default(), Lookout::default());
+    let (mut growing, mut lookout) = (Trace::default(), IncrementalFindings::default());
     whole.charts().blocks().for_each(|chart| growing.push(chart.clone()));
     for (index, block) in whole.blocks().iter().enumerate() {
         growing.push(block.clone());

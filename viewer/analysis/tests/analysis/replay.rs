@@ -7,8 +7,8 @@ use statescope_analysis::findings::{Kind, findings};
 use statescope_analysis::overview::Overview;
 use statescope_analysis::report::Trial;
 use statescope_analysis::search::{Query, search};
-use statescope_analysis::why::{self, Cause};
-use statescope_analysis::{MachineFilter, Reader, Trace, clip, diff, stats};
+use statescope_analysis::why::{self, ReasonKind};
+use statescope_analysis::{FrameReader, MachineFilter, Trace, clip, diff, stats};
 use statescope_core::{Machine, Nanos, Record, Snapshot, StateId};
 use statescope_trace::format::Encoder;
 use statescope_trace::{Engine, Frame, MachineId};
@@ -75,7 +75,7 @@ fn sorted(states: impl IntoIterator<Item = StateId>) -> Vec<StateId> {
 #[test]
 fn the_reader_and_the_overview_show_what_the_machines_were() {
     for (seed, Run { trace, truth, .. }) in runs(60) {
-        let (overview, mut reader) = (Overview::of(&trace), Reader::default());
+        let (overview, mut reader) = (Overview::of(&trace), FrameReader::default());
         for (&(machine, frame), snapshot) in truth.iter().rev() {
             let (moment, _) = reader.read(&trace, machine, frame);
             let report = moment.report().unwrap();
@@ -94,7 +94,7 @@ fn the_reader_and_the_overview_show_what_the_machines_were() {
 #[test]
 fn a_reader_keeps_up_with_a_trace_that_grows() {
     for (seed, Run { trace, truth, .. }) in runs(30) {
-        let (mut grown, mut reader) = (Trace::default(), Reader::default());
+        let (mut grown, mut reader) = (Trace::default(), FrameReader::default());
         trace.charts().blocks().for_each(|chart| grown.push(chart.clone()));
         for block in trace.blocks() {
             grown.push(block.clone());
@@ -123,7 +123,7 @@ fn reading_in_parts_and_reading_ahead_change_nothing() {
         assert_eq!(lanes(&Overview::of(&trace)), lanes(&in_order), "seed {seed}");
         parted += usize::from(trace.segments().count() > 2);
 
-        let ahead = Reader::ahead(&trace, MachineId(0));
+        let ahead = FrameReader::ahead(&trace, MachineId(0));
         let ready = truth
             .iter()
             .filter_map(|(&(machine, frame), snapshot)| Some((ahead.peek(&trace, machine, frame)?.0, snapshot)));
@@ -140,7 +140,7 @@ fn reading_in_parts_and_reading_ahead_change_nothing() {
 #[test]
 fn derived_guards_agree_with_what_the_machines_did() {
     for (seed, Run { trace, truth, .. }) in runs(100) {
-        let mut reader = Reader::default();
+        let mut reader = FrameReader::default();
         for &(machine, frame) in truth.keys() {
             let (moment, _) = reader.read(&trace, machine, frame);
             let report = moment
@@ -169,7 +169,7 @@ fn a_clip_stands_alone_and_shows_the_same_frames() {
         assert_eq!((clip.frames(), clip.warnings()), (frames.clone(), Vec::new()), "seed {seed}");
         for &(machine, frame) in truth.keys().filter(|(_, frame)| frames.contains(frame)) {
             let shown = |trace| {
-                let mut json = Reader::default().read(trace, machine, frame).0.report()?.to_json();
+                let mut json = FrameReader::default().read(trace, machine, frame).0.report()?.to_json();
                 // A clip tells the time of its ends, even where the trace skips them.
                 json["time_is_estimated"].take();
                 // It cannot tell the frame of what was sent before it begins, but only how long ago that was.
@@ -245,7 +245,7 @@ fn every_question_about_a_whole_trace_gets_a_true_and_definite_answer() {
                     || format!("seed {seed}, machine {}, frame {frame}, {}: {why:#?}", machine.0, chart.place(state));
                 assert_eq!(why.active, Some(snapshot.is_active(chart, state)), "{}", context());
                 assert!(
-                    !why.reasons.is_empty() && why.reasons.iter().all(|reason| reason.cause != Cause::Unknown),
+                    !why.reasons.is_empty() && why.reasons.iter().all(|reason| reason.cause != ReasonKind::Unknown),
                     "{}",
                     context()
                 );

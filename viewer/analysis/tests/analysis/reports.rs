@@ -1,6 +1,6 @@
 use serde_json::{Value, json};
 use statescope_analysis::log::{Query, Topic, rows};
-use statescope_analysis::{Moment, Reader};
+use statescope_analysis::{FrameReader, MachineAtFrame};
 use statescope_trace::Frame;
 
 use crate::rig::{FIRST, HERO, play};
@@ -8,7 +8,7 @@ use crate::rig::{FIRST, HERO, play};
 /// The last frame, as `show --json` prints it.
 fn last(chart: &str, script: &str) -> Value {
     let trace = play(chart, script);
-    Reader::default().read(&trace, FIRST, *trace.frames().end()).0.report().unwrap().to_json()
+    FrameReader::default().read(&trace, FIRST, *trace.frames().end()).0.report().unwrap().to_json()
 }
 
 fn column(list: &Value, key: &str) -> Value {
@@ -57,10 +57,10 @@ fn a_held_event_has_an_age_and_then_a_second_offer() {
 #[test]
 fn a_machine_is_unknown_in_a_gap_and_absent_after_its_end() {
     let trace = play(HERO, "tick 1; gap; tick 1 2; back; tick 1; destroy 0; tick 1");
-    let word = |frame| match Reader::default().read(&trace, FIRST, Frame(frame)).0 {
-        Moment::Known(_) => "known",
-        Moment::AfterGap => "gap",
-        Moment::Absent => "absent",
+    let word = |frame| match FrameReader::default().read(&trace, FIRST, Frame(frame)).0 {
+        MachineAtFrame::Known(_) => "known",
+        MachineAtFrame::AfterGap => "gap",
+        MachineAtFrame::Absent => "absent",
     };
     assert_eq!([0, 1, 2, 3, 4, 5].map(word), ["known", "gap", "gap", "known", "known", "absent"]);
 }

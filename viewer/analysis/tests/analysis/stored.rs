@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use statescope_analysis::expect::{Expectations, Standing, check};
-use statescope_analysis::{Reader, Trace};
+use statescope_analysis::{FrameReader, Trace};
 use statescope_core::file::ChartFile;
 use statescope_core::{Machine, Saved, ms};
 use statescope_trace::{Frame, MachineId, Transitions};
@@ -72,7 +72,7 @@ fn the_recording_tells_its_run_and_meets_its_expectations() {
 fn the_saved_machine_goes_on_as_the_recorded_one_did() {
     let json: Saved = serde_json::from_slice(&bytes("knight.saved.json")).unwrap();
     assert_eq!(postcard::from_bytes::<Saved>(&bytes("knight.saved.postcard")).unwrap(), json);
-    let (mut machine, trace, mut reader) = (knight(), open("knight.sstrace"), Reader::default());
+    let (mut machine, trace, mut reader) = (knight(), open("knight.sstrace"), FrameReader::default());
     machine.load(&json).unwrap();
     for frame in (5..25).map(Frame) {
         let (moment, _) = reader.read(&trace, MachineId(0), frame);

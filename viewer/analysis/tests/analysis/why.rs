@@ -2,7 +2,7 @@
 
 use statescope_analysis::expect::{Expectations, check};
 use statescope_analysis::overview::Overview;
-use statescope_analysis::why::{self, Cause, Why};
+use statescope_analysis::why::{self, ReasonKind, Why};
 use statescope_analysis::{MachineFilter, Trace, clip};
 use statescope_core::{Nanos, Record, Snapshot};
 use statescope_trace::format::Encoder;
@@ -21,7 +21,7 @@ fn ask(chart: &str, script: &str, state: &str) -> Why {
     ask_at(&trace, trace.frames().end().0, state)
 }
 
-fn causes(why: &Why) -> Vec<Cause> {
+fn causes(why: &Why) -> Vec<ReasonKind> {
     why.reasons.iter().map(|reason| reason.cause).collect()
 }
 
@@ -30,7 +30,7 @@ fn frames(why: &Why) -> Vec<u64> {
 }
 
 #[track_caller]
-fn pair(chart: &str, state: &str, cause: Cause, (script, text): (&str, &str), other_script: &str) {
+fn pair(chart: &str, state: &str, cause: ReasonKind, (script, text): (&str, &str), other_script: &str) {
     let why = ask(chart, script, state);
     assert_eq!((why.active, why.reasons[0].cause, &*why.reasons[0].text), (Some(false), cause, text), "{why:#?}");
     assert!(why.headline.ends_with(&format!(": {text}.")));
@@ -40,7 +40,13 @@ fn pair(chart: &str, state: &str, cause: Cause, (script, text): (&str, &str), ot
 
 #[test]
 fn the_event_never_came() {
-    pair(HERO, "Roll", Cause::NoEvent, ("tick 16 3", "the event Dodge never came"), "set stamina 0; dispatch Dodge");
+    pair(
+        HERO,
+        "Roll",
+        ReasonKind::NoEvent,
+        ("tick 16 3", "the event Dodge never came"),
+        "set stamina 0; dispatch Dodge",
+    );
     let misspelt = ask(HERO, "dispatch dodge", "Roll");
     assert_eq!(misspelt.reasons[0].text, "the event Dodge never came; dodge #1, which no rule names, came in frame 1");
 }
@@ -48,7 +54,7 @@ fn the_event_never_came() {
 #[test]
 fn an_old_attempt_is_told_as_old_and_the_next_event_is_linked() {
     let why = ask_at(&play(HERO, "set stamina 0; dispatch Dodge; tick 16 100; dispatch Dodge"), 90, "Roll");
-    assert_eq!(why.reasons[0].cause, Cause::NoEvent);
+    assert_eq!(why.reasons[0].cause, ReasonKind::NoEvent);
     assert!(
         why.reasons[0]
             .text
@@ -60,13 +66,13 @@ fn an_old_attempt_is_told_as_old_and_the_next_event_is_linked() {
 #[test]
 fn the_source_was_not_active() {
     let text = "Swing #1 came to Run in frame 2, when Idle was not active; it exited in frame 1 by `Idle -> Run when speed > 0.1`";
-    pair(HERO, "Attack", Cause::SourceInactive, ("set speed 1.0; tick 16; dispatch Swing", text), "tick 16");
+    pair(HERO, "Attack", ReasonKind::SourceInactive, ("set speed 1.0; tick 16; dispatch Swing", text), "tick 16");
 }
 
 #[test]
 fn another_state_consumed_it_first() {
     let text = "Damage #2 came in frame 2, but Roll consumed it first, by the rule `Roll on Damage`, so it never reached Alive";
-    pair(HERO, "Hit", Cause::ConsumedFirst, ("dispatch Dodge; dispatch Damage", text), "dispatch Dodge; tick 16");
+    pair(HERO, "Hit", ReasonKind::ConsumedFirst, ("dispatch Dodge; dispatch Damage", text), "dispatch Dodge; tick 16");
 }
 
 #[test]
@@ -74,15 +80,21 @@ fn an_earlier_or_a_global_rule_took_it() {
     let chart = r#"{"id": "C", "context": {"a": true, "g": false}, "global": {"event": "go", "guard": "g"},
         "states": {"S": {"on": {"go": [{"guard": "a", "target": "A"}, "B"]}}, "A": {}, "B": {}}}"#;
     let text = "go #1 came in frame 1, but the rule `S -> A on go [a]` consumed it first";
-    pair(chart, "B", Cause::ConsumedFirst, ("dispatch go", text), "tick 1");
+    pair(chart, "B", ReasonKind::ConsumedFirst, ("dispatch go", text), "tick 1");
     let text = "go #1 came in frame 1, but the rule `global on go [g]` consumed it before any state saw it";
-    pair(chart, "B", Cause::ConsumedFirst, ("set g true; dispatch go", text), "set g true; tick 1");
+    pair(chart, "B", ReasonKind::ConsumedFirst, ("set g true; dispatch go", text), "set g true; tick 1");
 }
 
 #[test]
 fn the_event_is_held() {
     let text = "Dodge #2 came in frame 2, but Hit holds it until it exits (32 ms so far)";
-    pair(HERO, "Roll", Cause::Held, ("dispatch Damage; dispatch Dodge; tick 16 2", text), "dispatch Damage; tick 16 2");
+    pair(
+        HERO,
+        "Roll",
+        ReasonKind::Held,
+        ("dispatch Damage; dispatch Dodge; tick 16 2", text),
+        "dispatch Damage; tick 16 2",
+    );
 }
 
 #[test]
@@ -90,7 +102,7 @@ fn the_event_expired() {
     let text = "Dodge #2 came in frame 2, but Hit held it past its limit of 150 ms, and it expired in frame 4";
     let (script, in_time) =
         ("dispatch Damage; dispatch Dodge; tick 100 3", "dispatch Damage; tick 200; dispatch Dodge; tick 100");
-    pair(HERO, "Roll", Cause::Expired, (script, text), in_time);
+    pair(HERO, "Roll", ReasonKind::Expired, (script, text), in_time);
     let before = ask_at(&play(HERO, script), 3, "Roll");
     assert!(
         before.headline.ends_with("later Hit held it past its limit of 150 ms, and it expired in frame 4."),
@@ -102,7 +114,7 @@ fn the_event_expired() {
 fn the_guard_was_false() {
     let script = "tick 16 3; set stamina 8; tick 16 2; dispatch Dodge";
     let text = "Dodge #1 reached Idle in frame 6, but the guard `stamina >= 10` was false (stamina is 8); it last held in frame 3";
-    pair(HERO, "Roll", Cause::GuardFalse, (script, text), "set stamina 10; dispatch Dodge");
+    pair(HERO, "Roll", ReasonKind::GuardFalse, (script, text), "set stamina 10; dispatch Dodge");
     let later = ask_at(&play(HERO, &format!("{script}; set stamina 11; tick 16")), 6, "Roll");
     assert!(later.headline.ends_with("it next holds in frame 7."));
     assert_eq!(frames(&later), [6, 7]);
@@ -111,7 +123,7 @@ fn the_guard_was_false() {
 #[test]
 fn a_polled_guard_was_false() {
     let text = "Idle was active, but the guard `speed > 0.1` was false (speed is 0.05); it holds in no other frame that was searched";
-    pair(HERO, "Run", Cause::GuardFalse, ("set speed 0.05; tick 16", text), "dispatch Swing; tick 16");
+    pair(HERO, "Run", ReasonKind::GuardFalse, ("set speed 0.05; tick 16", text), "dispatch Swing; tick 16");
 }
 
 #[test]
@@ -128,7 +140,7 @@ fn a_lock_held() {
     pair(
         HERO,
         "Roll",
-        Cause::Locked,
+        ReasonKind::Locked,
         ("dispatch Swing; send Dodge; tick 8 2", text),
         "dispatch Swing; tick 100; dispatch Dodge",
     );
@@ -137,10 +149,10 @@ fn a_lock_held() {
 #[test]
 fn it_lost() {
     let text = "Dodge #1 reached Idle in frame 1, but it lost to Alive -> Hit (Damage #2): parent outranks child";
-    pair(HERO, "Roll", Cause::Lost, ("send Dodge; send Damage; tick 16", text), "send Dodge; tick 16");
+    pair(HERO, "Roll", ReasonKind::Lost, ("send Dodge; send Damage; tick 16", text), "send Dodge; tick 16");
     let text =
         "`Idle -> Run when speed > 0.1` held in frame 1, but it lost to global -> Dead (hp <= 0): global outranks all";
-    pair(HERO, "Run", Cause::Lost, ("set speed 1.0; set hp 0; tick 16", text), "set hp 0; tick 16");
+    pair(HERO, "Run", ReasonKind::Lost, ("set speed 1.0; set hp 0; tick 16", text), "set hp 0; tick 16");
 }
 
 #[test]
@@ -149,7 +161,7 @@ fn it_was_entered_and_left_in_one_chain() {
         "Fire": {"always": {"guard": "ammo == 0", "target": "Reload"}, "on": {"go": "Reload"}}, "Reload": {}}}"#;
     let text = "Aim -> Fire (go #1) entered it in frame 1, but it was left again in the same chain by \
                 `Fire -> Reload always [ammo == 0]`, as ammo is 0";
-    pair(chart, "Fire", Cause::PassedThrough, ("dispatch go", text), "set ammo 1; dispatch go; dispatch go");
+    pair(chart, "Fire", ReasonKind::PassedThrough, ("dispatch go", text), "set ammo 1; dispatch go; dispatch go");
 }
 
 #[test]
@@ -158,28 +170,40 @@ fn a_failure_on_the_way_through_a_passing_state_counts() {
         "Windup": {"always": "Roll"}, "Roll": {}}}"#;
     let text = "go #1 reached Idle in frame 1, but the guard `ok` was false (ok is false); it holds in no other frame that was searched; \
                 that way leads on by `Windup -> Roll always`";
-    pair(chart, "Roll", Cause::GuardFalse, ("dispatch go", text), "tick 1");
+    pair(chart, "Roll", ReasonKind::GuardFalse, ("dispatch go", text), "tick 1");
 }
 
 #[test]
 fn it_was_left() {
     let text = "it was left in frame 2 by `Roll -> Idle after 300 ms`";
-    pair(HERO, "Roll", Cause::Left, ("dispatch Dodge; tick 300; tick 16", text), "tick 300");
+    pair(HERO, "Roll", ReasonKind::Left, ("dispatch Dodge; tick 300; tick 16", text), "tick 300");
 }
 
 #[test]
 fn a_timer_is_not_due_or_its_guard_was_false() {
     let chart = r#"{"id": "C", "context": {"ok": false}, "states": {"S": {"after": {"100": {"guard": "ok", "target": "T"}}}, "T": {}}}"#;
-    pair(chart, "T", Cause::NotDue, ("tick 30 2", "S has been active for 60 ms of its timer's 100 ms"), "tick 100");
+    pair(
+        chart,
+        "T",
+        ReasonKind::NotDue,
+        ("tick 30 2", "S has been active for 60 ms of its timer's 100 ms"),
+        "tick 100",
+    );
     let text = "the timer of S (100 ms) was due in frame 1, but the guard `ok` was false (ok is false); it next holds in frame 2";
-    pair(chart, "T", Cause::GuardFalse, ("tick 100; set ok true; tick 100", text), "tick 30");
+    pair(chart, "T", ReasonKind::GuardFalse, ("tick 100; set ok true; tick 100", text), "tick 30");
     assert!(ask_at(&play(chart, "tick 30 5"), 2, "T").headline.ends_with("it is due in frame 4."));
 }
 
 #[test]
 fn a_polled_rule_waits_for_the_step_after_its_entry() {
     let text = "Idle was entered in frame 2, and its rule waits for the next step";
-    pair(HERO, "Run", Cause::NotTried, ("dispatch Dodge; set speed 1.0; tick 300", text), "dispatch Dodge; tick 300");
+    pair(
+        HERO,
+        "Run",
+        ReasonKind::NotTried,
+        ("dispatch Dodge; set speed 1.0; tick 300", text),
+        "dispatch Dodge; tick 300",
+    );
 }
 
 #[test]
@@ -189,14 +213,14 @@ fn a_scheduled_event_waits_or_is_cancelled() {
     pair(
         chart,
         "T",
-        Cause::Queued,
+        ReasonKind::Queued,
         ("tick 40", "ring #1 came in frame 0, but it is due only in 60 ms"),
         "dispatch hush",
     );
     pair(
         chart,
         "T",
-        Cause::Dropped,
+        ReasonKind::Dropped,
         ("dispatch hush", "ring #1 came in frame 0, but in frame 1 it was cancelled"),
         "tick 40",
     );
@@ -212,7 +236,7 @@ fn shallow_history_forgot_it() {
     let script = "dispatch next; dispatch next; dispatch out; dispatch back";
     let text = "it was there when Play exited in frame 3, but that state's history is shallow, so Away -> Play (history) (back #4) \
                 restored only B in frame 4, which started again at B1; deep history would restore B2";
-    pair(MENU, "B2", Cause::Diverted, (script, text), "dispatch next; dispatch next; dispatch out");
+    pair(MENU, "B2", ReasonKind::Diverted, (script, text), "dispatch next; dispatch next; dispatch out");
     let deep = ask(&MENU.replace(r#""type": "history""#, r#""type": "history", "history": "deep""#), script, "B2");
     assert_eq!(
         deep.headline,
@@ -226,7 +250,7 @@ fn an_initial_chose_another_child() {
     pair(
         MENU,
         "B",
-        Cause::Diverted,
+        ReasonKind::Diverted,
         ("dispatch next; dispatch out; dispatch fresh", text),
         "dispatch next; dispatch out",
     );
@@ -250,23 +274,23 @@ fn rules_lead_there_through_initials_history_and_pops() {
 #[test]
 fn there_was_nothing_to_pop() {
     let text = "close #2 reached Menu in frame 2, but the stack had nothing to return to";
-    pair(MENU, "A", Cause::NothingToPop, ("dispatch jump; dispatch close", text), "dispatch open; dispatch close");
+    pair(MENU, "A", ReasonKind::NothingToPop, ("dispatch jump; dispatch close", text), "dispatch open; dispatch close");
 }
 
 #[test]
 fn no_rule_leads_there_but_code_may_ask() {
     let text = "no rule leads to Island as things stand, so only code can ask for it";
-    pair(MENU, "Island", Cause::NoRule, ("tick 1", text), "request Island; tick 1");
+    pair(MENU, "Island", ReasonKind::NoRule, ("tick 1", text), "request Island; tick 1");
     let asked = ask(MENU, "request Island; tick 1", "Island");
-assert_eq!(causes(&asked), [Cause::Requested; 2]);
-assert_eq!(asked.reasons[1].text, "the game asked for Island in frame 1");
+    assert_eq!(causes(&asked), [ReasonKind::Requested; 2]);
+    assert_eq!(asked.reasons[1].text, "the game asked for Island in frame 1");
     let lost = ask(MENU, "request Island; send jump; tick 1", "Island");
-    assert_eq!(lost.reasons[0].cause, Cause::Lost, "{lost:#?}");
+    assert_eq!(lost.reasons[0].cause, ReasonKind::Lost, "{lost:#?}");
 }
 
 #[test]
 fn the_machine_is_not_running() {
-    pair(HERO, "Roll", Cause::NotRunning, ("tick 1; stop; tick 1", "it was stopped"), "tick 1");
+    pair(HERO, "Roll", ReasonKind::NotRunning, ("tick 1; stop; tick 1", "it was stopped"), "tick 1");
     let gone = ask_at(&play(HERO, "tick 1; destroy 0; tick 1 3"), 3, "Idle");
     assert_eq!(
         (gone.active, &*gone.headline),
@@ -286,25 +310,28 @@ fn the_chain_of_causes_goes_back_to_the_game() {
     assert_eq!((why.active, texts), (Some(true), expected.to_vec()));
 
     let chart = r#"{"id": "C", "states": {"A": {"on": {"go": "B"}}, "B": {"entry": {"raise": "on"}, "on": {"on": "D"}}, "D": {"always": "E"}, "E": {}}}"#;
-    assert_eq!(causes(&ask(chart, "dispatch go", "E")), [Cause::Won, Cause::Won, Cause::Sent, Cause::Won, Cause::Sent]);
+    assert_eq!(
+        causes(&ask(chart, "dispatch go", "E")),
+        [ReasonKind::Won, ReasonKind::Won, ReasonKind::Sent, ReasonKind::Won, ReasonKind::Sent]
+    );
     assert_eq!(
         ask(HERO, "tick 1; set speed 2.0; tick 1 3", "Run").reasons[1].text,
         "speed went from 0.0 to 2.0 in frame 2"
     );
-    assert_eq!(causes(&ask(HERO, "tick 1", "Idle")), [Cause::Started]);
+    assert_eq!(causes(&ask(HERO, "tick 1", "Idle")), [ReasonKind::Started]);
 }
 
 #[test]
 fn the_trace_cannot_tell_in_a_gap_or_of_what_it_hid() {
     let trace = Game::new(HERO, &["m"]).run("tick 1; gap; dispatch Swing; tick 1; back; tick 1").finish();
     let inside = ask_at(&trace, 2, "Roll");
-    assert_eq!((inside.active, causes(&inside), frames(&inside)), (None, vec![Cause::Unknown], vec![1, 3]));
-    assert_eq!(causes(&ask_at(&trace, 4, "Attack")), [Cause::Unknown]);
+    assert_eq!((inside.active, causes(&inside), frames(&inside)), (None, vec![ReasonKind::Unknown], vec![1, 3]));
+    assert_eq!(causes(&ask_at(&trace, 4, "Attack")), [ReasonKind::Unknown]);
     assert_eq!(
         ask_at(&trace, 4, "Roll").reasons[0].text,
         "no Dodge has come since frame 3, and the trace cannot tell of earlier ones"
     );
-    assert!(!causes(&ask_at(&trace, 0, "Roll")).contains(&Cause::Unknown));
+    assert!(!causes(&ask_at(&trace, 0, "Roll")).contains(&ReasonKind::Unknown));
 }
 
 #[test]
@@ -312,7 +339,7 @@ fn the_trace_cannot_tell_before_its_start() {
     let ring = clip(&play(HERO, "dispatch Swing; tick 1 9"), Frame(5)..=Frame(10), &MachineFilter::default());
     let early = ask_at(&ring, 2, "Attack");
     assert!(early.active.is_none() && early.headline.contains("it begins at frame 5; a larger ring"), "{early:#?}");
-    assert_eq!(causes(&ask_at(&ring, 7, "Attack")), [Cause::Unknown]);
+    assert_eq!(causes(&ask_at(&ring, 7, "Attack")), [ReasonKind::Unknown]);
 }
 
 #[test]
@@ -333,7 +360,7 @@ fn a_thin_trace_is_not_blamed_for_what_it_does_not_report() {
     for state in ["Roll", "Run"] {
         let why = ask_at(&trace, 0, state);
         assert!(why.headline.contains("lines for its events, candidates and guards' values"), "{why:#?}");
-        assert!(!causes(&why).iter().any(|cause| [Cause::NoEvent, Cause::GuardFalse].contains(cause)));
+        assert!(!causes(&why).iter().any(|cause| [ReasonKind::NoEvent, ReasonKind::GuardFalse].contains(cause)));
     }
 }
 
@@ -349,7 +376,10 @@ fn a_thin_trace_compares_an_event_with_the_one_that_led_there() {
     let why = ask_at(&Trace::open(folder.path().join("t.jsonl")).unwrap(), 9, "Roll");
     let text = "Dodge #2 came in frame 9 by the route Run (ignored), and the trace cannot tell whether it could have led there; \
                 Dodge #1 did in frame 2 (consumed by Idle)";
-    assert_eq!((causes(&why), &*why.reasons[0].text), (vec![Cause::Unknown, Cause::Left, Cause::Unknown], text));
+    assert_eq!(
+        (causes(&why), &*why.reasons[0].text),
+        (vec![ReasonKind::Unknown, ReasonKind::Left, ReasonKind::Unknown], text)
+    );
 }
 
 fn mismatch(script: &str, expectation: &str) -> String {
@@ -391,19 +421,19 @@ fn one_question_explains_each_sample_bug() {
             "hero",
             447,
             "Roll",
-            Cause::GuardFalse,
+            ReasonKind::GuardFalse,
             "(stamina is 8); it last held in frame 423, where stamina went from 28 to 8",
         ),
-        ("swallowed-event", "hero", 387, "Hit", Cause::ConsumedFirst, "Action consumed it first"),
+        ("swallowed-event", "hero", 387, "Hit", ReasonKind::ConsumedFirst, "Action consumed it first"),
         (
             "lost-arbitration",
             "hero",
             243,
             "Roll",
-            Cause::Lost,
+            ReasonKind::Lost,
             "lost to Alive -> Hit (Damage #4): parent outranks child",
         ),
-        ("forgotten-route", "goblin 1", 428, "Right", Cause::Diverted, "history is shallow"),
+        ("forgotten-route", "goblin 1", 428, "Right", ReasonKind::Diverted, "history is shallow"),
     ] {
         let trace = sample(name);
         let lane = Overview::of(&trace).lanes().iter().find(|lane| &*lane.name == machine).cloned().unwrap();
@@ -419,5 +449,5 @@ fn a_crowd_shares_the_reach_and_is_told_so() {
     let crowd: Vec<_> = (0..1000).map(|id| (MachineId(id), idle)).collect();
     let answer = why::each(&trace, &crowd, Frame(740)).remove(0);
     assert!(answer.headline.contains("were not searched"), "{answer:#?}");
-    assert_eq!(causes(&ask_at(&trace, 740, "Idle")), [Cause::Started]);
+    assert_eq!(causes(&ask_at(&trace, 740, "Idle")), [ReasonKind::Started]);
 }

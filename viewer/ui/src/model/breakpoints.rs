@@ -1,5 +1,5 @@
 use egui::Context;
-use statescope_analysis::Pursuit;
+use statescope_analysis::IncrementalDecoder;
 use statescope_trace::{Breakpoint, BreakpointWatcher, Hit, Visitor};
 
 use super::Run;
@@ -9,7 +9,7 @@ use crate::task::CachedQuery;
 #[derive(Default)]
 pub struct Breakpoints {
     pub list: Vec<Breakpoint>,
-    hits: CachedQuery<Vec<Breakpoint>, Hits, Pursuit<BreakpointWatcher>>,
+    hits: CachedQuery<Vec<Breakpoint>, Hits, IncrementalDecoder<BreakpointWatcher>>,
 }
 
 /// In order of their frames.

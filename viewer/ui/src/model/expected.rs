@@ -2,7 +2,7 @@ use std::path::PathBuf;
 
 use egui::Context;
 use statescope_analysis::expect::{Checker, Expectation, Expectations, Results};
-use statescope_analysis::{Pursuit, Trace};
+use statescope_analysis::{IncrementalDecoder, Trace};
 use statescope_trace::Visitor;
 
 use super::Run;
@@ -29,7 +29,7 @@ pub struct ExpectationSet {
 struct ExpectationCheck {
     run: (u64, u64),
     expectations: Vec<Expectation>,
-    pursuit: Pursuit<Checker>,
+    pursuit: IncrementalDecoder<Checker>,
 }
 
 impl ExpectationCheck {
@@ -135,7 +135,7 @@ impl ExpectationSet {
             let mut check = self.check.take().unwrap_or_else(|| ExpectationCheck {
                 run: now,
                 expectations: self.all().cloned().collect(),
-                pursuit: Pursuit::default(),
+                pursuit: IncrementalDecoder::default(),
             });
             check.run = now;
             let trace = run.trace_now();

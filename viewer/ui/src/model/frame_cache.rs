@@ -1,5 +1,5 @@
 use egui::Context;
-use statescope_analysis::{Moment, Reader};
+use statescope_analysis::{FrameReader, MachineAtFrame};
 use statescope_core::Nanos;
 use statescope_trace::{Frame, MachineId};
 
@@ -9,21 +9,21 @@ use crate::task::CachedQuery;
 /// Caches the report of one machine in one frame.
 #[derive(Default)]
 pub struct FrameCache {
-    reader: Reader,
-    ahead: CachedQuery<MachineId, Reader>,
+    reader: FrameReader,
+    ahead: CachedQuery<MachineId, FrameReader>,
     /// The run, its revision, the machine and the frame.
     key: Option<(u64, u64, MachineId, Frame)>,
-    read: Option<(Moment, Nanos)>,
+    read: Option<(MachineAtFrame, Nanos)>,
 }
 
 impl FrameCache {
     /// Prepares a machine's frames in the background. Only for a run that does not grow.
     pub fn read_ahead(&mut self, ctx: &Context, run: &Run, machine: MachineId) {
-        self.ahead.get(ctx, run, machine, Reader::ahead);
+        self.ahead.get(ctx, run, machine, FrameReader::ahead);
     }
 
     /// The machine in that frame, and the game's time there.
-    pub fn get(&mut self, run: &Run, machine: MachineId, frame: Frame) -> &(Moment, Nanos) {
+    pub fn get(&mut self, run: &Run, machine: MachineId, frame: Frame) -> &(MachineAtFrame, Nanos) {
         let key = (run.key, run.revision, machine, frame);
         match self.key.replace(key) {
             Some(old) if old == key => {}

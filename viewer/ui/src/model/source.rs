@@ -255,7 +255,7 @@ fn spawn_receiver<E: Send + 'static>(
 
 #[cfg(test)]
 mod tests {
-    use statescope_analysis::Reader;
+    use statescope_analysis::FrameReader;
     use statescope_analysis::stage::Stage;
     use statescope_core::{State, file, ms};
 
@@ -281,7 +281,10 @@ mod tests {
         assert!(run.first().0 > 100_000 && run.last().0 == 200_000, "{:?}", run.trace.frames());
         for frame in [run.first(), run.first().plus(1), run.last()] {
             let leaf = ["On", "Off"][frame.0 as usize % 2];
-            assert_eq!(Reader::default().read(&run.trace, Stage::MACHINE, frame).0.report().unwrap().paths(), [leaf]);
+            assert_eq!(
+                FrameReader::default().read(&run.trace, Stage::MACHINE, frame).0.report().unwrap().paths(),
+                [leaf]
+            );
             assert_eq!(run.describe_state(&run.overview.lanes()[0], frame), leaf);
         }
         assert_eq!(shared.notices.len(), 1);

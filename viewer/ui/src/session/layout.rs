@@ -4,7 +4,7 @@ use std::fmt::Debug;
 use std::hash::Hash;
 
 use egui::{CentralPanel, Frame, Id, Margin, Panel, Ui, Vec2};
-use statescope_analysis::Moment;
+use statescope_analysis::MachineAtFrame;
 use statescope_analysis::expect::Mismatch;
 use statescope_analysis::report::FrameReport;
 use statescope_core::Chart;
@@ -71,7 +71,7 @@ fn selected_event(report: &FrameReport, cursor: &Cursor, mismatches: &[&Mismatch
 
 /// The selected machine's mismatches in the frame, the position of the selected event, and what the chart shows.
 pub(super) fn frame_marks<'a>(
-    moment: &Moment,
+    moment: &MachineAtFrame,
     cursor: &Cursor,
     expected: &'a ExpectationSet,
 ) -> (Vec<&'a Mismatch>, Option<usize>, Marks) {

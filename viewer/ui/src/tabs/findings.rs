@@ -1,6 +1,6 @@
 use egui::{Context, ScrollArea, Ui};
 use statescope_analysis::expect::Standing;
-use statescope_analysis::findings::{Finding, Lookout, Severity};
+use statescope_analysis::findings::{Finding, IncrementalFindings, Severity};
 
 use crate::action::{Actions, SessionAction};
 use crate::dialogs::Dialog;
@@ -17,7 +17,7 @@ const MOST_LISTED: usize = 100;
 
 /// What looks wrong with no set-up, and how the expectations fared.
 #[derive(Default)]
-pub struct FindingsTab(CachedQuery<(), Vec<Finding>, Lookout>);
+pub struct FindingsTab(CachedQuery<(), Vec<Finding>, IncrementalFindings>);
 
 impl FindingsTab {
     /// How many there are, once known. This starts the work, so the tab shows the count before it is opened.

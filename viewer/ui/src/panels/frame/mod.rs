@@ -9,7 +9,7 @@ mod memory;
 pub mod why;
 
 use egui::{ScrollArea, Ui};
-use statescope_analysis::{Moment, missing_detail};
+use statescope_analysis::{MachineAtFrame, missing_detail};
 use statescope_trace::Engine;
 
 use super::state;
@@ -37,7 +37,7 @@ impl FramePanel {
             self.why.show(ui, view, out);
             state::show(ui, view.marked(), view.cursor, out);
             match view.moment {
-                Moment::Known(report) => {
+                MachineAtFrame::Known(report) => {
                     if report.machine.engine == Engine::Inferred {
                         ui.add_space(8.0);
                         banner(ui, Tone::Muted, |ui| {
@@ -53,7 +53,7 @@ impl FramePanel {
                     self.expectations.show(ui, view, out);
                     memory::show(ui, report);
                 }
-                Moment::AfterGap | Moment::Absent => absent(ui, view, out),
+                MachineAtFrame::AfterGap | MachineAtFrame::Absent => absent(ui, view, out),
             }
             self.breakpoints.show(ui, view, out);
             if view.report().is_some_and(|report| !report.machine.engine.is_native()) {

@@ -10,11 +10,11 @@ use statescope_trace::steps::{StepDecoder, StepItem};
 use statescope_trace::{Frame, Replica, SnapshotReason};
 
 use crate::Outcome;
-use crate::replay::{Item, Tape};
+use crate::history::{HistoryItem, MachineHistory};
 use crate::report::{EventReport, FrameReport, Via};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(super) enum Happening {
+pub(super) enum Occurrence {
     Entered(StateId),
     Exited(StateId),
     /// The rule was a candidate, or was refused for an event or a timer.
@@ -26,33 +26,33 @@ pub(super) enum Happening {
 
 /// One event's life.
 #[derive(Debug)]
-pub(super) struct Journey {
+pub(super) struct EventLife {
     pub id: EventId,
     pub kind: EventKind,
-    /// None if it was sent before the tape begins.
+    /// None if it was sent before the history begins.
     pub sent: Option<Frame>,
-    /// The frames that tell of it, from its sending on.
+    /// The frames with records of it, from its sending on.
     pub frames: Vec<Frame>,
-    /// Its last outcome in the tape.
+    /// Its last outcome in the history.
     pub outcome: Outcome,
 }
 
-/// The events of one name around a frame, as positions among the journeys.
+/// The events of one name around a frame, as positions among the events.
 #[derive(Debug, Default)]
-pub(super) struct Nearest {
-    /// The last frame up to then that tells of one.
+pub(super) struct NearestEvents {
+    /// The last frame up to then with a record of one.
     pub latest: Option<Frame>,
-    /// Those that it tells of.
+    /// Those that it has records of.
     pub last: Vec<usize>,
     /// The first that comes later.
     pub next: Option<usize>,
 }
 
 #[derive(Debug)]
-pub(super) struct History {
-    pub tape: Tape,
-    pub journeys: Vec<Journey>,
-    frames: FxHashMap<Happening, Vec<Frame>>,
+pub(super) struct HistoryIndex {
+    pub history: MachineHistory,
+    pub events: Vec<EventLife>,
+    frames: FxHashMap<Occurrence, Vec<Frame>>,
     /// The reasons of one answer speak of the same few frames.
     reports: RefCell<FxHashMap<Frame, Option<Rc<FrameReport>>>>,
 }
@@ -67,7 +67,7 @@ fn last_by(frames: &[Frame], limit: Frame) -> Option<Frame> {
     frames[..frames.partition_point(|&frame| frame <= limit)].last().copied()
 }
 
-impl Journey {
+impl EventLife {
     pub fn first(&self) -> Frame {
         self.frames.first().copied().unwrap_or_default()
     }
@@ -76,7 +76,7 @@ impl Journey {
         self.frames.last().copied().unwrap_or_default()
     }
 
-    /// The last frame up to `limit` that tells of it. One that still waits then counts as of `limit`.
+    /// The last frame up to `limit` with a record of it. One that still waits then counts as of `limit`.
     pub fn latest(&self, limit: Frame) -> Option<Frame> {
         last_by(&self.frames, limit).map(|frame| if self.is_waiting(limit) { limit } else { frame })
     }
@@ -88,27 +88,27 @@ impl Journey {
 
 #[derive(Default)]
 struct IndexBuilder {
-    journeys: Vec<Journey>,
+    events: Vec<EventLife>,
     /// The positions of the events that have not settled.
     open: FxHashMap<EventId, usize>,
-    frames: FxHashMap<Happening, Vec<Frame>>,
+    frames: FxHashMap<Occurrence, Vec<Frame>>,
 }
 
 impl IndexBuilder {
-    fn add(&mut self, happening: Happening, frame: Frame) {
-        add(self.frames.entry(happening).or_default(), frame);
+    fn add(&mut self, occurrence: Occurrence, frame: Frame) {
+        add(self.frames.entry(occurrence).or_default(), frame);
     }
 
     fn begin_event(&mut self, (id, kind): (EventId, EventKind), sent: Option<Frame>, frame: Frame) -> usize {
-        self.open.insert(id, self.journeys.len());
-        self.journeys.push(Journey { id, kind, sent, frames: vec![frame], outcome: Outcome::Waiting });
-        self.journeys.len() - 1
+        self.open.insert(id, self.events.len());
+        self.events.push(EventLife { id, kind, sent, frames: vec![frame], outcome: Outcome::Waiting });
+        self.events.len() - 1
     }
 
     fn add_outcome(&mut self, event: (EventId, EventKind), outcome: Outcome, frame: Frame) {
         let index = self.open.get(&event.0).copied().unwrap_or_else(|| self.begin_event(event, None, frame));
-        self.journeys[index].outcome = outcome;
-        add(&mut self.journeys[index].frames, frame);
+        self.events[index].outcome = outcome;
+        add(&mut self.events[index].frames, frame);
         if matches!(outcome, Outcome::Settled(_)) {
             self.open.remove(&event.0);
         }
@@ -116,16 +116,16 @@ impl IndexBuilder {
 
     fn add_item(&mut self, frame: Frame, item: StepItem<'_>) {
         match item {
-            StepItem::Entered { state, .. } => self.add(Happening::Entered(state), frame),
-            StepItem::Exited { state, .. } => self.add(Happening::Exited(state), frame),
-            StepItem::Set { var, .. } => self.add(Happening::Set(var), frame),
-            StepItem::Requested { target, .. } => self.add(Happening::Requested(target), frame),
+            StepItem::Entered { state, .. } => self.add(Occurrence::Entered(state), frame),
+            StepItem::Exited { state, .. } => self.add(Occurrence::Exited(state), frame),
+            StepItem::Set { var, .. } => self.add(Occurrence::Set(var), frame),
+            StepItem::Requested { target, .. } => self.add(Occurrence::Requested(target), frame),
             StepItem::Refused { rule, .. } | StepItem::NothingToPop { rule, .. } => {
-                self.add(Happening::Tried(rule), frame)
+                self.add(Occurrence::Tried(rule), frame)
             }
             StepItem::Candidate(candidate) => match candidate.via {
-                Via::Rule(rule) => self.add(Happening::Tried(rule), frame),
-                Via::Request { target, .. } => self.add(Happening::Requested(target), frame),
+                Via::Rule(rule) => self.add(Occurrence::Tried(rule), frame),
+                Via::Request { target, .. } => self.add(Occurrence::Requested(target), frame),
             },
             StepItem::Sent { event, .. } => _ = self.begin_event(event, Some(frame), frame),
             StepItem::Offered(event) => self.add_outcome(event, Outcome::Waiting, frame),
@@ -151,58 +151,58 @@ impl IndexBuilder {
         }
         let Some(old) = before.filter(|old| old.chart_id == *chart_id).map(|old| &old.snapshot) else { return };
         for state in old.states().filter(|&state| !snapshot.is_active(chart, state)) {
-            self.add(Happening::Exited(state), frame);
+            self.add(Occurrence::Exited(state), frame);
         }
         for active in &snapshot.active {
             if old.get(chart, active.state).is_none_or(|before| before.since != active.since) {
-                self.add(Happening::Entered(active.state), frame);
+                self.add(Occurrence::Entered(active.state), frame);
             }
         }
         for ((var, from), to) in chart.vars().zip(old.memory.vars()).zip(snapshot.memory.vars()) {
             if from != to {
-                self.add(Happening::Set(var), frame);
+                self.add(Occurrence::Set(var), frame);
             }
         }
     }
 }
 
-impl History {
-    pub fn new(tape: Tape) -> Self {
+impl HistoryIndex {
+    pub fn new(history: MachineHistory) -> Self {
         let (mut builder, mut decoder) = (IndexBuilder::default(), StepDecoder::default());
-        tape.walk(|frame, before, item| match (item, before) {
-            (Item::Record(record), Some(machine)) => {
+        history.walk(|frame, before, item| match (item, before) {
+            (HistoryItem::Record(record), Some(machine)) => {
                 decoder.decode(machine, *record, &mut |item| builder.add_item(frame, item));
             }
-            (Item::Arrive(_, SnapshotReason::Keyframe), Some(_)) => {}
-            (Item::Arrive(machine, _), _) => {
+            (HistoryItem::Snapshot(_, SnapshotReason::Keyframe), Some(_)) => {}
+            (HistoryItem::Snapshot(machine, _), _) => {
                 decoder = StepDecoder::default();
                 builder.add_snapshot(frame, before, machine);
             }
             _ => {}
         });
-        Self { tape, journeys: builder.journeys, frames: builder.frames, reports: RefCell::default() }
+        Self { history, events: builder.events, frames: builder.frames, reports: RefCell::default() }
     }
 
     pub fn report(&self, frame: Frame) -> Option<Rc<FrameReport>> {
-        self.reports.borrow_mut().entry(frame).or_insert_with(|| self.tape.report(frame).map(Rc::new)).clone()
+        self.reports.borrow_mut().entry(frame).or_insert_with(|| self.history.report(frame).map(Rc::new)).clone()
     }
 
     /// The last frame up to `limit` in which something happened.
-    pub fn last(&self, happening: Happening, limit: Frame) -> Option<Frame> {
-        last_by(self.frames.get(&happening)?, limit)
+    pub fn last(&self, occurrence: Occurrence, limit: Frame) -> Option<Frame> {
+        last_by(self.frames.get(&occurrence)?, limit)
     }
 
     /// The first frame after `frame` in which something happens.
-    pub fn next(&self, happening: Happening, frame: Frame) -> Option<Frame> {
-        let frames = self.frames.get(&happening)?;
+    pub fn next(&self, occurrence: Occurrence, frame: Frame) -> Option<Frame> {
+        let frames = self.frames.get(&occurrence)?;
         frames.get(frames.partition_point(|&other| other <= frame)).copied()
     }
 
     /// For each name of an event, those nearest to `frame`.
-    pub fn nearest(&self, frame: Frame) -> FxHashMap<EventKind, Nearest> {
-        let mut kinds = FxHashMap::<_, Nearest>::default();
-        for (index, journey) in self.journeys.iter().enumerate() {
-            let (nearest, latest) = (kinds.entry(journey.kind).or_default(), journey.latest(frame));
+    pub fn nearest(&self, frame: Frame) -> FxHashMap<EventKind, NearestEvents> {
+        let mut kinds = FxHashMap::<_, NearestEvents>::default();
+        for (index, life) in self.events.iter().enumerate() {
+            let (nearest, latest) = (kinds.entry(life.kind).or_default(), life.latest(frame));
             match latest {
                 None => _ = nearest.next.get_or_insert(index),
                 _ if latest > nearest.latest => (nearest.latest, nearest.last) = (latest, vec![index]),
@@ -214,33 +214,33 @@ impl History {
     }
 
     /// The life of the event that has this id in this frame. Ids come again after a rollback.
-    pub fn journey(&self, id: EventId, frame: Frame) -> Option<&Journey> {
-        self.journeys.iter().rfind(|journey| journey.id == id && journey.first() <= frame)
+    pub fn life(&self, id: EventId, frame: Frame) -> Option<&EventLife> {
+        self.events.iter().rfind(|life| life.id == id && life.first() <= frame)
     }
 
     /// An event's offers and its end, up to `limit`. Of a long wait for a lock, the middle is left out.
-    pub fn stages(&self, journey: &Journey, limit: Frame) -> Vec<(Rc<FrameReport>, Vec<EventReport>)> {
+    pub fn stages(&self, life: &EventLife, limit: Frame) -> Vec<(Rc<FrameReport>, Vec<EventReport>)> {
         const ENDS: usize = 4;
-        let frames = &journey.frames[..journey.frames.partition_point(|&frame| frame <= limit)];
+        let frames = &life.frames[..life.frames.partition_point(|&frame| frame <= limit)];
         let kept = frames.iter().enumerate().filter(|(index, _)| *index < ENDS || index + ENDS >= frames.len());
         let reports = kept.filter_map(|(_, &frame)| self.report(frame));
         reports
             .map(|report| {
-                let events = report.events.iter().filter(|event| event.id == journey.id).cloned().collect();
+                let events = report.events.iter().filter(|event| event.id == life.id).cloned().collect();
                 (report, events)
             })
             .collect()
     }
 
     /// From which frame the trace shows the machine without a break, and whether that is from its start.
-    pub fn sight(&self, frame: Frame) -> (Frame, Sight) {
-        let back = self.tape.gaps().filter_map(|(_, back)| back).rfind(|&back| back <= frame);
-        match (back, self.tape.first()) {
-            (Some(back), _) => (back, Sight::SinceGap),
+    pub fn known_since(&self, frame: Frame) -> (Frame, KnownSince) {
+        let back = self.history.gaps().filter_map(|(_, back)| back).rfind(|&back| back <= frame);
+        match (back, self.history.first()) {
+            (Some(back), _) => (back, KnownSince::SinceGap),
             (None, Some((first, machine))) if first > Frame(0) && !machine.snapshot.active.is_empty() => {
-                (first, Sight::Joined)
+                (first, KnownSince::Joined)
             }
-            (None, first) => (first.map_or(frame, |(first, _)| first), Sight::Whole),
+            (None, first) => (first.map_or(frame, |(first, _)| first), KnownSince::Whole),
         }
     }
 
@@ -273,17 +273,17 @@ impl History {
         };
         // The frame of the last record, if the guard is to be judged on the machine after it.
         let mut due = None;
-        self.tape.walk(|now, machine, item| {
+        self.history.walk(|now, machine, item| {
             let Some(machine) = machine else { return due = None };
             if let Some(then) = due.take() {
                 consider(then, machine, &answers, offered);
             }
             match *item {
-                Item::Record(Record::Checked { guard, holds, .. }) => answers.push((guard, holds)),
-                Item::Record(Record::Offered { id }) => {
+                HistoryItem::Record(Record::Checked { guard, holds, .. }) => answers.push((guard, holds)),
+                HistoryItem::Record(Record::Offered { id }) => {
                     offered = machine.snapshot.memory.event(id).filter(|event| takes(event.kind)).map(|_| id);
                 }
-                Item::Record(record) if record.begins_step() => (offered, _) = (None, answers.clear()),
+                HistoryItem::Record(record) if record.begins_step() => (offered, _) = (None, answers.clear()),
                 _ => return,
             }
             due = Some(now);
@@ -297,7 +297,7 @@ impl History {
 
 /// How much of a machine's life before a frame is known.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Sight {
+pub(super) enum KnownSince {
     Whole,
     /// It was running already when the trace, or the part of it that is searched, begins.
     Joined,

@@ -6,7 +6,7 @@ use statescope_core::{Chart, Depth, Leaves, RuleId, StateId};
 
 /// What takes an entry on from its target.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Way {
+pub(super) enum EnteredVia {
     /// The target is the state, or is inside it.
     Target,
     Initial(StateId),
@@ -18,8 +18,8 @@ pub(super) enum Way {
     Pop,
 }
 
-impl Way {
-    /// `Move's initial`; nothing for a target.
+impl EnteredVia {
+    /// `StateChange's initial`; nothing for a target.
     pub fn describe(self, chart: &Chart) -> Option<String> {
         Some(match self {
             Self::Target => return None,
@@ -35,15 +35,15 @@ impl Way {
     }
 }
 
-/// Where a transition is bound for, before its parents have chosen their children.
-pub(super) struct Heading<'a> {
+/// Where a transition is going, before its parents have chosen their children.
+pub(super) struct EntryPlan<'a> {
     chart: &'a Chart,
     memory: &'a Memory,
     domain: StateId,
-    wanted: Vec<(StateId, Way)>,
+    wanted: Vec<(StateId, EnteredVia)>,
 }
 
-impl<'a> Heading<'a> {
+impl<'a> EntryPlan<'a> {
     /// None for a reaction, and for a pop with nothing to return to.
     pub fn of_rule(chart: &'a Chart, memory: &'a Memory, rule: RuleId) -> Option<Self> {
         let rule = chart.rule(rule);
@@ -51,24 +51,28 @@ impl<'a> Heading<'a> {
             return rule.moves().then(|| Self::new(chart, memory, rule.source, &rule.targets, rule.reenter));
         }
         let (domain, leaves) = &memory.stack()[memory.return_from(chart, rule.source)?];
-        Some(Self { chart, memory, domain: *domain, wanted: leaves.iter().map(|&leaf| (leaf, Way::Pop)).collect() })
+        Some(Self {
+            chart,
+            memory,
+            domain: *domain,
+            wanted: leaves.iter().map(|&leaf| (leaf, EnteredVia::Pop)).collect(),
+        })
     }
 
     pub fn new(chart: &'a Chart, memory: &'a Memory, source: StateId, targets: &[StateId], reenter: bool) -> Self {
-        let mut heading = Self { chart, memory, domain: StateId::ROOT, wanted: Vec::new() };
-        targets.iter().for_each(|&target| heading.want(target, Way::Target));
-        heading.domain =
-            chart.domain(source, &heading.wanted.iter().map(|(state, _)| *state).collect::<Leaves>(), reenter);
-        heading
+        let mut plan = Self { chart, memory, domain: StateId::ROOT, wanted: Vec::new() };
+        targets.iter().for_each(|&target| plan.want(target, EnteredVia::Target));
+        plan.domain = chart.domain(source, &plan.wanted.iter().map(|(state, _)| *state).collect::<Leaves>(), reenter);
+        plan
     }
 
-    fn want(&mut self, target: StateId, way: Way) {
+    fn want(&mut self, target: StateId, way: EnteredVia) {
         let StateKind::History(depth) = self.chart.state(target).kind else { return self.wanted.push((target, way)) };
         let parent = self.chart.stands_for(target);
         if !self.recall(parent, depth) {
             match &self.chart.state(target).initial[..] {
                 [] => self.start(parent, Some(target)),
-                defaults => defaults.iter().for_each(|&default| self.want(default, Way::Initial(target))),
+                defaults => defaults.iter().for_each(|&default| self.want(default, EnteredVia::Initial(target))),
             }
         }
     }
@@ -77,7 +81,7 @@ impl<'a> Heading<'a> {
         let Some(leaves) = self.memory.remembered(parent) else { return false };
         let kept =
             |&leaf: &StateId| if depth == Depth::Deep { Some(leaf) } else { self.chart.child_towards(parent, leaf) };
-        self.wanted.extend(leaves.iter().filter_map(kept).map(|state| (state, Way::History(parent, depth))));
+        self.wanted.extend(leaves.iter().filter_map(kept).map(|state| (state, EnteredVia::History(parent, depth))));
         true
     }
 
@@ -86,17 +90,19 @@ impl<'a> Heading<'a> {
         let chart = self.chart;
         match &chart.state(parent).initial[..] {
             initial if !initial.is_empty() && initial.first().copied() != tried => {
-                initial.iter().for_each(|&target| self.want(target, Way::Initial(parent)));
+                initial.iter().for_each(|&target| self.want(target, EnteredVia::Initial(parent)));
             }
             _ if chart.is_parallel(parent) => {
-                self.wanted.extend(chart.substates(parent).map(|region| (region, Way::Region(parent))))
+                self.wanted.extend(chart.substates(parent).map(|region| (region, EnteredVia::Region(parent))))
             }
-            _ => self.wanted.extend(chart.substates(parent).next().map(|first| (first, Way::FirstChild(parent)))),
+            _ => {
+                self.wanted.extend(chart.substates(parent).next().map(|first| (first, EnteredVia::FirstChild(parent))))
+            }
         }
     }
 
     /// What would enter `state`, if the transition does.
-    pub fn way_to(mut self, state: StateId) -> Option<Way> {
+    pub fn via(mut self, state: StateId) -> Option<EnteredVia> {
         let chart = self.chart;
         let path: Vec<StateId> = chart.lineage(state).take_while(|&above| above != self.domain).collect();
         let mut way = None;
@@ -109,7 +115,7 @@ impl<'a> Heading<'a> {
                 }
             }
             let chosen = self.wanted.iter().find(|(wanted, _)| chart.contains(child, *wanted)).map(|(_, way)| *way);
-            way = Some(chosen.or(chart.is_parallel(parent).then_some(Way::Region(parent)))?);
+            way = Some(chosen.or(chart.is_parallel(parent).then_some(EnteredVia::Region(parent)))?);
         }
         way
     }

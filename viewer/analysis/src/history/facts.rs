@@ -8,7 +8,7 @@ use statescope_core::memory::EventPlace;
 use statescope_core::{Chart, EventId, EventKind, Loss, Nanos, Record, RuleId, StateId, Value, VarId};
 use statescope_trace::{ChartId, Engine, Frame, Gap, MachineId, Replica, SnapshotReason, Visitor, World};
 
-pub use super::stamp::Stamp;
+pub use super::timestamp::Timestamp;
 use crate::{Outcome, Trace};
 use statescope_trace::steps::{StepDecoders, StepItem};
 
@@ -33,25 +33,25 @@ pub struct Subject {
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[allow(missing_docs)]
 pub enum Fact {
-    /// The trace tells of the machine for the first time.
+    /// The machine first appears in the trace.
     Appeared,
     /// A state is entered.
     Entered(StateId),
-    /// A stay begins with no entry, as the trace gains sight of a machine that is in the state.
+    /// A stay begins with no entry, as the machine becomes known while it is in the state.
     FoundIn(StateId),
-    /// A stay in a state ends: by its exit, or else as the trace loses sight of the machine.
-    Visit { state: StateId, since: Stamp, exited: bool },
+    /// A stay in a state ends: by its exit, or else as the machine becomes unknown.
+    Visit { state: StateId, since: Timestamp, exited: bool },
     /// An event is held, kept or settled. `by` is the state that consumed or holds it.
     Event { id: EventId, kind: EventKind, outcome: Outcome, by: Option<StateId> },
     /// A rule was tried. Polled rules whose guard is false leave no record.
     Rule { rule: RuleId, event: Option<EventId>, result: RuleResult },
     /// Code asks for a transition.
     Requested(StateId),
-    /// A variable is written, or told with the machine's whole state.
+    /// A variable is written, or given by a snapshot.
     Set { var: VarId, value: Value },
     /// A state without an `initial` continued to its first child.
     FellBack { rule: Option<RuleId>, state: StateId },
-    /// A chain was cut off. Its rules follow.
+    /// A chain was cut off. Its rules track.
     Looped,
     /// A rule of that loop.
     Cycle(RuleId),
@@ -79,51 +79,51 @@ impl RuleResult {
     }
 }
 
-/// Hears the facts of a trace.
+/// Receives the facts of a trace.
 #[allow(unused_variables)]
 pub trait Listener {
-    /// Hears the next fact.
-    fn fact(&mut self, at: Stamp, who: &Subject, fact: Fact);
+    /// Receives the next fact.
+    fn fact(&mut self, at: Timestamp, who: &Subject, fact: Fact);
 
     /// Records are missing from here on.
-    fn gap(&mut self, at: Stamp, why: Gap) {}
+    fn gap(&mut self, at: Timestamp, why: Gap) {}
 
     /// A remark by the game or the recorder.
-    fn note(&mut self, at: Stamp, text: &str) {}
+    fn note(&mut self, at: Timestamp, text: &str) {}
 }
 
-/// Tells `listener` all facts of a trace, and returns it.
+/// Gives `listener` all facts of a trace, and returns it.
 pub fn tell<L: Listener>(trace: &Trace, listener: L) -> L {
-    let mut folder = Folder::new(listener);
-    trace.replay(Frame::ALL, &mut folder);
-    folder.finish()
+    let mut builder = FactBuilder::new(listener);
+    trace.replay(Frame::ALL, &mut builder);
+    builder.finish()
 }
 
 #[derive(Clone)]
-pub(crate) struct Folder<L> {
+pub(crate) struct FactBuilder<L> {
     listener: L,
-    now: Stamp,
-    machines: Vec<Followed>,
+    now: Timestamp,
+    machines: Vec<TrackedMachine>,
     index: FxHashMap<MachineId, usize>,
     steps: StepDecoders,
 }
 
 #[derive(Clone)]
-struct Followed {
+struct TrackedMachine {
     who: Subject,
     /// In chart order.
-    visits: SmallVec<[(StateId, Stamp); 4]>,
-    /// Whether its variables have been told since it appeared, or since the last gap.
+    visits: SmallVec<[(StateId, Timestamp); 4]>,
+    /// Whether its variables have been reported since it appeared, or since the last gap.
     known: bool,
 }
 
-impl Followed {
+impl TrackedMachine {
     fn find_visit(&self, chart: &Chart, state: StateId) -> Result<usize, usize> {
         self.visits.binary_search_by_key(&chart.order(state), |&(other, _)| chart.order(other))
     }
 
     #[inline(always)]
-    fn fact(&mut self, machine: &Replica, item: StepItem<'_>, now: Stamp) -> Option<Fact> {
+    fn fact(&mut self, machine: &Replica, item: StepItem<'_>, now: Timestamp) -> Option<Fact> {
         let rule_fact = |rule, event: Option<(EventId, EventKind)>, result| Fact::Rule {
             rule,
             event: event.map(|(id, _)| id),
@@ -157,11 +157,11 @@ impl Followed {
     }
 }
 
-impl<L: Listener> Folder<L> {
+impl<L: Listener> FactBuilder<L> {
     pub fn new(listener: L) -> Self {
         Self {
             listener,
-            now: Stamp::default(),
+            now: Timestamp::default(),
             machines: Vec::new(),
             index: FxHashMap::default(),
             steps: StepDecoders::default(),
@@ -175,14 +175,14 @@ impl<L: Listener> Folder<L> {
     }
 
     fn end_visits(&mut self, index: usize, ends: impl Fn(StateId) -> bool) {
-        let Followed { who, visits, .. } = &mut self.machines[index];
+        let TrackedMachine { who, visits, .. } = &mut self.machines[index];
         for &(state, since) in visits.iter().rev().filter(|(state, _)| ends(*state)) {
             self.listener.fact(self.now, who, Fact::Visit { state, since, exited: false });
         }
         visits.retain(|(state, _)| !ends(*state));
     }
 
-    fn lose_sight_of(&mut self, machine: &Replica) {
+    fn end_all_visits(&mut self, machine: &Replica) {
         self.steps.forget(machine.id);
         if let Some(&index) = self.index.get(&machine.id) {
             self.end_visits(index, |_| true);
@@ -190,53 +190,53 @@ impl<L: Listener> Folder<L> {
         }
     }
 
-    fn follow(&mut self, machine: &Replica) -> usize {
-        self.lose_sight_of(machine);
+    fn track(&mut self, machine: &Replica) -> usize {
+        self.end_all_visits(machine);
         let Replica { id, name, chart, chart_id, engine, .. } = machine.clone();
         let who = Subject { index: self.machines.len(), id, name, chart, chart_id, engine };
         self.listener.fact(self.now, &who, Fact::Appeared);
         self.index.insert(id, who.index);
-        self.machines.push(Followed { who, visits: SmallVec::new(), known: false });
+        self.machines.push(TrackedMachine { who, visits: SmallVec::new(), known: false });
         self.machines.len() - 1
     }
 }
 
-impl<L: Listener> Visitor for Folder<L> {
+impl<L: Listener> Visitor for FactBuilder<L> {
     fn begin_frame(&mut self, frame: Frame, time: Nanos) {
-        self.now = Stamp { frame, time };
+        self.now = Timestamp { frame, time };
     }
 
-    fn snapshot(&mut self, machine: &Replica, arrival: SnapshotReason) {
+    fn snapshot(&mut self, machine: &Replica, reason: SnapshotReason) {
         let index = self.index.get(&machine.id).copied();
         let index = index.filter(|&index| self.machines[index].who.chart_id == machine.chart_id);
-        let index = index.unwrap_or_else(|| self.follow(machine));
-        if std::mem::replace(&mut self.machines[index].known, true) && arrival == SnapshotReason::Keyframe {
+        let index = index.unwrap_or_else(|| self.track(machine));
+        if std::mem::replace(&mut self.machines[index].known, true) && reason == SnapshotReason::Keyframe {
             return;
         }
         self.end_visits(index, |state| !machine.snapshot.is_active(&machine.chart, state));
-        let followed = &mut self.machines[index];
+        let tracked = &mut self.machines[index];
         for state in machine.snapshot.states() {
-            if let Err(position) = followed.find_visit(&machine.chart, state) {
-                followed.visits.insert(position, (state, self.now));
-                self.listener.fact(self.now, &followed.who, Fact::FoundIn(state));
+            if let Err(position) = tracked.find_visit(&machine.chart, state) {
+                tracked.visits.insert(position, (state, self.now));
+                self.listener.fact(self.now, &tracked.who, Fact::FoundIn(state));
             }
         }
         for (var, &value) in machine.chart.vars().zip(machine.snapshot.memory.vars()) {
-            self.listener.fact(self.now, &followed.who, Fact::Set { var, value });
+            self.listener.fact(self.now, &tracked.who, Fact::Set { var, value });
         }
     }
 
     #[inline]
     fn record(&mut self, machine: &Replica, record: Record) {
         let Self { listener, now, machines, index, steps } = self;
-        let mut report = |fact: &mut dyn FnMut(&mut Followed) -> Option<Fact>| {
-            if let Some(followed) = index.get(&machine.id).map(|&index| &mut machines[index])
-                && let Some(fact) = fact(followed)
+        let mut report = |fact: &mut dyn FnMut(&mut TrackedMachine) -> Option<Fact>| {
+            if let Some(tracked) = index.get(&machine.id).map(|&index| &mut machines[index])
+                && let Some(fact) = fact(tracked)
             {
-                listener.fact(*now, &followed.who, fact);
+                listener.fact(*now, &tracked.who, fact);
             }
         };
-        steps.decode(machine, record, |item| report(&mut |followed| followed.fact(machine, item, *now)));
+        steps.decode(machine, record, |item| report(&mut |tracked| tracked.fact(machine, item, *now)));
         let warning = match record {
             Record::FellBack { rule, state } => Fact::FellBack { rule, state },
             Record::Looped => Fact::Looped,
@@ -251,11 +251,11 @@ impl<L: Listener> Visitor for Folder<L> {
     }
 
     fn lost(&mut self, machine: &Replica, _: Gap) {
-        self.lose_sight_of(machine);
+        self.end_all_visits(machine);
     }
 
     fn destroyed(&mut self, machine: &Replica) {
-        self.lose_sight_of(machine);
+        self.end_all_visits(machine);
     }
 
     fn gap(&mut self, _: &World, why: Gap) {

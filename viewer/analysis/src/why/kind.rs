@@ -4,7 +4,7 @@ use serde::Serialize;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
-pub enum Cause {
+pub enum ReasonKind {
     /// The state was entered, and left again in the same frame.
     PassedThrough,
     /// The state was active, and was left.
@@ -61,7 +61,7 @@ pub enum Cause {
     Changed,
 }
 
-impl Cause {
+impl ReasonKind {
     /// One or two words, for a badge.
     pub fn label(self) -> &'static str {
         match self {

@@ -7,23 +7,23 @@ use statescope_core::Nanos;
 use statescope_trace::format::Decoder;
 use statescope_trace::{Frame, MachineId, Replica};
 
-use super::reel::{Collector, Reel};
-use super::tape::{Tape, Tapes};
+use super::builder::{HistoryBuilder, HistoryCollector};
+use super::machine_history::{MachineHistories, MachineHistory};
 use crate::report::FrameReport;
 use crate::{MachineFilter, Trace};
 
 /// A machine in a frame, or why there is nothing to show.
 #[derive(Clone, Debug)]
-pub enum Moment {
+pub enum MachineAtFrame {
     /// All that it did.
     Known(Box<FrameReport>),
-    /// Records are missing, and it has not been told of since.
+    /// Records are missing, and it has had no snapshot since.
     AfterGap,
     /// It has not been created, or was destroyed.
     Absent,
 }
 
-impl Moment {
+impl MachineAtFrame {
     /// The report, if there is one.
     pub fn report(&self) -> Option<&FrameReport> {
         if let Self::Known(report) = self { Some(report) } else { None }
@@ -32,33 +32,36 @@ impl Moment {
 
 impl Trace {
     /// The named machines that exist in `frame` or were lost in a gap before it, in order of creation.
-    pub fn moments(&self, frame: Frame, machines: &MachineFilter) -> Vec<(String, Moment)> {
-        let tapes = Tape::collect(self, self.blocks_for(frame..=frame), |machine, _| machines.matches(&machine.name));
-        let moments =
-            tapes.machines.values().filter_map(|tape| Some((tape.first()?.1.name.to_string(), tape.moment(frame))));
-        moments.filter(|(_, moment)| !matches!(moment, Moment::Absent)).collect()
+    pub fn moments(&self, frame: Frame, machines: &MachineFilter) -> Vec<(String, MachineAtFrame)> {
+        let histories =
+            MachineHistory::collect(self, self.blocks_for(frame..=frame), |machine, _| machines.matches(&machine.name));
+        let moments = histories
+            .machines
+            .values()
+            .filter_map(|history| Some((history.first()?.1.name.to_string(), history.moment(frame))));
+        moments.filter(|(_, moment)| !matches!(moment, MachineAtFrame::Absent)).collect()
     }
 }
 
 /// Reads frames of one machine at a time, and keeps the last few segments so that scrubbing is cheap.
 #[derive(Debug, Default)]
-pub struct Reader {
-    recent: VecDeque<(Key, Tape)>,
-    last: Option<Decoding>,
+pub struct FrameReader {
+    recent: VecDeque<(CacheKey, MachineHistory)>,
+    last: Option<PartialDecode>,
 }
 
 /// A decoding that can go on when its segment grows, as that of a live game does many times a second.
 #[derive(Debug)]
-struct Decoding {
-    key: Key,
-    /// Later records may need a later revision of a chart than the reel has.
+struct PartialDecode {
+    key: CacheKey,
+    /// Later records may need a later revision of a chart than the builder has.
     chart_replacements: u64,
     replay: Decoder,
-    reel: Reel,
+    builder: HistoryBuilder,
 }
 
 /// A machine, the number of the first block, and how many blocks.
-type Key = (MachineId, u32, usize);
+type CacheKey = (MachineId, u32, usize);
 
 /// The blocks of a frame, on to the next keyframe so that its neighbours need the same ones.
 fn blocks_around(trace: &Trace, frame: Frame) -> Range<usize> {
@@ -67,27 +70,33 @@ fn blocks_around(trace: &Trace, frame: Frame) -> Range<usize> {
     blocks.start..blocks.end + rest.count()
 }
 
-fn key(trace: &Trace, machine: MachineId, blocks: &Range<usize>) -> Key {
+fn key(trace: &Trace, machine: MachineId, blocks: &Range<usize>) -> CacheKey {
     (machine, trace.blocks().get(blocks.start).map_or(0, |block| block.header().number), blocks.len())
 }
 
 /// Takes up `last` if that was of the same machine and the first of the same blocks, and leaves this one there.
-fn decode(trace: &Trace, machine: MachineId, blocks: Range<usize>, last: &mut Option<Decoding>) -> (Key, Tape) {
+fn decode(
+    trace: &Trace,
+    machine: MachineId,
+    blocks: Range<usize>,
+    last: &mut Option<PartialDecode>,
+) -> (CacheKey, MachineHistory) {
     let key @ (_, first, count) = key(trace, machine, &blocks);
     let chart_replacements = trace.charts().replacements();
-    let goes_on = |last: &Decoding| {
+    let continues = |last: &PartialDecode| {
         (last.key.0, last.key.1, last.chart_replacements) == (machine, first, chart_replacements) && last.key.2 <= count
     };
-    let (done, mut replay, mut reel) =
-        last.take().filter(goes_on).map(|last| (last.key.2, last.replay, last.reel)).unwrap_or_default();
-    let mut collector = Collector { reel: &mut reel, wanted: |replica: &Replica, _| replica.id == machine };
+    let (done, mut replay, mut builder) =
+        last.take().filter(continues).map(|last| (last.key.2, last.replay, last.builder)).unwrap_or_default();
+    let mut collector =
+        HistoryCollector { builder: &mut builder, wanted: |replica: &Replica, _| replica.id == machine };
     trace.blocks()[blocks][done..].iter().for_each(|block| trace.feed(&mut replay, block, &mut collector));
-    let Tapes { mut machines, blank } =
-        last.insert(Decoding { key, chart_replacements, replay, reel }).reel.clone().finish();
+    let MachineHistories { mut machines, blank } =
+        last.insert(PartialDecode { key, chart_replacements, replay, builder }).builder.clone().finish();
     (key, machines.remove(&machine).unwrap_or(blank))
 }
 
-impl Reader {
+impl FrameReader {
     const KEPT: usize = 64;
     /// The most records and frames that are read ahead, which is a few megabytes.
     const AHEAD: usize = 250_000;
@@ -98,31 +107,31 @@ impl Reader {
     pub fn ahead(trace: &Trace, machine: MachineId) -> Self {
         let (mut reader, mut size) = (Self::default(), 0);
         for blocks in trace.segments() {
-            let (key, tape) = decode(trace, machine, blocks, &mut None);
-            size += tape.size();
+            let (key, history) = decode(trace, machine, blocks, &mut None);
+            size += history.size();
             if size > Self::AHEAD || trace.is_cancelled() {
                 break;
             }
-            reader.recent.push_back((key, tape));
+            reader.recent.push_back((key, history));
         }
         reader
     }
 
     /// What [`read`](Self::read) gives, if that needs no replay.
-    pub fn peek(&self, trace: &Trace, machine: MachineId, frame: Frame) -> Option<(Moment, Nanos)> {
+    pub fn peek(&self, trace: &Trace, machine: MachineId, frame: Frame) -> Option<(MachineAtFrame, Nanos)> {
         let key = key(trace, machine, &blocks_around(trace, frame));
-        let (_, tape) = self.recent.iter().find(|(other, _)| *other == key)?;
-        Some((tape.moment(frame), tape.time(frame)))
+        let (_, history) = self.recent.iter().find(|(other, _)| *other == key)?;
+        Some((history.moment(frame), history.time(frame)))
     }
 
     /// A machine in a frame, and the game's time then. Always give one reader the same trace, which may grow.
-    pub fn read(&mut self, trace: &Trace, machine: MachineId, frame: Frame) -> (Moment, Nanos) {
+    pub fn read(&mut self, trace: &Trace, machine: MachineId, frame: Frame) -> (MachineAtFrame, Nanos) {
         self.peek(trace, machine, frame).unwrap_or_else(|| {
-            let (key, tape) = decode(trace, machine, blocks_around(trace, frame), &mut self.last);
-            let read = (tape.moment(frame), tape.time(frame));
+            let (key, history) = decode(trace, machine, blocks_around(trace, frame), &mut self.last);
+            let read = (history.moment(frame), history.time(frame));
 
             self.recent.truncate(Self::KEPT - 1);
-            self.recent.push_front((key, tape));
+            self.recent.push_front((key, history));
             read
         })
     }

@@ -8,48 +8,48 @@ use rustc_hash::FxHashMap;
 use statescope_core::{Nanos, Record};
 use statescope_trace::{Frame, MachineId, Replica, SnapshotReason};
 
-use super::reel::{Collector, Reel};
-use super::stamp::Stamp;
+use super::builder::{HistoryBuilder, HistoryCollector};
+use super::timestamp::Timestamp;
 use crate::report::{FrameReport, Reporter};
-use crate::{Moment, Trace};
+use crate::{MachineAtFrame, Trace};
 
 /// The whole machine is kept again after this many records, so that no frame takes long to reach.
-const BETWEEN_KEYS: usize = 1024;
+const RECORDS_BETWEEN_SNAPSHOTS: usize = 1024;
 
 #[derive(Clone, Debug, Default)]
-pub(crate) struct Tape {
-    items: Vec<Item>,
-    /// The frames that tell of the machine, each with the position of its first item.
+pub(crate) struct MachineHistory {
+    items: Vec<HistoryItem>,
+    /// The frames that have items, each with the position of its first item.
     frames: Vec<(Frame, usize)>,
     /// The positions of the items that do not depend on those before.
     keys: Vec<usize>,
     /// Of every frame that was replayed.
-    times: Arc<[Stamp]>,
+    times: Arc<[Timestamp]>,
 }
 
 #[derive(Clone, Debug)]
-pub(crate) enum Item {
-    Arrive(Box<Replica>, SnapshotReason),
+pub(crate) enum HistoryItem {
+    Snapshot(Box<Replica>, SnapshotReason),
     Record(Record),
-    Depart,
+    Destroyed,
     Gap,
 }
 
-/// Besides the tapes of the machines that were met, one of none, which only knows the time.
-pub(crate) struct Tapes {
-    pub machines: BTreeMap<MachineId, Tape>,
-    pub blank: Tape,
+/// Besides the histories of the machines that were met, one of none, which only knows the time.
+pub(crate) struct MachineHistories {
+    pub machines: BTreeMap<MachineId, MachineHistory>,
+    pub blank: MachineHistory,
 }
 
-impl Tape {
-    /// The tapes of the machines that `wanted` picks. It is asked at each arrival, with its frame.
-    pub fn collect(trace: &Trace, blocks: Range<usize>, wanted: impl Fn(&Replica, Frame) -> bool) -> Tapes {
-        let mut reel = Reel::default();
-        trace.replay_blocks(blocks, &mut Collector { reel: &mut reel, wanted });
-        reel.finish()
+impl MachineHistory {
+    /// The histories of the machines that `wanted` picks. It is asked at each reason, with its frame.
+    pub fn collect(trace: &Trace, blocks: Range<usize>, wanted: impl Fn(&Replica, Frame) -> bool) -> MachineHistories {
+        let mut builder = HistoryBuilder::default();
+        trace.replay_blocks(blocks, &mut HistoryCollector { builder: &mut builder, wanted });
+        builder.finish()
     }
 
-    /// The tapes of several machines in one pass, each of the segments that hold the frames that it is listed with.
+    /// The histories of several machines in one pass, each of the segments that hold the frames that it is listed with.
     pub fn around(
         trace: &Trace,
         wanted: impl IntoIterator<Item = (MachineId, RangeInclusive<Frame>)>,
@@ -70,20 +70,20 @@ impl Tape {
         Self::collect(trace, trace.blocks_for(first..=last), wanted).machines
     }
 
-    pub(super) fn timed(self, times: &Arc<[Stamp]>) -> Self {
+    pub(super) fn timed(self, times: &Arc<[Timestamp]>) -> Self {
         Self { times: Arc::clone(times), ..self }
     }
 
     #[inline]
-    pub(super) fn is_due_for_key(&self) -> bool {
-        self.keys.last().is_some_and(|key| self.items.len() - key > BETWEEN_KEYS)
+    pub(super) fn needs_snapshot(&self) -> bool {
+        self.keys.last().is_some_and(|key| self.items.len() - key > RECORDS_BETWEEN_SNAPSHOTS)
     }
 
-    pub(super) fn push(&mut self, frame: Frame, item: Item) {
+    pub(super) fn push(&mut self, frame: Frame, item: HistoryItem) {
         if self.frames.last().is_none_or(|(last, _)| *last != frame) {
             self.frames.push((frame, self.items.len()));
         }
-        self.keys.extend((!matches!(item, Item::Record(_))).then_some(self.items.len()));
+        self.keys.extend((!matches!(item, HistoryItem::Record(_))).then_some(self.items.len()));
         self.items.push(item);
     }
 
@@ -92,17 +92,17 @@ impl Tape {
         self.items.len() + self.times.len()
     }
 
-    /// The machine as it first arrived.
+    /// The machine as its first snapshot shows it.
     pub fn first(&self) -> Option<(Frame, &Replica)> {
         match (self.frames.first()?, self.items.first()?) {
-            ((frame, _), Item::Arrive(machine, _)) => Some((*frame, machine)),
+            ((frame, _), HistoryItem::Snapshot(machine, _)) => Some((*frame, machine)),
             _ => None,
         }
     }
 
     /// Each gap's frame, and the one in which the machine came back.
     pub fn gaps(&self) -> impl DoubleEndedIterator<Item = (Frame, Option<Frame>)> {
-        let gaps = self.keys.iter().filter(|&&position| matches!(self.items[position], Item::Gap));
+        let gaps = self.keys.iter().filter(|&&position| matches!(self.items[position], HistoryItem::Gap));
         gaps.map(|&position| {
             (self.frame_of(position), (position + 1 < self.items.len()).then(|| self.frame_of(position + 1)))
         })
@@ -110,7 +110,10 @@ impl Tape {
 
     /// The frame in which the machine was destroyed.
     pub fn end(&self) -> Option<Frame> {
-        self.frames.last().filter(|_| matches!(self.items.last(), Some(Item::Depart))).map(|(frame, _)| *frame)
+        self.frames
+            .last()
+            .filter(|_| matches!(self.items.last(), Some(HistoryItem::Destroyed)))
+            .map(|(frame, _)| *frame)
     }
 
     fn frame_of(&self, position: usize) -> Frame {
@@ -133,7 +136,7 @@ impl Tape {
     }
 
     /// Shows each item with its frame, and the machine just before it if that is known.
-    pub fn walk(&self, mut visit: impl FnMut(Frame, Option<&Replica>, &Item)) {
+    pub fn walk(&self, mut visit: impl FnMut(Frame, Option<&Replica>, &HistoryItem)) {
         let mut machine = None;
         let ends = self.frames.iter().skip(1).map(|(_, start)| *start).chain([self.items.len()]);
         for (&(frame, start), end) in self.frames.iter().zip(ends) {
@@ -154,13 +157,13 @@ impl Tape {
         for (position, item) in self.items[..end].iter().enumerate().rev() {
             match item {
                 _ if wanted.is_empty() => break,
-                Item::Record(Record::Sent { id, .. }) => {
+                HistoryItem::Record(Record::Sent { id, .. }) => {
                     let frame = self.frame_of(position);
                     for index in wanted.remove(id).unwrap_or_default() {
-                        report.events[index].sent = Some(Stamp { frame, time: self.time(frame) });
+                        report.events[index].sent = Some(Timestamp { frame, time: self.time(frame) });
                     }
                 }
-                Item::Record(_) | Item::Arrive(_, SnapshotReason::Keyframe) => {}
+                HistoryItem::Record(_) | HistoryItem::Snapshot(_, SnapshotReason::Keyframe) => {}
                 // Ids come again after a load.
                 _ if self.frame_of(position) < report.frame => break,
                 _ => {}
@@ -176,21 +179,25 @@ impl Tape {
         };
         let mut machine = None;
         self.items[key..start].iter().for_each(|item| item.apply(&mut machine));
-        (machine, matches!(self.items[key], Item::Gap))
+        (machine, matches!(self.items[key], HistoryItem::Gap))
     }
 
     /// The machine in a frame.
-    pub fn moment(&self, frame: Frame) -> Moment {
+    pub fn moment(&self, frame: Frame) -> MachineAtFrame {
         let ((machine, mut hidden), time) = (self.before(frame), self.time(frame));
         let mut reporter = machine.map(|machine| Reporter::new(machine, frame, time));
         for item in &self.items[self.position(|other| other < frame)..self.position(|other| other <= frame)] {
             match (item, &mut reporter) {
-                (Item::Arrive(arrived, reason), Some(reporter)) => reporter.replace((**arrived).clone(), *reason),
-                (Item::Arrive(arrived, _), None) => reporter = Some(Reporter::new((**arrived).clone(), frame, time)),
-                (Item::Record(record), Some(reporter)) => reporter.record(*record),
+                (HistoryItem::Snapshot(snapshot, reason), Some(reporter)) => {
+                    reporter.replace((**snapshot).clone(), *reason)
+                }
+                (HistoryItem::Snapshot(snapshot, _), None) => {
+                    reporter = Some(Reporter::new((**snapshot).clone(), frame, time))
+                }
+                (HistoryItem::Record(record), Some(reporter)) => reporter.record(*record),
                 // A machine's last frame still shows what it did.
-                (Item::Depart, Some(reporter)) => reporter.destroyed(),
-                (Item::Gap, _) => (reporter, hidden) = (None, true),
+                (HistoryItem::Destroyed, Some(reporter)) => reporter.destroyed(),
+                (HistoryItem::Gap, _) => (reporter, hidden) = (None, true),
                 _ => {}
             }
         }
@@ -199,26 +206,26 @@ impl Tape {
                 let mut report = reporter.finish();
                 report.time_is_estimated = self.times.binary_search_by_key(&frame, |stamp| stamp.frame).is_err();
                 self.add_sending_times(&mut report);
-                Moment::Known(Box::new(report))
+                MachineAtFrame::Known(Box::new(report))
             }
-            None if hidden => Moment::AfterGap,
-            None => Moment::Absent,
+            None if hidden => MachineAtFrame::AfterGap,
+            None => MachineAtFrame::Absent,
         }
     }
 
     /// The machine's report of a frame, if it is known then.
     pub fn report(&self, frame: Frame) -> Option<FrameReport> {
-        if let Moment::Known(report) = self.moment(frame) { Some(*report) } else { None }
+        if let MachineAtFrame::Known(report) = self.moment(frame) { Some(*report) } else { None }
     }
 }
 
-impl Item {
+impl HistoryItem {
     #[inline]
     fn apply(&self, machine: &mut Option<Replica>) {
         match self {
-            Self::Arrive(arrived, _) => *machine = Some((**arrived).clone()),
+            Self::Snapshot(snapshot, _) => *machine = Some((**snapshot).clone()),
             Self::Record(record) => machine.iter_mut().for_each(|machine| machine.apply(*record)),
-            Self::Depart | Self::Gap => *machine = None,
+            Self::Destroyed | Self::Gap => *machine = None,
         }
     }
 }

@@ -5,32 +5,32 @@ use std::cmp::Reverse;
 use statescope_core::RuleId;
 use statescope_core::def::Trigger;
 
-use super::history::Happening;
-use super::leads::Heading;
-use super::{Cause, Question, Rank, Ranked, Reason};
+use super::entry_plan::EntryPlan;
+use super::index::Occurrence;
+use super::{Question, RankedReason, Reason, ReasonKind, Relevance};
 use crate::report::{FrameReport, Trial, Via};
 
 impl Question<'_> {
-    pub(super) fn unprompted_obstacle(&self, rule: RuleId) -> Option<Ranked> {
+    pub(super) fn eventless_obstacle(&self, rule: RuleId) -> Option<RankedReason> {
         let (chart, source) = (&*self.chart, self.chart.rule(rule).source);
         let (is_timer, is_active) = (matches!(chart.rule(rule).trigger, Trigger::After(_)), self.is_active(source));
 
         // A timer has one chance in each stay. Any other rule of an active state is tried again in every step.
-        let entered = self.history.last(Happening::Entered(source), self.frame).unwrap_or_default();
-        let tried = self.history.last(Happening::Tried(rule), self.frame).filter(|&frame| match is_active {
+        let entered = self.index.last(Occurrence::Entered(source), self.frame).unwrap_or_default();
+        let tried = self.index.last(Occurrence::Tried(rule), self.frame).filter(|&frame| match is_active {
             true => frame == self.frame || is_timer && frame > entered,
             false => self.is_fresh(frame),
         });
         if let Some(report) = tried.and_then(|frame| self.report_of(frame)) {
             match self.failed_try(rule, &report) {
-                Some(reason) => return Some(reason.ranked(Rank::Attempt(Reverse(report.frame)))),
+                Some(reason) => return Some(reason.ranked(Relevance::Attempt(Reverse(report.frame)))),
                 None if report.frame == self.frame => return None,
                 None => {}
             }
         }
         let passed_over = self.report.passed_over.iter().rfind(|tried| tried.rule == rule);
         if !is_active && passed_over.is_none() {
-            return Some(self.inactive(source, self.frame, "").ranked(Rank::Remote));
+            return Some(self.inactive(source, self.frame, "").ranked(Relevance::Remote));
         }
         if !self.is_native() {
             return None;
@@ -40,24 +40,25 @@ impl Question<'_> {
         let here = self.link(format!("frame {}", self.frame), self.frame, None);
         if let (Trigger::After(delay), Some(active)) = (&chart.rule(rule).trigger, snapshot.get(chart, source)) {
             let elapsed = snapshot.memory.now() - active.since;
-            let next = self.history.next(Happening::Tried(rule), self.frame);
+            let next = self.index.next(Occurrence::Tried(rule), self.frame);
             let next = next
-                .filter(|&due| self.history.next(Happening::Exited(source), self.frame).is_none_or(|exit| due <= exit));
+                .filter(|&due| self.index.next(Occurrence::Exited(source), self.frame).is_none_or(|exit| due <= exit));
             let next =
                 next.map(|due| (format!("it is due in frame {due}"), Some(self.link("the timer is due", due, None))));
             let timer = chart.delays(source).position(|other| other == *delay).unwrap_or(0);
             let reason = match (elapsed < *delay, active.spent >> timer & 1 == 1) {
-                (true, _) => {
-                    Reason::new(Cause::NotDue, format!("{owner} has been active for {elapsed} of its timer's {delay}"))
-                        .and_maybe(next)
-                }
+                (true, _) => Reason::new(
+                    ReasonKind::NotDue,
+                    format!("{owner} has been active for {elapsed} of its timer's {delay}"),
+                )
+                .and_maybe(next),
                 (false, true) => Reason::new(
-                    Cause::ConsumedFirst,
+                    ReasonKind::ConsumedFirst,
                     format!("the timer of {owner} is spent, and comes again only with its next entry"),
                 ),
                 (false, false) => self.not_tried(rule),
             };
-            return Some(reason.ranked(Rank::Waiting));
+            return Some(reason.ranked(Relevance::Waiting));
         }
 
         let subject = if chart.rule(rule).global {
@@ -68,7 +69,7 @@ impl Question<'_> {
         let guard = passed_over.map_or_else(|| self.report.guard_now(rule), |tried| tried.guard.clone());
         let reason = match passed_over.map(|tried| tried.result) {
             Some(Trial::Satisfied) => Reason::new(
-                Cause::Diverted,
+                ReasonKind::Diverted,
                 "the rule holds, but its target is active already and is not entered again",
             )
             .link(here),
@@ -77,7 +78,7 @@ impl Question<'_> {
             }
             _ => self.not_tried(rule).link(here),
         };
-        Some(reason.ranked(if is_active { Rank::Waiting } else { Rank::Recent }))
+        Some(reason.ranked(if is_active { Relevance::Waiting } else { Relevance::Recent }))
     }
 
     /// None if the rule won.
@@ -115,40 +116,44 @@ impl Question<'_> {
         });
         match rival {
             _ if report.steps == 0 => Reason::new(
-                Cause::NotTried,
+                ReasonKind::NotTried,
                 format!("the game did not tick or dispatch the machine in frame {}", self.frame),
             ),
-            Some(rival) if report.before.is_active(chart, def.source) => {
-                Reason::new(Cause::ConsumedFirst, format!("`{}` held too, and comes first", chart.describe_rule(rival)))
-            }
+            Some(rival) if report.before.is_active(chart, def.source) => Reason::new(
+                ReasonKind::ConsumedFirst,
+                format!("`{}` held too, and comes first", chart.describe_rule(rival)),
+            ),
             _ if !report.before.is_active(chart, def.source) => Reason::new(
-                Cause::NotTried,
+                ReasonKind::NotTried,
                 format!(
                     "{} was entered in frame {}, and its rule waits for the next step",
                     self.name(def.source),
                     self.frame
                 ),
             ),
-            _ => Reason::new(Cause::NotTried, "the rule was no candidate in this frame's step, and waits for the next"),
+            _ => Reason::new(
+                ReasonKind::NotTried,
+                "the rule was no candidate in this frame's step, and waits for the next",
+            ),
         }
     }
 
     /// The latest request for the state, if it failed or still waits.
-    pub(super) fn requests(&self) -> Option<Ranked> {
+    pub(super) fn requests(&self) -> Option<RankedReason> {
         let (chart, memory) = (&*self.chart, &self.report.machine.snapshot.memory);
         let leads_there =
-            |source, target| Heading::new(chart, memory, source, &[target], false).way_to(self.state).is_some();
+            |source, target| EntryPlan::new(chart, memory, source, &[target], false).via(self.state).is_some();
         if let Some(request) = memory.requests().iter().find(|request| leads_there(request.source, request.target)) {
             let text = format!(
                 "{} asked for {}, which waits for the next step",
                 self.name(request.source),
                 self.name(request.target)
             );
-            let reason = Reason::new(Cause::Queued, text).link(self.link("the request", self.frame, None));
-            return Some(reason.ranked(Rank::Attempt(Reverse(self.frame))));
+            let reason = Reason::new(ReasonKind::Queued, text).link(self.link("the request", self.frame, None));
+            return Some(reason.ranked(Relevance::Attempt(Reverse(self.frame))));
         }
         let targets = chart.lineage(self.state).chain(chart.subtree(self.state).iter().copied());
-        let frame = targets.filter_map(|target| self.history.last(Happening::Requested(target), self.frame)).max()?;
+        let frame = targets.filter_map(|target| self.index.last(Occurrence::Requested(target), self.frame)).max()?;
         let report = self.report_of(frame).filter(|_| self.is_fresh(frame))?;
         report.candidates.iter().rev().find_map(|candidate| {
             let Via::Request { target, .. } = candidate.via else { return None };
@@ -158,7 +163,7 @@ impl Question<'_> {
                 self.name(target)
             );
             let reason = self.loss(&report, candidate, &subject).filter(|_| leads_there(candidate.source, target))?;
-            Some(reason.ranked(Rank::Attempt(Reverse(frame))))
+            Some(reason.ranked(Relevance::Attempt(Reverse(frame))))
         })
     }
 }

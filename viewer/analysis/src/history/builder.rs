@@ -1,0 +1,79 @@
+//! Collects machines' histories from a replay.
+
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+use statescope_core::{Nanos, Record};
+
+use statescope_trace::{Frame, Gap, MachineId, Replica, SnapshotReason, Visitor};
+
+use super::machine_history::{HistoryItem, MachineHistories, MachineHistory};
+use super::timestamp::Timestamp;
+
+/// MachineHistories that are being made.
+#[derive(Clone, Debug, Default)]
+pub(super) struct HistoryBuilder {
+    /// Each with whether it is still wanted.
+    histories: FxHashMap<MachineId, (MachineHistory, bool)>,
+    times: Vec<Timestamp>,
+}
+
+/// Adds to a builder the machines that `wanted` picks. It is asked at each reason, with its frame.
+pub(super) struct HistoryCollector<'a, F> {
+    pub builder: &'a mut HistoryBuilder,
+    pub wanted: F,
+}
+
+impl HistoryBuilder {
+    pub fn finish(self) -> MachineHistories {
+        let times: Arc<[_]> = self.times.into();
+        let machines = self.histories.into_iter().map(|(id, (history, _))| (id, history.timed(&times))).collect();
+        MachineHistories { machines, blank: MachineHistory::default().timed(&times) }
+    }
+
+    fn now(&self) -> Frame {
+        self.times.last().map_or(Frame(0), |stamp| stamp.frame)
+    }
+
+    #[inline]
+    fn push(&mut self, machine: &Replica, item: HistoryItem) {
+        let now = self.now();
+        if let Some((history, true)) = self.histories.get_mut(&machine.id) {
+            history.push(now, item);
+        }
+    }
+}
+
+impl<F: Fn(&Replica, Frame) -> bool> Visitor for HistoryCollector<'_, F> {
+    fn begin_frame(&mut self, frame: Frame, time: Nanos) {
+        self.builder.times.push(Timestamp { frame, time });
+    }
+
+    fn snapshot(&mut self, machine: &Replica, reason: SnapshotReason) {
+        if (self.wanted)(machine, self.builder.now()) {
+            self.builder.histories.entry(machine.id).or_default().1 = true;
+            self.builder.push(machine, HistoryItem::Snapshot(Box::new(machine.clone()), reason));
+        } else if let Some((_, wanted)) = self.builder.histories.get_mut(&machine.id) {
+            *wanted = false;
+        }
+    }
+
+    #[inline]
+    fn record(&mut self, machine: &Replica, record: Record) {
+        let now = self.builder.now();
+        if let Some((history, true)) = self.builder.histories.get_mut(&machine.id) {
+            if history.needs_snapshot() {
+                history.push(now, HistoryItem::Snapshot(Box::new(machine.clone()), SnapshotReason::Keyframe));
+            }
+            history.push(now, HistoryItem::Record(record));
+        }
+    }
+
+    fn destroyed(&mut self, machine: &Replica) {
+        self.builder.push(machine, HistoryItem::Destroyed);
+    }
+
+    fn lost(&mut self, machine: &Replica, _: Gap) {
+        self.builder.push(machine, HistoryItem::Gap);
+    }
+}
