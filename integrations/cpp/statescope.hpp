@@ -370,13 +370,6 @@ private:
 
     detail::Lock hold() const { return detail::hold(shared_.get()); }
 
-    /// A default emitter is meant to do nothing, but a closed one that gets a new machine is a mistake.
-    void report_use_after_close() {
-        if (!shared_) return;
-        const detail::Lock lock(shared_->mutex);
-        shared_->problem = "the emitter is closed, so new machines are not recorded; make a new emitter";
-    }
-
     detail::Lock hold_event() {
         auto lock = hold();
         return lock && in_event() ? std::move(lock) : detail::Lock();
@@ -575,6 +568,13 @@ private:
     }
 
     detail::Lock hold() const { return detail::hold(shared_.get()); }
+
+    /// A default emitter is meant to do nothing, but a closed one that gets a new machine is a mistake.
+    void report_use_after_close() {
+        if (!shared_) return;
+        const detail::Lock lock(shared_->mutex);
+        shared_->problem = "the emitter is closed, so new machines are not recorded; make a new emitter";
+    }
 
     void begin_frame(std::int64_t number, double seconds) {
         if (number == shared_->frame && !shared_->frame_line.empty()) return;
