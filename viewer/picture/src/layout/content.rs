@@ -72,10 +72,10 @@ impl BoxContent {
 
         let hidden = chart.subtree(state).len() - 1;
         let size = (fold == Fold::Collapsed).then(|| counted(hidden, "state", "states"));
-        let arrivals = (inline.arrivals > 0).then(|| format!("← from {}", counted(inline.arrivals, "state", "states")));
+        let arrivals = (inline.arrivals > 0).then(|| format!("← {} not drawn", inline.arrivals));
         // Without this, a box with no rules in it would seem to lead only where its edges do.
         let departures = (detail == Detail::Names && !inline.departures.is_empty())
-            .then(|| format!("→ to {}", counted(inline.departures.len(), "state", "states")));
+            .then(|| format!("→ {} not drawn", inline.departures.len()));
         let facts = [
             def.remember.map(|depth| if depth == Depth::Deep { "remembers, deep" } else { "remembers" }.to_owned()),
             def.lock.as_ref().map(|lock| format!("locked while {lock}")),

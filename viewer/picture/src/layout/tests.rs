@@ -143,7 +143,7 @@ fn in_a_crowd_rules_into_a_hub_are_written_in_their_states() {
     let layout = expanded(&chart);
     check(&chart, &layout, "hub");
     let note = |name| &layout.shown(chart.find(name).unwrap()).unwrap().content.notes[0].lines[0];
-    assert_eq!((layout.edges().len(), &**note("P7"), &**note("Error")), (30, "Fail → Error", "← from 30 states"));
+    assert_eq!((layout.edges().len(), &**note("P7"), &**note("Error")), (30, "Fail → Error", "← 30 not drawn"));
 }
 
 #[test]

@@ -12,6 +12,8 @@ use super::links::{MergedRules, VisibleState};
 
 /// The most links of one container that are all drawn. The engine's time grows with the square of their number.
 const MOST_EDGES: usize = 1_000;
+/// The most edges that leave one state of a dense container. Memory grows with the square of their number.
+const MOST_LEAVING: usize = 100;
 
 /// Removes and returns the links of a container that get no edge.
 pub(super) fn take_undrawn(chart: &Chart, state: StateId, container: &mut VisibleState) -> Vec<MergedRules> {
@@ -98,8 +100,10 @@ fn spanning_forest(nodes: usize, edges: &[(usize, usize)]) -> Vec<bool> {
         let mut queue = VecDeque::from_iter((!reached[root]).then_some(root));
         reached[root] = true;
         while let Some(node) = queue.pop_front() {
+            let mut count = 0;
             for &(index, to) in &leaving[node] {
-                if !std::mem::replace(&mut reached[to], true) {
+                if count < MOST_LEAVING && !std::mem::replace(&mut reached[to], true) {
+                    count += 1;
                     kept[index] = true;
                     queue.push_back(to);
                 }

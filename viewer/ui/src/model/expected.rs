@@ -110,6 +110,8 @@ impl ExpectationSet {
     /// Stops a check that takes too long, and leaves the run unchecked.
     pub fn cancel(&mut self, run: &Run) {
         (self.task, self.checked) = (None, Some((run.key, run.revision)));
+        // The old results may be for other expectations, or for fewer frames.
+        self.results = Results::default();
         self.problems.push("The check was cancelled, so mismatches are not shown.".to_owned());
     }
 

@@ -54,11 +54,16 @@ pub enum Connection {
     /// No game is attached, for this reason.
     Waiting(String),
     Attached(Status),
+    /// The game is connected but sends nothing, as when a native debugger has stopped it.
+    Silent,
     /// An importer's own status line.
     Feeding(String),
 }
 
 impl Connection {
+    /// What to tell the user of [`Self::Silent`].
+    pub const SILENT: &str = "The game does not answer. It may be stopped in a native debugger.";
+
     /// The hit that the game is stopped on.
     pub fn stop(&self) -> Option<Hit> {
         if let Self::Attached(status) = self { status.hit.filter(|_| status.paused) } else { None }
@@ -102,7 +107,7 @@ impl SourceState {
     /// Warns that a run breaks off, unless the game closed it or the link was down already.
     fn report_lost_link(&mut self, info: &RunInfo, why: &str) {
         let run = self.runs.iter().find(|run| run.trace.run == *info);
-        if let (Connection::Attached(_), Some(frame)) =
+        if let (Connection::Attached(_) | Connection::Silent, Some(frame)) =
             (&self.connection, run.and_then(|run| run.trace.unfinished_frame()))
         {
             self.notice(format!("{LINK_LOST} ({why}). What happened from frame {frame} on may be missing."));
@@ -174,9 +179,7 @@ impl Source {
                 }
                 LinkEvent::Status(status) => set(Connection::Attached(status)),
                 LinkEvent::Disconnected(why) => set(Connection::Waiting(why)),
-                LinkEvent::Silent => {
-                    set(Connection::Waiting("the game does not answer; it may be stopped in a debugger".into()))
-                }
+                LinkEvent::Silent => set(Connection::Silent),
                 LinkEvent::Block(block) => {
                     shared.push(&info, block, true);
                     true

@@ -69,6 +69,7 @@ pub fn waiting(ui: &mut Ui, connection: &Connection) {
                 "{why}.\n\nStart a game that calls `recorder.serve(Serve::default())`, or the demo with `arena --serve`. The window keeps trying."
             ),
         ),
+        Connection::Silent => ("Attached", Connection::SILENT.to_owned()),
         Connection::Attached(_) => (
             "Attached",
             "The game has not recorded a machine yet. It must call `recorder.frame(dt)`, and give each machine a tap."

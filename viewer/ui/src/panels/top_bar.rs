@@ -1,3 +1,5 @@
+use std::time::Duration;
+
 use egui::{
     Align, ComboBox, CursorIcon, Frame, Layout, Margin, MenuBar, Panel, Sense, Ui, UiBuilder, WidgetInfo, WidgetType,
 };
@@ -18,6 +20,8 @@ use statescope_picture::printable;
 /// About what the transport takes, and what must be left to its right.
 const TRANSPORT_WIDTH: f32 = 470.0;
 const RIGHT_WIDTH: f32 = 210.0;
+/// Another engine's game or log may be gone without notice, so it counts as live only this long after its last data.
+const LIVE_FOR: Duration = Duration::from_secs(3);
 
 pub fn show(ui: &mut Ui, contents: impl FnOnce(&mut Ui)) {
     let frame = Frame::new().fill(Palette::of(ui).panel).inner_margin(Margin::symmetric(10, 7));
@@ -42,12 +46,16 @@ pub fn title(ui: &mut Ui, name: &str, connection: &Connection, run: Option<&Run>
         }
         Connection::None => (None, name),
         Connection::Waiting(why) => (Some(("not connected", Tone::Bad)), why.as_str()),
+        Connection::Silent => (Some(("no answer", Tone::Warn)), Connection::SILENT),
         Connection::Attached(status) if status.paused => {
             (Some(("paused", Tone::Warn)), "A debugger has paused the game.")
         }
         Connection::Attached(_) => (Some(("live", Tone::Good)), "The game is connected. End follows its newest frame."),
-        Connection::Feeding(status) if run.is_none() => (Some(("waiting", Tone::Muted)), status.as_str()),
-        Connection::Feeding(status) => (Some(("live", Tone::Good)), status.as_str()),
+        Connection::Feeding(status) if run.is_some_and(|run| run.last_block_at.elapsed() < LIVE_FOR) => {
+            ui.ctx().request_repaint_after(LIVE_FOR);
+            (Some(("live", Tone::Good)), status.as_str())
+        }
+        Connection::Feeding(status) => (Some(("waiting", Tone::Muted)), status.as_str()),
     };
     ui.add_space(8.0);
     let room = width - 24.0 - state.map_or(0.0, |(words, _)| words.len() as f32 * 6.5 + 24.0);

@@ -13,12 +13,16 @@ pub fn wanted_height(view: &View<'_>) -> f32 {
     40.0 + ROW_HEIGHT * view.chart.vars().len().clamp(1, 6) as f32
 }
 
-/// A value short enough for a row: a float gets four significant digits.
+/// A value short enough for a row: a float gets four significant digits, and a `~` if that changes it.
 fn brief(literal: &Literal) -> String {
-    match *literal {
-        Literal::Float(value) => Literal::Float(format!("{value:.3e}").parse().unwrap_or(value)).to_string(),
-        _ => literal.to_string(),
-    }
+    let Literal::Float(value) = *literal else { return literal.to_string() };
+    let rounded = format!("{value:.3e}").parse().unwrap_or(value);
+    if rounded == value || value.is_nan() || value.fract() == 0.0 { exact(literal) } else { format!("~{rounded:?}") }
+}
+
+/// A value with all its digits.
+fn exact(literal: &Literal) -> String {
+    if let Literal::Float(value) = literal { format!("{value:?}") } else { literal.to_string() }
 }
 
 /// A variable at the frame's end, and at its start if that differs.
@@ -50,11 +54,22 @@ pub fn show(ui: &mut Ui, view: &View<'_>, out: &mut Actions) {
         paint_in(ui.painter(), &mut right, Align::Max, &value, mono(), colour);
         room.max.x = right.max.x;
         paint_in(ui.painter(), &mut room, Align::Min, name, body(), palette.text);
-        let response = response
-            .on_hover_ui(|ui| _ = muted(ui, &format!("{name}: {}\nClick to plot it.", spell(Literal::to_string).0)));
+        let response =
+            response.on_hover_ui(|ui| _ = muted(ui, &format!("{name}: {}\nClick to plot it.", spell(exact).0)));
         if view.controls_game() || matches!(view.source, Source::Chart(_)) {
             response.context_menu(|ui| out.on(ui.button("Set this variable…"), SessionAction::EditVariable(var)));
         }
         out.on(response, SessionAction::Plot(var));
     });
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_rounded_value_says_so() {
+        let shown = [0.25, f64::from(0.1f32), 1_700_000_128.0].map(|value| brief(&Literal::Float(value)));
+        assert_eq!(shown, ["0.25", "~0.1", "1700000128.0"]);
+    }
 }

@@ -61,7 +61,8 @@ impl PlotTab {
             Type::Bool | Type::Symbol if height.fract() != 0.0 || height < 0.0 => String::new(),
             Type::Bool => ["false", "true"].get(height as usize).copied().unwrap_or_default().to_owned(),
             Type::Symbol => printable(chart.symbol_text(Symbol(height as u16)).unwrap_or_default()),
-            _ => format!("{}", height as f32),
+            // Twelve digits hide the noise in a computed grid line, and keep large integers apart.
+            _ => format!("{height:.11e}").parse().unwrap_or(height).to_string(),
         };
         let plot = Plot::new("variable")
             .legend(Legend::default())
