@@ -1,5 +1,6 @@
 //! Runs the queue's buffer under every interleaving of its two threads, and every reordering that loom models.
 
+#[allow(dead_code, reason = "the header is no part of the protocol")]
 #[path = "../src/queue/buffer.rs"]
 mod buffer;
 
@@ -16,14 +17,14 @@ const WORDS: usize = 5;
 /// The second takes two words, so the three leave no room.
 const VALUES: [u128; 3] = [1, 2 << 64 | 3, 4];
 
-fn collect(read: &mut Vec<u128>) -> impl FnMut(u128) -> Result<(), ()> {
-    |value| {
+fn collect(read: &mut Vec<u128>) -> impl FnMut(u128, &()) -> Result<(), ()> {
+    |value, ()| {
         read.push(value);
         Ok(())
     }
 }
 
-fn poll(reader: &mut BufferReader<WORDS>, read: &mut Vec<u128>) {
+fn poll(reader: &mut BufferReader<(), WORDS>, read: &mut Vec<u128>) {
     reader.count();
     reader.read(collect(read)).unwrap();
     assert_eq!(reader.unread(), 0);
@@ -32,7 +33,7 @@ fn poll(reader: &mut BufferReader<WORDS>, read: &mut Vec<u128>) {
 #[test]
 fn a_reader_sees_whole_values_in_order_and_is_done_only_with_all() {
     loom::model(|| {
-        let ((mut writer, mut reader), mut read) = (Buffer::<WORDS>::new().split(), Vec::new());
+        let ((mut writer, mut reader), mut read) = (Buffer::<(), WORDS>::new(()).split(), Vec::new());
         let writing = thread::spawn(move || {
             assert!(VALUES.iter().all(|value| writer.push(*value)));
             assert!(!writer.has_room_for(1) && !writer.push(5));
@@ -50,7 +51,7 @@ fn a_reader_sees_whole_values_in_order_and_is_done_only_with_all() {
 #[test]
 fn a_writer_that_hangs_has_published_all_that_it_pushed() {
     loom::model(|| {
-        let ((mut writer, mut reader), mut read) = (Buffer::<WORDS>::new().split(), Vec::new());
+        let ((mut writer, mut reader), mut read) = (Buffer::<(), WORDS>::new(()).split(), Vec::new());
         let _never_dropped = thread::spawn(move || (writer.push(VALUES[1]), writer)).join().unwrap();
         poll(&mut reader, &mut read);
         assert!(!reader.is_done() && read == [VALUES[1]]);
@@ -60,7 +61,7 @@ fn a_writer_that_hangs_has_published_all_that_it_pushed() {
 #[test]
 fn a_buffer_that_is_used_again_shows_nothing_of_its_last_writer() {
     loom::model(|| {
-        let ((mut writer, mut reader), mut read) = (Buffer::<WORDS>::new().split(), Vec::new());
+        let ((mut writer, mut reader), mut read) = (Buffer::<(), WORDS>::new(()).split(), Vec::new());
         let first = thread::spawn(move || assert!(writer.push(VALUES[1])));
         poll(&mut reader, &mut read);
         if reader.is_done() {
@@ -78,7 +79,8 @@ fn a_buffer_that_is_used_again_shows_nothing_of_its_last_writer() {
 #[test]
 fn once_a_moved_machine_is_seen_all_that_it_wrote_before_can_be_read() {
     loom::model(|| {
-        let [(mut old_writer, mut old), (mut new_writer, mut new)] = [(); 2].map(|()| Buffer::<WORDS>::new().split());
+        let [(mut old_writer, mut old), (mut new_writer, mut new)] =
+            [(); 2].map(|()| Buffer::<(), WORDS>::new(()).split());
         let has_moved = sync::Arc::new(Mutex::new(false));
         let moving = sync::Arc::clone(&has_moved);
         let before = thread::spawn(move || {

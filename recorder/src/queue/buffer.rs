@@ -1,6 +1,6 @@
 //! Words that one thread appends and another reads.
 //!
-//! A `ringbuf` in its place costs a dispatch about 4 ns more; `docs/performance.md` has the figures.
+//! A `ringbuf` in its place costs a dispatch about 5 ns more; `docs/performance.md` has the figures.
 //! `recorder/loom` model-checks this file, so it takes its atomics from `sync` and uses nothing else of the crate.
 
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
@@ -11,45 +11,50 @@ use super::sync::{Arc, AtomicBool, AtomicU64, AtomicUsize};
 const WIDE: u64 = 1 << 7;
 
 #[repr(C)] // What every push writes comes first.
-struct Shared<const WORDS: usize> {
+struct Shared<H, const WORDS: usize> {
     written: AtomicUsize,
+    header: H,
     is_writer_gone: AtomicBool,
     words: [AtomicU64; WORDS],
 }
 
-/// A buffer that nobody is writing to.
-pub(super) struct Buffer<const WORDS: usize>(Arc<Shared<WORDS>>);
+/// A buffer that nobody is writing to. Both of its ends can see the header `H`.
+pub(super) struct Buffer<H, const WORDS: usize>(Arc<Shared<H, WORDS>>);
 
-impl<const WORDS: usize> Buffer<WORDS> {
-    pub fn new() -> Self {
+impl<H, const WORDS: usize> Buffer<H, WORDS> {
+    pub fn new(header: H) -> Self {
         let words = std::array::from_fn(|_| AtomicU64::new(0));
-        Self(Arc::new(Shared { written: AtomicUsize::new(0), is_writer_gone: AtomicBool::new(false), words }))
+        Self(Arc::new(Shared { written: AtomicUsize::new(0), header, is_writer_gone: AtomicBool::new(false), words }))
     }
 
     /// Empties it, and returns both ends. This allocates nothing.
-    pub fn split(self) -> (BufferWriter<WORDS>, BufferReader<WORDS>) {
+    pub fn split(self) -> (BufferWriter<H, WORDS>, BufferReader<H, WORDS>) {
         self.0.written.store(0, Relaxed);
         self.0.is_writer_gone.store(false, Relaxed);
-        let writer = BufferWriter { shared: Arc::clone(&self.0), next: 0 };
+        let writer = BufferWriter { shared: Arc::clone(&self.0) };
         (writer, BufferReader { shared: self.0, next: 0, counted: 0, is_complete: false })
     }
 }
 
-/// The writing end. Each value can be read as soon as it is pushed.
-pub(super) struct BufferWriter<const WORDS: usize> {
-    shared: Arc<Shared<WORDS>>,
-    next: usize,
+/// The writing end, which is a single pointer. Each value can be read as soon as it is pushed.
+pub(super) struct BufferWriter<H, const WORDS: usize> {
+    shared: Arc<Shared<H, WORDS>>,
 }
 
-impl<const WORDS: usize> BufferWriter<WORDS> {
+impl<H, const WORDS: usize> BufferWriter<H, WORDS> {
+    #[inline(always)]
+    pub fn header(&self) -> &H {
+        &self.shared.header
+    }
+
     pub fn has_room_for(&self, values: usize) -> bool {
-        self.next + 2 * values <= WORDS
+        self.shared.written.load(Relaxed) + 2 * values <= WORDS
     }
 
     /// Adds a value, in one word if that holds it. Returns false if there is no room.
     #[inline(always)]
     pub fn push(&mut self, value: u128) -> bool {
-        let (next, low, high) = (self.next, value as u64, (value >> u64::BITS) as u64);
+        let (next, low, high) = (self.shared.written.load(Relaxed), value as u64, (value >> u64::BITS) as u64);
         let Some([first, second]) = self.shared.words.get(next..next + 2) else { return false };
         let end = if high == 0 {
             first.store(low, Relaxed);
@@ -60,27 +65,27 @@ impl<const WORDS: usize> BufferWriter<WORDS> {
             next + 2
         };
         self.shared.written.store(end, Release);
-        self.next = end;
+
         true
     }
 }
 
-impl<const WORDS: usize> Drop for BufferWriter<WORDS> {
+impl<H, const WORDS: usize> Drop for BufferWriter<H, WORDS> {
     fn drop(&mut self) {
         self.shared.is_writer_gone.store(true, Release);
     }
 }
 
 /// The reading end. It reads only as far as it last counted, as following a writer closely slows that writer.
-pub(super) struct BufferReader<const WORDS: usize> {
-    shared: Arc<Shared<WORDS>>,
+pub(super) struct BufferReader<H, const WORDS: usize> {
+    shared: Arc<Shared<H, WORDS>>,
     next: usize,
     counted: usize,
     /// Whether the writer had gone before the count.
     is_complete: bool,
 }
 
-impl<const WORDS: usize> BufferReader<WORDS> {
+impl<H, const WORDS: usize> BufferReader<H, WORDS> {
     pub fn count(&mut self) {
         // In this order, so that a complete buffer is counted whole.
         self.is_complete = self.shared.is_writer_gone.load(Acquire);
@@ -93,9 +98,9 @@ impl<const WORDS: usize> BufferReader<WORDS> {
         self.counted - self.next
     }
 
-    /// Passes each counted value to `visit`, until that fails. The value that it fails on stays unread.
+    /// Passes each counted value and the header to `visit`, until that fails. The value that it fails on stays unread.
     #[inline]
-    pub fn read<E>(&mut self, mut visit: impl FnMut(u128) -> Result<(), E>) -> Result<(), E> {
+    pub fn read<E>(&mut self, mut visit: impl FnMut(u128, &H) -> Result<(), E>) -> Result<(), E> {
         while self.next < self.counted {
             let low = self.shared.words[self.next].load(Relaxed);
             let (value, length) = if low & WIDE == 0 {
@@ -104,14 +109,14 @@ impl<const WORDS: usize> BufferReader<WORDS> {
                 let high = u128::from(self.shared.words[self.next + 1].load(Relaxed));
                 (high << u64::BITS | u128::from(low & !WIDE), 2)
             };
-            visit(value)?;
+            visit(value, &self.shared.header)?;
             self.next += length;
         }
         Ok(())
     }
 
     /// Like [`read`](Self::read), with all that has been written by now. What it leaves of that waits for a count.
-    pub fn read_uncounted<E>(&mut self, visit: impl FnMut(u128) -> Result<(), E>) -> Result<(), E> {
+    pub fn read_uncounted<E>(&mut self, visit: impl FnMut(u128, &H) -> Result<(), E>) -> Result<(), E> {
         let counted = std::mem::replace(&mut self.counted, self.shared.written.load(Acquire));
         let result = self.read(visit);
         self.counted = counted.max(self.next);
@@ -125,7 +130,7 @@ impl<const WORDS: usize> BufferReader<WORDS> {
     }
 
     /// Call this only once it [is done](Self::is_done).
-    pub fn into_buffer(self) -> Buffer<WORDS> {
+    pub fn into_buffer(self) -> Buffer<H, WORDS> {
         Buffer(self.shared)
     }
 }

@@ -94,18 +94,18 @@ impl Queue {
     /// Both ends. `wake` gets a message when the reader should not wait for its timer.
     pub fn new(bytes: usize, waiting: Arc<WaitPolicy>, wake: Sender<()>) -> (Arc<Self>, QueueReader) {
         static NEXT_ID: AtomicU64 = AtomicU64::new(0);
-        let pages = (bytes / Page::BYTES).max(1);
+        let (id, pages) = (QueueId(NEXT_ID.fetch_add(1, Relaxed)), (bytes / Page::BYTES).max(1));
         let (to_pool, pool) = bounded(pages + MAX_THREADS);
         let (taken_pages, pages_to_read) = bounded(pages + MAX_THREADS);
         for _ in 0..pages {
-            _ = to_pool.send(Page::new());
+            _ = to_pool.send(Page::new(id));
         }
         let (starts, frames) = HeapRb::new(MAX_FRAMES).split();
         #[expect(clippy::disallowed_methods, reason = "`created` bounds it, and a bounded channel allocates it all")]
         let (lifetimes, lifetime_events) = crossbeam_channel::unbounded();
         let queue = Arc::new(Self {
             state: AtomicU64::new(0),
-            id: QueueId(NEXT_ID.fetch_add(1, Relaxed)),
+            id,
             waiting,
             bytes: pages * Page::BYTES,
             frames: Mutex::new(FrameWriter { clock: Clock::default(), lead: Lead::default(), starts }),
@@ -206,13 +206,14 @@ impl Queue {
 
     /// Takes a page from the pool, and sends its other end to the worker.
     fn take_page(&self) -> Option<PageWriter> {
-        let add = || self.pages_to_add.try_update(Relaxed, Relaxed, |left| left.checked_sub(1)).map(|_| Page::new());
+        let add =
+            || self.pages_to_add.try_update(Relaxed, Relaxed, |left| left.checked_sub(1)).map(|_| Page::new(self.id));
         let page = self.retry(|| self.pool.try_recv().ok().or_else(|| add().ok()))?;
         // A quarter is in use.
         if 4 * self.pool.len() * Page::BYTES < 3 * self.bytes {
             self.wake_reader();
         }
-        let (writer, reader) = page.split(self.id);
+        let (writer, reader) = page.split();
         _ = self.taken_pages.try_send(reader);
         Some(writer)
     }

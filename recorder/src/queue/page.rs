@@ -25,75 +25,90 @@ impl SpanId {
     pub const NONE: Self = Self(1);
 }
 
-/// A page in the pool.
-pub(super) struct Page {
-    words: Buffer<WORDS>,
+/// What both ends of a page see beside its words.
+#[repr(C)] // What every entry reads comes first.
+pub(super) struct PageHeader {
+    /// The span that was begun last. Only the writer uses it.
+    span: AtomicU64,
+    queue: QueueId,
     large_sender: Sender<Box<LargeEntry>>,
     large_receiver: Receiver<Box<LargeEntry>>,
 }
 
+impl PageHeader {
+    /// What the [`Entry::LARGE`] that was just read stands for.
+    pub fn take_large(&self) -> Option<Box<LargeEntry>> {
+        self.large_receiver.try_recv().ok()
+    }
+}
+
+/// A page in the pool.
+pub(super) struct Page(Buffer<PageHeader, WORDS>);
+
+/// The worker's end of a page.
+pub(super) type PageReader = BufferReader<PageHeader, WORDS>;
+
 impl Page {
     pub const BYTES: usize = size_of::<[u64; WORDS]>();
 
-    pub fn new() -> Self {
+    pub fn new(queue: QueueId) -> Self {
         #[expect(clippy::disallowed_methods, reason = "the queue bounds the bytes of all pages' large entries")]
         let (large_sender, large_receiver) = crossbeam_channel::unbounded();
-        Self { words: Buffer::new(), large_sender, large_receiver }
+        Self(Buffer::new(PageHeader { span: AtomicU64::new(0), queue, large_sender, large_receiver }))
+    }
+
+    /// A page that has been read to its end, for its next writer.
+    pub fn reuse(reader: PageReader) -> Self {
+        Self(reader.into_buffer())
     }
 
     /// Both ends. This allocates nothing.
-    pub fn split(self, queue: QueueId) -> (PageWriter, PageReader) {
-        const SPANS_PER_WRITER: u64 = 1 << 32;
-        static NEXT_SPAN: AtomicU64 = AtomicU64::new(2);
-        let (span, (writer, reader)) = (SpanId(NEXT_SPAN.fetch_add(SPANS_PER_WRITER, Relaxed)), self.words.split());
-        let Self { large_sender, large_receiver, .. } = self;
-        let writer = PageWriter { words: writer, span, queue, large: large_sender.clone() };
-        (writer, PageReader { words: reader, large_sender, large_receiver })
+    pub fn split(self) -> (PageWriter, PageReader) {
+        // A page has fewer spans than words.
+        static NEXT_SPAN: AtomicU64 = AtomicU64::new(WORDS as u64);
+        let (writer, reader) = self.0.split();
+        writer.header().span.store(NEXT_SPAN.fetch_add(WORDS as u64, Relaxed), Relaxed);
+        (PageWriter(writer), reader)
     }
 }
 
 /// A thread's end of a page.
-pub(super) struct PageWriter {
-    words: BufferWriter<WORDS>,
-    /// The span that was begun last.
-    pub span: SpanId,
-    pub queue: QueueId,
-    large: Sender<Box<LargeEntry>>,
-}
+pub(super) struct PageWriter(BufferWriter<PageHeader, WORDS>);
 
 impl PageWriter {
+    #[inline(always)]
+    pub fn queue(&self) -> QueueId {
+        self.0.header().queue
+    }
+
+    /// The span that was begun last.
+    #[inline(always)]
+    pub fn span(&self) -> SpanId {
+        SpanId(self.0.header().span.load(Relaxed))
+    }
+
     /// Whether a span's header and any one entry fit.
     pub fn has_room_for_span(&self) -> bool {
-        self.words.has_room_for(2)
+        self.0.has_room_for(2)
     }
 
     /// Adds an entry to the current span. Returns false if there is no room.
     #[inline(always)]
     pub fn push(&mut self, entry: Entry) -> bool {
-        self.words.push(entry.0)
+        self.0.push(entry.0)
     }
 
     #[inline(always)]
     pub fn begin_span(&mut self, header: SpanHeader) -> Option<SpanId> {
-        self.span.0 += 1;
-        self.push(Entry::span(header)).then_some(self.span)
+        let span = SpanId(self.span().0 + 1);
+        self.push(Entry::span(header)).then(|| {
+            self.0.header().span.store(span.0, Relaxed);
+            span
+        })
     }
 
     /// Call this before pushing the [`Entry::LARGE`] that stands for it.
     pub fn send_large(&self, entry: Box<LargeEntry>) {
-        _ = self.large.send(entry);
-    }
-}
-
-/// The worker's end of a page.
-pub(super) struct PageReader {
-    pub words: BufferReader<WORDS>,
-    pub large_receiver: Receiver<Box<LargeEntry>>,
-    large_sender: Sender<Box<LargeEntry>>,
-}
-
-impl PageReader {
-    pub fn into_page(self) -> Page {
-        Page { words: self.words.into_buffer(), large_sender: self.large_sender, large_receiver: self.large_receiver }
+        _ = self.0.header().large_sender.send(entry);
     }
 }

@@ -10,7 +10,7 @@ use statescope_trace::MachineId;
 
 use super::entry::{Content, Entry, LargeEntry, SpanHeader};
 use super::lifetimes::Lifetimes;
-use super::page::{Page, PageReader};
+use super::page::{Page, PageHeader, PageReader};
 use super::sink::Sink;
 use super::state::{QueueState, ShortFrame};
 use super::{FrameStart, Queue};
@@ -85,7 +85,7 @@ impl QueueReader {
                 self.pages.push(OpenPage { id: self.last_page, reader, machine: None, resumes_in: None });
             }
             for page in &mut self.pages {
-                page.reader.words.count();
+                page.reader.count();
             }
             before
         });
@@ -125,13 +125,13 @@ impl QueueReader {
         loop {
             let (mut has_progressed, mut is_blocked, mut index) = (false, false, 0);
             while index < self.pages.len() {
-                let (unread, resumes_in) = (self.pages[index].reader.words.unread(), self.pages[index].resumes_in);
+                let (unread, resumes_in) = (self.pages[index].reader.unread(), self.pages[index].resumes_in);
                 if unread > 0 && resumes_in.is_none_or(|frame| !frame.is_after(sink.current_frame())) {
                     is_blocked |= matches!(self.read_page(index, sink), Err(Stop::OutOfOrder));
-                    has_progressed |= self.pages[index].reader.words.unread() != unread;
+                    has_progressed |= self.pages[index].reader.unread() != unread;
                 }
-                if self.pages[index].reader.words.is_done() {
-                    _ = self.pool.try_send(self.pages.remove(index).reader.into_page());
+                if self.pages[index].reader.is_done() {
+                    _ = self.pool.try_send(Page::reuse(self.pages.remove(index).reader));
                 } else {
                     index += 1;
                 }
@@ -157,7 +157,7 @@ impl QueueReader {
 impl OpenPage {
     #[inline]
     fn read(&mut self, machines: &mut MachineTracker, sink: &mut impl Sink) -> Result<(), Stop> {
-        let result = self.reader.words.read(|bits| {
+        let result = self.reader.read(|bits, page| {
             match Entry(bits).unpack() {
                 Some(Content::Span(header)) => {
                     self.machine = None;
@@ -166,7 +166,7 @@ impl OpenPage {
                     }
                     self.machine = machines.begin_span(header, self.id)?;
                 }
-                content => machines.pass_on(content, self.machine, &self.reader.large_receiver, sink),
+                content => machines.pass_on(content, self.machine, page, sink),
             }
             Ok(())
         });
@@ -177,10 +177,10 @@ impl OpenPage {
     /// Reads the rest of the current span, counted or not.
     fn finish_span(&mut self, machines: &mut MachineTracker, sink: &mut impl Sink) {
         let machine = self.machine.take();
-        _ = self.reader.words.read_uncounted(|bits| match Entry(bits).unpack() {
+        _ = self.reader.read_uncounted(|bits, page| match Entry(bits).unpack() {
             Some(Content::Span(_)) => Err(()),
             content => {
-                machines.pass_on(content, machine, &self.reader.large_receiver, sink);
+                machines.pass_on(content, machine, page, sink);
                 Ok(())
             }
         });
@@ -210,7 +210,7 @@ impl MachineTracker {
         &mut self,
         content: Option<Content>,
         machine: Option<MachineId>,
-        large_entries: &Receiver<Box<LargeEntry>>,
+        page: &PageHeader,
         sink: &mut impl Sink,
     ) {
         match (content, machine) {
@@ -220,14 +220,14 @@ impl MachineTracker {
                 self.next_spans.remove(&machine);
                 sink.destroyed(machine);
             }
-            (Some(Content::Large), _) => self.read_large(large_entries, machine, sink),
+            (Some(Content::Large), _) => self.read_large(page, machine, sink),
             _ => {}
         }
     }
 
     #[cold]
-    fn read_large(&mut self, entries: &Receiver<Box<LargeEntry>>, machine: Option<MachineId>, sink: &mut impl Sink) {
-        let Ok(entry) = entries.try_recv() else { return };
+    fn read_large(&mut self, page: &PageHeader, machine: Option<MachineId>, sink: &mut impl Sink) {
+        let Some(entry) = page.take_large() else { return };
         self.queue.release(&entry);
         match (*entry, machine) {
             (LargeEntry::Note(text), _) => sink.note(&text),

@@ -1,7 +1,7 @@
 //! The pages that each thread is writing to.
 
-use std::cell::RefCell;
-use std::mem::ManuallyDrop;
+use std::cell::{Cell, RefCell};
+use std::mem::{ManuallyDrop, forget};
 use std::sync::Arc;
 
 use statescope_trace::MachineId;
@@ -32,36 +32,37 @@ struct ThreadWriters(RefCell<Vec<ThreadWriter>>);
 
 thread_local! {
     /// The page that was written to last. It has no destructor, as every record would have to check whether that has run.
-    static CURRENT_PAGE: ManuallyDrop<RefCell<Option<PageWriter>>> = const { ManuallyDrop::new(RefCell::new(None)) };
+    /// Moving one pointer out of a `Cell` and back is faster than a `RefCell`.
+    static CURRENT_PAGE: ManuallyDrop<Cell<Option<PageWriter>>> = const { ManuallyDrop::new(Cell::new(None)) };
     static WRITERS: ThreadWriters = const { ThreadWriters(RefCell::new(Vec::new())) };
 }
 
 #[inline(always)]
+fn replace_current_page(page: Option<PageWriter>) -> Option<PageWriter> {
+    // Unlike `with`, this is always inlined.
+    CURRENT_PAGE.try_with(|current| current.replace(page)).unwrap_or(None)
+}
+
+#[inline(always)]
 fn with_current_page<T>(write: impl FnOnce(&mut PageWriter) -> Option<T>) -> Option<T> {
-    // Unlike `with`, `try_with` is always inlined.
-    CURRENT_PAGE
-        .try_with(
-            #[inline(always)]
-            |page| write(page.try_borrow_mut().ok()?.as_mut()?),
-        )
-        .ok()?
+    let mut page = ManuallyDrop::new(replace_current_page(None)?);
+    let result = write(&mut page);
+    // What this replaces is `None`, and saying so keeps drop code out of every caller.
+    forget(replace_current_page(Some(ManuallyDrop::into_inner(page))));
+    result
 }
 
 /// Adds an entry to a span, if that is this thread's latest and its page has room.
 #[inline(always)]
 pub(crate) fn continue_span(span: SpanId, entry: Entry) -> bool {
-    with_current_page(
-        #[inline(always)]
-        |page| (page.span == span && page.push(entry)).then_some(()),
-    )
-    .is_some()
+    with_current_page(|page| (page.span() == span && page.push(entry)).then_some(())).is_some()
 }
 
 impl SpanSequence {
     /// Begins a span, if the current page is one of `queue` and has room.
     #[inline(always)]
     pub fn try_begin(&mut self, queue: &Queue) -> Option<SpanId> {
-        with_current_page(|page| if page.queue == queue.id { self.begin_on(page) } else { None })
+        with_current_page(|page| if page.queue() == queue.id { self.begin_on(page) } else { None })
     }
 
     /// Begins a span with `entry`, on another page if need be. Fails if the queue is full.
@@ -72,7 +73,7 @@ impl SpanSequence {
         mut large: Option<Box<LargeEntry>>,
     ) -> Option<SpanId> {
         let mut write = |page: &mut PageWriter| {
-            if page.queue != queue.id || !page.has_room_for_span() {
+            if page.queue() != queue.id || !page.has_room_for_span() {
                 return None;
             }
             if let Some(large) = large.take() {
@@ -123,8 +124,8 @@ impl ThreadWriters {
     fn switch_to(&self, queue: &Arc<Queue>) {
         let mut writers = self.0.borrow_mut();
         writers.retain(|writer| !writer.queue.state().has(QueueState::CLOSED));
-        if let Some(page) = CURRENT_PAGE.with(|current| current.take())
-            && let Some(owner) = writers.iter_mut().find(|writer| writer.queue.id == page.queue)
+        if let Some(page) = replace_current_page(None)
+            && let Some(owner) = writers.iter_mut().find(|writer| writer.queue.id == page.queue())
         {
             owner.page = Some(page);
         }
@@ -132,13 +133,12 @@ impl ThreadWriters {
             Some(index) => &mut writers[index],
             None => writers.push_mut(ThreadWriter::new(queue)),
         };
-        let page = writer.take_page_with_room();
-        CURRENT_PAGE.with(|current| current.replace(page));
+        replace_current_page(writer.take_page_with_room());
     }
 }
 
 impl Drop for ThreadWriters {
     fn drop(&mut self) {
-        CURRENT_PAGE.with(|current| current.take());
+        replace_current_page(None);
     }
 }
