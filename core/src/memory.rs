@@ -39,6 +39,7 @@ pub struct Memory {
 /// Whether a machine takes steps.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize), serde(rename_all = "snake_case"))]
+#[non_exhaustive]
 pub enum Life {
     /// Not started yet.
     #[default]
@@ -49,6 +50,8 @@ pub enum Life {
     Done,
     /// Stopped; no state is active.
     Stopped,
+    /// Another engine's machine threw an error; its last states stay active.
+    Crashed,
 }
 
 /// An event that has not settled.
@@ -262,6 +265,7 @@ impl Memory {
         match record {
             Record::Start => self.life = Life::Running,
             Record::Done => self.life = Life::Done,
+            Record::Crashed { .. } => self.life = Life::Crashed,
             Record::Stop => self.life = Life::Stopped,
             Record::Tick { dt } => {
                 self.now = now + dt;

@@ -27,6 +27,8 @@ pub enum Record {
     End,
     /// The root has finished.
     Done,
+    /// Another engine's machine threw an error, and takes no more steps.
+    Crashed { error: Option<Symbol> },
     /// Sets the clock and the next event's id, where a snapshot is written as records.
     Clock { now: Nanos, next_event: EventId },
 
@@ -71,6 +73,8 @@ pub enum Record {
 
     /// The guard of a rule for the offered event, or for a due timer, was false.
     Refused { rule: RuleId },
+    /// Another engine may have tried a rule, and does not say what its guard answered. Unless it `may_have_won`, it was not taken.
+    Unsure { rule: RuleId, may_have_won: bool },
     /// A pop was passed over, as the stack has nothing for it.
     NothingToPop { rule: RuleId },
     /// A value that the guard about to be `Checked` looked at.
@@ -181,6 +185,8 @@ macro_rules! with_records {
             54 "identity" Identity { entity "entity" }
             55 "sender" Sender { entity "entity", message "message" }
             56 "backdated" Backdated { early "early_ns" }
+            57 "unsure" Unsure { rule "rule", may_have_won "may_have_won" }
+            58 "crashed" Crashed { error "error" }
         }
     };
 }
@@ -235,6 +241,12 @@ pub enum Fate {
     Looped,
     /// The machine finished or stopped first.
     Stopped,
+    /// Another engine's machine crashed on it.
+    Crashed,
+    /// Another engine reported nothing more of the machine: it crashed on the event, or the trace was cut there.
+    Unanswered,
+    /// Another engine does not say.
+    Unknown,
 }
 
 /// Why a candidate lost.

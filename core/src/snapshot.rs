@@ -149,6 +149,7 @@ impl Snapshot {
             Life::New => {}
             Life::Running => emit(Record::Start),
             Life::Done => emit(Record::Done),
+            Life::Crashed => emit(Record::Crashed { error: None }),
             Life::Stopped => emit(Record::Stop),
         }
         for &Active { state, since, spent } in &self.active {

@@ -211,7 +211,7 @@ impl<O: Observer + ?Sized> StateWriter<'_, O> {
             self.emit(Record::Sender { entity, message });
         }
         let memory = &self.data.memory;
-        if memory.events.len() > limits::EVENTS || matches!(memory.life, Life::Done | Life::Stopped) {
+        if memory.events.len() > limits::EVENTS || matches!(memory.life, Life::Done | Life::Stopped | Life::Crashed) {
             return Err(self.refuse(id));
         }
         Ok(id)
@@ -227,7 +227,7 @@ impl<O: Observer + ?Sized> StateWriter<'_, O> {
     #[cold]
     fn refuse(&mut self, id: EventId) -> SendError {
         let (fate, error) = match self.data.memory.life {
-            Life::Done | Life::Stopped => (Fate::Stopped, SendError::Stopped),
+            Life::Done | Life::Stopped | Life::Crashed => (Fate::Stopped, SendError::Stopped),
             Life::New | Life::Running => (Fate::QueueFull, SendError::QueueFull),
         };
         self.emit(Record::Settled { id, fate });
@@ -235,7 +235,7 @@ impl<O: Observer + ?Sized> StateWriter<'_, O> {
     }
 
     pub fn may_request(&self) -> Result<(), Problem> {
-        if matches!(self.data.memory.life, Life::Done | Life::Stopped) {
+        if matches!(self.data.memory.life, Life::Done | Life::Stopped | Life::Crashed) {
             return Err(Problem::new(SendError::Stopped.to_string()).with_kind(ProblemKind::Stopped));
         }
         crate::error::over_limit("requests before one step", self.data.memory.requests.len() + 1, limits::REQUESTS)

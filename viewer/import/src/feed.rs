@@ -32,7 +32,7 @@ impl FeedSender {
         (Self(sender), feed)
     }
 
-    /// Waits while the feed is limit.
+    /// Waits while the feed is full.
     pub fn send(&self, event: FeedEvent) -> Result<(), FeedClosed> {
         self.0.send(event).map_err(|_| FeedClosed)
     }

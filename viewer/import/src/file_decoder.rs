@@ -89,9 +89,9 @@ impl FileDecoder {
         self.decide()?;
         match &mut self.content {
             Content::Text(text) => {
-                text.decoder.read_rest(&text.lines.take_rest());
+                let is_whole = text.decoder.read_rest(&text.lines.take_rest()).is_none();
                 text.decoder.finish();
-                let end = crate::end_block().filter(|_| text.decoder.is_closed());
+                let end = crate::end_block().filter(|_| is_whole && text.decoder.is_closed());
                 self.collect()?;
                 self.chunks.extend(end.map(Chunk::Block));
             }

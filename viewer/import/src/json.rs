@@ -26,3 +26,32 @@ pub(crate) fn salvage<T: DeserializeOwned>(line: &str, key: &str) -> Vec<Option<
     };
     values.map(whole_value).collect()
 }
+
+/// The value of `machine` in a damaged line, unless the line may be parts of several.
+pub(crate) fn salvage_machine(line: &str) -> Option<serde_json::Value> {
+    let (before, _) = line.split_once("\"machine\"")?;
+    let [name] = <[_; 1]>::try_from(salvage(line, "machine")).ok()?;
+    name.filter(|_| before.matches('{').count() == 1 && !before.contains('}'))
+}
+
+/// The line with each bare `NaN` or infinity as text, if it has any. Python, C and JavaScript print them so.
+pub(crate) fn quote_non_finite(line: &str) -> Option<String> {
+    let (mut quoted, mut rest) = (String::new(), line);
+    while let Some(first) = rest.chars().next() {
+        let length = if first == '"' {
+            let mut strings = serde_json::Deserializer::from_str(rest).into_iter::<IgnoredAny>();
+            strings.next()?.ok().map(|_| strings.byte_offset())?
+        } else {
+            rest.find(|c: char| !(c.is_ascii_alphanumeric() || "+-.()".contains(c))).unwrap_or(rest.len())
+        };
+        let token;
+        (token, rest) = rest.split_at(length.max(first.len_utf8()));
+        quoted.push_str(match token.to_ascii_lowercase().as_str() {
+            "nan" | "-nan" | "nan(ind)" | "-nan(ind)" => "\"NaN\"",
+            "inf" | "infinity" => "\"Infinity\"",
+            "-inf" | "-infinity" => "\"-Infinity\"",
+            _ => token,
+        });
+    }
+    (quoted != line).then_some(quoted)
+}

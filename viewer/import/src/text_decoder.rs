@@ -22,29 +22,31 @@ impl TextDecoder {
         match piece {
             Piece::Whole(text) => self.read_lines(text),
             Piece::TooLong(limit) => {
-                self.line_number += 1;
                 let why = format_args!("it is longer than the limit of {} MiB", limit >> 20);
-                self.trace.warnings.line(self.line_number, why);
-                if let Some(importer) = &mut self.importer {
-                    importer.skip(self.line_number, "", &mut self.trace);
-                }
+                self.trace.warnings.line(self.line_number + 1, why);
+                self.skip("");
             }
         }
     }
 
-    /// Reads what follows the last line break.
-    pub fn read_rest(&mut self, rest: &str) {
+    /// Reads what follows the last line break. If that was cut short, it is left out and returned.
+    pub fn read_rest<'a>(&mut self, rest: &'a str) -> Option<&'a str> {
         // A crash can also leave a file padded with zeros.
-        let Some(line) = split(rest.trim_end_matches('\0')).next().filter(|line| !line.is_empty()) else { return };
-        match &mut self.importer {
-            Some(importer) if importer.is_cut_short(line, &self.trace) => {
-                self.trace.warnings.line(self.line_number + 1, "it is cut short, and left out");
-                importer.skip(self.line_number + 1, line, &mut self.trace);
-            }
-            _ => {
-                self.read_lines(line);
-                self.line_number -= 1;
-            }
+        let line = split(rest.trim_end_matches('\0')).next().filter(|line| !line.is_empty())?;
+        if self.importer.as_ref().is_some_and(|importer| importer.is_cut_short(line, &self.trace)) {
+            self.trace.warnings.line(self.line_number + 1, "it is cut short, and left out");
+            return Some(line);
+        }
+        self.read_lines(line);
+        self.line_number -= 1;
+        None
+    }
+
+    /// Marks as unknown what the next line may have changed, of which `line` is as much as there is.
+    pub fn skip(&mut self, line: &str) {
+        self.line_number += 1;
+        if let Some(importer) = &mut self.importer {
+            importer.skip(self.line_number, line, &mut self.trace);
         }
     }
 

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use serde_json::json;
 use statescope_analysis::Trace;
-use statescope_core::StateId;
+use statescope_core::{Nanos, StateId};
 use statescope_trace::{Cause, Engine, Frame, Gap, Replica, SnapshotReason, Transition, Transitions, Visitor, World};
 
 use super::output::{self, Output, PLAIN};
@@ -51,7 +51,8 @@ pub fn run(args: &Args, out: &mut Output) -> anyhow::Result<ExitStatus> {
                 }
             }
         });
-        let mut gap_warner = GapWarner { trace, last: *frames.end(), has_inferred: false };
+        let mut gap_warner =
+            GapWarner { trace, last: *frames.end(), has_inferred: false, now: Frame(0), last_gap: None };
         trace.replay_while(frames.clone(), &mut (&mut transitions, &mut gap_warner), |_| is_open.get());
         for transition in &last {
             print(transition, args.json, out);
@@ -94,6 +95,8 @@ struct GapWarner<'a> {
     trace: &'a Trace,
     last: Frame,
     has_inferred: bool,
+    now: Frame,
+    last_gap: Option<Frame>,
 }
 
 impl Visitor for GapWarner<'_> {
@@ -101,7 +104,19 @@ impl Visitor for GapWarner<'_> {
         self.has_inferred |= machine.engine == Engine::Inferred;
     }
 
+    fn begin_frame(&mut self, frame: Frame, _: Nanos) {
+        self.now = frame;
+    }
+
+    fn lost(&mut self, machine: &Replica, _: Gap) {
+        if self.now <= self.last && self.last_gap != Some(self.now) {
+            self.trace
+                .warn(format!("{} is unknown from frame {}, so transitions may be missing", machine.name, self.now));
+        }
+    }
+
     fn gap(&mut self, world: &World, _: Gap) {
+        self.last_gap = Some(world.frame);
         if world.frame <= self.last {
             self.trace.warn(format!("the trace has a gap from frame {}, so transitions may be missing", world.frame));
         }

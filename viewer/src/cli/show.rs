@@ -69,13 +69,17 @@ fn print(report: &FrameReport, out: &mut Output) {
         print_event(report, event, out);
     }
     for candidate in &report.candidates {
-        let guard = candidate.guard.as_ref().map(|guard| format!(" [{}]", guard.values())).unwrap_or_default();
+        let guard = candidate
+            .guard
+            .as_ref()
+            .map(|guard| if guard.holds.is_some() { guard.values() } else { guard.text.clone() });
+        let guard = guard.map(|guard| format!(" [{guard}]")).unwrap_or_default();
         let (style, verdict) = match &candidate.verdict {
             Some(report::Verdict::Won) => (GOOD, "won".to_owned()),
             Some(report::Verdict::Lost { reason, to, .. }) => {
                 (WARN, format!("lost: {reason}{}", to.as_ref().map(|to| format!("; to {to}")).unwrap_or_default()))
             }
-            None => (DIM, "undecided".to_owned()),
+            None => (DIM, "may have won".to_owned()),
         };
         out.parts(&[
             (DIM, &"  candidate "),
@@ -117,11 +121,12 @@ fn print(report: &FrameReport, out: &mut Output) {
 fn print_event(report: &FrameReport, event: &EventReport, out: &mut Output) {
     let chart = report.chart();
     let fields: String = event.fields.iter().map(|(name, value)| format!(" {name}={value}")).collect();
+    let from = event.sender_name.as_ref().map(|name| format!(" from {name}")).unwrap_or_default();
     let style = if event.consumers.is_empty() { WARN } else { GOOD };
     out.parts(&[
         (DIM, &"  event     "),
         (BOLD, &event.name),
-        (PLAIN, &format_args!(" {}{fields}  ", event.id)),
+        (PLAIN, &format_args!(" {}{fields}{from}  ", event.id)),
         (style, &event.describe(chart)),
     ]);
     for tried in event.tried_at(chart, None) {
@@ -137,13 +142,20 @@ fn print_event(report: &FrameReport, event: &EventReport, out: &mut Output) {
             out.parts(&[(PLAIN, &format_args!("    {stop}: ")), (DIM, &describe_answer(&report.machine, answer))]);
         }
     }
+    for tried in event.tried_off_route(chart) {
+        print_tried(chart, &format!("  {}", chart.rule_owner(tried.rule)), tried, out);
+    }
 }
 
 fn print_tried(chart: &Chart, stop: &str, tried: &Tried, out: &mut Output) {
     let guard = tried.guard.as_ref().map(|guard| format!("[{}] ", guard.text)).unwrap_or_default();
     let values =
         tried.guard.as_ref().filter(|_| tried.result == Trial::Taken).map(|guard| format!(" ({})", guard.values()));
-    let style = if tried.result == Trial::Taken { GOOD } else { BAD };
+    let style = match tried.result {
+        Trial::Taken => GOOD,
+        Trial::Unsure => WARN,
+        _ => BAD,
+    };
     out.parts(&[
         (PLAIN, &format_args!("    {stop}: {guard}")),
         (style, &tried.describe(chart)),

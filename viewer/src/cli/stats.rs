@@ -163,16 +163,21 @@ fn print_table(table: &Table, out: &mut Output) {
         (row.counts.visits > 0, cells, &*row.path)
     });
     section(&["visits", "frames", "seconds", "share"], "state", states.collect());
+    // Only another engine leaves results unknown, so that column is mostly left out.
+    let columns = 3 + usize::from(table.rules.iter().any(|row| row.counts.unknown > 0));
     let rules = table.rules.iter().map(|row| {
-        let RuleCounts { won, lost, refused } = row.counts;
-        (won > 0, numbers(&[won, lost, refused]), &*row.rule)
+        let RuleCounts { won, lost, refused, unknown } = row.counts;
+        (won + unknown > 0, numbers(&[won, lost, refused, unknown][..columns]), &*row.rule)
     });
-    section(&["won", "lost", "refused"], "rule", rules.collect());
+    section(&["won", "lost", "refused", "unknown"][..columns], "rule", rules.collect());
+    let columns = 6 + usize::from(table.events.iter().any(|row| row.counts.unknown > 0));
     let events = table.events.iter().map(|row| {
-        let EventCounts { consumed, ignored, lost, expired, dropped, held } = row.counts;
-        (row.counts.total() > 0, numbers(&[consumed, ignored, lost, expired, dropped, held]), &*row.name)
+        let EventCounts { consumed, ignored, lost, expired, dropped, held, unknown } = row.counts;
+        let counts = [consumed, ignored, lost, expired, dropped, held, unknown];
+        (row.counts.total() > 0, numbers(&counts[..columns]), &*row.name)
     });
-    section(&["consumed", "ignored", "lost", "expired", "dropped", "held"], "event", events.collect());
+    let titles = ["consumed", "ignored", "lost", "expired", "dropped", "held", "unknown"];
+    section(&titles[..columns], "event", events.collect());
 }
 
 fn print_findings(findings: &[Finding], out: &mut Output) {

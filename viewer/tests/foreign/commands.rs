@@ -10,6 +10,7 @@ use std::time::{Duration, Instant};
 use statescope_analysis::Trace;
 use statescope_trace::Frame;
 
+use crate::faults::{inputs, is_unknown};
 use crate::listen::{send, web};
 use crate::{PATIENCE, active, sample, show, transitions};
 
@@ -20,7 +21,7 @@ fn command(folder: &Path, line: &str) -> Command {
 }
 
 /// The exit status, and all that it printed.
-fn run(folder: &Path, line: &str) -> (i32, String) {
+pub fn run(folder: &Path, line: &str) -> (i32, String) {
     let output = command(folder, line).output().unwrap();
     (output.status.code().unwrap(), String::from_utf8([output.stdout, output.stderr].concat()).unwrap())
 }
@@ -154,4 +155,36 @@ fn check_verifies_what_another_engine_expects() {
         fs::write(folder.path().join("game.txt"), lines.concat()).unwrap();
         assert_eq!(run(folder.path(), "check game.txt").0, status);
     }
+}
+
+#[test]
+fn a_recording_keeps_that_a_line_could_not_be_read() {
+    let folder = tempfile::tempdir().unwrap();
+    let listener = Listener::start(folder.path(), "-o run.sstrace --once");
+    let torn = fs::read_to_string(inputs("json-lines").join("torn.jsonl")).unwrap();
+    send(listener.addr, &(torn + r#"{"machine":"hero","frame":60,"active":"Ba"#));
+    assert!(listener.finish().contains("line 2"));
+    let trace = Trace::open(folder.path().join("run.sstrace")).unwrap();
+    assert_eq!([9, 10, 49, 50, 60].map(|frame| is_unknown(&trace, "hero", frame)), [false, true, true, false, true]);
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn machines_that_are_gone_take_no_memory() {
+    let folder = tempfile::tempdir().unwrap();
+    let listener = Listener::start(folder.path(), "-o run.sstrace");
+    let line = |n: u64| {
+        format!("{{\"machine\":\"bullet {n}\",\"frame\":{},\"active\":\"Fly\",\"destroyed\":true}}\n", n / 100)
+    };
+    let _game = send(listener.addr, &(0..1_000_000).map(line).collect::<String>());
+    let start = Instant::now();
+    while Trace::open(folder.path().join("run.sstrace")).map_or(0, |trace| trace.frames().end().0) < 9_999 {
+        assert!(start.elapsed() < 3 * PATIENCE);
+        std::thread::sleep(Duration::from_millis(200));
+    }
+    let status = fs::read_to_string(format!("/proc/{}/status", listener.child.id())).unwrap();
+    let peak =
+        status.lines().find_map(|line| line.strip_prefix("VmHWM:")?.trim().strip_suffix(" kB")?.parse::<u64>().ok());
+    println!("{peak:?} kB");
+    assert!(peak.unwrap() < 120_000, "{peak:?} kB");
 }

@@ -31,5 +31,6 @@ fn no_transition_is_made_up_where_lines_are_missing() {
     assert!(show(&trace, "HFSM", 2).is_null());
     assert_eq!(trace.warnings()[0], "line 2: expected `[HFSM] From -> To @ NANOSECONDS`");
     let jump = try_read("[HFSM] A -> B @ 10\n[HFSM] C -> A @ 30\n").unwrap();
+    assert!(show(&jump, "HFSM", 2).is_null());
     assert!(jump.warnings()[0].starts_with("line 2: it leaves a state that the log had not entered"));
 }

@@ -66,12 +66,14 @@ fn a_malformed_line_is_reported_with_its_number_and_the_rest_loads() {
     let bad = ["Loading...", r#"{"machine": "m", "frame": -1, "active": "X"}"#, r#"{"event": "E", "status": "eaten"}"#];
     let text = format!("{}\n{}\n{}\n{}\n{}{{\"mach", bad[0], active("m", 1, "A"), bad[1], bad[2], active("m", 2, "B"));
     let trace = try_read(text).unwrap();
-    assert_eq!(transitions(&trace), ["1 m: - -> A", "2 m: A -> B"]);
+    assert_eq!(transitions(&trace), ["1 m: - -> A"]);
+    assert_eq!((crate::show(&trace, "m", 2)["active"][0].as_str(), trace.is_closed()), (Some("B"), false));
     let starts = [
         "line 1: expected value",
         "line 4: `frame` must be a whole number",
         "line 5: `status` must be",
         "line 7: it is cut",
+        "the recording was not closed",
     ];
     assert_eq!(trace.warnings().len(), starts.len());
     trace.warnings().iter().zip(starts).for_each(|(warning, start)| assert!(warning.starts_with(start), "{warning}"));
@@ -87,11 +89,11 @@ fn numbers_stay_right_in_a_file_that_is_parsed_on_many_cores() {
 }
 
 #[test]
-fn a_line_past_the_limit_is_skipped() {
+fn a_line_past_the_limit_is_a_gap() {
     let trace = try_read([active("m", 1, "A"), "x".repeat(65 << 20) + "\n", active("m", 2, "B")].concat()).unwrap();
     assert_eq!(
         (transitions(&trace).len(), trace.warnings()),
-        (2, vec!["line 2: it is longer than the limit of 64 MiB".to_owned()])
+        (1, vec!["line 2: it is longer than the limit of 64 MiB".to_owned()])
     );
 }
 

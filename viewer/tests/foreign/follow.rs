@@ -4,7 +4,8 @@ use std::fs::{self, File};
 use std::io::Write;
 
 use statescope_analysis::Trace;
-use statescope_import::follow;
+use statescope_import::{FileDecoder, MultiRunWriter, follow};
+use statescope_trace::format::{Chunk, RunInfo};
 
 use crate::{Heard, active, sample, transitions};
 
@@ -44,4 +45,27 @@ fn a_binary_trace_can_be_followed() {
     heard.until(&feed, |heard| heard.runs.first().is_some_and(Trace::is_closed));
     assert_eq!(heard.transitions(), [transitions(&Trace::open(sample("clean.sstrace")).unwrap())]);
     assert_eq!(heard.warnings, [""; 0]);
+}
+
+#[test]
+fn texts_that_keep_changing_are_streamed_once_or_twice() {
+    for length in [20, 190] {
+        let (mut decoder, mut writer) = (FileDecoder::default(), MultiRunWriter::new(Vec::new()));
+        let (mut rng, mut last) = (fastrand::Rng::with_seed(1), String::new());
+        for frame in 0..5_000 {
+            last = (0..length).map(|_| rng.alphanumeric()).collect();
+            let line = serde_json::json!({"frame": frame, "active": "A", "vars": {"text": last}});
+            decoder.feed(format!("{line}\n").as_bytes()).unwrap();
+            if frame == 4_999 { decoder.end() } else { decoder.pause() }.unwrap();
+            for chunk in decoder.take_chunks() {
+                let Chunk::Block(block) = chunk else { panic!("damage") };
+                writer.write(&RunInfo::default(), &block).unwrap();
+            }
+        }
+        let bytes = writer.finish().unwrap();
+        println!("{} bytes", bytes.len());
+        // Each frame is a block, with a header.
+        assert!(bytes.len() < 5_000 * (500 + 8 * length), "{} bytes", bytes.len());
+        assert_eq!(crate::show(&crate::read(bytes), "*", 4_999)["variables"]["text"], last);
+    }
 }

@@ -6,6 +6,8 @@ use std::time::{Duration, Instant};
 
 use statescope_import::Feed;
 use statescope_import::{Listen, listen};
+use tungstenite::protocol::frame::Frame;
+use tungstenite::protocol::frame::coding::{Data, OpCode};
 use tungstenite::{ClientRequestBuilder, WebSocket};
 
 use crate::xstate::{DOOR, door};
@@ -135,11 +137,12 @@ fn clients_that_stall_do_not_keep_a_game_out() {
 }
 
 #[test]
-fn a_line_past_the_limit_costs_only_itself() {
+fn a_line_past_the_limit_is_a_gap() {
     let (addr, feed, mut heard) = start(Listen::default());
-    send(addr, &[active("m", 1, "A"), "x".repeat(18 << 20) + "\n", active("m", 2, "B")].concat());
+    send(addr, &[active("m", 1, "A"), "x".repeat(18 << 20) + "\n", active("m", 2, "B"), active("m", 3, "C")].concat());
     heard.until(&feed, |heard| heard.count() == 2 && !heard.warnings.is_empty());
     assert_eq!(heard.warnings, ["game 1: line 2: it is longer than the limit of 16 MiB"]);
+    assert_eq!(heard.transitions(), [["1 m: - -> A", "3 m: B -> C"]]);
 }
 
 #[test]
@@ -151,4 +154,36 @@ fn the_port_is_freed_once_the_feed_is_dropped() {
         assert!(start.elapsed() < PATIENCE);
         std::thread::sleep(Duration::from_millis(20));
     }
+}
+
+#[test]
+fn a_text_message_that_is_not_utf8_gets_a_warning_and_a_gap() {
+    let (addr, feed, mut heard) = start(Listen::default());
+    let mut socket = web(addr, "", None, &active("m", 1, "A")).unwrap();
+    let frame = Frame::message(&b"{\"active\":\"caf\xe9\"}"[..], OpCode::Data(Data::Text), true);
+    socket.send(tungstenite::Message::Frame(frame)).unwrap();
+    heard.until(&feed, |heard| !heard.warnings.is_empty() && heard.count() == 1);
+    assert!(heard.warnings[0].contains("not UTF-8"), "{:?}", heard.warnings);
+    assert!(crate::faults::is_unknown(&heard.runs[0], "m", 1));
+}
+
+#[test]
+fn a_client_may_ask_for_subprotocols() {
+    let (addr, feed, mut heard) = start(Listen::default());
+    let request = ClientRequestBuilder::new(format!("ws://{addr}").parse().unwrap());
+    let request = request.with_sub_protocol("binary").with_sub_protocol("json");
+    let (mut socket, response) = tungstenite::client(request, TcpStream::connect(addr).unwrap()).unwrap();
+    assert_eq!(response.headers()["Sec-WebSocket-Protocol"], "binary");
+    socket.send(active("m", 1, "A").into()).unwrap();
+    heard.until(&feed, |heard| heard.count() == 1);
+}
+
+#[test]
+fn another_program_on_the_ipv6_side_of_localhost_is_reported() {
+    // A computer without IPv6 has no such side.
+    let Ok(other) = TcpListener::bind("[::1]:0") else { return eprintln!("skipped: no IPv6") };
+    let addr = (Ipv4Addr::LOCALHOST, other.local_addr().unwrap().port()).into();
+    let (feed, mut heard) = (listen(Listen { addr, ..Listen::default() }).unwrap().1, Heard::default());
+    heard.until(&feed, |heard| !heard.warnings.is_empty());
+    assert!(heard.warnings[0].starts_with(&format!("another program listens on {}", other.local_addr().unwrap())));
 }

@@ -2,6 +2,8 @@
 
 mod commands;
 mod console;
+mod differential;
+mod faults;
 mod files;
 mod follow;
 mod listen;

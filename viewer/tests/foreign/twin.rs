@@ -201,6 +201,7 @@ fn a_damaged_line_makes_its_machine_unknown_until_its_next_keyframe() {
         assert_eq!(losses.collect::<Vec<_>>(), ["hero"]);
         let last = trace.frames().end().0;
         assert!(contents(&back).iter().any(|item| matches!(item, Item::Snapshot(.., SnapshotReason::Resumed))));
+        assert!(crate::faults::is_unknown(&back, "hero", 101));
         assert_eq!(show(&back, "hero", last)["variables"], show(&trace, "hero", last)["variables"]);
     }
 }

@@ -29,8 +29,9 @@ fn step(session: &str, millis: u64, event: &str, value: Value, keys: u64) -> Str
 
 pub fn door() -> String {
     let definition = json!({"id": "door", "initial": "shut", "on": {"FIND": {"actions": {"type": "assign"}}}, "states": {
+        "broken": {},
         "open": {"after": {"500": "#door.shut"}},
-        "shut": {"on": {"PUSH": [{"guard": "hasKey", "target": "open"}, {"guard": {"type": "isWeak"}, "target": "nowhere"}]}},
+        "shut": {"on": {"PUSH": [{"guard": "hasKey", "target": "open"}, {"guard": {"type": "isWeak"}, "target": "broken"}]}},
     }});
     [
         actor("x:0", 0, "door", definition),
@@ -104,11 +105,11 @@ fn actors_interleave_and_a_definition_may_be_cut_off() {
     let expected = [
         "0 bob: - -> arms, legs/stand",
         "1 ann: - -> arms, legs/stand",
-        "2 bob: legs/stand -> legs/walk/slow (GO #1, a rule of stand)",
+        "2 bob: legs/stand -> legs/walk/slow (GO #1)",
         "4 fetch: - -> active",
     ];
     assert_eq!(transitions(&trace), expected);
-    assert_eq!(show(&trace, "bob", 2)["events"][0]["route"], json!(["arms", "stand"]));
+    assert_eq!(show(&trace, "bob", 2)["events"][0]["status"], "consumed");
     assert_eq!((trace.charts().iter().count(), show(&trace, "bob", 4)), (2, Value::Null));
 }
 

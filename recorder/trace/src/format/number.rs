@@ -88,7 +88,7 @@ listed! {
     ];
     Fate [
         Fate::Consumed, Fate::Lost, Fate::Ignored, Fate::Expired, Fate::QueueFull, Fate::Superseded, Fate::Cancelled,
-        Fate::Looped, Fate::Stopped,
+        Fate::Looped, Fate::Stopped, Fate::Crashed, Fate::Unanswered, Fate::Unknown,
     ];
 }
 

@@ -124,6 +124,10 @@ impl StepDecoder {
                 let event = self.try_rule(chart, rule, emit);
                 emit(StepItem::Refused { rule, event });
             }
+            Record::Unsure { rule, may_have_won } => {
+                let event = self.try_rule(chart, rule, emit);
+                emit(StepItem::Unsure { rule, event, may_have_won });
+            }
             Record::NothingToPop { rule } => {
                 let event = self.try_rule(chart, rule, emit);
                 emit(StepItem::NothingToPop { rule, event });

@@ -39,6 +39,8 @@ pub enum StepItem<'a> {
     Polled,
     /// A rule's guard was false, for an event or for a timer.
     Refused { rule: RuleId, event: Option<NamedEvent> },
+    /// Another engine may have tried a rule. Unless it `may_have_won`, it was not taken.
+    Unsure { rule: RuleId, event: Option<NamedEvent>, may_have_won: bool },
     /// A pop was passed over, as the stack has nothing for it.
     NothingToPop { rule: RuleId, event: Option<NamedEvent> },
     /// A rule or a request goes to arbitration.

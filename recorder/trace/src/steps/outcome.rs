@@ -28,6 +28,12 @@ impl Outcome {
     /// Whether it ended before the states could answer: it expired, or was dropped.
     pub fn is_cut_short(self) -> bool {
         matches!(self, Self::Settled(fate) if !matches!(fate, Fate::Consumed | Fate::Lost | Fate::Ignored))
+            && !self.is_unknown()
+    }
+
+    /// Whether another engine does not say what became of it.
+    pub fn is_unknown(self) -> bool {
+        matches!(self, Self::Settled(Fate::Unknown | Fate::Unanswered))
     }
 
     /// One word, as in `--json` and in searches.
@@ -39,6 +45,8 @@ impl Outcome {
             Self::Settled(Fate::Lost) => "lost",
             Self::Settled(Fate::Ignored) => "ignored",
             Self::Settled(Fate::Expired) => "expired",
+            Self::Settled(Fate::Unknown | Fate::Unanswered) => "unknown",
+            Self::Settled(Fate::Crashed) => "crashed",
             Self::Settled(_) => "dropped",
         }
     }
@@ -66,6 +74,11 @@ impl Outcome {
             Self::Settled(Fate::Cancelled) => "cancelled",
             Self::Settled(Fate::Looped) => "dropped with its loop",
             Self::Settled(Fate::Stopped) => "dropped: the machine has stopped",
+            Self::Settled(Fate::Crashed) => "the machine crashed on it",
+            Self::Settled(Fate::Unanswered) => {
+                "no result followed: the machine crashed on it, or the trace was cut there"
+            }
+            Self::Settled(Fate::Unknown) => "result unknown",
             _ => self.word(),
         }
         .to_owned()

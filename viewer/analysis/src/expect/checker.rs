@@ -169,6 +169,21 @@ impl Checker {
     }
 }
 
+impl Checker {
+    /// Records are missing from `now` on, so what they could have broken is unseen.
+    fn count_as_unseen(&mut self, now: Frame) {
+        // Even a machine that was born and died in the gap may have broken one that is about no frame, or this one.
+        let is_blinded = |&index: &usize| {
+            let Expectation { frame, on, .. } = &self.catalog.binders[index].expectation;
+            frame.is_none() || on.is_some() && *frame == Some(now)
+        };
+        let open = self.open_cases().map(|case| case.expectation);
+        let blinded: Vec<usize> = open.chain((0..self.game()).filter(is_blinded)).chain([self.game()]).collect();
+        blinded.into_iter().for_each(|index| self.results.tallies[index].unseen += 1);
+        (self.paths, self.journeys, self.last_gap) = (Paths::default(), Journeys::default(), Some(now));
+    }
+}
+
 impl Visitor for Checker {
     fn begin_frame(&mut self, frame: Frame, _: Nanos) {
         self.frame = frame;
@@ -234,6 +249,10 @@ impl Visitor for Checker {
 
     fn lost(&mut self, machine: &Replica, _: Gap) {
         self.steps.forget(machine.id);
+        if self.last_gap != Some(self.frame) {
+            self.count_as_unseen(self.frame);
+        }
+        self.hidden.insert(machine.id);
     }
 
     fn destroyed(&mut self, machine: &Replica) {
@@ -243,15 +262,6 @@ impl Visitor for Checker {
     }
 
     fn gap(&mut self, world: &World, _: Gap) {
-        // Even a machine that was born and died in the gap may have broken one that is about no frame, or this one.
-        let is_blinded = |&index: &usize| {
-            let Expectation { frame, on, .. } = &self.catalog.binders[index].expectation;
-            frame.is_none() || on.is_some() && *frame == Some(world.frame)
-        };
-        let open = self.open_cases().map(|case| case.expectation);
-        let blinded: Vec<usize> = open.chain((0..self.game()).filter(is_blinded)).chain([self.game()]).collect();
-        blinded.into_iter().for_each(|index| self.results.tallies[index].unseen += 1);
-        (self.paths, self.journeys, self.last_gap) = (Paths::default(), Journeys::default(), Some(world.frame));
-        self.hidden.extend(world.machines().map(|machine| machine.id));
+        self.count_as_unseen(world.frame);
     }
 }

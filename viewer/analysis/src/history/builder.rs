@@ -5,7 +5,7 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 use statescope_core::{Nanos, Record};
 
-use statescope_trace::{Frame, Gap, MachineId, Replica, SnapshotReason, Visitor};
+use statescope_trace::{Frame, Gap, MachineId, Replica, SnapshotReason, UnknownMachine, Visitor};
 
 use super::machine_history::{HistoryItem, MachineHistories, MachineHistory};
 use super::timestamp::Timestamp;
@@ -36,9 +36,9 @@ impl HistoryBuilder {
     }
 
     #[inline]
-    fn push(&mut self, machine: &Replica, item: HistoryItem) {
+    fn push(&mut self, machine: MachineId, item: HistoryItem) {
         let now = self.now();
-        if let Some((history, true)) = self.histories.get_mut(&machine.id) {
+        if let Some((history, true)) = self.histories.get_mut(&machine) {
             history.push(now, item);
         }
     }
@@ -52,7 +52,7 @@ impl<F: Fn(&Replica, Frame) -> bool> Visitor for HistoryCollector<'_, F> {
     fn snapshot(&mut self, machine: &Replica, reason: SnapshotReason) {
         if (self.wanted)(machine, self.builder.now()) {
             self.builder.histories.entry(machine.id).or_default().1 = true;
-            self.builder.push(machine, HistoryItem::Snapshot(Box::new(machine.clone()), reason));
+            self.builder.push(machine.id, HistoryItem::Snapshot(Box::new(machine.clone()), reason));
         } else if let Some((_, wanted)) = self.builder.histories.get_mut(&machine.id) {
             *wanted = false;
         }
@@ -70,10 +70,14 @@ impl<F: Fn(&Replica, Frame) -> bool> Visitor for HistoryCollector<'_, F> {
     }
 
     fn destroyed(&mut self, machine: &Replica) {
-        self.builder.push(machine, HistoryItem::Destroyed);
+        self.builder.push(machine.id, HistoryItem::Destroyed);
+    }
+
+    fn unknown_destroyed(&mut self, machine: &UnknownMachine) {
+        self.builder.push(machine.id, HistoryItem::Destroyed);
     }
 
     fn lost(&mut self, machine: &Replica, _: Gap) {
-        self.builder.push(machine, HistoryItem::Gap);
+        self.builder.push(machine.id, HistoryItem::Gap);
     }
 }

@@ -66,15 +66,18 @@ pub enum RuleResult {
     Lost(Loss, Option<RuleId>),
     /// Its guard was false.
     Refused,
+    /// It may have taken effect; another engine does not say.
+    Unknown,
 }
 
 impl RuleResult {
-    /// `won`, `lost` or `refused`.
+    /// `won`, `lost`, `refused` or `unknown`.
     pub fn word(self) -> &'static str {
         match self {
             Self::Won => "won",
             Self::Lost(..) => "lost",
             Self::Refused => "refused",
+            Self::Unknown => "unknown",
         }
     }
 }
@@ -140,6 +143,7 @@ impl TrackedMachine {
                 Fact::Visit { state, since, exited: true }
             }
             StepItem::Refused { rule, event } => rule_fact(rule, event, RuleResult::Refused),
+            StepItem::Unsure { rule, event, may_have_won: true } => rule_fact(rule, event, RuleResult::Unknown),
             StepItem::Won(winner) => rule_fact(winner.rule()?, winner.event, RuleResult::Won),
             StepItem::Lost { candidate, why, to } => {
                 rule_fact(candidate.rule()?, candidate.event, RuleResult::Lost(why, to.and_then(|to| to.rule())))

@@ -6,6 +6,7 @@ mod builder;
 mod incremental;
 mod machine_history;
 mod reader;
+mod senders;
 mod timestamp;
 
 pub use self::incremental::IncrementalDecoder;

@@ -9,6 +9,7 @@ use statescope_trace::{Frame, MachineId, Replica};
 
 use super::builder::{HistoryBuilder, HistoryCollector};
 use super::machine_history::{MachineHistories, MachineHistory};
+use super::senders::name_senders;
 use crate::report::FrameReport;
 use crate::{MachineFilter, Trace};
 
@@ -39,7 +40,13 @@ impl Trace {
             .machines
             .values()
             .filter_map(|history| Some((history.first()?.1.name.to_string(), history.moment(frame))));
-        moments.filter(|(_, moment)| !matches!(moment, MachineAtFrame::Absent)).collect()
+        let mut moments: Vec<_> = moments.filter(|(_, moment)| !matches!(moment, MachineAtFrame::Absent)).collect();
+        let reports = moments.iter_mut().filter_map(|(_, moment)| match moment {
+            MachineAtFrame::Known(report) => Some(report),
+            _ => None,
+        });
+        name_senders(self, frame, reports.flat_map(|report| &mut report.events).collect());
+        moments
     }
 }
 

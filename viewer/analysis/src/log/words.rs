@@ -40,6 +40,10 @@ pub(crate) fn describe(chart: &Chart, snapshot: &Snapshot, record: Record) -> St
             )
         }
         Record::Refused { rule } => format!("guard false: {}", chart.describe_rule(rule)),
+        Record::Unsure { rule, may_have_won: true } => format!("perhaps taken: {}", chart.describe_rule(rule)),
+        Record::Unsure { rule, .. } => format!("refused or not tried: {}", chart.describe_rule(rule)),
+        Record::Crashed { error: Some(error) } => format!("crash: {}", text(error)),
+        Record::Crashed { error: None } => "crash".to_owned(),
         Record::NothingToPop { rule } => format!("nothing to pop: {}", chart.describe_rule(rule)),
         Record::Reading { label, value } => format!("a guard reads {} = {}", text(label), chart.literal(value)),
         Record::Threshold { cmp, value } => format!("and tests {cmp} {}", chart.literal(value)),

@@ -20,7 +20,7 @@ pub struct Candidate {
     pub event: Option<(EventId, EventKind)>,
     /// Its guard's values.
     pub guard: Option<GuardReport>,
-    /// None if the trace ends before arbitration.
+    /// None if the trace ends before arbitration, or another engine does not say whether it was a candidate at all.
     pub verdict: Option<Verdict>,
 }
 

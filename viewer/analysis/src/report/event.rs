@@ -1,5 +1,7 @@
 //! An event's route, and the rules that were tried on the way.
 
+use std::sync::Arc;
+
 use statescope_core::{Answer, Chart, EventId, EventKind, Literal, Nanos, RuleId, Sender, StateId};
 use statescope_trace::Replica;
 
@@ -22,6 +24,8 @@ pub struct EventReport {
     pub age: Nanos,
     /// Who sent it, if they said.
     pub sender: Option<Sender>,
+    /// The name of that sender's machine. Only [`Trace::moments`](crate::Trace::moments) looks it up.
+    pub sender_name: Option<Arc<str>>,
     /// Its payload.
     pub fields: Vec<(String, Literal)>,
     /// Whether it was offered.
@@ -54,6 +58,10 @@ pub enum Trial {
     Taken,
     /// Its guard was false.
     Refused,
+    /// The trace cannot tell whether it was taken.
+    Unsure,
+    /// It was not taken, and the trace cannot tell whether its guard was asked.
+    NotTaken,
     /// It is a pop, and the stack has nothing for it.
     NothingToPop,
     /// It is polled and holds, but its targets are active already.
@@ -68,6 +76,11 @@ impl Tried {
                 chart.rule_goal(self.rule).map_or_else(|| "reacts".to_owned(), |goal| format!("asks for {goal}"))
             }
             Trial::Refused => self.guard.as_ref().map_or_else(|| "false".to_owned(), GuardReport::describe),
+            Trial::Unsure => match chart.rule_goal(self.rule) {
+                Some(goal) => format!("may have asked for {goal}"),
+                None => "may have reacted".to_owned(),
+            },
+            Trial::NotTaken => "false, or not tried".to_owned(),
             Trial::NothingToPop => "nothing to pop".to_owned(),
             Trial::Satisfied => "holds, and is there already".to_owned(),
         }
@@ -89,6 +102,14 @@ impl EventReport {
     pub fn describe(&self, chart: &Chart) -> String {
         let by_global = self.tried.iter().any(|tried| tried.result == Trial::Taken && chart.rule(tried.rule).global);
         self.outcome.describe_with(chart, by_global, self.consumers.iter().copied())
+    }
+
+    /// The rules that were tried in states that its route lacks, as another engine may report rules and no route.
+    pub fn tried_off_route(&self, chart: &Chart) -> impl Iterator<Item = &Tried> {
+        self.tried.iter().filter(move |tried| {
+            let rule = chart.rule(tried.rule);
+            !rule.global && self.route.iter().all(|(state, _)| *state != rule.source)
+        })
     }
 
     /// The rules of `state` that were tried for it; with none, the global ones.

@@ -1,7 +1,7 @@
 //! A frame's report as `show --json` prints it.
 
 use serde_json::{Map, Value, json};
-use statescope_core::{Answer, Chart, Fate, StateId};
+use statescope_core::{Answer, Chart, Fate, Life, StateId};
 use statescope_trace::Engine;
 
 use super::{Candidate, EventReport, FrameReport, GuardReport, HeldEvent, Trial, Tried, Verdict};
@@ -28,6 +28,7 @@ impl FrameReport {
             "chart": chart.name(),
             "inferred": self.machine.engine == Engine::Inferred,
             "active": self.paths(),
+            "crashed": memory.life() == Life::Crashed,
             "events": self.events.iter().map(|event| event.to_json(chart)).collect::<Value>(),
             "candidates": self.candidates.iter().map(|candidate| candidate.to_json(chart)).collect::<Value>(),
             "passed_over": self.passed_over.iter().map(|tried| tried.to_json(chart)).collect::<Value>(),
@@ -56,6 +57,7 @@ impl EventReport {
         json!({
             "id": self.id,
             "name": self.name,
+            "from": self.sender_name.as_deref(),
             "route": names(&mut self.route.iter().map(|(state, _)| *state)),
             "status": status,
             "consumed_by": names(&mut self.consumers.iter().copied()),
@@ -73,7 +75,7 @@ impl Candidate {
     fn to_json(&self, chart: &Chart) -> Value {
         let mut json = json!({
             "source": chart.state_name(self.source),
-            "won": self.won(),
+            "won": self.verdict.as_ref().map(|_| self.won()),
             "target": self.goal(chart),
             "trigger": self.trigger(chart),
             "global": self.rule().is_some_and(|rule| chart.rule(rule).global),
@@ -90,16 +92,18 @@ impl Candidate {
 impl Tried {
     fn to_json(&self, chart: &Chart) -> Value {
         json!({
-            "source": chart.state_name(chart.rule(self.rule).source),
-            "rule": chart.describe_rule(self.rule),
-            "result": match self.result {
-                Trial::Taken => "candidate",
-                Trial::Refused => "guard false",
-                Trial::NothingToPop => "nothing to pop",
-                Trial::Satisfied => "satisfied",
-            },
-            "guard": self.guard.as_ref().map(GuardReport::to_json),
-        })
+                    "source": chart.state_name(chart.rule(self.rule).source),
+                    "rule": chart.describe_rule(self.rule),
+                    "result": match self.result {
+                        Trial::Taken => "candidate",
+                        Trial::Refused => "guard false",
+                        Trial::NothingToPop => "nothing to pop",
+                        Trial::Unsure => "unknown",
+        Trial::NotTaken => "not taken",
+        Trial::Satisfied => "satisfied",
+                    },
+                    "guard": self.guard.as_ref().map(GuardReport::to_json),
+                })
     }
 }
 

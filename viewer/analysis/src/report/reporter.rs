@@ -1,6 +1,6 @@
 //! Builds a frame's report from one machine's decoded steps.
 
-use statescope_core::{Asker, EventId, Nanos, Origin, Record, RuleId, Snapshot};
+use statescope_core::{Asker, CandidateNo, EventId, Life, Nanos, Origin, Record, RuleId, Snapshot};
 use statescope_trace::steps::{self, Cause, NamedEvent, Source, StepDecoder, StepItem, Winner};
 use statescope_trace::{Engine, Frame, Replica, SnapshotReason};
 
@@ -83,7 +83,14 @@ impl Reporter {
     /// The report, once the frame is over.
     pub fn finish(mut self) -> FrameReport {
         self.end_step();
-        let Self { machine, mut builder, .. } = self;
+        let Self { mut machine, mut builder, .. } = self;
+        if !machine.engine.is_native() {
+            // Another engine's machine runs on the game's clock, also in frames for which it has no line.
+            machine.apply(Record::Tick { dt: builder.report.time - machine.snapshot.memory.now() });
+        }
+        if machine.snapshot.memory.life() == Life::Crashed {
+            builder.report.remarks.insert(0, "it has crashed, and takes no more steps".to_owned());
+        }
         for sent in builder.report.sent.clone() {
             if machine.snapshot.memory.event(sent.id).is_some() && builder.position(sent.id).is_none() {
                 builder.add_event(&machine, sent.id, false);
@@ -110,7 +117,7 @@ impl Reporter {
             report.remarks.push(format!("the loop: {}", chart.describe_cycle(&step.cycle)));
         }
         // A machine that has finished still ticks, for its fades, but polls nothing.
-        if let Some(polled) = step.polled.filter(|polled| polled.memory.life() == statescope_core::Life::Running) {
+        if let Some(polled) = step.polled.filter(|polled| polled.memory.life() == Life::Running) {
             let checks = &report.checks[step.first_check..];
             report.passed_over.extend(polls::passed_over(chart, &polled, checks, &step.passed));
         }
@@ -165,6 +172,16 @@ impl ReportBuilder {
             }
             StepItem::Polled => self.step.polled = Some(snapshot.clone()),
             StepItem::Refused { rule, event } => _ = self.add_tried(machine, rule, event, Trial::Refused),
+            StepItem::Unsure { rule, event, may_have_won: false } => {
+                _ = self.add_tried(machine, rule, event, Trial::NotTaken)
+            }
+            StepItem::Unsure { rule, event, may_have_won: true } => {
+                let guard = self.add_tried(machine, rule, event, Trial::Unsure);
+                // No verdict can name this number.
+                let (step, no, source, via) =
+                    (self.report.steps, CandidateNo(u32::MAX), chart.rule(rule).source, steps::Via::Rule(rule));
+                self.report.candidates.push(Candidate { step, no, source, via, event, guard, verdict: None });
+            }
             StepItem::NothingToPop { rule, event } => _ = self.add_tried(machine, rule, event, Trial::NothingToPop),
             StepItem::Candidate(steps::Candidate { no, source, via, event }) => {
                 let rule = if let steps::Via::Rule(rule) = via { Some(rule) } else { None };
@@ -228,6 +245,9 @@ impl ReportBuilder {
                 }
             }
             Record::FellBack { rule, state } => report.remarks.push(chart.describe_fallback(rule, state)),
+            Record::Crashed { error: Some(error) } => {
+                report.remarks.push(format!("the error: {}", chart.symbol_text(error).unwrap_or_default()));
+            }
             Record::Looped => report.remarks.push("the chain was cut off as a loop".to_owned()),
             Record::Cycle { rule } => self.step.cycle.push(rule),
             _ => {}
@@ -284,6 +304,7 @@ impl ReportBuilder {
             sent: None,
             age: snapshot.memory.now() - waiting.born,
             sender: waiting.sender,
+            sender_name: None,
             fields: snapshot.memory.fields_of(id).map(field).collect(),
             offered,
             route: Vec::new(),
@@ -304,14 +325,19 @@ impl ReportBuilder {
         let first = std::mem::replace(&mut self.step.first_unused_check, self.report.checks.len());
         let id = event.map(|(id, _)| id);
         let site = (Asker::Rule(rule), chart.rule(rule).source, id);
-        let guard = chart.guard(rule).map(|guard| GuardReport {
-            holds: Some(result != Trial::Refused),
-            ..GuardReport::new(guard, chart, snapshot, site, &self.report.checks[first..])
+        let guard = chart.guard(rule).map(|guard| match result {
+            Trial::Unsure | Trial::NotTaken => {
+                GuardReport { text: guard.text().to_owned(), holds: None, readings: Vec::new() }
+            }
+            _ => GuardReport {
+                holds: Some(result != Trial::Refused),
+                ..GuardReport::new(guard, chart, snapshot, site, &self.report.checks[first..])
+            },
         });
         let tried = Tried { rule, guard: guard.clone(), result };
         match id.and_then(|id| self.position(id)) {
             Some(index) => self.report.events[index].tried.push(tried),
-            None if result != Trial::Taken => self.report.passed_over.push(tried),
+            None if !matches!(result, Trial::Taken | Trial::Unsure) => self.report.passed_over.push(tried),
             None => {}
         }
         if event.is_none() && result != Trial::Refused {

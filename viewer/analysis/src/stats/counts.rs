@@ -57,6 +57,8 @@ counts! {
         lost: u64,
         /// How often its guard was false for an event or a timer.
         refused: u64,
+        /// How often it may have taken effect, where another engine does not say.
+        unknown: u64,
     }
 }
 
@@ -71,8 +73,10 @@ counts! {
         lost: u64,
         /// They were held too long.
         expired: u64,
-        /// They were cancelled, superseded or refused.
+        /// They were cancelled, superseded or refused, or the machine crashed on them.
         dropped: u64,
+        /// Another engine does not say.
+        unknown: u64,
         /// How often one was held on the way. This is no ending.
         held: u64,
     }
@@ -81,7 +85,7 @@ counts! {
 impl EventCounts {
     /// How many ended.
     pub fn total(&self) -> u64 {
-        self.consumed + self.ignored + self.lost + self.expired + self.dropped
+        self.consumed + self.ignored + self.lost + self.expired + self.dropped + self.unknown
     }
 
     pub(super) fn count(&mut self, outcome: Outcome) {
@@ -92,6 +96,7 @@ impl EventCounts {
             Outcome::Settled(Fate::Ignored) => &mut self.ignored,
             Outcome::Settled(Fate::Lost) => &mut self.lost,
             Outcome::Settled(Fate::Expired) => &mut self.expired,
+            _ if outcome.is_unknown() => &mut self.unknown,
             Outcome::Settled(_) => &mut self.dropped,
         } += 1;
     }

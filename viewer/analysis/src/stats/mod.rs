@@ -116,6 +116,7 @@ impl Listener for Stats {
                     RuleResult::Won => &mut counts.won,
                     RuleResult::Lost(..) => &mut counts.lost,
                     RuleResult::Refused => &mut counts.refused,
+                    RuleResult::Unknown => &mut counts.unknown,
                 } += 1;
             }
             Fact::Event { kind, outcome, .. } => {

@@ -118,13 +118,14 @@ impl Table {
             json!({"state": row.path, "visits": visits, "frames": frames, "seconds": time.as_secs()})
         });
         let rules = self.rules.iter().map(|RuleRow { source, rule, counts, .. }| {
-            json!({"source": source, "rule": rule, "won": counts.won, "lost": counts.lost, "refused": counts.refused})
+            let RuleCounts { won, lost, refused, unknown } = counts;
+            json!({"source": source, "rule": rule, "won": won, "lost": lost, "refused": refused, "unknown": unknown})
         });
         let events = self.events.iter().map(|row| {
-            let EventCounts { consumed, ignored, lost, expired, dropped, held } = row.counts;
+            let EventCounts { consumed, ignored, lost, expired, dropped, unknown, held } = row.counts;
             json!({
                 "event": row.name, "total": row.counts.total(), "consumed": consumed, "ignored": ignored,
-                "lost": lost, "expired": expired, "dropped": dropped, "held": held,
+                "lost": lost, "expired": expired, "dropped": dropped, "unknown": unknown, "held": held,
             })
         });
         json!({

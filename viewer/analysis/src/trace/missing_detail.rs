@@ -27,11 +27,12 @@ pub fn missing_detail(trace: &Trace) -> Option<String> {
     let has_vars = charts().any(|chart| chart.vars().len() > 0);
     let text = match engine {
         Engine::Inferred if has_rules => {
-            "XState tells states, events and context. Routes, rules and guards' results are inferred."
+            "XState reports states, events and context. Routes, rules and guards' results are inferred where those settle \
+             them, so counts are lower bounds."
         }
         Engine::Inferred => {
-            "XState's definition did not arrive, so there are no routes or rules, and an event that changed nothing \
-             shows as ignored. Start listening before the app starts."
+            "XState's definition did not arrive, so there are no routes or rules, and what became of an event is unknown. \
+             Start listening before the app starts."
         }
         Engine::Foreign if !has_events && !has_rules => {
             "This trace has only states. JSON Lines with `event` and `route` would show what caused each transition \

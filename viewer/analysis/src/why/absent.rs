@@ -48,13 +48,15 @@ impl Question<'_> {
             Life::New if self.report.machine.snapshot.active.is_empty() => Some("it has not been started"),
             Life::Done => Some("its root is done, so it takes no more steps"),
             Life::Stopped => Some("it was stopped"),
-            Life::New | Life::Running => None,
+            Life::Crashed => Some("it has crashed, so it takes no more steps"),
+            _ => None,
         };
         found.extend(ended.map(|text| Reason::new(ReasonKind::NotRunning, text).ranked(Relevance::Waiting)));
 
-        let mut leads = 0;
+        let (mut leads, mut is_unexplained) = (0, false);
         for rule in chart.rules().filter(|&rule| !chart.contains(self.state, chart.rule(rule).source)) {
-            let way = EntryPlan::of_rule(chart, memory, rule).and_then(|plan| plan.via(self.state));
+            let way = EntryPlan::of_rule(chart, memory, rule)
+                .and_then(|plan| plan.for_engine(self.report.machine.engine).via(self.state));
             let def = chart.rule(rule);
             let is_empty_pop = def.stack == Some(StackOp::Pop)
                 && self.is_active(def.source)
@@ -66,6 +68,7 @@ impl Question<'_> {
             found.extend(with_passages.then(|| self.obstacle_on_the_way(rule)).flatten());
             let obstacle =
                 if answers_events(chart, rule) { self.event_obstacle(rule) } else { self.eventless_obstacle(rule) };
+            is_unexplained |= obstacle.is_none() && self.is_active(def.source);
             found.extend(obstacle.map(|RankedReason { reason, rank }| {
                 let mut reason = reason.of_rule(chart, Some(rule));
                 reason.title.extend(way.and_then(|way| way.describe(chart)).map(|way| format!(", through {way}")));
@@ -74,8 +77,12 @@ impl Question<'_> {
         }
         found.extend(self.requests());
         if !self.is_native() {
-            found.extend(self.unexplained_events(&found));
-            found.extend(self.missing_detail().map(|reason| reason.ranked(Relevance::Idle)));
+            found.extend(self.unexplained_events(&found, leads > 0));
+            found.extend(
+                self.missing_detail()
+                    .filter(|_| leads == 0 || is_unexplained)
+                    .map(|reason| reason.ranked(Relevance::Idle)),
+            );
         } else if leads == 0 {
             let text =
                 format!("no rule leads to {} as things stand, so only code can ask for it", self.name(self.state));

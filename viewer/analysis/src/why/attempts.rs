@@ -53,7 +53,13 @@ impl Question<'_> {
         Attempt::Failed(match tried.map(|tried| (tried.result, tried.guard.as_ref())) {
             Some((Trial::Refused, guard)) => self.refusal(rule, guard, &reached, link),
             Some((Trial::NothingToPop, _)) => Reason::nothing_to_pop(&reached).link(link),
-            Some(_) => match candidate.and_then(|candidate| self.loss(report, candidate, &reached)) {
+            Some((result @ (Trial::Unsure | Trial::NotTaken), _)) => {
+                self.unsure(rule, result, &format!("{name} came in frame {frame}"), link)
+            }
+            Some(_) => match candidate
+                .and_then(|candidate| self.loss(report, candidate, &reached))
+                .or_else(|| self.awaited_change(rule, frame, &reached, link))
+            {
                 Some(reason) => reason,
                 None => return Attempt::Won,
             },
@@ -78,7 +84,8 @@ impl Question<'_> {
             Some(format!("the rule `{}`", chart.describe_rule(taken.rule)))
         };
         let was_active = event.route.iter().any(|(state, _)| chart.contains(source, *state))
-            || report.before.is_active(chart, source);
+            || report.before.is_active(chart, source)
+            || event.route.is_empty() && report.rounds.iter().any(|round| round.entry_of(source).is_some());
         let came = format!("{name} came in frame {frame}, but ");
         let reason = match (by(None).filter(|_| was_active), answer(Answer::Consumed), event.outcome) {
             (Some(global), ..) => {
@@ -88,7 +95,11 @@ impl Question<'_> {
                 ReasonKind::ConsumedFirst,
                 format!(
                     "{came}{} consumed it first",
-                    by(Some(state)).unwrap_or_else(|| format!("the code of {}", self.name(state)))
+                    by(Some(state)).unwrap_or_else(|| format!(
+                        "{}{}",
+                        if self.is_native() { "the code of " } else { "" },
+                        self.name(state)
+                    ))
                 ),
             ),
             (_, Some(state), _) => {

@@ -3,6 +3,7 @@
 use statescope_core::def::{StackOp, StateKind};
 use statescope_core::memory::Memory;
 use statescope_core::{Chart, Depth, Leaves, RuleId, StateId};
+use statescope_trace::Engine;
 
 /// What takes an entry on from its target.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -12,6 +13,8 @@ pub(super) enum EnteredVia {
     Initial(StateId),
     /// This parent has no `initial`.
     FirstChild(StateId),
+    /// Another engine does not say where this parent starts, so it may be any child.
+    AnyChild(StateId),
     History(StateId, Depth),
     /// All regions of this state are entered together.
     Region(StateId),
@@ -19,7 +22,7 @@ pub(super) enum EnteredVia {
 }
 
 impl EnteredVia {
-    /// `StateChange's initial`; nothing for a target.
+    /// ``the `initial` of Move``; nothing for a target.
     pub fn describe(self, chart: &Chart) -> Option<String> {
         Some(match self {
             Self::Target => return None,
@@ -29,6 +32,7 @@ impl EnteredVia {
             }
             Self::History(parent, Depth::Deep) => format!("the deep history of {}", chart.short_path(parent)),
             Self::History(parent, Depth::Shallow) => format!("the shallow history of {}", chart.short_path(parent)),
+            Self::AnyChild(parent) => chart.short_path(parent),
             Self::Region(parent) => format!("the regions of {}", chart.short_path(parent)),
             Self::Pop => "the stack".to_owned(),
         })
@@ -41,6 +45,8 @@ pub(super) struct EntryPlan<'a> {
     memory: &'a Memory,
     domain: StateId,
     wanted: Vec<(StateId, EnteredVia)>,
+    /// Whether a parent without an `initial` starts with its first child, as in our engine.
+    starts_at_first_child: bool,
 }
 
 impl<'a> EntryPlan<'a> {
@@ -56,14 +62,19 @@ impl<'a> EntryPlan<'a> {
             memory,
             domain: *domain,
             wanted: leaves.iter().map(|&leaf| (leaf, EnteredVia::Pop)).collect(),
+            starts_at_first_child: true,
         })
     }
 
     pub fn new(chart: &'a Chart, memory: &'a Memory, source: StateId, targets: &[StateId], reenter: bool) -> Self {
-        let mut plan = Self { chart, memory, domain: StateId::ROOT, wanted: Vec::new() };
+        let mut plan = Self { chart, memory, domain: StateId::ROOT, wanted: Vec::new(), starts_at_first_child: true };
         targets.iter().for_each(|&target| plan.want(target, EnteredVia::Target));
         plan.domain = chart.domain(source, &plan.wanted.iter().map(|(state, _)| *state).collect::<Leaves>(), reenter);
         plan
+    }
+
+    pub fn for_engine(self, engine: Engine) -> Self {
+        Self { starts_at_first_child: engine.is_native(), ..self }
     }
 
     fn want(&mut self, target: StateId, way: EnteredVia) {
@@ -94,6 +105,9 @@ impl<'a> EntryPlan<'a> {
             }
             _ if chart.is_parallel(parent) => {
                 self.wanted.extend(chart.substates(parent).map(|region| (region, EnteredVia::Region(parent))))
+            }
+            _ if !self.starts_at_first_child => {
+                self.wanted.extend(chart.substates(parent).map(|child| (child, EnteredVia::AnyChild(parent))))
             }
             _ => {
                 self.wanted.extend(chart.substates(parent).next().map(|first| (first, EnteredVia::FirstChild(parent))))

@@ -17,9 +17,11 @@ impl Question<'_> {
 
         // A timer has one chance in each stay. Any other rule of an active state is tried again in every step.
         let entered = self.index.last(Occurrence::Entered(source), self.frame).unwrap_or_default();
-        let tried = self.index.last(Occurrence::Tried(rule), self.frame).filter(|&frame| match is_active {
-            true => frame == self.frame || is_timer && frame > entered,
-            false => self.is_fresh(frame),
+        let last_try = self.index.last(Occurrence::Tried(rule), self.frame);
+        let tried = last_try.filter(|&frame| {
+            // Another engine need not report every try, so its last one of this stay counts.
+            let is_of_this_stay = if is_timer { frame > entered } else { !self.is_native() && frame >= entered };
+            if is_active { frame == self.frame || is_of_this_stay } else { self.is_fresh(frame) }
         });
         if let Some(report) = tried.and_then(|frame| self.report_of(frame)) {
             match self.failed_try(rule, &report) {
@@ -33,7 +35,11 @@ impl Question<'_> {
             return Some(self.inactive(source, self.frame, "").ranked(Relevance::Remote));
         }
         if !self.is_native() {
-            return None;
+            let Trigger::After(delay) = chart.rule(rule).trigger else { return None };
+            let since = entered.max(last_try.unwrap_or_default()).max(self.index.known_since(self.frame).0);
+            let text =
+                format!("the timer of {} ({delay}) has not taken the rule since frame {since}", self.name(source));
+            return Some(Reason::new(ReasonKind::NotDue, text).ranked(Relevance::Waiting));
         }
 
         let (snapshot, owner) = (&self.report.machine.snapshot, self.name(source));
@@ -84,20 +90,25 @@ impl Question<'_> {
     /// None if the rule won.
     fn failed_try(&self, rule: RuleId, report: &FrameReport) -> Option<Reason> {
         let (def, frame) = (self.chart.rule(rule), report.frame);
-        let subject = match def.trigger {
+        let subject = |verb: &str| match def.trigger {
             Trigger::After(delay) => {
                 format!("the timer of {} ({delay}) was due in frame {frame}", self.name(def.source))
             }
-            _ => format!("`{}` held in frame {frame}", self.chart.describe_rule(rule)),
+            _ => format!("`{}` {verb} in frame {frame}", self.chart.describe_rule(rule)),
         };
+        let link = self.link("it is tried", frame, None);
         if let Some(candidate) = report.candidates.iter().rfind(|candidate| candidate.via == Via::Rule(rule)) {
-            return self.loss(report, candidate, &subject);
+            if candidate.verdict.is_none() && !self.is_native() {
+                return Some(self.unsure(rule, Trial::Unsure, &subject("may have been tried"), link));
+            }
+            let subject = subject("held");
+            return self.loss(report, candidate, &subject).or_else(|| self.awaited_change(rule, frame, &subject, link));
         }
-        let (tried, link) =
-            (report.passed_over.iter().find(|tried| tried.rule == rule)?, self.link("it is tried", frame, None));
+        let tried = report.passed_over.iter().rfind(|tried| tried.rule == rule)?;
         Some(match tried.result {
-            Trial::NothingToPop => Reason::nothing_to_pop(&subject).link(link),
-            _ => self.refusal(rule, tried.guard.as_ref(), &subject, link),
+            Trial::NothingToPop => Reason::nothing_to_pop(&subject("held")).link(link),
+            Trial::NotTaken => self.unsure(rule, tried.result, &subject("may have been tried"), link),
+            _ => self.refusal(rule, tried.guard.as_ref(), &subject("was tried"), link),
         })
     }
 

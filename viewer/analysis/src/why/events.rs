@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 
 use statescope_core::def::Trigger;
 use statescope_core::{EventKind, Fate, RuleId, closest};
+use statescope_trace::Engine;
 
 use super::attempts::Attempt;
 use super::index::{EventLife, KnownSince, NearestEvents};
@@ -76,16 +77,19 @@ impl Question<'_> {
     }
 
     fn no_event(&self, rule: RuleId) -> String {
+        // An event that the machine raises shows only where it can be inferred.
+        let come = if self.report.machine.engine == Engine::Inferred { "has been seen" } else { "has come" };
         match &self.chart.rule(rule).trigger {
-            Trigger::On(names) if names.iter().all(|name| name != "*") => format!("no {} has come", names.join(" or ")),
+            Trigger::On(names) if names.iter().all(|name| name != "*") => format!("no {} {come}", names.join(" or ")),
             Trigger::Done => format!("{} has not finished", self.name(self.chart.rule(rule).source)),
-            _ => "no event has come".to_owned(),
+            _ => format!("no event {come}"),
         }
     }
 
     fn never_came(&self, rule: RuleId) -> Reason {
         let def = self.chart.rule(rule);
         let text = match (self.index.known_since(self.frame), &def.trigger) {
+            ((_, KnownSince::Whole), _) if self.report.machine.engine == Engine::Inferred => self.no_event(rule),
             ((_, KnownSince::Whole), Trigger::On(names)) if names.iter().all(|name| name != "*") => {
                 format!("the event {} never came", names.join(" or "))
             }

@@ -120,7 +120,7 @@ impl IndexBuilder {
             StepItem::Exited { state, .. } => self.add(Occurrence::Exited(state), frame),
             StepItem::Set { var, .. } => self.add(Occurrence::Set(var), frame),
             StepItem::Requested { target, .. } => self.add(Occurrence::Requested(target), frame),
-            StepItem::Refused { rule, .. } | StepItem::NothingToPop { rule, .. } => {
+            StepItem::Refused { rule, .. } | StepItem::Unsure { rule, .. } | StepItem::NothingToPop { rule, .. } => {
                 self.add(Occurrence::Tried(rule), frame)
             }
             StepItem::Candidate(candidate) => match candidate.via {

@@ -121,23 +121,26 @@ impl Question<'_> {
             return vec![Reason::new(ReasonKind::Unknown, text).and_maybe(self.missing_before())];
         };
         let mut reasons = vec![self.won(&step, true)];
+        let lacks_rule = step.winner().is_none() && self.possible_rules(&step.report, step.round().step).is_none();
         for _ in 0..MOST_ROUNDS {
             let Some(earlier) = self.add_earlier_cause(&step, &mut reasons) else { break };
             reasons.push(self.won(&earlier, false));
             step = earlier;
         }
-        reasons.extend(self.missing_detail());
+        reasons.extend(self.missing_detail().filter(|_| lacks_rule));
         reasons
     }
 
     fn won(&self, step: &StateChange, entered_the_state: bool) -> Reason {
         let (frame, winner) = (step.report.frame, step.winner());
+        let possible =
+            self.possible_rules(&step.report, step.round().step).filter(|_| step.by.cause == steps::Cause::Unknown);
         let cause = match winner.map(|winner| winner.via) {
             Some(Via::Rule(_)) => ReasonKind::Won,
             Some(Via::Request { .. }) => ReasonKind::Requested,
             None if step.by.cause == steps::Cause::Load => ReasonKind::Loaded,
             None if step.round().starts_or_stops() => ReasonKind::Started,
-            None if step.event().is_some() => ReasonKind::Won,
+            None if step.event().is_some() && possible.is_none() => ReasonKind::Won,
             None => ReasonKind::Unknown,
         };
         let guard = winner.and_then(|winner| winner.guard.as_ref()).map(|guard| match step.event() {
@@ -156,6 +159,7 @@ impl Question<'_> {
         Reason::new(cause, text)
             .link(self.link(step.describe_cause(), frame, step.event()))
             .of_rule(&self.chart, step.rule())
+            .and_maybe(possible)
     }
 
     /// Adds what made a round's winner a candidate, and returns the round that did so, if one did.
@@ -249,7 +253,11 @@ impl Question<'_> {
         let who = match by.origin {
             Origin::Unknown if scheduled => "the machine".to_owned(),
             Origin::Unknown if raised => "the machine or its code".to_owned(),
-            Origin::Unknown => "the game".to_owned(),
+            Origin::Unknown if self.is_native() => "the game".to_owned(),
+            Origin::Unknown if report.events.iter().any(|event| event.id == id && event.sender.is_some()) => {
+                "another machine".to_owned()
+            }
+            Origin::Unknown => return None,
             origin => origin.describe(&self.chart),
         };
         let link = self.link(format!("{event} is sent"), sent, Some(id));

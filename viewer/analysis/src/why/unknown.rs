@@ -1,10 +1,12 @@
 //! What the trace cannot tell, and which data would.
 
+use statescope_core::{Fate, RuleId};
 use statescope_trace::{Engine, Frame, MachineId};
 
 use super::index::{HistoryIndex, KnownSince, Occurrence};
 use super::{Clause, Question, RankedReason, Reason, ReasonKind, Relevance, Why};
-use crate::{Link, MachineAtFrame, Trace};
+use crate::report::{FrameReport, Trial};
+use crate::{Link, MachineAtFrame, Outcome, Trace};
 
 impl Question<'_> {
     /// What more data would show of the frames before the machine is known.
@@ -39,8 +41,54 @@ impl Question<'_> {
         Some(Reason::new(ReasonKind::Unknown, format!("{text}{lacking}")))
     }
 
+    /// A rule of another engine whose guard's result is unknown. `subject` says what may have tried it.
+    pub(super) fn unsure(&self, rule: RuleId, result: Trial, subject: &str, link: Link) -> Reason {
+        let text = match (result, self.chart.guard(rule)) {
+            (Trial::NotTaken, Some(guard)) => format!(
+                "{subject}, but the rule was not taken: either the guard `{}` was false, or another state took or \
+                 forbade the event first",
+                guard.text()
+            ),
+            (Trial::NotTaken, None) => format!("{subject}, but another state took or forbade the event first"),
+            _ => format!("{subject}, and the trace cannot tell whether the rule was taken"),
+        };
+        Reason::new(ReasonKind::Unknown, text).link(link)
+    }
+
+    /// A rule that won in another engine, which has not reported its change of state since.
+    pub(super) fn awaited_change(&self, rule: RuleId, frame: Frame, subject: &str, link: Link) -> Option<Reason> {
+        let def = self.chart.rule(rule);
+        let target = *def.targets.first().filter(|_| self.report.machine.engine == Engine::Foreign)?;
+        let since = |occurrence| self.index.last(occurrence, self.frame).is_some_and(|last| last >= frame);
+        let has_moved = since(Occurrence::Exited(def.source)) || since(Occurrence::Entered(target));
+        if has_moved || self.is_active(target) || frame < self.index.known_since(self.frame).0 {
+            return None;
+        }
+        let entry = self.index.next(Occurrence::Entered(target), self.frame).map(|entry| {
+            let name = self.name(target);
+            (format!("{name} is entered in frame {entry}"), Some(self.link(format!("{name} is entered"), entry, None)))
+        });
+        let text = format!("{subject} and the rule won, but its change of state is still to come");
+        Some(Reason::new(ReasonKind::Queued, text).link(link).and_maybe(entry))
+    }
+
+    /// The rules that may have made a change in one of a frame's steps.
+    pub(super) fn possible_rules(&self, report: &FrameReport, step: usize) -> Option<Clause> {
+        // A change with no known cause has a step of its own.
+        let unsure =
+            report.candidates.iter().filter(|each| each.verdict.is_none() && step.wrapping_sub(each.step) <= 1);
+        let rules: Vec<_> =
+            unsure.filter_map(|each| Some(format!("`{}`", self.chart.describe_rule(each.rule()?)))).collect();
+        let text = match &rules[..] {
+            [] => return None,
+            [only] => format!("the trace cannot tell whether {only} ran"),
+            _ => format!("the trace cannot tell which of these ran: {}", rules.join(", ")),
+        };
+        Some((text, None))
+    }
+
     /// The latest events that no known rule accounts for, as another engine's chart may lack the rule.
-    pub(super) fn unexplained_events(&self, found: &[RankedReason]) -> Vec<RankedReason> {
+    pub(super) fn unexplained_events(&self, found: &[RankedReason], has_rules: bool) -> Vec<RankedReason> {
         let latest = self.index.events.iter().filter_map(|life| life.latest(self.frame)).max();
         let Some(report) = latest.filter(|&frame| self.is_fresh(frame)).and_then(|frame| self.index.report(frame))
         else {
@@ -65,7 +113,10 @@ impl Question<'_> {
         events
             .filter_map(|event| {
                 let (chart, frame, precedent) = (report.chart(), report.frame, precedent(event.kind));
-                let route = event.route_words(chart);
+                // With rules that lead there, only an event that took an unknown rule is in doubt.
+let took_unknown_rule = event.tried.is_empty() && !matches!(event.outcome, Outcome::Settled(Fate::Ignored | Fate::Crashed | Fate::Stopped));
+if has_rules && !took_unknown_rule && precedent.is_none() { return None; }
+let route = event.route_words(chart);
                 let route = if route.is_empty() { route } else { format!(" by the route {route}") };
                 let (name, outcome) = (event.label(), event.describe(chart));
                 let text = format!(

@@ -22,7 +22,7 @@ fn states_rules_and_events_are_counted() {
     assert_eq!(states, [(1, 9, 600.0), (2, 5, 300.0), (1, 4, 300.0), (0, 0, 0.0)]);
     assert_eq!((table.states_visited(), table.states.len(), table.rules_run()), (3, 7, 2));
     let dodge = table.rules.iter().find(|row| row.rule.starts_with("Idle -> Roll")).unwrap();
-    assert_eq!(dodge.counts, RuleCounts { won: 0, lost: 0, refused: 1 });
+    assert_eq!(dodge.counts, RuleCounts { won: 0, lost: 0, refused: 1, unknown: 0 });
     let dodges = table.events.iter().find(|row| row.name == "Dodge").unwrap();
     assert_eq!(dodges.counts, EventCounts { ignored: 1, expired: 1, held: 1, ..EventCounts::default() });
 }

@@ -10,10 +10,10 @@ use statescope_core::{Chart, EventKind, Leaves, Literal, RuleId, StateId, Symbol
 
 use crate::shortened;
 
-/// Every machine restates all its variables in every keyframe.
+/// Each keyframe holds all variables of every machine.
 const MAX_VARS: usize = 1_024;
-/// The whole chart is stored again whenever it has grown, so text that keeps changing must not grow it for ever.
-const MAX_TEXTS: usize = 16_384;
+/// Less than a chart can hold, which leaves room for the names of guards.
+const MAX_TEXTS: usize = 50_000;
 const MAX_RULES: usize = 100_000;
 
 /// A limit that a chart has reached, as a warning.
@@ -26,7 +26,7 @@ const NAMES_FULL: LimitReached =
     LimitReached("a chart has at most 60,000 names and 100,000 rules; lines that need more are left out");
 const VARS_FULL: LimitReached = LimitReached("a chart has at most 1,024 variables; further ones are left out");
 const TEXTS_FULL: LimitReached =
-    LimitReached("a chart has at most 16,384 different texts; further ones are shown as …");
+    LimitReached("a chart has at most 50,000 different texts; further ones are shown as …");
 
 #[derive(Debug, Default)]
 pub(crate) struct GrowingChart {
@@ -47,9 +47,12 @@ pub(crate) struct GrowingChart {
     events: FxHashMap<Box<str>, EventKind>,
     symbols: FxHashMap<Box<str>, Symbol>,
     vars: FxHashMap<Box<str>, VarId>,
+    /// By variable, those that cannot have a value beside it: `target.hp` for `target`, and `items.0` for `items.length`.
+    replaced_vars: Vec<Vec<VarId>>,
     guards: FxHashSet<Symbol>,
     built: Option<Arc<Chart>>,
-    grown: bool,
+    /// Whether it has gained more than event names and texts since it was built.
+    needs_build: bool,
 }
 
 /// Source, target, guard and the trigger's label.
@@ -64,7 +67,9 @@ impl GrowingChart {
     pub fn new(name: &str) -> Self {
         let mut chart = Self::default();
         chart.add_state(None, if name.is_empty() { crate::UNNAMED } else { name });
-        ["", "…"].into_iter().for_each(|text| _ = chart.symbol(text));
+        for text in ["", "…"] {
+            _ = chart.symbol(text);
+        }
         chart
     }
 
@@ -75,7 +80,7 @@ impl GrowingChart {
         self.lineages.push(above.iter().copied().chain([state]).collect());
         self.children.push(FxHashMap::default());
         self.rules_of.push(Vec::new());
-        self.grown = true;
+        self.needs_build = true;
         state
     }
 
@@ -86,6 +91,10 @@ impl GrowingChart {
     /// From the root down to `state`.
     pub fn lineage(&self, state: StateId) -> &[StateId] {
         &self.lineages[state.index()]
+    }
+
+    pub fn parent(&self, state: StateId) -> Option<StateId> {
+        self.def.states[state.index()].parent
     }
 
     pub fn contains(&self, outer: StateId, inner: StateId) -> bool {
@@ -150,11 +159,11 @@ impl GrowingChart {
     }
 
     pub fn set_kind(&mut self, state: StateId, kind: StateKind) {
-        self.grown |= std::mem::replace(&mut self.def.states[state.index()].kind, kind) != kind;
+        self.needs_build |= std::mem::replace(&mut self.def.states[state.index()].kind, kind) != kind;
     }
 
     pub fn set_initial(&mut self, state: StateId, child: StateId) {
-        (self.def.states[state.index()].initial, self.grown) = (vec![child], true);
+        (self.def.states[state.index()].initial, self.needs_build) = (vec![child], true);
     }
 
     /// `leaves` and all above them, in chart order. A state with two children among them becomes parallel.
@@ -183,7 +192,6 @@ impl GrowingChart {
         let kind = EventKind::at(self.events.len());
         self.events.insert(name.into(), kind);
         self.def.events.push(EventDef { name: name.to_owned(), fields: Vec::new() });
-        self.grown = true;
         Ok(kind)
     }
 
@@ -197,7 +205,6 @@ impl GrowingChart {
         let symbol = Symbol::at(self.symbols.len());
         self.symbols.insert(text.into(), symbol);
         self.def.symbols.push(text.to_owned());
-        self.grown = true;
         Ok(symbol)
     }
 
@@ -244,17 +251,32 @@ impl GrowingChart {
             self.overflow = Some(VARS_FULL);
             return None;
         }
-        // What a machine has until it tells, so as plainly no value as its type allows.
-        let untold = match like {
+        // What a machine shows until it reports the variable.
+        let initial = match like {
             Value::Bool(_) => Literal::Bool(false),
             Value::Int(_) | Value::Float(_) => Literal::Float(f64::NAN),
             Value::Symbol(_) => "".into(),
         };
         let var = VarId::at(self.vars.len());
+        let mut replaced = Vec::new();
+        for (index, (other, _)) in self.def.vars.iter().enumerate() {
+            if replaces(name, other) {
+                replaced.push(VarId::at(index));
+            }
+            if replaces(other, name) {
+                self.replaced_vars[index].push(var);
+            }
+        }
+        self.replaced_vars.push(replaced);
         self.vars.insert(name.into(), var);
-        self.def.vars.push((name.to_owned(), untold));
-        self.grown = true;
+        self.def.vars.push((name.to_owned(), initial));
+        self.needs_build = true;
         Some(var)
+    }
+
+    /// The variables that lose their values when `var` is given one without them.
+    pub fn vars_replaced_by(&self, var: VarId) -> &[VarId] {
+        &self.replaced_vars[var.index()]
     }
 
     /// A guard in code with this name or text.
@@ -265,7 +287,7 @@ impl GrowingChart {
         let symbol = self.symbol(text)?;
         if self.guards.insert(symbol) {
             self.def.guards.push(text.to_owned());
-            self.grown = true;
+            self.needs_build = true;
         }
         Ok(symbol)
     }
@@ -278,12 +300,34 @@ impl GrowingChart {
         guard: Option<Symbol>,
         target: Option<StateId>,
     ) -> Result<RuleId, LimitReached> {
+        match self.find_rule(source, &trigger, guard, target) {
+            Some(rule) => Ok(rule),
+            None => self.add_rule(source, trigger, guard, target),
+        }
+    }
+
+    pub fn find_rule(
+        &self,
+        source: StateId,
+        trigger: &Trigger,
+        guard: Option<Symbol>,
+        target: Option<StateId>,
+    ) -> Option<RuleId> {
+        let label = RuleDef { trigger: trigger.clone(), ..RuleDef::default() }.label();
+        self.rules.get(&(source, target, guard, label)).copied()
+    }
+
+    /// Adds a rule, even if one with the same parts is there.
+    pub fn add_rule(
+        &mut self,
+        source: StateId,
+        trigger: Trigger,
+        guard: Option<Symbol>,
+        target: Option<StateId>,
+    ) -> Result<RuleId, LimitReached> {
         let mut rule = RuleDef { source, trigger, ..RuleDef::default() };
         let key = (source, target, guard, rule.label());
-        if let Some(&known) = self.rules.get(&key) {
-            return Ok(known);
-        }
-        if self.rules.len() == MAX_RULES {
+        if self.def.rules.len() == MAX_RULES {
             return Err(NAMES_FULL);
         }
         if let Trigger::On(events) = &rule.trigger {
@@ -291,12 +335,24 @@ impl GrowingChart {
         }
         (rule.guard, rule.targets) =
             (guard.map(|guard| self.def.symbols[guard.index()].clone()), Vec::from_iter(target));
-        let id = RuleId::at(self.rules.len());
+        let id = RuleId::at(self.def.rules.len());
         self.rules.insert(key, id);
         self.rules_of[source.index()].push(id);
         self.def.rules.push(rule);
-        self.grown = true;
+        self.needs_build = true;
         Ok(id)
+    }
+
+    pub fn rule_def(&self, rule: RuleId) -> &RuleDef {
+        &self.def.rules[rule.index()]
+    }
+
+    pub fn guard_of(&self, rule: RuleId) -> Option<Symbol> {
+        self.symbols.get(self.rule_def(rule).guard.as_deref()?).copied()
+    }
+
+    pub fn event_name(&self, kind: EventKind) -> &str {
+        &self.def.events[kind.index()].name
     }
 
     pub fn rules_of(&self, state: StateId) -> impl Iterator<Item = (RuleId, &RuleDef)> {
@@ -308,9 +364,9 @@ impl GrowingChart {
         self.built.as_ref()
     }
 
-    /// Builds the chart again if it has grown. Returns a measure of the work done.
+    /// Builds the chart again if it must. Returns its size if it did, and else 0.
     pub fn build(&mut self) -> Result<usize, String> {
-        if !std::mem::take(&mut self.grown) {
+        if !std::mem::take(&mut self.needs_build) && self.add_late_names() {
             return Ok(0);
         }
         let chart = Chart::new(self.def.clone()).map_err(|error| error.to_string())?;
@@ -318,8 +374,43 @@ impl GrowingChart {
         for kind in self.events.len()..chart.name_counts().0 {
             _ = self.event(chart.event_name(EventKind::at(kind)).unwrap_or_default());
         }
-        (self.built, self.grown) = (Some(chart), false);
+        (self.built, self.needs_build) = (Some(chart), false);
         Ok(self.lineages.len() + self.rules.len() + self.events.len() + self.symbols.len())
+    }
+
+    /// Adds the new event names and texts to the built chart, so that a trace stores only those. Returns whether all fit.
+    fn add_late_names(&self) -> bool {
+        /// A table of late names takes more memory than revisions of a chart with so few.
+        const FEW: usize = 64;
+        let Some(chart) = &self.built else { return true };
+        let (events, symbols) = chart.name_counts();
+        let (mut events, mut symbols) = (self.def.events.iter().skip(events), self.def.symbols.iter().skip(symbols));
+        if self.events.len() + self.symbols.len() <= FEW {
+            return events.len() + symbols.len() == 0;
+        }
+        events.all(|event| chart.any_event(&event.name).is_ok()) && symbols.all(|text| chart.symbol(text).is_ok())
+    }
+}
+
+/// Whether giving the variable `name` a value takes away that of `other`.
+fn replaces(name: &str, other: &str) -> bool {
+    fn inside<'a>(inner: &'a str, outer: &str) -> Option<&'a str> {
+        inner.strip_prefix(outer)?.strip_prefix('.')
+    }
+    let item = name.strip_suffix(".length").and_then(|list| inside(other, list));
+    inside(other, name).or(inside(name, other)).is_some()
+        || item.is_some_and(|item| item.starts_with(|c: char| c.is_ascii_digit()))
+}
+
+/// A machine's name without its number: `goblin` of `goblin_12` and of `goblin (3)`.
+pub(crate) fn kind_of(name: &str) -> &str {
+    let kind = name.trim_end_matches(|c: char| c.is_ascii_digit() || " _-#:.()[]".contains(c));
+    if !name[kind.len()..].contains(|c: char| c.is_ascii_digit()) {
+        name
+    } else if kind.is_empty() {
+        crate::UNNAMED
+    } else {
+        kind
     }
 }
 

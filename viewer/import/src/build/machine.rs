@@ -1,15 +1,16 @@
-//! Tells what another engine's machine did as the records that one of ours would write.
+//! Writes what another engine's machine did as the records that one of ours would write.
 
 use std::sync::Arc;
 
 use serde_json::Value as Json;
 use statescope_core::{
-    Answer, CandidateNo, EventId, EventKind, Fate, Leaves, Loss, Nanos, Record, RuleId, StateId, Value, VarId, limits,
+    Answer, Asker, CandidateNo, Entity, EventId, EventKind, Fate, Leaves, Loss, MessageNo, Nanos, Record, RuleId,
+    StateId, limits,
 };
 use statescope_trace::{Engine, Frame, MachineId};
 
-use crate::build::flatten;
-use crate::build::{ChartIndex, PendingSnapshot, TraceBuilder};
+use super::variables::{VarUpdate, Variables};
+use super::{ChartIndex, GrowingChart, PendingSnapshot, TraceBuilder, flatten};
 
 /// One machine of another engine.
 #[derive(Debug)]
@@ -18,11 +19,13 @@ pub(crate) struct ForeignMachine {
     id: MachineId,
     name: Arc<str>,
     engine: Engine,
-    /// How many gaps there had been when it last arrived.
-    arrived: Option<u32>,
+    entity: Option<Entity>,
+    /// How many gaps the trace had when this last looked. None until the trace has the machine.
+    gaps: Option<u32>,
+    is_unknown: bool,
     /// In chart order, the root first.
     active: Leaves,
-    vars: Vec<Option<Value>>,
+    vars: Variables,
     held: Vec<HeldEvent>,
     next_event: EventId,
     /// The frame of its last step, and its clock.
@@ -33,13 +36,16 @@ pub(crate) struct ForeignMachine {
 #[derive(Debug, Default)]
 struct StepProgress {
     candidates: u32,
-    /// Told last, as a transition is put down to the winners that no other candidate follows.
-    winners: Vec<CandidateNo>,
-    /// Whether an event, a candidate or a change has been told in it.
-    eventful: bool,
-    /// Whether the last of them is a cause that still lacks its change of states.
-    has_cause: bool,
-    /// A state that the cause leaves even if it is active afterwards.
+    /// The winners that have no change of states yet, each with its number until its `Won` is written.
+    winners: Vec<(Option<CandidateNo>, RuleId)>,
+    /// The rules that were refused or lost since the last change.
+    failed: Vec<RuleId>,
+    /// Whether the step has an event, a rule or a change.
+    is_used: bool,
+    /// The event that the next change of states is put down to, if no rule has won.
+    cause: Option<EventKind>,
+    last_event: Option<EventKind>,
+    /// A state that the next change leaves even if it is active afterwards.
     reenters: Option<StateId>,
 }
 
@@ -51,16 +57,21 @@ struct HeldEvent {
     released: Option<Frame>,
 }
 
-/// A rule that a machine tried.
+/// A rule that a machine tried, or may have.
 #[derive(Debug)]
 pub(crate) struct RuleAttempt {
     pub rule: RuleId,
-    /// The readings and the result of its guard.
-    pub check: Vec<Record>,
-    /// None if its guard refused it.
-    pub verdict: Option<Result<(), Loss>>,
-    /// A state that it leaves and enters again.
-    pub reenters: Option<StateId>,
+    /// The values that its guard looked at.
+    pub readings: Vec<Record>,
+    pub outcome: RuleOutcome,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum RuleOutcome {
+    Won,
+    Lost(Loss),
+    Refused,
+    Unsure { may_have_won: bool },
 }
 
 /// An event, and what came of it.
@@ -68,17 +79,32 @@ pub(crate) struct RuleAttempt {
 pub(crate) struct OfferedEvent<'a> {
     pub kind: EventKind,
     pub data: Option<&'a Json>,
+    pub sender: Option<Entity>,
+    pub raised: bool,
     pub route: &'a [(StateId, Answer)],
     pub attempts: &'a [RuleAttempt],
     /// None if the last state of the route holds it.
     pub fate: Option<Fate>,
 }
 
+impl OfferedEvent<'_> {
+    pub fn new(kind: EventKind, fate: Option<Fate>) -> Self {
+        Self { kind, data: None, sender: None, raised: false, route: &[], attempts: &[], fate }
+    }
+}
+
 impl ForeignMachine {
-    pub fn new(name: Arc<str>, chart: ChartIndex, engine: Engine, to: &mut TraceBuilder) -> Self {
-        let (active, vars, held, step) = Default::default();
+    /// Events name their sender by its `entity`.
+    pub fn new(
+        name: Arc<str>,
+        chart: ChartIndex,
+        engine: Engine,
+        entity: Option<Entity>,
+        to: &mut TraceBuilder,
+    ) -> Self {
+        let (gaps, is_unknown, active, vars, held, last, step) = Default::default();
         let (id, next_event) = (to.new_machine(), EventId(1));
-        Self { chart, id, name, engine, arrived: None, active, vars, held, next_event, last: None, step }
+        Self { chart, id, name, engine, entity, gaps, is_unknown, active, vars, held, next_event, last, step }
     }
 
     /// The active states in chart order, the root first.
@@ -86,29 +112,49 @@ impl ForeignMachine {
         &self.active
     }
 
-    /// Whether a gap has left its states in doubt. Until it is [restated](Self::snapshot), its records go nowhere.
-    pub fn is_lost(&self, to: &TraceBuilder) -> bool {
-        !self.active.is_empty() && self.arrived != Some(to.gaps())
+    /// Whether lines of it are missing. Until its next [snapshot](Self::snapshot), its records are left out.
+    pub fn is_unknown(&mut self, to: &mut TraceBuilder) -> bool {
+        if self.gaps.is_some_and(|gaps| gaps != to.gaps()) {
+            (self.gaps, self.is_unknown) = (Some(to.gaps()), true);
+            self.vars.forget(&mut to[self.chart]);
+        }
+        self.is_unknown
     }
 
-    /// Says that it is in `states`, without claiming a transition.
+    /// Makes it unknown until its next [snapshot](Self::snapshot), and perhaps each variable until it is set again.
+    pub fn mark_unknown(&mut self, with_vars: bool, to: &mut TraceBuilder) {
+        if !self.is_unknown(to) {
+            self.record_winners(to);
+            to.unknown(self.id, Arc::clone(&self.name));
+            (self.gaps, self.is_unknown) = (Some(to.gaps()), true);
+        }
+        if with_vars {
+            self.vars.forget(&mut to[self.chart]);
+        }
+    }
+
+    /// Writes that it is in `states`, without claiming a transition.
     pub fn snapshot(&mut self, states: &[StateId], to: &mut TraceBuilder) {
         let (frame, now) = to.now();
         let mut records = vec![Record::Clock { now, next_event: self.next_event }];
-        records.extend((!states.is_empty()).then_some(Record::Start));
+        records.extend(self.entity.map(|entity| Record::Identity { entity }));
+        if !states.is_empty() {
+            records.push(Record::Start);
+        } else if !self.active.is_empty() {
+            records.push(Record::Stop);
+        }
         records.extend(states.iter().map(|&state| Record::Enter { state, early: Nanos::ZERO }));
-        let set =
-            |(index, value): (usize, &Option<Value>)| Some(Record::Set { var: VarId::at(index), value: (*value)? });
-        records.extend(self.vars.iter().enumerate().filter_map(set));
+        records.extend(self.vars.records());
         let (id, name, chart, engine) = (self.id, Arc::clone(&self.name), self.chart, self.engine);
         to.snapshot(PendingSnapshot { id, name, chart, engine, records });
-        (self.arrived, self.active, self.last) = (Some(to.gaps()), states.into(), Some((frame, now)));
+        (self.gaps, self.is_unknown) = (Some(to.gaps()), false);
+        (self.active, self.last, self.step) = (states.into(), Some((frame, now)), StepProgress::default());
         self.held.clear();
     }
 
-    /// Brings it to the present frame. This comes before all else that it says.
+    /// Brings its clock to the present frame. Call it before anything else that it does in a frame.
     pub fn advance(&mut self, to: &mut TraceBuilder) {
-        if self.active.is_empty() && self.arrived != Some(to.gaps()) {
+        if self.gaps.is_none() {
             self.snapshot(&[], to);
         }
         let (frame, now) = to.now();
@@ -116,12 +162,14 @@ impl ForeignMachine {
         self.last = Some((frame, now.max(then)));
         self.begin_step(Record::Tick { dt: now - then }, to);
         // An engine offers a released event again at once, or never.
-        for hold in self.held.extract_if(.., |hold| hold.released.is_some_and(|released| released.plus(1) < frame)) {
-            to.record(self.id, Record::Settled { id: hold.id, fate: Fate::Cancelled });
+        for held in self.held.extract_if(.., |held| held.released.is_some_and(|released| released.plus(1) < frame)) {
+            to.record(self.id, Record::Settled { id: held.id, fate: Fate::Cancelled });
         }
     }
 
-    fn begin_step(&mut self, record: Record, to: &mut TraceBuilder) {
+    /// Nothing after this is put down to an event or a rule before it.
+    pub fn begin_step(&mut self, record: Record, to: &mut TraceBuilder) {
+        self.record_winners(to);
         self.step = StepProgress::default();
         self.record(record, to);
     }
@@ -130,36 +178,34 @@ impl ForeignMachine {
         to.record(self.id, record);
     }
 
-    /// Tells those of the variables that changed. Returns whether any did.
-    pub fn set_vars(&mut self, vars: &Json, to: &mut TraceBuilder) -> bool {
-        let mut changed = false;
-        flatten(&mut String::new(), vars, &mut |name, json| {
-            let value = to[self.chart].value(json);
-            let Some(var) = to[self.chart].var(name, value) else { return };
-            self.vars.resize(self.vars.len().max(var.index() + 1), None);
-            if self.vars[var.index()].replace(value) != Some(value) {
-                changed = true;
-                self.record(Record::Set { var, value }, to);
-            }
-        });
-        changed
+    /// Writes the variables that changed.
+    pub fn set_vars(&mut self, vars: &Json, update: VarUpdate, to: &mut TraceBuilder) {
+        for record in self.vars.update(vars, update, &mut to[self.chart]) {
+            self.record(record, to);
+        }
     }
 
     pub fn offer(&mut self, event: &OfferedEvent<'_>, to: &mut TraceBuilder) {
-        let &OfferedEvent { kind, data, route, attempts, fate } = event;
+        let &OfferedEvent { kind, route, attempts, fate, .. } = event;
         self.record_winners(to);
         let ends_a_wait = matches!(fate, Some(Fate::Expired | Fate::Cancelled));
-        let earlier = self.held.iter().position(|hold| hold.kind == kind && (ends_a_wait || hold.released.is_some()));
+        let earlier = self.held.iter().position(|held| held.kind == kind && (ends_a_wait || held.released.is_some()));
         let id = match earlier {
             Some(index) => self.held.remove(index).id,
-            None => self.send(kind, data, to),
+            None => self.send(event, to),
         };
         if !ends_a_wait && fate != Some(Fate::Stopped) {
+            // A reader puts the next change down to the latest offer, or to the winners after it.
+            self.step.winners.clear();
+            self.step.last_event = Some(kind);
+            self.step.cause = Some(kind).filter(|_| fate == Some(Fate::Consumed));
             self.record(Record::Offered { id }, to);
-            route.iter().for_each(|&(state, answer)| self.record(Record::Answered { state, answer }, to));
+            for &(state, answer) in route {
+                self.record(Record::Answered { state, answer }, to);
+            }
         }
         self.attempt(attempts, to);
-        (self.step.eventful, self.step.has_cause) = (true, fate == Some(Fate::Consumed));
+        self.step.is_used = true;
         if let Some(fate) = fate {
             return self.record(Record::Settled { id, fate }, to);
         }
@@ -168,49 +214,88 @@ impl ForeignMachine {
         self.held.push(HeldEvent { id, kind, holder, released: None });
         if self.held.len() > limits::EVENTS {
             let id = self.held.remove(0).id;
-            self.record(Record::Settled { id, fate: Fate::QueueFull }, to);
+            self.record(Record::Settled { id, fate: Fate::Unknown }, to);
         }
     }
 
-    fn send(&mut self, kind: EventKind, data: Option<&Json>, to: &mut TraceBuilder) -> EventId {
+    fn send(&mut self, event: &OfferedEvent<'_>, to: &mut TraceBuilder) -> EventId {
         const MAX_FIELDS: usize = 64;
         let (id, mut fields) = (self.next_event, 0..MAX_FIELDS);
         self.next_event = EventId(id.0.wrapping_add(1));
-        self.record(Record::Sent { id, kind, raised: false }, to);
-        flatten(&mut String::new(), data.unwrap_or(&Json::Null), &mut |name, json| {
+        self.record(Record::Sent { id, kind: event.kind, raised: event.raised }, to);
+        flatten(&mut String::new(), event.data.unwrap_or(&Json::Null), &mut |name, json| {
             if fields.next().is_some() {
                 let (name, value) = (to[self.chart].text(name), to[self.chart].value(json));
                 self.record(Record::Field { name, value }, to);
             }
         });
+        if let Some(entity) = event.sender {
+            self.record(Record::Sender { entity, message: MessageNo(0) }, to);
+        }
         id
     }
 
-    /// Tells who has won so far. This must come before the frame ends.
+    /// Writes who has won so far. Winners come after all other candidates, and before the frame ends.
     pub fn record_winners(&mut self, to: &mut TraceBuilder) {
-        self.step.winners.drain(..).for_each(|no| to.record(self.id, Record::Won { no }));
+        for no in self.step.winners.iter_mut().filter_map(|(no, _)| no.take()) {
+            to.record(self.id, Record::Won { no });
+        }
     }
 
-    /// Tells the rules that were tried, and the losers among them.
+    /// Writes the rules that were tried, and the losers among them.
     pub fn attempt(&mut self, attempts: &[RuleAttempt], to: &mut TraceBuilder) {
-        let mut numbers = (self.step.candidates..=u32::MAX).map(CandidateNo);
-        for &RuleAttempt { rule, ref check, verdict, .. } in attempts {
-            check.iter().for_each(|&record| self.record(record, to));
+        let mut losses = Vec::new();
+        for &RuleAttempt { rule, ref readings, outcome } in attempts {
+            self.step.is_used = true;
+            if let RuleOutcome::Unsure { may_have_won } = outcome {
+                self.record(Record::Unsure { rule, may_have_won }, to);
+                continue;
+            }
+            for &record in readings {
+                self.record(record, to);
+            }
+            if let Some(guard) = to[self.chart].guard_of(rule) {
+                let holds = outcome != RuleOutcome::Refused;
+                self.record(Record::Checked { guard, holds, asker: Asker::Rule(rule) }, to);
+            }
+            if outcome != RuleOutcome::Won {
+                self.step.failed.push(rule);
+            }
+            if outcome == RuleOutcome::Refused {
+                self.record(Record::Refused { rule }, to);
+                continue;
+            }
             let no = CandidateNo(self.step.candidates);
-            self.step.candidates = no.0.saturating_add(verdict.is_some().into());
-            self.record(if verdict.is_some() { Record::Proposed { no, rule } } else { Record::Refused { rule } }, to);
-            self.step.eventful = true;
-        }
-        for attempt in attempts {
-            match attempt.verdict.and_then(|verdict| Some((verdict, numbers.next()?))) {
-                Some((Ok(()), no)) => {
-                    (self.step.has_cause, self.step.reenters) = (true, attempt.reenters);
-                    self.step.winners.push(no);
-                }
-                Some((Err(why), no)) => self.record(Record::Lost { no, why }, to),
-                None => {}
+            self.step.candidates = no.0.saturating_add(1);
+            self.record(Record::Proposed { no, rule }, to);
+            match outcome {
+                RuleOutcome::Lost(why) => losses.push(Record::Lost { no, why }),
+                _ => self.step.winners.push((Some(no), rule)),
             }
         }
+        for record in losses {
+            self.record(record, to);
+        }
+    }
+
+    /// Whether a rule has won whose change of states is still to come.
+    pub fn has_winner(&self) -> bool {
+        !self.step.winners.is_empty()
+    }
+
+    /// Whether a rule was refused or lost in this step, since the last change of states.
+    pub fn has_failed(&self, rule: RuleId) -> bool {
+        self.step.failed.contains(&rule)
+    }
+
+    /// The event that the next change of states is put down to, if no rule has won.
+    pub fn cause(&self) -> Option<EventKind> {
+        self.step.cause
+    }
+
+    /// Puts the next change of states down to the last event, even if it is not known to have been consumed.
+    pub fn attribute_next_change_to_event(&mut self) {
+        self.step.cause = self.step.last_event;
     }
 
     /// Makes the next change of states leave `state`, even if it is active afterwards.
@@ -218,24 +303,9 @@ impl ForeignMachine {
         self.step.reenters = Some(state);
     }
 
-    /// Exits and enters what it takes to be in `states`, which are a closure. With none, it stops.
+    /// Exits and enters what it takes to be in `states`, which include their ancestors. With none, it stops.
     pub fn activate(&mut self, states: &[StateId], to: &mut TraceBuilder) {
-        self.record_winners(to);
-        let reenters = self.step.reenters.take();
-        if *self.active == *states && reenters.is_none() {
-            self.step.has_cause = false;
-            return;
-        }
-        match (self.active.is_empty(), states.is_empty()) {
-            (true, _) => self.begin_step(Record::Start, to),
-            (_, true) => self.begin_step(Record::Stop, to),
-            // In the same step, the change would be put down to an event that did not cause it.
-            _ if self.step.eventful && !self.step.has_cause => self.begin_step(Record::Step, to),
-            _ => {}
-        }
-        (self.step.eventful, self.step.has_cause) = (true, false);
-
-        let chart = &to[self.chart];
+        let (chart, reenters) = (&to[self.chart], self.step.reenters.take());
         let only_in = |these: &[StateId], others: &[StateId]| -> Leaves {
             let stays = |&state: &StateId| {
                 others.binary_search_by(|&other| chart.order(other, state)).is_ok()
@@ -243,24 +313,72 @@ impl ForeignMachine {
             };
             these.iter().copied().filter(|state| !stays(state)).collect()
         };
-        let (exits, entries) = (only_in(&self.active, states), only_in(states, &self.active));
-        for &state in exits.iter().rev() {
-            self.record(Record::Exit { state }, to);
-            for hold in self.held.iter_mut().filter(|hold| hold.holder == state && hold.released.is_none()) {
-                hold.released = Some(to.now().0);
-                to.record(self.id, Record::Released { id: hold.id });
-            }
+        let (mut exits, mut entries) = (only_in(&self.active, states), only_in(states, &self.active));
+        if exits.is_empty() && entries.is_empty() {
+            return self.change(exits, entries, to);
         }
-        entries.iter().for_each(|&state| self.record(Record::Enter { state, early: Nanos::ZERO }, to));
-        self.active = states.into();
+        if self.active.is_empty() || states.is_empty() {
+            self.begin_step(if states.is_empty() { Record::Stop } else { Record::Start }, to);
+            return self.change(exits, entries, to);
+        }
+        if self.has_winner() {
+            let scopes: Vec<_> = self.step.winners.iter().filter_map(|&(_, rule)| scope(chart, rule, states)).collect();
+            let is_explained = |state: &StateId| scopes.iter().any(|&scope| chart.contains(scope, *state));
+            let (own_exits, own_entries);
+            (own_exits, exits) = exits.into_iter().partition(is_explained);
+            (own_entries, entries) = entries.into_iter().partition(is_explained);
+            self.change(own_exits, own_entries, to);
+        }
+        if exits.is_empty() && entries.is_empty() {
+            return;
+        }
+        if self.step.is_used && self.step.cause.is_none() {
+            self.begin_step(Record::Step, to);
+        }
+        self.change(exits, entries, to);
     }
 
-    /// Says that it was destroyed.
+    /// Exits and enters these states, as the work of the winners or the event before.
+    pub fn change(&mut self, mut exits: Leaves, mut entries: Leaves, to: &mut TraceBuilder) {
+        self.record_winners(to);
+        self.step.winners.clear();
+        self.step.failed.clear();
+        self.step.cause = None;
+        if exits.is_empty() && entries.is_empty() {
+            return;
+        }
+        self.step.is_used = true;
+        let chart = &to[self.chart];
+        let in_chart_order = |states: &mut Leaves| states.sort_unstable_by(|&a, &b| chart.order(a, b));
+        in_chart_order(&mut exits);
+        in_chart_order(&mut entries);
+        self.active.retain(|state| exits.binary_search_by(|&exit| chart.order(exit, *state)).is_err());
+        self.active.extend_from_slice(&entries);
+        in_chart_order(&mut self.active);
+        self.active.dedup();
+        for &state in exits.iter().rev() {
+            self.record(Record::Exit { state }, to);
+            for held in self.held.iter_mut().filter(|held| held.holder == state && held.released.is_none()) {
+                held.released = Some(to.now().0);
+                to.record(self.id, Record::Released { id: held.id });
+            }
+        }
+        for &state in &entries {
+            self.record(Record::Enter { state, early: Nanos::ZERO }, to);
+        }
+    }
+
+    /// Writes that it was destroyed.
     pub fn destroyed(mut self, to: &mut TraceBuilder) {
         self.record_winners(to);
-        if self.arrived.is_some_and(|arrived| arrived != to.gaps()) {
-            self.snapshot(&self.active.clone(), to);
-        }
         to.destroyed(self.id);
     }
+}
+
+/// The state inside which a winning rule explains a change to `states`. None if the machine went elsewhere.
+fn scope(chart: &GrowingChart, rule: RuleId, states: &[StateId]) -> Option<StateId> {
+    let def = chart.rule_def(rule);
+    let Some(&target) = def.targets.first() else { return Some(StateId::ROOT) };
+    let shared = chart.lineage(def.source).iter().zip(chart.lineage(target)).take_while(|(a, b)| a == b);
+    shared.last().map(|(state, _)| *state).filter(|_| states.contains(&target))
 }

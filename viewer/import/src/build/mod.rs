@@ -3,9 +3,12 @@
 mod chart;
 mod machine;
 mod trace;
+mod variables;
 mod warnings;
 
-pub(crate) use self::chart::{GrowingChart, LimitReached, flatten, names};
-pub(crate) use self::machine::{ForeignMachine, OfferedEvent, RuleAttempt};
+pub(crate) use self::chart::{GrowingChart, LimitReached, flatten, kind_of, names};
+pub(crate) use self::machine::{ForeignMachine, OfferedEvent, RuleAttempt, RuleOutcome};
 pub(crate) use self::trace::{ChartIndex, PendingSnapshot, TraceBuilder};
 pub(crate) use self::warnings::Warnings;
+
+pub(crate) use self::variables::VarUpdate;

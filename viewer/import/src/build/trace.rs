@@ -1,17 +1,16 @@
-//! What importers have told and the encoder has not heard yet.
+//! What importers write to.
 //!
-//! Building a chart for each new state would take quadratic time. So records wait here, with the
-//! ids that their chart gave, and a chart is built once for many of them.
+//! Building a chart for each new state would take quadratic time. So records wait here, with the ids that their
+//! [`GrowingChart`] gave, and a chart is built once for many of them.
 
 use std::ops::{Index, IndexMut};
 use std::sync::Arc;
 
 use statescope_core::{Nanos, Record, Snapshot};
 use statescope_trace::format::{Encoder, RunInfo};
-use statescope_trace::{Engine, Frame, Gap, MachineId};
+use statescope_trace::{Engine, Frame, Gap, MachineId, SnapshotReason};
 
-use crate::build::GrowingChart;
-use crate::build::Warnings;
+use super::{GrowingChart, Warnings};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct ChartIndex(usize);
@@ -23,11 +22,13 @@ pub(crate) struct TraceBuilder {
     pub warnings: Warnings,
     charts: Vec<GrowingChart>,
     ops: Vec<PendingOp>,
-    /// How much the last builds took, which as many ops must pay for.
+    /// The positions in `charts` that can be used again.
+    free_charts: Vec<ChartIndex>,
+    /// The size of the charts that were last built. The next build waits for records in proportion.
     build_cost: usize,
     now: (Frame, Nanos),
-    /// Whether `now` has been told.
-    in_frame: bool,
+
+    has_begun: bool,
     machines: u32,
     gaps: u32,
 }
@@ -39,6 +40,8 @@ enum PendingOp {
     Record(MachineId, Record),
     Destroyed(MachineId),
     Gap(Gap),
+    Unknown(MachineId, Arc<str>),
+    RemoveChart(ChartIndex),
     Note(Box<str>),
 }
 
@@ -54,8 +57,15 @@ pub(crate) struct PendingSnapshot {
 
 impl TraceBuilder {
     pub fn add_chart(&mut self, chart: GrowingChart) -> ChartIndex {
-        self.charts.push(chart);
-        ChartIndex(self.charts.len() - 1)
+        let index = self.free_charts.pop().unwrap_or(ChartIndex(self.charts.len()));
+        self.charts.resize_with(self.charts.len().max(index.0 + 1), GrowingChart::default);
+        self[index] = chart;
+        index
+    }
+
+    /// Frees a chart that no machine will use again.
+    pub fn remove_chart(&mut self, index: ChartIndex) {
+        self.ops.push(PendingOp::RemoveChart(index));
     }
 
     pub fn new_machine(&mut self) -> MachineId {
@@ -74,23 +84,23 @@ impl TraceBuilder {
 
     /// Moves on to a later frame.
     pub fn frame(&mut self, frame: Frame, time: Nanos) {
-        if !self.in_frame || frame > self.now.0 {
-            (self.now, self.in_frame) = ((frame, time), true);
+        if !self.has_begun || frame > self.now.0 {
+            (self.now, self.has_begun) = ((frame, time), true);
             self.ops.push(PendingOp::Frame(frame, time));
         }
     }
 
     /// Moves on to the next frame, counting from 0.
     pub fn next_frame(&mut self, time: Nanos) {
-        self.frame(self.now.0.plus(self.in_frame.into()), time);
+        self.frame(self.now.0.plus(self.has_begun.into()), time);
     }
 
     pub fn has_begun(&self) -> bool {
-        self.in_frame
+        self.has_begun
     }
 
-    pub fn snapshot(&mut self, arrival: PendingSnapshot) {
-        self.ops.push(PendingOp::Snapshot(Box::new(arrival)));
+    pub fn snapshot(&mut self, snapshot: PendingSnapshot) {
+        self.ops.push(PendingOp::Snapshot(Box::new(snapshot)));
     }
 
     #[inline]
@@ -107,11 +117,16 @@ impl TraceBuilder {
         self.ops.push(PendingOp::Gap(why));
     }
 
+    /// Makes one machine unknown, as a line of it could not be read.
+    pub fn unknown(&mut self, machine: MachineId, name: Arc<str>) {
+        self.ops.push(PendingOp::Unknown(machine, name));
+    }
+
     pub fn note(&mut self, text: &str) {
         self.ops.push(PendingOp::Note(text.into()));
     }
 
-    /// Warns of a limit that the chart met while a line was told.
+    /// Warns of a limit that the chart met on a line.
     pub fn warn_of_overflow(&mut self, chart: ChartIndex, line: u64) {
         if let Some(limit) = self[chart].overflow.take() {
             self.warnings.once(line, limit.0);
@@ -149,17 +164,23 @@ impl TraceBuilder {
                 PendingOp::Destroyed(machine) => self.encoder.destroyed(machine),
                 PendingOp::Gap(why) => self.encoder.gap(why),
                 PendingOp::Note(text) => self.encoder.note(&text),
-                PendingOp::Snapshot(arrival) => {
-                    let PendingSnapshot { id, name, chart, engine, records } = *arrival;
-                    let Some(chart) = self.charts[chart.0].built() else { continue };
-                    let mut snapshot = Snapshot::new(chart);
-                    records.into_iter().filter(|record| record.fits(chart)).for_each(|r| snapshot.apply(chart, r));
-                    let is_back = self.encoder.world().is_unknown(id);
-                    let reason = if is_back {
-                        statescope_trace::SnapshotReason::Resumed
-                    } else {
-                        statescope_trace::SnapshotReason::Attached
+                PendingOp::Unknown(machine, name) => self.encoder.unknown(machine, name, Gap::Unreadable),
+                PendingOp::RemoveChart(index) => {
+                    self.charts[index.0] = GrowingChart::default();
+                    self.free_charts.push(index);
+                }
+                PendingOp::Snapshot(snapshot) => {
+                    let PendingSnapshot { id, name, chart, engine, records } = *snapshot;
+                    let Some(chart) = self.charts[chart.0].built() else {
+                        self.encoder.unknown(id, name, Gap::Unreadable);
+                        continue;
                     };
+                    let mut snapshot = Snapshot::new(chart);
+                    for record in records.into_iter().filter(|record| record.fits(chart)) {
+                        snapshot.apply(chart, record);
+                    }
+                    let is_back = self.encoder.world().is_unknown(id);
+                    let reason = if is_back { SnapshotReason::Resumed } else { SnapshotReason::Attached };
                     self.encoder.snapshot(id, name, chart, engine, snapshot, reason);
                 }
             }

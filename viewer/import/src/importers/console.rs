@@ -15,7 +15,7 @@ const TAG: &str = "[HFSM]";
 const JUMP: &str = "it leaves a state that the log had not entered, as other lines may too; \
     lines are missing, or several machines share the log";
 
-/// One transition, as a log tells it.
+/// One transition, as a log prints it.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) struct Change<'a> {
     from: &'a str,
@@ -106,7 +106,7 @@ impl Console {
         let time = change.time + self.offset;
         let machine = self.machine.get_or_insert_with(|| {
             let chart = to.add_chart(GrowingChart::new("HFSM"));
-            ForeignMachine::new("HFSM".into(), chart, Engine::Foreign, to)
+            ForeignMachine::new("HFSM".into(), chart, Engine::Foreign, None, to)
         });
         let chart = &mut to[machine.chart];
         let has_source = names(change.from).next().is_some();
@@ -116,12 +116,19 @@ impl Console {
         let (before, after) = (chart.closure(&[source]), chart.closure(&[target]));
 
         // The source is known only from here on, and gets a frame of its own to be seen in.
-        if has_source && (left.is_none() || machine.is_lost(to)) {
-            if !machine.active().is_empty() && !machine.is_lost(to) {
+        let is_unknown = machine.is_unknown(to);
+        if has_source && (left.is_none() || is_unknown) {
+            if !machine.active().is_empty() && !is_unknown {
                 to.warnings.once(number, JUMP);
+                to.next_frame(time);
+                machine.mark_unknown(false, to);
             }
             to.next_frame(time);
             machine.snapshot(&before, to);
+        } else if is_unknown {
+            to.next_frame(time);
+            machine.snapshot(&after, to);
+            return Ok(());
         }
         to.next_frame(time);
         machine.advance(to);

@@ -5,6 +5,7 @@ use std::net::{SocketAddr, TcpStream};
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, Instant};
 
+use tungstenite::error::ProtocolError;
 use tungstenite::{Message, WebSocket};
 
 use super::polling_stream::PollingStream;
@@ -15,7 +16,7 @@ use crate::lines::{LineSplitter, Piece, split};
 
 pub(super) const MAX_LINE_BYTES: usize = 16 << 20;
 
-/// How long a game that keeps talking is result once the listener stops.
+/// How long a game that keeps sending is still read once the listener stops.
 const SHUTDOWN_TIMEOUT: Duration = Duration::from_secs(2);
 
 enum Socket {
@@ -37,7 +38,7 @@ pub(super) fn serve(server: &Server, stream: TcpStream, peer: SocketAddr) -> Res
     loop {
         let mut verdict = Ok(());
         let mut read = |found: Piece<'_>| verdict = verdict.clone().and_then(|()| client.read(found));
-        let result = socket.read(|bytes| lines.feed(bytes, &mut read))?;
+        let result = socket.read(|bytes| lines.feed(bytes, &mut read)).inspect_err(|_| client.skip(""))?;
         verdict?;
         match &client.handle {
             Some(handle) if handle.deliver().is_err() => return Ok(()),
@@ -53,7 +54,10 @@ pub(super) fn serve(server: &Server, stream: TcpStream, peer: SocketAddr) -> Res
         }
     }
     client.admit(lines.rest())?;
-    client.handle.iter().for_each(|handle| handle.run().decoder.read_rest(lines.rest()));
+    let cut = client.handle.as_ref().and_then(|handle| handle.run().decoder.read_rest(lines.rest()));
+    if let Some(line) = cut {
+        client.skip(line);
+    }
     Ok(())
 }
 
@@ -98,11 +102,17 @@ impl Client<'_> {
     fn check_time(&self) -> Result<(), String> {
         let options = &self.server.options;
         let is_crowded = 2 * self.server.clients.load(Relaxed) > options.max_clients;
-        match self.since.elapsed() > options.timeout
-            && (is_crowded || self.server.accepts(self.token.as_deref()).is_err())
-        {
-            true => Err("it took too long to send its first line".to_owned()),
-            false => Ok(()),
+        let must_hurry = is_crowded || self.server.accepts(self.token.as_deref()).is_err();
+        if must_hurry && self.since.elapsed() > options.timeout {
+            return Err("it took too long to send its first line".to_owned());
+        }
+        Ok(())
+    }
+
+    /// Marks as unknown what a line that was not read whole may have changed.
+    fn skip(&self, line: &str) {
+        if let Some(handle) = &self.handle {
+            handle.run().decoder.skip(line);
         }
     }
 
@@ -118,7 +128,7 @@ impl Client<'_> {
         Ok(())
     }
 
-    /// Lets it in, or not, if `text` has its first line.
+    /// If `text` has its first line, checks its token and finds its run.
     fn admit(&mut self, text: &str) -> Result<(), String> {
         let Some(first) = self.handle.is_none().then(|| split(text).find(|line| !line.is_empty())).flatten() else {
             return Ok(());
@@ -154,6 +164,13 @@ impl Socket {
                 Ok(_) => {}
                 Err(tungstenite::Error::Io(error)) => return Ok(ended(error)),
                 Err(tungstenite::Error::Capacity(_)) => return Err(too_long("message")),
+                Err(tungstenite::Error::Utf8(_)) => {
+                    return Err("a text message is not UTF-8, which ends a WebSocket; send UTF-8, or binary messages"
+                        .to_owned());
+                }
+                Err(tungstenite::Error::Protocol(error)) if error != ProtocolError::ResetWithoutClosingHandshake => {
+                    return Err(format!("it broke the WebSocket protocol: {error}"));
+                }
                 Err(_) => return Ok(ReadResult::End),
             },
         }

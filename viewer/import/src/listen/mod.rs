@@ -60,12 +60,22 @@ impl std::fmt::Debug for Listen {
 pub fn listen(options: Listen) -> io::Result<(SocketAddr, Feed)> {
     let mut listeners = vec![auth::bind(options.addr, options.token.as_deref())?];
     let addr = listeners[0].local_addr()?;
-    // To Node, `localhost` may be either. A computer without IPv6 is fine too.
-    if addr.ip() == Ipv4Addr::LOCALHOST {
-        listeners.extend(auth::bind((Ipv6Addr::LOCALHOST, addr.port()).into(), None));
-    }
-
     let (sender, feed) = FeedSender::new();
+    // To Node and to browsers, `localhost` may be either address. A computer without IPv6 is fine.
+    if addr.ip() == Ipv4Addr::LOCALHOST {
+        let ipv6 = SocketAddr::from((Ipv6Addr::LOCALHOST, addr.port()));
+        match auth::bind(ipv6, None) {
+            Ok(listener) => listeners.push(listener),
+            Err(error) if error.kind() == io::ErrorKind::AddrInUse => {
+                let warning = format!(
+                    "another program listens on {ipv6}, and may get the games that connect to `localhost`; \
+                     connect to {addr}, or listen on another port"
+                );
+                _ = sender.send(FeedEvent::Warning(warning));
+            }
+            Err(_) => {}
+        }
+    }
     let (runs, clients, stopping, refusals) = Default::default();
     let server = Server { options, sender, runs, clients, stopping, refusals };
     std::thread::Builder::new().name("statescope listen".into()).spawn(move || server.run(&listeners, addr))?;
@@ -90,7 +100,7 @@ impl Server {
         let (mut status, mut last_seen) = (self.sender.status(), Instant::now());
         std::thread::scope(|scope| {
             while self.stopping.get().is_none() {
-                // Asked first, so that a game which came and went just before is still result.
+                // Asked first, so that a game which came and went just before is still read.
                 let asked_to_stop = self.options.stop.load(Relaxed);
                 let waiting = listeners.iter().flat_map(|listener| std::iter::from_fn(|| listener.accept().ok()));
                 for (stream, peer) in waiting.take(4 * self.options.max_clients) {
@@ -115,9 +125,10 @@ impl Server {
                     count => format!("listening on {addr}, {count} games"),
                 };
                 let is_over = self.options.once && self.runs.has_any() && last_seen.elapsed() > LINGER;
-                match status.set(text).is_err() || asked_to_stop || is_over {
-                    true => _ = self.stopping.set(Instant::now()),
-                    false => std::thread::sleep(Duration::from_millis(10)),
+                if status.set(text).is_err() || asked_to_stop || is_over {
+                    _ = self.stopping.set(Instant::now());
+                } else {
+                    std::thread::sleep(Duration::from_millis(10));
                 }
             }
         });

@@ -1,4 +1,4 @@
-//! The runs that a listener has result of. A run outlives its connection, as the game may come back.
+//! A listener's runs. A run outlives its connection, as the game may come back.
 
 use std::net::{IpAddr, SocketAddr};
 use std::sync::atomic::AtomicU64;
@@ -80,7 +80,9 @@ impl RunTable {
         let idle: Vec<usize> = (0..known.len()).filter(|&index| !is_connected(&known[index].1)).collect();
         let forgotten = (idle.len() > KEPT).then(|| known.remove(idle[0]).1);
         drop(known);
-        _ = forgotten.map(|game| lock(&game).close(sender));
+        if let Some(game) = forgotten {
+            _ = lock(&game).close(sender);
+        }
         lock(&game).decoder.reconnected();
         RunHandle { game, sender }
     }

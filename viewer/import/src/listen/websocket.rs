@@ -19,7 +19,7 @@ pub(super) fn accept(
     stream: PollingStream,
 ) -> Result<(WebSocket<PollingStream>, Option<String>), String> {
     let (mut token, mut refusal, start) = (None, None, Instant::now());
-    let check = |request: &Request, response: Response| {
+    let check = |request: &Request, mut response: Response| {
         let mut query = form_urlencoded::parse(request.uri().query().unwrap_or_default().as_bytes());
         token = query.find(|(key, _)| key == "token").map(|(_, token)| token.into_owned());
         let origins = request.headers().get_all(header::ORIGIN).into_iter();
@@ -30,6 +30,11 @@ pub(super) fn accept(
             }
             None => token.as_deref().and_then(|token| server.accepts(Some(token)).err()),
         };
+        // A client that asks for subprotocols gives up unless one is granted. Lines are all that any can carry here.
+        let protocols = request.headers().get(header::SEC_WEBSOCKET_PROTOCOL).and_then(|list| list.to_str().ok());
+        if let Some(first) = protocols.and_then(|list| list.split(',').next()?.trim().parse().ok()) {
+            response.headers_mut().insert(header::SEC_WEBSOCKET_PROTOCOL, first);
+        }
         let mut forbidden = ErrorResponse::new(None);
         *forbidden.status_mut() = StatusCode::FORBIDDEN;
         if refusal.is_some() { Err(forbidden) } else { Ok(response) }

@@ -29,10 +29,11 @@ pub(crate) struct Line<'a> {
 pub(crate) struct Detail {
     pub vars: Option<Json>,
     pub event: Option<String>,
+    pub from: Option<String>,
     pub route: Vec<String>,
-    pub status: Option<Status>,
+    pub status: Option<EventStatus>,
     pub data: Option<Json>,
-    pub candidates: Vec<Candidate>,
+    pub candidates: Vec<CandidateMember>,
     pub expect: Vec<String>,
     pub within: u32,
     pub destroyed: bool,
@@ -49,15 +50,15 @@ pub(crate) struct Setup {
     pub chart: Option<String>,
     pub states: Vec<String>,
     pub parallel: Vec<String>,
-    pub rules: Vec<Rule>,
+    pub rules: Vec<DeclaredRule>,
 }
 
 /// How an event ended; none if it is held.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Status(pub Option<Fate>);
+pub(crate) struct EventStatus(pub Option<Fate>);
 
 #[derive(Debug, Deserialize)]
-pub(crate) struct Candidate {
+pub(crate) struct CandidateMember {
     pub source: Option<String>,
     pub target: Option<String>,
     pub guard: Option<String>,
@@ -70,27 +71,28 @@ pub(crate) struct Candidate {
 #[derive(Debug, Deserialize)]
 #[serde(untagged, expecting = "`values` must be an object, or a list of objects with `name` and `value`")]
 pub(crate) enum Readings {
-    Listed(Vec<Reading>),
+    Listed(Vec<ReadingMember>),
     Named(serde_json::Map<String, Json>),
 }
 
 #[derive(Debug, Deserialize)]
-pub(crate) struct Reading {
+pub(crate) struct ReadingMember {
     pub name: String,
     pub value: Json,
     op: Option<String>,
     pub threshold: Option<Json>,
 }
 
-impl Reading {
+impl ReadingMember {
     pub fn comparison(&self) -> Option<Cmp> {
         Cmp::ALL.into_iter().find(|cmp| Some(cmp.sign()) == self.op.as_deref().map(str::trim))
     }
 }
 
 #[derive(Debug, Deserialize)]
-pub(crate) struct Rule {
-    pub source: String,
+pub(crate) struct DeclaredRule {
+    /// None for the root.
+    pub source: Option<String>,
     pub target: Option<String>,
     pub event: Option<String>,
     pub guard: Option<String>,
@@ -127,7 +129,7 @@ impl Detail {
     }
 }
 
-impl Status {
+impl EventStatus {
     fn named(word: &str) -> Option<Self> {
         Some(Self(match word.trim().to_ascii_lowercase().as_str() {
             "consumed" | "handled" => Some(Fate::Consumed),
@@ -185,9 +187,10 @@ impl<'de> Visitor<'de> for LineVisitor {
 
                 "vars" => detail.get_or_insert_default().vars = map.next_value()?,
                 "event" => detail.get_or_insert_default().event = take!(NAME, owned),
+                "from" => detail.get_or_insert_default().from = map.next_value().map(owned)?,
                 "route" => detail.get_or_insert_default().route = paths(&mut map)?,
                 "status" => {
-                    detail.get_or_insert_default().status = take!(STATUS, |scalar| Status::named(scalar.text()?))
+                    detail.get_or_insert_default().status = take!(STATUS, |scalar| EventStatus::named(scalar.text()?))
                 }
                 "data" => detail.get_or_insert_default().data = map.next_value()?,
                 "candidates" => {

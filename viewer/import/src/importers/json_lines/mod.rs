@@ -1,64 +1,55 @@
 //! The three tiers of JSON Lines: which machine a line is about, and when.
 
 mod apply;
+mod damage;
 mod line;
+mod machines;
 mod reorder;
 
 use std::sync::Arc;
 
-use rustc_hash::FxHashMap;
 use statescope_core::def::{StateKind, Trigger};
 use statescope_core::{Leaves, StateId};
 use statescope_trace::{Engine, Gap};
 
+use self::damage::Damage;
 pub(crate) use self::line::Line;
 use self::line::{Detail, Setup};
+use self::machines::{SlotId, Slots};
 use self::reorder::{Released, ReorderBuffer, Span};
 use super::Importer;
 use crate::ReadError;
-use crate::UNNAMED;
-use crate::build::ForeignMachine;
-use crate::build::{ChartIndex, TraceBuilder};
-use crate::build::{GrowingChart, LimitReached, names};
-use crate::json::describe;
+use crate::build::{ChartIndex, ForeignMachine, GrowingChart, LimitReached, TraceBuilder, names};
+use crate::json::{describe, quote_non_finite};
 use crate::lines::each_parsed;
 
 const LATE: &str = "it comes too late for its frame and is shown in a later one, as are any others that do";
 
 #[derive(Debug, Default)]
 pub(super) struct JsonLines {
-    /// By name and instance.
-    slot_by_key: FxHashMap<Box<str>, usize>,
-    machines: Vec<Slot>,
-    charts: FxHashMap<Box<str>, ChartIndex>,
+    slots: Slots,
     order: ReorderBuffer<PendingLine>,
     run: Option<String>,
     /// Of the lines that only name a frame.
     clock: Span,
 }
 
-/// A name, and the machine that has it now.
-#[derive(Debug)]
-struct Slot {
-    name: Arc<str>,
-    chart: ChartIndex,
-    span: Span,
-    last_active: Option<u64>,
-    machine: Option<ForeignMachine>,
-}
-
-/// A line that waits for its frame. Its states are in the tree already, so that earlier lines can name them by a tail.
-#[derive(Debug)]
+/// A line that waits for its frame. Its states are in the chart already, so that earlier lines can name them by a tail.
+#[derive(Debug, Default)]
 struct PendingLine {
     number: u64,
-    about: Option<(usize, ChartIndex)>,
+    about: Option<(SlotId, ChartIndex)>,
     active: Option<Leaves>,
     detail: Option<Box<Detail>>,
+    /// If the line could not be read: whether it may have set variables.
+    unreadable: Option<bool>,
 }
 
 impl Importer for JsonLines {
     fn detect(line: &str) -> Option<Result<Self, ReadError>> {
-        let is_ours = line.starts_with('{') && serde_json::from_str::<Line<'_>>(line).is_ok_and(|line| line.is_ours());
+        let is_ours = |line: &str| serde_json::from_str::<Line<'_>>(line).is_ok_and(|line| line.is_ours());
+        let is_ours =
+            line.starts_with('{') && (is_ours(line) || quote_non_finite(line).is_some_and(|line| is_ours(&line)));
         is_ours.then(|| Ok(Self::default()))
     }
 
@@ -80,10 +71,20 @@ impl Importer for JsonLines {
 
     fn read(&mut self, text: &str, line_number: &mut u64, to: &mut TraceBuilder) {
         each_parsed(text, line_number, serde_json::from_str, |number, text, line| {
-            match line.map(|line| self.hold(number, line, to)) {
+            let held = line.map(|line| self.hold(number, line, to)).or_else(|error| {
+                let repaired = quote_non_finite(text).unwrap_or_default();
+                serde_json::from_str(&repaired).map(|line| self.hold(number, line, to)).map_err(|_| error)
+            });
+            match held {
                 Ok(Ok(())) => to.warnings.check_encoding(number, text),
-                Ok(Err(limit)) => to.warnings.once(number, limit.0),
-                Err(error) => to.warnings.line(number, describe(&error)),
+                Ok(Err(limit)) => {
+                    to.warnings.once(number, limit.0);
+                    self.skip(number, text, to);
+                }
+                Err(error) => {
+                    to.warnings.line(number, describe(&error));
+                    self.skip(number, text, to);
+                }
             }
             while self.order.len() > ReorderBuffer::<PendingLine>::WINDOW {
                 self.release(to);
@@ -91,7 +92,19 @@ impl Importer for JsonLines {
         });
     }
 
-    fn skip(&mut self, _: u64, _: &str, _: &mut TraceBuilder) {}
+    fn skip(&mut self, number: u64, line: &str, to: &mut TraceBuilder) {
+        let Some(Damage { machine, frame, time, may_set_vars }) = Damage::of(line, &self.slots) else { return };
+        let about = machine.map(|(name, instance)| {
+            let slot = self.slots.find(Some(&name), instance.as_deref(), None, to);
+            self.slots[slot].pending_lines += 1;
+            (slot, self.slots[slot].chart)
+        });
+        self.order.hold(
+            frame,
+            time,
+            PendingLine { number, about, unreadable: Some(may_set_vars), ..PendingLine::default() },
+        );
+    }
 
     fn pause(&mut self, to: &mut TraceBuilder) {
         while self.order.is_due() {
@@ -112,8 +125,8 @@ impl Importer for JsonLines {
 }
 
 impl JsonLines {
-    /// Tells all the lines that wait.
-    pub fn drain(&mut self, to: &mut TraceBuilder) {
+    /// Applies all the lines that wait.
+    fn drain(&mut self, to: &mut TraceBuilder) {
         while self.order.len() > 0 {
             self.release(to);
         }
@@ -131,12 +144,13 @@ impl JsonLines {
             self.restart(number, to);
         }
         let concerns_a_machine = active.is_some() || line.detail.as_deref().is_some_and(Detail::concerns_a_machine);
-        let named_chart = setup.and_then(|setup| setup.chart.as_deref()).map(|name| self.chart(name, to));
+        let chart_name = setup.and_then(|setup| setup.chart.as_deref());
+        let named_chart = chart_name.map(|name| self.slots.named_chart(name, to));
         let declares =
             setup.is_some_and(|setup| named_chart.is_none() && !(setup.states.is_empty() && setup.rules.is_empty()));
-        let slot =
-            (concerns_a_machine || declares || line.machine.is_some()).then(|| self.slot(&line, named_chart, to));
-        let about = slot.map(|slot| (slot, self.machines[slot].chart));
+        let slot = (concerns_a_machine || declares || line.machine.is_some())
+            .then(|| self.slots.find(line.machine.as_deref(), line.instance.as_deref(), chart_name, to));
+        let about = slot.map(|slot| (slot, self.slots[slot].chart));
         if let Some((setup, chart)) = setup.zip(named_chart.or(about.map(|(_, chart)| chart))) {
             declare(setup, &mut to[chart])?;
         }
@@ -158,9 +172,13 @@ impl JsonLines {
             self.restart(number, to);
         }
         if let Some(slot) = slot.filter(|_| !stamped) {
-            self.order.count(&mut self.machines[slot].last_active, active.is_some());
+            self.order.count(&mut self.slots[slot].last_active, active.is_some());
         }
-        let held = PendingLine { number, about: about.filter(|_| concerns_a_machine), active, detail: line.detail };
+        let about = about.filter(|_| concerns_a_machine);
+        if let Some((slot, _)) = about {
+            self.slots[slot].pending_lines += 1;
+        }
+        let held = PendingLine { number, about, active, detail: line.detail, unreadable: None };
         let place = self.order.hold(frame, time, held);
         if let Some(span) = self.span(slot, is_clock).filter(|_| stamped) {
             let (first, latest) = span.get_or_insert((place, place));
@@ -169,8 +187,8 @@ impl JsonLines {
         Ok(())
     }
 
-    fn span(&mut self, slot: Option<usize>, is_clock: bool) -> Option<&mut Span> {
-        slot.map(|slot| &mut self.machines[slot].span).or(is_clock.then_some(&mut self.clock))
+    fn span(&mut self, slot: Option<SlotId>, is_clock: bool) -> Option<&mut Span> {
+        slot.map(|slot| &mut self.slots[slot].span).or(is_clock.then_some(&mut self.clock))
     }
 
     /// A file that a game appends to holds one start after another.
@@ -178,10 +196,7 @@ impl JsonLines {
         self.drain(to);
         self.order.restart();
         self.clock = None;
-        for slot in &mut self.machines {
-            slot.span = None;
-            slot.machine.take().into_iter().for_each(|machine| machine.destroyed(to));
-        }
+        self.slots.restart(to);
         if to.has_begun() {
             to.note("the game starts again");
             let last = to.now().0;
@@ -189,74 +204,72 @@ impl JsonLines {
         }
     }
 
-    fn chart(&mut self, name: &str, to: &mut TraceBuilder) -> ChartIndex {
-        let known = self.charts.get(name).copied();
-        known.unwrap_or_else(|| *self.charts.entry(name.into()).or_insert(to.add_chart(GrowingChart::new(name))))
-    }
-
-    fn slot(&mut self, line: &Line<'_>, chart: Option<ChartIndex>, to: &mut TraceBuilder) -> usize {
-        let name = line.machine.as_deref().map(str::trim).filter(|name| !name.is_empty()).unwrap_or(UNNAMED);
-        let with_instance = line.instance.as_ref().map(|instance| format!("{name}\0{instance}"));
-        let key = with_instance.as_deref().unwrap_or(name);
-        let slot = self.slot_by_key.get(key).copied().unwrap_or_else(|| {
-            let chart = chart.or(self.charts.get(name).copied()).unwrap_or_else(|| self.chart(kind_of(name), to));
-            self.machines.push(Slot { name: name.into(), chart, span: None, last_active: None, machine: None });
-            *self.slot_by_key.entry(key.into()).or_insert(self.machines.len() - 1)
-        });
-        self.machines[slot].chart = chart.unwrap_or(self.machines[slot].chart);
-        slot
-    }
-
+    /// Applies the lines of the first frame that waits.
     fn release(&mut self, to: &mut TraceBuilder) {
         let Some(Released { frame, time, lines, late }) = self.order.release() else { return };
         to.frame(frame, time);
         let mut undecided = Vec::new();
-        for PendingLine { number, about, active, detail } in lines {
-            if late && about.is_some() {
-                to.warnings.once(number, LATE);
+        for line in lines {
+            if late && line.about.is_some() {
+                to.warnings.once(line.number, LATE);
             }
-            if let Some(detail) = &detail {
-                match detail.dropped {
-                    Some(0) if about.is_none() => to.note("the game may have dropped lines"),
-                    Some(count @ 1..) => to.note(&format!("the game dropped {count} lines")),
-                    _ => {}
-                }
-                // On a machine's line, 0 is only a counter that has not moved.
-                if detail.dropped.is_some_and(|count| count > 0 || about.is_none()) {
-                    to.gap(Gap::Overload);
-                }
-                detail.note.iter().for_each(|note| to.note(note));
-            }
-            let Some((slot, chart)) = about else { continue };
-            let Slot { name, machine: place, .. } = &mut self.machines[slot];
-            place.take_if(|machine| machine.chart != chart).into_iter().for_each(|machine| machine.destroyed(to));
-            let machine =
-                place.get_or_insert_with(|| ForeignMachine::new(Arc::clone(name), chart, Engine::Foreign, to));
-            if let Err(limit) = apply::line(machine, active.as_deref(), detail.as_deref(), to) {
-                to.warnings.once(number, limit.0);
-            }
-            if let Some(detail) = detail {
-                to.warn_of_overflow(chart, number);
-                undecided.extend(active.is_none().then_some(slot));
-                place.take_if(|_| detail.destroyed).into_iter().for_each(|machine| machine.destroyed(to));
+            apply_to_trace(&line, to);
+            if let Some((slot, chart)) = line.about {
+                undecided.extend(line.active.is_none().then_some(slot));
+                self.apply_to_machine(&line, slot, chart, to);
             }
             to.encode_if_due();
         }
         for slot in undecided {
-            self.machines[slot].machine.iter_mut().for_each(|machine| machine.record_winners(to));
+            if let Some(machine) = self.slots.get_mut(slot).and_then(|slot| slot.machine.as_mut()) {
+                machine.record_winners(to);
+            }
         }
         to.encode_if_due();
     }
+
+    fn apply_to_machine(&mut self, line: &PendingLine, id: SlotId, chart: ChartIndex, to: &mut TraceBuilder) {
+        let detail = line.detail.as_deref();
+        let sender = detail.and_then(|detail| self.slots.sender(apply::given(&detail.from)?, to));
+        let slot = &mut self.slots[id];
+        slot.pending_lines -= 1;
+        if let Some(machine) = slot.machine.take_if(|machine| machine.chart != chart) {
+            machine.destroyed(to);
+        }
+        let new =
+            || Box::new(ForeignMachine::new(Arc::clone(&slot.name), chart, Engine::Foreign, Some(slot.entity), to));
+        let machine = slot.machine.get_or_insert_with(new);
+        if let Some(may_set_vars) = line.unreadable {
+            return machine.mark_unknown(may_set_vars, to);
+        }
+        if let Err(limit) = apply::line(machine, line.active.as_deref(), detail, sender, to) {
+            to.warnings.once(line.number, limit.0);
+            machine.mark_unknown(false, to);
+        }
+        to.warn_of_overflow(chart, line.number);
+        if detail.is_some_and(|detail| detail.destroyed) {
+            self.slots.retire(id, to);
+        }
+    }
 }
 
-/// A machine's name without its number: `goblin` of `goblin_12` and of `goblin (3)`.
-fn kind_of(name: &str) -> &str {
-    let is_number = |c: char| c.is_ascii_digit() || " _-#:.()[]".contains(c);
-    let kind = name.trim_end_matches(is_number);
-    match name[kind.len()..].contains(|c: char| c.is_ascii_digit()) {
-        true if kind.is_empty() => UNNAMED,
-        true => kind,
-        false => name,
+/// Writes the gaps and notes of a line.
+fn apply_to_trace(line: &PendingLine, to: &mut TraceBuilder) {
+    if line.unreadable.is_some() && line.about.is_none() {
+        to.gap(Gap::Unreadable);
+    }
+    let Some(detail) = &line.detail else { return };
+    // On a machine's line, 0 is only a counter that has not moved.
+    if let Some(count) = detail.dropped.filter(|&count| count > 0 || line.about.is_none()) {
+        to.note(&if count == 0 {
+            "the game may have dropped lines".to_owned()
+        } else {
+            format!("the game dropped {count} lines")
+        });
+        to.gap(Gap::Overload);
+    }
+    if let Some(note) = &detail.note {
+        to.note(note);
     }
 }
 
@@ -278,7 +291,7 @@ fn declare(setup: &Setup, chart: &mut GrowingChart) -> Result<(), LimitReached> 
         chart.set_kind(parallel, StateKind::Parallel);
     }
     for rule in &setup.rules {
-        let source = apply::named(&rule.source, &[], StateId::ROOT, chart)?;
+        let source = apply::named(rule.source.as_deref().unwrap_or_default(), &[], StateId::ROOT, chart)?;
         let target = apply::given(&rule.target).map(|target| apply::named(target, &[], source, chart)).transpose()?;
         let guard = apply::given(&rule.guard).map(|guard| chart.guard(guard)).transpose()?;
         chart.rule(source, trigger(rule.event.as_deref()), guard, target)?;

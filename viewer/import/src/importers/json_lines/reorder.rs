@@ -5,10 +5,10 @@ use std::collections::BTreeMap;
 use statescope_core::Nanos;
 use statescope_trace::Frame;
 
-/// What is assumed of a game that tells only its frames, or only its times.
+/// What is assumed of a game that gives only its frames, or only its times.
 const FRAME_TIME: f64 = 1.0 / 60.0;
 
-/// Where a line belongs. Until the game has named a frame, only `tick` tells one from the next.
+/// Where a line belongs. Until the game has named a frame, only `tick` orders them.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) struct Position {
     frame: Frame,
@@ -22,7 +22,7 @@ pub(super) type Span = Option<(Position, Position)>;
 struct Bucket<T> {
     time: Option<Nanos>,
     /// How many pauses there had been at its first line.
-    round: u64,
+    pauses: u64,
     lines: Vec<T>,
 }
 
@@ -30,15 +30,15 @@ struct Bucket<T> {
 pub(super) struct ReorderBuffer<T> {
     held: BTreeMap<Position, Bucket<T>>,
     lines: usize,
-    round: u64,
+    pauses: u64,
     /// The last line's, if any had a frame or a time.
     last: Option<Position>,
     has_frames: bool,
-    /// Counts frames for a game that tells neither.
+    /// Counts frames for a game that gives neither.
     count: u64,
     /// The last line that had both.
     anchor: Option<(Frame, Nanos)>,
-    /// Added to what a game says after it has started again.
+    /// Added to frames and times after it has started again.
     offset: (u64, Nanos),
     restarted: bool,
     /// The last frame that was released, and the last of them that came with a time.
@@ -57,17 +57,17 @@ pub(super) struct Released<T> {
 
 impl<T> Default for ReorderBuffer<T> {
     fn default() -> Self {
-        let (held, lines, round, last, has_frames, count, anchor, offset, restarted, released, timed) =
+        let (held, lines, pauses, last, has_frames, count, anchor, offset, restarted, released, timed) =
             Default::default();
-        Self { held, lines, round, last, has_frames, count, anchor, offset, restarted, released, timed }
+        Self { held, lines, pauses, last, has_frames, count, anchor, offset, restarted, released, timed }
     }
 }
 
 impl<T> ReorderBuffer<T> {
-    /// How many lines may pass one that is late.
+    /// How many later lines may come before one that is late.
     pub const WINDOW: usize = 1 << 16;
 
-    /// Where a line that tells this much belongs.
+    /// Where a line with this frame and time belongs.
     pub fn place(&self, frame: Option<Frame>, time: Option<Nanos>) -> Position {
         let in_frame = |frame: u64| Position { frame: Frame(frame.saturating_add(self.offset.0)), tick: 0 };
         match (frame, time, self.anchor) {
@@ -99,7 +99,7 @@ impl<T> ReorderBuffer<T> {
         (self.restarted, self.anchor) = (true, None);
     }
 
-    /// If the game tells neither frames nor times, one begins when a machine speaks again after its `active`.
+    /// If the game gives neither frames nor times, a frame begins when a machine has another line after its `active`.
     pub fn count(&mut self, last_active: &mut Option<u64>, is_active: bool) {
         self.count += u64::from(*last_active == Some(self.count));
         *last_active = is_active.then_some(self.count);
@@ -123,7 +123,7 @@ impl<T> ReorderBuffer<T> {
         self.last = stamped.then_some(place).or(self.last);
 
         let bucket =
-            self.held.entry(place).or_insert_with(|| Bucket { time: None, round: self.round, lines: Vec::new() });
+            self.held.entry(place).or_insert_with(|| Bucket { time: None, pauses: self.pauses, lines: Vec::new() });
         bucket.time = bucket.time.or(time.map(|time| time + self.offset.1));
 
         bucket.lines.push(line);
@@ -137,14 +137,14 @@ impl<T> ReorderBuffer<T> {
 
     /// Whether the first frame has waited since before the last [pause](Self::pause).
     pub fn is_due(&self) -> bool {
-        self.held.first_key_value().is_some_and(|(_, bucket)| bucket.round < self.round)
+        self.held.first_key_value().is_some_and(|(_, bucket)| bucket.pauses < self.pauses)
     }
 
     pub fn pause(&mut self) {
-        self.round += 1;
+        self.pauses += 1;
     }
 
-    /// Gives up the first frame that it holds.
+    /// Takes out the lines of the first frame.
     pub fn release(&mut self) -> Option<Released<T>> {
         let (place, Bucket { time, lines, .. }) = self.held.pop_first()?;
         self.lines -= lines.len();

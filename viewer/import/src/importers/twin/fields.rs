@@ -134,7 +134,8 @@ words! {
     Gap { Overload "overload", Missing "missing", Unreadable "unreadable", NotKept "not_kept" }
     Fate {
         Consumed "consumed", Lost "lost", Ignored "ignored", Expired "expired", QueueFull "queue_full",
-        Superseded "superseded", Cancelled "cancelled", Looped "looped", Stopped "stopped"
+        Superseded "superseded", Cancelled "cancelled", Looped "looped", Stopped "stopped",
+        Crashed "crashed", Unanswered "unanswered", Unknown "unknown"
     }
 }
 
@@ -171,15 +172,18 @@ pub(super) fn number<T: TryFrom<u64>>(scalar: &Scalar<'_>) -> Option<T> {
 }
 
 fn put_float(value: f64, key: &str, out: &mut LineBuffer) {
-    match value.is_finite() {
-        true => out.member(key, value),
-        false => out.member(key, serde_json::json!({"float": value.to_string(), BITS: value.to_bits()})),
+    if value.is_finite() {
+        out.member(key, value)
+    } else {
+        out.member(key, serde_json::json!({"float": value.to_string(), BITS: value.to_bits()}))
     }
 }
 
 impl<T: Field> Field for Option<T> {
     fn put(self, key: &str, out: &mut LineBuffer, names: &ChartNames) {
-        self.into_iter().for_each(|value| value.put(key, out, names));
+        if let Some(value) = self {
+            value.put(key, out, names);
+        }
     }
 
     #[inline(always)]

@@ -16,7 +16,7 @@ use super::names::ChartNames;
 use super::{VERSION, records};
 use crate::build::TraceBuilder;
 use crate::importers::Importer;
-use crate::json::{describe, salvage};
+use crate::json::{describe, salvage, salvage_machine};
 use crate::lines::{pipeline, split};
 use crate::scalar::Scalar;
 use crate::{InputErrorKind, ReadError};
@@ -114,7 +114,7 @@ impl TwinReader {
 
     /// The one machine that a damaged line is about, if that much can be read.
     fn machine_of(&self, line: &str) -> Option<(MachineId, String)> {
-        let [Some(name)] = <[Option<String>; 1]>::try_from(salvage(line, "machine")).ok()? else { return None };
+        let name = salvage_machine(line)?.as_str()?.to_owned();
         let id = match salvage(line, "instance")[..] {
             // The line may have been cut before its `instance`.
             [] if !line.ends_with('}') => return None,

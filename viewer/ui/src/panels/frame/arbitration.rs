@@ -74,7 +74,7 @@ fn show_candidate(ui: &mut Ui, chart: &Chart, candidate: &Candidate) {
             details.extend(to.as_ref().map(|to| format!("lost to {}", arrows(to))));
             (format!("lost: {reason}"), Tone::Warn)
         }
-        None => ("undecided".to_owned(), Tone::Muted),
+        None => ("may have won".to_owned(), Tone::Muted),
     };
     ui.horizontal_wrapped(|ui| {
         cell(

@@ -28,7 +28,7 @@ pub(super) fn show_rest(ui: &mut Ui, total: usize) {
 pub fn tone(outcome: Outcome) -> Tone {
     match outcome {
         Outcome::Settled(Fate::Consumed) => Tone::Good,
-        Outcome::Settled(Fate::Ignored | Fate::Cancelled) | Outcome::Waiting => Tone::Muted,
+        Outcome::Settled(Fate::Ignored | Fate::Cancelled | Fate::Unknown) | Outcome::Waiting => Tone::Muted,
         Outcome::Settled(Fate::Lost) | Outcome::Held(_) | Outcome::Kept(_) => Tone::Warn,
         Outcome::Settled(_) => Tone::Bad,
     }
@@ -114,6 +114,12 @@ fn show_event(ui: &mut Ui, report: &FrameReport, event: &EventReport, selected: 
     if event.route.len() > MOST_SHOWN {
         muted(ui, &format!("and {} more", counted(event.route.len() - MOST_SHOWN, "state", "states")));
     }
+    for tried in event.tried_off_route(chart).take(MOST_SHOWN) {
+        ui.horizontal_wrapped(|ui| {
+            cell(ui, chart.rule_owner(tried.rule), body(), palette.text, NAME_WIDTH);
+            show_tried(ui, chart, tried);
+        });
+    }
     if event.offered && event.route.is_empty() && event.tried.is_empty() {
         muted(ui, "Its route was not recorded.");
     }
@@ -121,7 +127,11 @@ fn show_event(ui: &mut Ui, report: &FrameReport, event: &EventReport, selected: 
 
 fn show_tried(ui: &mut Ui, chart: &Chart, tried: &Tried) {
     let palette = Palette::of(ui);
-    let colour = if tried.result == Trial::Taken { palette.good } else { palette.bad };
+    let colour = match tried.result {
+        Trial::Taken => palette.good,
+        Trial::Unsure => palette.muted,
+        _ => palette.bad,
+    };
     let Some(guard) = &tried.guard else {
         text(ui, &tried.describe(chart), body(), colour);
         return;
