@@ -108,7 +108,7 @@ fn count(args: &Args, path: &Path, progress: &Progress, is_alone: bool) -> Total
     let work = |trace: &Trace| {
         let (mut findings, stats) = findings::with_stats(trace, &machines);
         if stats.machines.iter().any(|(who, _)| who.engine == Engine::Inferred) {
-            trace.warn("its rules' counts are inferred, and states that are only passed within a step are not seen");
+            trace.warn("its counts are lower bounds, as states and rules within a step are seen only where they can be inferred");
         }
         if is_alone {
             machines.require(stats.machines.iter().map(|(who, _)| &who.name))?;

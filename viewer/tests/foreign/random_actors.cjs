@@ -85,7 +85,7 @@ function randomMachine(name, random, note, isChild) {
     for (const event of [...EXTERNAL, ...RAISED, 'D.*', '*']) {
       if (event in on || !chance(event.endsWith('*') ? 0.05 : 0.25)) continue;
       const extra = isChild && event === 'A' ? [sendParent({ type: 'B' })] : [];
-      on[event] = chance(0.1) ? undefined : transitions(id, event, { extra });
+      on[event] = chance(event.endsWith('*') ? 0.4 : 0.1) ? undefined : transitions(id, event, { extra });
     }
     if (Object.keys(on).length > 0) config.on = on;
     if (id !== name && chance(0.15)) config.always = transitions(id, 'always', { alwaysGuarded: chance(0.85) });

@@ -31,8 +31,8 @@ pub fn missing_detail(trace: &Trace) -> Option<String> {
              them, so counts are lower bounds."
         }
         Engine::Inferred => {
-            "XState's definition did not arrive, so there are no routes or rules, and what became of an event is unknown. \
-             Start listening before the app starts."
+            "XState's definition did not arrive, or its rules were cut off, so what became of an event is unknown. \
+             Start listening before the app starts, and give a deep machine a higher `serializationDepthLimit`."
         }
         Engine::Foreign if !has_events && !has_rules => {
             "This trace has only states. JSON Lines with `event` and `route` would show what caused each transition \

@@ -36,6 +36,7 @@ impl Question<'_> {
         let lacking = match (machine.engine, self.index.events.is_empty()) {
             (_, true) => "; lines for its events, candidates and guards' values would show the rest",
             (Engine::Inferred, false) if self.chart.rules().len() > 0 => "; its routes and winners here are inferred",
+            (Engine::Inferred, false) => "; its definition did not arrive whole",
             (_, false) => "; lines for every candidate and guard's value would show the rest",
         };
         Some(Reason::new(ReasonKind::Unknown, format!("{text}{lacking}")))

@@ -80,9 +80,17 @@ impl Selector<'_> {
 
         let mut own = self.first_that_holds(ranked.iter().map(|&(.., id)| id));
         let is_wanted = is_wanted_above || !ranked.is_empty();
-        let has_key = ranked.iter().any(|&(rank, ..)| rank == 0);
-        if is_wanted && !has_key && !event.starts_with("xstate.") && node.is_some_and(|node| node.may_forbid) {
-            own.push(Selection { is_forbidden: true, ..Selection::default() });
+        if node.is_some_and(|node| node.may_forbid) {
+            // A key that forbids may be a wildcard, and so come after any handler for the exact type.
+            let exact = ranked.iter().filter(|&&(rank, ..)| rank == 0).count();
+            let hides_a_handler =
+                |each: &&Selection| each.refused.len() >= exact && (is_wanted_above || !each.is_open());
+            let forbidden = own.iter().filter(hides_a_handler).map(|each| each.refused.clone()).collect::<Vec<_>>();
+            own.extend(forbidden.into_iter().map(|refused| Selection {
+                refused,
+                is_forbidden: true,
+                ..Selection::default()
+            }));
         }
         for selection in &mut own {
             selection.route.push((state, if selection.is_open() { Answer::Ignored } else { Answer::Consumed }));
