@@ -260,7 +260,7 @@ fn check(run: &Run, tally: &mut Tally) -> Result<(), String> {
 #[test]
 #[ignore = "needs Node, with xstate and @statelyai/inspect in NODE_PATH"]
 fn nothing_contradicts_what_real_actors_did() {
-    const SEEDS: usize = 300;
+    const SEEDS: usize = 1_000;
     let script = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/foreign/random_actors.cjs");
     let output = Command::new("node").arg(script).arg(SEEDS.to_string()).stderr(Stdio::inherit()).output().unwrap();
     let mut runs: Vec<Run> =

@@ -11,7 +11,7 @@ use statescope_core::{Answer, Fate, StateId};
 
 use super::definition::{HandlerId, Target};
 use super::microstep::{Configuration, HistoryValues, Microstep, Semantics};
-use super::select::{Selection, Selector};
+use super::select::{Selection, Selector, is_error};
 
 /// A search that takes more microsteps than this assumes that anything can follow.
 const MAX_SEARCH: usize = 4_096;
@@ -76,9 +76,7 @@ pub(super) fn infer(semantics: Semantics<'_>, seen: &Observation) -> Option<Infe
     let mut at = Configuration { active: seen.before.clone(), history: seen.history.clone(), ..Default::default() };
     let mut choices = search.choices(Some(&seen.event), search.selector(&at).for_event(&seen.event), &at);
     // An error that no state takes is a crash, which has its own status.
-    choices.retain(|choice| {
-        !seen.event.starts_with("xstate.error.actor") || choice.is_taken() || choice.selection.is_forbidden
-    });
+    choices.retain(|choice| !is_error(&seen.event) || choice.is_taken() || choice.selection.is_forbidden);
     let mut rounds = Vec::new();
     loop {
         choices.retain(|choice| choice.next.as_ref().is_none_or(|next| search.can_end_as_seen(next)));

@@ -42,6 +42,11 @@ fn product(these: &[Selection], those: &[Selection]) -> Option<Vec<Selection>> {
     (all.len() <= MAX_SELECTIONS).then(|| Vec::from_iter(all))
 }
 
+/// Whether an event crashes an actor in which no state takes it.
+pub(super) fn is_error(event: &str) -> bool {
+    event.starts_with("xstate.error.actor")
+}
+
 /// The active states of one actor.
 pub(super) struct Selector<'a> {
     pub chart: &'a GrowingChart,
@@ -52,7 +57,8 @@ pub(super) struct Selector<'a> {
 impl Selector<'_> {
     /// In each region the event goes up from the leaf, until a state takes it. None if there are too many ways.
     pub fn for_event(&self, event: &str) -> Option<Vec<Selection>> {
-        self.offer(StateId::ROOT, event, false)
+        // To forbid an error also keeps it from crashing the actor.
+        self.offer(StateId::ROOT, event, is_error(event))
     }
 
     /// Each leaf takes the first `always` above it that holds.
