@@ -186,5 +186,6 @@ fn machines_that_are_gone_take_no_memory() {
     let peak =
         status.lines().find_map(|line| line.strip_prefix("VmHWM:")?.trim().strip_suffix(" kB")?.parse::<u64>().ok());
     println!("{peak:?} kB");
-    assert!(peak.unwrap() < 120_000, "{peak:?} kB");
+    // The lines that wait to be sorted take 70 to 120 MB, by timing. Keeping each machine would add over 300.
+    assert!(peak.unwrap() < 200_000, "{peak:?} kB");
 }
