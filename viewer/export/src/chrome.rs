@@ -5,10 +5,11 @@ use std::io::{self, Write};
 
 use serde::Serialize;
 use serde_json::{Value, json};
+use statescope_analysis::coverage::Coverage;
 use statescope_analysis::facts::{self, Fact, Listener, RuleResult, Subject, Timestamp};
 use statescope_analysis::{FrameReader, Outcome, Trace};
 use statescope_core::{Nanos, StateId};
-use statescope_trace::{Gap, MachineId};
+use statescope_trace::{Frame, MachineId};
 
 /// How every export begins, which tells it from a profile of another program.
 pub(crate) const PREFIX: &str = r#"{"otherData":{"generator":"Statescope","#;
@@ -22,7 +23,7 @@ pub fn chrome(trace: &Trace, mut to: impl Write) -> io::Result<()> {
     write!(to, r#"{PREFIX}"simulated":{}}},"displayTimeUnit":"ms","traceEvents":["#, trace.run.simulated)?;
     let writer =
         ChromeWriter { to, result: Ok(()), has_time: end > Nanos::ZERO, separator: "\n", threads: HashSet::new() };
-    let mut writer = facts::tell(trace, writer);
+    let mut writer = facts::replay(trace, writer);
     writer.result?;
     writer.to.write_all(b"\n]}\n")
 }
@@ -123,8 +124,10 @@ impl<W: Write> Listener for ChromeWriter<W> {
         self.write(&event);
     }
 
-    fn gap(&mut self, at: Timestamp, _: Gap) {
-        self.global_instant(at, "gap", "records are missing");
+    fn coverage(&mut self, coverage: Coverage) {
+        for unseen in coverage.summary(&Frame::ALL, |_| true) {
+            self.global_instant(Timestamp { frame: unseen.first, time: unseen.time }, "gap", &unseen.to_string());
+        }
     }
 
     fn note(&mut self, at: Timestamp, text: &str) {

@@ -11,10 +11,11 @@ use parquet::errors::{ParquetError, Result};
 use parquet::file::metadata::{KeyValue, ParquetMetaDataReader};
 use parquet::file::properties::WriterProperties;
 use parquet::file::writer::{SerializedFileWriter, SerializedRowGroupWriter};
+use statescope_analysis::coverage::Coverage;
 use statescope_analysis::facts::{self, Fact, Listener, Subject, Timestamp};
 use statescope_analysis::{Outcome, Trace};
 use statescope_core::{EventKind, RuleId, StateId, Symbol, Value, VarId};
-use statescope_trace::{ChartId, Gap};
+use statescope_trace::{ChartId, Frame};
 
 /// The columns are grouped by type, in the order of [`Row`]'s.
 const SCHEMA: &str = "message trace {
@@ -62,7 +63,7 @@ pub fn parquet(trace: &Trace, to: impl Write + Send) -> Result<()> {
     let (texts, integers, floats, names, machines) = Default::default();
     let (game, run) = (trace.run.game.as_str().into(), trace.run.run.cast_signed());
     let table = TableWriter { file, result: Ok(()), game, run, texts, integers, floats, names, machines };
-    let mut table = facts::tell(trace, table);
+    let mut table = facts::replay(trace, table);
     table.flush();
     table.result?;
     table.file.close().map(drop)
@@ -229,8 +230,13 @@ impl<W: Write + Send> Listener for TableWriter<W> {
         self.add(kind, at, Some(who), row);
     }
 
-    fn gap(&mut self, at: Timestamp, _: Gap) {
-        self.add("gap", at, None, Row::default());
+    fn coverage(&mut self, coverage: Coverage) {
+        for unseen in coverage.summary(&Frame::ALL, |_| true) {
+            let frames = unseen.last.and_then(|last| (last.0 - unseen.first.0).try_into().ok());
+            let (outcome, text) = (self.word(unseen.cause.word()), Some(unseen.to_string().into_bytes().into()));
+            let at = Timestamp { frame: unseen.first, time: unseen.time };
+            self.add("gap", at, None, Row { outcome, frames, text, ..Row::default() });
+        }
     }
 
     fn note(&mut self, at: Timestamp, text: &str) {

@@ -5,6 +5,7 @@ use std::ops::RangeInclusive;
 use std::path::Path;
 
 use anyhow::bail;
+use statescope_analysis::coverage::{Unseen, UnseenCause};
 pub use statescope_analysis::frames::parse as frame;
 use statescope_analysis::overview::Overview;
 use statescope_analysis::stage::{is_chart, open_chart};
@@ -108,10 +109,31 @@ pub fn require_frame(trace: &Trace, frame: Frame) -> anyhow::Result<()> {
     Ok(())
 }
 
+/// Fails if the trace has none of `frames`.
+pub fn require_frames(trace: &Trace, frames: &RangeInclusive<Frame>) -> anyhow::Result<()> {
+    let known = trace.frames();
+    if frames.start() > known.end() || frames.end() < known.start() {
+        bail!("the trace has {}, and none of those asked for", span(&known));
+    }
+    Ok(())
+}
+
+/// `--frames 400..450`.
+pub fn frames_option(frames: &RangeInclusive<Frame>) -> String {
+    format!("--frames {}..{}", frames.start(), frames.end())
+}
+
+/// Warns of what a trace does not show. Opening it has warned of an unclosed end already.
+pub fn warn_unseen(trace: &Trace, unseen: &[Unseen]) {
+    for unseen in unseen.iter().filter(|unseen| unseen.cause != UnseenCause::NotClosed) {
+        trace.warn(unseen.to_string());
+    }
+}
+
 /// Fails, with a suggestion, if no machine of the trace has such a name. Call it when a command has found nothing.
 pub fn require_machine(trace: &Trace, machines: &MachineFilter) -> anyhow::Result<()> {
     if *machines != MachineFilter::default() {
-        machines.require(Overview::of(trace).lanes().iter().map(|lane| &lane.name))?;
+        machines.require(Overview::of(trace).names())?;
     }
     Ok(())
 }

@@ -3,6 +3,7 @@ use std::path::{Path, PathBuf};
 use anyhow::ensure;
 use serde_json::{Value, json};
 use statescope_analysis::InputError;
+use statescope_analysis::coverage::Unseen;
 use statescope_analysis::expect::{self, Expectation, Expectations, Match, Results, Standing};
 use statescope_analysis::why::{self, Why};
 
@@ -23,6 +24,8 @@ pub struct Args {
     /// The expectations [default: NAME.expect.json beside the trace]
     #[arg(long, value_name = "FILE")]
     expect: Option<PathBuf>,
+    #[command(flatten)]
+    frames: args::FrameArgs,
     /// Also fail if an expectation never applied, or there is none
     #[arg(long)]
     strict: bool,
@@ -43,7 +46,8 @@ pub fn expectations(trace: &Path, given: Option<&Path>) -> anyhow::Result<(PathB
 pub fn run(args: &Args, out: &mut Output) -> anyhow::Result<ExitStatus> {
     args::with_trace(&args.trace, |trace| {
         let (path, expectations) = expectations(&args.trace, args.expect.as_deref())?;
-        let results = expect::check(trace, &expectations)
+        args::require_frames(trace, &args.frames.range())?;
+        let results = expect::check_frames(trace, &expectations, args.frames.range())
             .inspect_err(|_| out.note_unreached(trace))
             .map_err(InputError::of(&path))?;
         let whys = why::mismatches(trace, &results.mismatches[..results.mismatches.len().min(EXPLAINED)]);
@@ -59,7 +63,7 @@ pub fn run(args: &Args, out: &mut Output) -> anyhow::Result<ExitStatus> {
                 path.display()
             ));
         }
-        let all_applied = !results.tallies.is_empty()
+        let all_applied = results.tallies.iter().any(|tally| tally.standing() != Standing::Skipped)
             && results.tallies.iter().all(|tally| tally.standing() != Standing::NeverApplied);
         let passed = results.passed() && (all_applied || !args.strict);
         if args.json {
@@ -89,12 +93,18 @@ fn to_json(results: &Results, whys: &[Why], passed: bool) -> Value {
             "result": tally.standing().word(),
             "held": tally.held,
             "failed": tally.failed,
-            "unseen": tally.unseen,
+            "unseen": tally.unseen.len() + tally.unreported,
+            "unseen_frames": tally.unseen.iter().map(Unseen::to_json).collect::<Value>(),
             "undecided": tally.undecided,
             "hint": tally.hint,
         })
     });
-    json!({"ok": passed, "expectations": tallies.collect::<Value>(), "mismatches": mismatches.collect::<Value>()})
+    json!({
+        "ok": passed,
+        "expectations": tallies.collect::<Value>(),
+        "mismatches": mismatches.collect::<Value>(),
+        "whole_frames": results.whole_frames.as_ref().map(|frames| [frames.start(), frames.end()]),
+    })
 }
 
 fn print(results: &Results, whys: &[Why], out: &mut Output) {
@@ -123,11 +133,15 @@ fn print(results: &Results, whys: &[Why], out: &mut Output) {
             Standing::Passed => GOOD,
             Standing::Failed => BAD,
             Standing::Unseen | Standing::NeverApplied => WARN,
+            Standing::Skipped => DIM,
         };
         out.parts(&[
             (style, &format_args!("{:<7} ", tally.standing().word())),
             (PLAIN, &tally.what),
             (DIM, &format_args!(" ({})", tally.counts())),
         ]);
+    }
+    if let Some(frames) = &results.whole_frames {
+        out.line(PLAIN, format_args!("help: nothing is unseen with {}", args::frames_option(frames)));
     }
 }

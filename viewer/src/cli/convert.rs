@@ -1,7 +1,8 @@
 use std::path::PathBuf;
 
-use anyhow::{bail, ensure};
+use anyhow::ensure;
 use statescope_analysis::clip;
+use statescope_analysis::coverage::Coverage;
 
 use super::{ExitStatus, args};
 use statescope_export::{format_of, save};
@@ -33,12 +34,13 @@ pub fn run(args: &Args) -> anyhow::Result<ExitStatus> {
             return save(trace, &args.output, args.force.overwrite());
         }
         let machines = args.machines.filter();
+        args::require_frames(trace, &args.frames.range())?;
         let clip = clip(trace, args.frames.range(), &machines);
-        ensure!(!clip.is_empty(), "the trace has {}, and none of those asked for", args::span(&trace.frames()));
-        // Only a machine brings its chart.
+        ensure!(!clip.is_empty(), "those frames are in blocks that are damaged");
+        // A machine brings its chart, unless it is unknown throughout.
         if clip.charts().iter().next().is_none() {
             args::require_machine(trace, &machines)?;
-            bail!("no such machine exists in those frames");
+            ensure!(!Coverage::of(&clip).is_whole(), "no such machine exists in those frames");
         }
         save(&clip, &args.output, args.force.overwrite())
     })?;

@@ -1,7 +1,8 @@
 use std::path::PathBuf;
 
 use serde_json::{Value, json};
-use statescope_analysis::diff::{Diff, Difference, Pair, diff};
+use statescope_analysis::coverage::Unseen;
+use statescope_analysis::diff::{Diff, Difference, Pair, diff_frames};
 use statescope_analysis::{Trace, missing_detail};
 
 use super::output::{self, BAD, BOLD, DIM, GOOD, Output, PLAIN, WARN};
@@ -19,7 +20,9 @@ pub struct Args {
     a: PathBuf,
     /// The other
     b: PathBuf,
-    /// Also fail if only inputs or the traces' lengths differ, or if a gap could hide a difference
+    #[command(flatten)]
+    frames: args::FrameArgs,
+    /// Also fail if only inputs or the traces' lengths differ
     #[arg(long)]
     strict: bool,
     /// Print one JSON object
@@ -32,15 +35,15 @@ pub fn run(args: &Args, out: &mut Output) -> anyhow::Result<ExitStatus> {
 }
 
 fn compare(args: &Args, a: &Trace, b: &Trace, out: &mut Output) -> ExitStatus {
-    let (diff, frames) = (diff(a, b), [a.frames(), b.frames()]);
+    let asked = args.frames.range();
+    let diff = diff_frames(a, b, asked.clone());
+    let frames =
+        [a, b].map(|trace| *trace.frames().start().max(asked.start())..=*trace.frames().end().min(asked.end()));
     if frames[0] != frames[1] {
-        let [a, b] = frames.each_ref().map(args::span);
+        let [a, b] = [a, b].map(|trace| args::span(&trace.frames()));
         output::warn(format_args!("A has {a} and B has {b}; only those in both are compared"));
     }
-    if diff.has_gaps {
-        output::warn("a trace has a gap, in which nothing is compared");
-    }
-    let identical = frames[0] == frames[1] && !diff.has_gaps && diff.machines.iter().all(|pair| pair.input.is_none());
+    let identical = frames[0] == frames[1] && diff.machines.iter().all(|pair| pair.input.is_none());
     let same = diff.is_same() && (identical || !args.strict);
     if args.json {
         let machine = |pair: &Pair| {
@@ -52,9 +55,14 @@ fn compare(args: &Args, a: &Trace, b: &Trace, out: &mut Output) -> ExitStatus {
             json!({"machine": &*pair.name, "only_in": only_in, "divergence": pair.divergence, "input": pair.input})
         };
         let frames = diff.frames.as_ref().map(|frames| [frames.start(), frames.end()]);
-        out.json(
-            &json!({"same": same, "frames": frames, "machines": diff.machines.iter().map(machine).collect::<Value>()}),
-        );
+        let [a, b] = diff.unseen.each_ref().map(|unseen| unseen.iter().map(Unseen::to_json).collect::<Value>());
+        out.json(&json!({
+            "same": same,
+            "frames": frames,
+            "machines": diff.machines.iter().map(machine).collect::<Value>(),
+            "unseen": {"a": a, "b": b},
+            "whole_frames": diff.whole_frames().map(|frames| [*frames.start(), *frames.end()]),
+        }));
     } else {
         print(&diff, out);
     }
@@ -88,7 +96,12 @@ fn print(diff: &Diff, out: &mut Output) {
                 sides(out, format!("first different input, in frame {}: {}", input.frame, input.what), input)
             }
             None if pair.ids.iter().all(Option::is_some) => {
-                out.line(PLAIN, "  no recorded input differs, so look at the chart and the code")
+                let frame = pair.divergence.as_ref().map(|divergence| divergence.frame);
+                if diff.unseen.iter().flatten().any(|unseen| Some(unseen.first) <= frame) {
+                    out.line(PLAIN, "  no recorded input differs, but one in the unseen frames may");
+                } else {
+                    out.line(PLAIN, "  no recorded input differs, so look at the chart and the code");
+                }
             }
             None => {}
         }
@@ -99,8 +112,19 @@ fn print(diff: &Diff, out: &mut Output) {
     }
     let diverging = diff.machines.iter().filter(|pair| pair.divergence.is_some()).count();
     let (machines, span) = (counted(diff.machines.len(), "machine", "machines"), args::span(frames));
-    match diverging {
-        0 => out.line(GOOD, format_args!("no divergence in {machines}, {span}")),
-        _ => out.line(BAD, format_args!("divergence in {diverging} of {machines}, {span}")),
+    for (side, unseen) in ["A", "B"].into_iter().zip(&diff.unseen) {
+        for unseen in unseen.iter().take(PRINTED) {
+            out.parts(&[(WARN, &format_args!("unseen in {side}")), (PLAIN, &format_args!("  {unseen}"))]);
+        }
+    }
+    if diverging > 0 {
+        out.line(BAD, format_args!("divergence in {diverging} of {machines}, {span}"));
+    } else if diff.is_whole() {
+        out.line(GOOD, format_args!("no divergence in {machines}, {span}"));
+    } else {
+        out.line(WARN, format_args!("the runs agree where both show {machines}, but may differ in the unseen frames"));
+        if let Some(frames) = diff.whole_frames() {
+            out.line(PLAIN, format_args!("help: nothing is unseen with {}", args::frames_option(&frames)));
+        }
     }
 }

@@ -38,7 +38,7 @@ pub fn run(args: &Args, out: &mut Output) -> anyhow::Result<ExitStatus> {
     let (filter, frames) = (args.machines.filter(), args.frames.range());
     let list = args::with_trace(&args.trace, |trace| {
         let overview = Overview::of(trace);
-        filter.require(overview.lanes().iter().map(|lane| &lane.name))?;
+        filter.require(overview.names())?;
         let machines: Vec<_> =
             overview.lanes().iter().filter(|lane| filter.matches(&lane.name)).map(|lane| lane.id).collect();
         let list = expect::from_machines(trace, &machines, frames);

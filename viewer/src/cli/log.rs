@@ -3,9 +3,9 @@ use std::collections::VecDeque;
 use std::path::PathBuf;
 
 use serde_json::json;
-use statescope_analysis::Trace;
-use statescope_core::{Nanos, StateId};
-use statescope_trace::{Cause, Engine, Frame, Gap, Replica, SnapshotReason, Transition, Transitions, Visitor, World};
+use statescope_analysis::coverage::Coverage;
+use statescope_core::StateId;
+use statescope_trace::{Cause, Engine, Replica, SnapshotReason, Transition, Transitions, Visitor};
 
 use super::output::{self, Output, PLAIN};
 use super::{ExitStatus, args};
@@ -51,9 +51,11 @@ pub fn run(args: &Args, out: &mut Output) -> anyhow::Result<ExitStatus> {
                 }
             }
         });
-        let mut gap_warner =
-            GapWarner { trace, last: *frames.end(), has_inferred: false, now: Frame(0), last_gap: None };
-        trace.replay_while(frames.clone(), &mut (&mut transitions, &mut gap_warner), |_| is_open.get());
+        let (mut coverage, mut inferred) = (Coverage::default(), HasInferredRules(false));
+        let mut others = (&mut coverage, &mut inferred);
+        trace.replay_while(frames.clone(), &mut (&mut transitions, &mut others), |_| is_open.get());
+        coverage.set_ends(trace);
+        args::warn_unseen(trace, &coverage.summary(&frames, |name| machines.matches(name)));
         for transition in &last {
             print(transition, args.json, out);
         }
@@ -64,7 +66,7 @@ pub fn run(args: &Args, out: &mut Output) -> anyhow::Result<ExitStatus> {
                 output::warn(format_args!("the trace has only {}", args::span(&known)));
             }
         }
-        if lacks_causes || gap_warner.has_inferred {
+        if lacks_causes || inferred.0 {
             out.note_missing(trace);
         }
         Ok(ExitStatus::Success)
@@ -90,35 +92,11 @@ fn print(transition: &Transition, json: bool, out: &mut Output) {
     }));
 }
 
-/// Warns of gaps, and notes whether any machine's rules were inferred.
-struct GapWarner<'a> {
-    trace: &'a Trace,
-    last: Frame,
-    has_inferred: bool,
-    now: Frame,
-    last_gap: Option<Frame>,
-}
+/// Whether any machine's rules were inferred.
+struct HasInferredRules(bool);
 
-impl Visitor for GapWarner<'_> {
+impl Visitor for HasInferredRules {
     fn snapshot(&mut self, machine: &Replica, _: SnapshotReason) {
-        self.has_inferred |= machine.engine == Engine::Inferred;
-    }
-
-    fn begin_frame(&mut self, frame: Frame, _: Nanos) {
-        self.now = frame;
-    }
-
-    fn lost(&mut self, machine: &Replica, _: Gap) {
-        if self.now <= self.last && self.last_gap != Some(self.now) {
-            self.trace
-                .warn(format!("{} is unknown from frame {}, so transitions may be missing", machine.name, self.now));
-        }
-    }
-
-    fn gap(&mut self, world: &World, _: Gap) {
-        self.last_gap = Some(world.frame);
-        if world.frame <= self.last {
-            self.trace.warn(format!("the trace has a gap from frame {}, so transitions may be missing", world.frame));
-        }
+        self.0 |= machine.engine == Engine::Inferred;
     }
 }

@@ -1,7 +1,7 @@
 use std::path::PathBuf;
 
 use serde_json::json;
-use statescope_analysis::search::{Query, search};
+use statescope_analysis::search::{self, Query};
 
 use super::output::{self, BOLD, DIM, Output, PLAIN};
 use super::{ExitStatus, args};
@@ -30,7 +30,8 @@ pub fn run(args: &Args, out: &mut Output) -> anyhow::Result<ExitStatus> {
     let query = Query::parse(&args.query.join(" "))?;
     args::with_trace(&args.trace, |trace| {
         query.check(trace).inspect_err(|_| out.note_missing(trace))?;
-        let hits = search(trace, &query, args.most.saturating_add(1));
+        let (hits, unseen) = search::with_unseen(trace, &query, args.most.saturating_add(1));
+        args::warn_unseen(trace, &unseen);
         for hit in hits.iter().take(args.most) {
             let (frame, machine) = (hit.link.frame, &hit.link.label);
             if args.json {

@@ -2,6 +2,7 @@ use std::path::PathBuf;
 
 use serde_json::json;
 use statescope_analysis::MachineAtFrame;
+use statescope_analysis::coverage::Coverage;
 use statescope_analysis::report::{
     self, EventReport, FrameReport, HeldEvent, Trial, Tried, describe_answer, status_word,
 };
@@ -34,7 +35,10 @@ pub fn run(args: &Args, out: &mut Output) -> anyhow::Result<ExitStatus> {
         let moments = trace.moments(frame, &machines);
         if moments.is_empty() {
             args::require_machine(trace, &machines)?;
-            output::warn(format_args!("the trace shows no such machine in frame {frame}"));
+            let coverage = Coverage::of(trace);
+            let unseen = coverage.of_any_machine().find(|unseen| unseen.hides_end_of(frame));
+            let but = unseen.map(|unseen| format!(", but {unseen}")).unwrap_or_default();
+            output::warn(format_args!("the trace shows no such machine in frame {frame}{but}"));
         }
         for (index, (name, moment)) in moments.iter().enumerate() {
             if index > 0 && !args.json {
@@ -43,8 +47,14 @@ pub fn run(args: &Args, out: &mut Output) -> anyhow::Result<ExitStatus> {
             match (moment, args.json) {
                 (MachineAtFrame::Known(report), true) => out.json(&report.to_json()),
                 (MachineAtFrame::Known(report), false) => print(report, out),
-                (_, true) => out.json(&json!({"frame": frame, "machine": name, "unknown": true, "active": [], "events": [], "candidates": []})),
-                (_, false) => out.parts(&[(BOLD, name), (WARN, &" is unknown here: the trace has a gap")]),
+                (MachineAtFrame::Unknown(unseen), true) => out.json(&json!({
+                    "frame": frame, "machine": name, "unknown": true, "unseen": unseen.to_json(),
+                    "active": [], "events": [], "candidates": [],
+                })),
+                (MachineAtFrame::Unknown(unseen), false) => {
+                    out.parts(&[(BOLD, name), (WARN, &format_args!(" is unknown here: {unseen}"))])
+                }
+                (MachineAtFrame::Absent, _) => {}
             }
         }
         out.note_missing(trace);

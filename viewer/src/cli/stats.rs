@@ -3,15 +3,19 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 use rayon::prelude::*;
 use serde_json::{Value, json};
+use statescope_analysis::coverage::Unseen;
 use statescope_analysis::findings::{self, Finding, Severity};
 use statescope_analysis::stats::{self, EventCounts, RuleCounts, Table};
 use statescope_analysis::{Progress, Trace, missing_detail};
-use statescope_trace::Engine;
+use statescope_trace::{Engine, Frame};
 
 use super::output::{self, BAD, BOLD, DIM, GOOD, Output, PLAIN, WARN};
 use super::progress::with_progress;
 use super::{ExitStatus, args};
 use statescope_analysis::words::counted;
+
+/// The most unseen stretches that are printed as text.
+const PRINTED: usize = 10;
 
 /// Count coverage, time in state and event outcomes, and list what looks wrong
 #[derive(Debug, clap::Args)]
@@ -40,8 +44,12 @@ pub struct Args {
 struct Totals {
     traces: usize,
     frames: u64,
+    /// Whether any machine was picked, even one that is unknown throughout.
+    has_machine: bool,
     tables: Vec<Table>,
     findings: Vec<Finding>,
+    /// What the traces do not show, each with its file.
+    unseen: Vec<(PathBuf, Unseen)>,
     /// What more data would show, if a trace is a thin one from another engine.
     missing: Option<String>,
     /// Why traces were left out.
@@ -51,12 +59,15 @@ struct Totals {
 impl Totals {
     fn add(mut self, other: Self) -> Self {
         self.errors.extend(other.errors);
+        self.unseen.extend(other.unseen);
         Self {
             traces: self.traces + other.traces,
             frames: self.frames.saturating_add(other.frames),
+            has_machine: self.has_machine || other.has_machine,
             tables: stats::merge(self.tables.into_iter().chain(other.tables)),
             findings: findings::merge(self.findings.into_iter().chain(other.findings)),
             missing: self.missing.or(other.missing),
+            unseen: self.unseen,
             errors: self.errors,
         }
     }
@@ -70,7 +81,7 @@ pub fn run(args: &Args, out: &mut Output) -> anyhow::Result<ExitStatus> {
             .inspect(|_| _ = progress.report(done.fetch_add(1, Ordering::Relaxed) + 1, paths.len() as u64))
             .reduce(Totals::default, Totals::add),
     });
-    if let Some(name) = args.machines.machine.as_ref().filter(|_| sum.tables.is_empty() && sum.errors.is_empty()) {
+    if let Some(name) = args.machines.machine.as_ref().filter(|_| !sum.has_machine && sum.errors.is_empty()) {
         anyhow::bail!("no trace has a machine named {name:?}");
     }
     if args.findings {
@@ -78,12 +89,27 @@ pub fn run(args: &Args, out: &mut Output) -> anyhow::Result<ExitStatus> {
     }
     if sum.traces > 0 && args.json {
         let tables = sum.tables.iter().map(Table::to_json).collect::<Value>();
-        out.json(&json!({"traces": sum.traces, "frames": sum.frames, "charts": tables, "findings": sum.findings}));
+        let unseen = sum.unseen.iter().map(|(path, unseen)| {
+            let mut json = unseen.to_json();
+            json["trace"] = json!(path.display().to_string());
+            json
+        });
+        out.json(&json!({
+            "traces": sum.traces, "frames": sum.frames, "charts": tables, "findings": sum.findings,
+            "unseen": unseen.collect::<Value>(),
+        }));
     } else if sum.traces > 0 {
         for table in &sum.tables {
             print_table(table, out);
         }
         print_findings(&sum.findings, out);
+        for (path, unseen) in sum.unseen.iter().take(PRINTED) {
+            let file = if paths.len() > 1 { format!("{}: ", path.display()) } else { String::new() };
+            out.parts(&[(WARN, &"unseen   "), (PLAIN, &format_args!("{file}{unseen}"))]);
+        }
+        if sum.unseen.len() > PRINTED {
+            out.line(DIM, format_args!("and {} more; --json lists them", sum.unseen.len() - PRINTED));
+        }
     }
     if let Some(missing) = &sum.missing {
         out.note(missing);
@@ -110,8 +136,11 @@ fn count(args: &Args, path: &Path, progress: &Progress, is_alone: bool) -> Total
         if stats.machines.iter().any(|(who, _)| who.engine == Engine::Inferred) {
             trace.warn("its counts are lower bounds, as states and rules within a step are seen only where they can be inferred");
         }
+        let never_shown = || stats.coverage.never_shown().map(|(_, machine)| &machine.name);
+        let names = || stats.machines.iter().map(|(who, _)| &who.name).chain(never_shown());
+        let has_machine = names().any(|name| machines.matches(name));
         if is_alone {
-            machines.require(stats.machines.iter().map(|(who, _)| &who.name))?;
+            machines.require(names())?;
         } else {
             let links = findings.iter_mut().flat_map(|finding| &mut finding.links);
             for link in links {
@@ -120,7 +149,18 @@ fn count(args: &Args, path: &Path, progress: &Progress, is_alone: bool) -> Total
         }
         let tables = if args.by_machine { stats.tables_by_machine(&machines) } else { stats.tables(&machines) };
         let frames = (trace.frames().end().0 - trace.frames().start().0).saturating_add(1);
-        Ok(Totals { traces: 1, frames, tables, findings, missing: missing_detail(trace), errors: Vec::new() })
+        let unseen = stats.coverage.summary(&Frame::ALL, |name| machines.matches(name));
+        let unseen = unseen.into_iter().map(|unseen| (path.to_owned(), unseen)).collect();
+        Ok(Totals {
+            traces: 1,
+            frames,
+            has_machine,
+            tables,
+            findings,
+            unseen,
+            missing: missing_detail(trace),
+            errors: Vec::new(),
+        })
     };
     args::with_watched_trace(path, progress, work)
         .unwrap_or_else(|error| Totals { errors: vec![error], ..Totals::default() })

@@ -5,7 +5,7 @@ use serde_json::json;
 use statescope_analysis::overview::Overview;
 use statescope_analysis::why::{self, Why};
 use statescope_analysis::{MachineFilter, Trace, likeliest};
-use statescope_core::{Chart, StateId};
+use statescope_core::StateId;
 use statescope_trace::{Frame, MachineId};
 
 use super::output::{BOLD, DIM, Output, PLAIN, WARN};
@@ -31,11 +31,12 @@ pub struct Args {
     json: bool,
 }
 
-struct WhyTarget<'a> {
+struct WhyTarget {
     machine: MachineId,
     name: String,
-    chart: &'a Chart,
     state: StateId,
+    /// The state's path, or what was typed if the machine's chart is unknown.
+    place: String,
 }
 
 pub fn run(args: &Args, out: &mut Output) -> anyhow::Result<ExitStatus> {
@@ -45,7 +46,7 @@ pub fn run(args: &Args, out: &mut Output) -> anyhow::Result<ExitStatus> {
         let questions: Vec<_> = target.iter().map(|target| (target.machine, target.state)).collect();
         for (index, (target, why)) in target.iter().zip(why::each(trace, &questions, args.frame)).enumerate() {
             if args.json {
-                let (frame, machine, state) = (args.frame, &target.name, target.chart.place(target.state));
+                let (frame, machine, state) = (args.frame, &target.name, &target.place);
                 let Why { active, headline, reasons } = why;
                 out.json(&json!({
                     "frame": frame, "machine": machine, "state": state, "active": active, "headline": headline, "reasons": reasons,
@@ -71,9 +72,9 @@ pub fn run(args: &Args, out: &mut Output) -> anyhow::Result<ExitStatus> {
 }
 
 /// The named machines that have the state. If any of them is alive in the frame, only those that are.
-fn machines<'a>(trace: &'a Trace, args: &Args) -> anyhow::Result<Vec<WhyTarget<'a>>> {
+fn machines(trace: &Trace, args: &Args) -> anyhow::Result<Vec<WhyTarget>> {
     let (filter, overview) = (MachineFilter::new(args.machine.as_deref()), Overview::of(trace));
-    filter.require(overview.lanes().iter().map(|lane| &lane.name))?;
+    filter.require(overview.names())?;
     let (mut alive, mut others, mut problems) = (Vec::new(), Vec::new(), BTreeMap::new());
     for lane in overview.lanes().iter().filter(|lane| filter.matches(&lane.name)) {
         let Some(chart) = trace.charts().get(lane.chart).filter(|_| !problems.contains_key(&lane.chart)) else {
@@ -83,10 +84,23 @@ fn machines<'a>(trace: &'a Trace, args: &Args) -> anyhow::Result<Vec<WhyTarget<'
             Ok(state) => if lane.is_alive(args.frame) { &mut alive } else { &mut others }.push(WhyTarget {
                 machine: lane.id,
                 name: lane.name.to_string(),
-                chart,
                 state,
+                place: chart.place(state),
             }),
             Err(problem) => _ = problems.insert(lane.chart, problem),
+        }
+    }
+    // A machine whose chart is unknown may have any state, but that must not hide a misspelling.
+    if problems.is_empty() || !(alive.is_empty() && others.is_empty()) {
+        for (id, machine) in overview.coverage.never_shown().filter(|(_, machine)| filter.matches(&machine.name)) {
+            let target = WhyTarget {
+                machine: id,
+                name: machine.name.to_string(),
+                state: StateId::ROOT,
+                place: args.state.clone(),
+            };
+            let exists = machine.unseen.iter().any(|unseen| unseen.hides_end_of(args.frame));
+            if exists { &mut alive } else { &mut others }.push(target);
         }
     }
     match ([alive, others].into_iter().find(|target| !target.is_empty()), likeliest(problems.into_values().collect())) {

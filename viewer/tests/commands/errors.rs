@@ -44,14 +44,15 @@ fn a_file_that_is_no_trace_is_named() {
 }
 
 #[test]
-fn a_cut_trace_gives_a_warning_and_the_usual_status() {
+fn a_cut_trace_gives_a_warning_and_passes_no_comparison() {
     let workspace = Workspace::new();
     let whole = std::fs::read(workspace.path("clean.sstrace")).unwrap();
     workspace.write("cut.sstrace", &whole[..whole.len() - 100]);
     for line in READERS {
         let output = workspace.run(&line.replace("FILE", "cut.sstrace"));
         assert!(
-            output.status == 0 && output.err.contains("warning: cut.sstrace: the trace is cut short"),
+            output.status == i32::from(line.starts_with("check") || line.starts_with("diff"))
+                && output.err.contains("warning: cut.sstrace: the trace is cut short"),
             "{line}: {}",
             output.err
         );

@@ -2,6 +2,7 @@
 
 mod answers;
 mod cases;
+mod causes;
 mod connect;
 mod errors;
 mod exports;
@@ -10,6 +11,7 @@ mod names;
 mod overwriting;
 mod stopped_game;
 mod thin;
+mod unseen;
 
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
@@ -47,6 +49,11 @@ impl Workspace {
 
     fn write(&self, name: &str, content: impl AsRef<[u8]>) {
         std::fs::write(self.path(name), content).unwrap();
+    }
+
+    /// Copies one of other engines' traces, or its expectations.
+    fn copy(&self, name: &str) {
+        std::fs::copy(repository().join("viewer/tests/foreign/inputs/json-lines").join(name), self.path(name)).unwrap();
     }
 
     fn read(&self, name: &str) -> String {

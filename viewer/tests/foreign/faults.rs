@@ -47,7 +47,7 @@ fn each(list: &Value, key: &str) -> Value {
 }
 
 pub fn is_unknown(trace: &Trace, machine: &str, frame: u64) -> bool {
-    matches!(trace.moments(Frame(frame), &MachineFilter::new(Some(machine)))[..], [(_, MachineAtFrame::AfterGap)])
+    matches!(trace.moments(Frame(frame), &MachineFilter::new(Some(machine)))[..], [(_, MachineAtFrame::Unknown(_))])
 }
 
 #[test]

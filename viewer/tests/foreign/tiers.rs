@@ -150,7 +150,7 @@ fn after_dropped_lines_a_machine_is_unknown_until_it_says_where_it_is() {
     let trace =
         read([&active("a", 1, "X"), &active("b", 1, "X"), gap, &active("a", 8, "Y"), &active("a", 10, "Z")].concat());
     assert_eq!(transitions(&trace), ["1 a: - -> X", "1 b: - -> X", "10 a: Y -> Z"]);
-    assert!(matches!(trace.moments(Frame(6), &MachineFilter::new(Some("a")))[..], [(_, MachineAtFrame::AfterGap)]));
+    assert!(matches!(trace.moments(Frame(6), &MachineFilter::new(Some("a")))[..], [(_, MachineAtFrame::Unknown(_))]));
     assert_eq!(show(&trace, "a", 8)["active"], json!(["Y"]));
     assert_eq!(trace.moments(Frame(10), &MachineFilter::default()).len(), 1);
 }

@@ -6,6 +6,8 @@ use std::sync::Arc;
 
 use eframe::egui::{DroppedFile, Key, Modifiers};
 use statescope::Start;
+use statescope_analysis::{MachineFilter, Trace, clip};
+use statescope_trace::Frame;
 
 use crate::driver::{Window, sample};
 
@@ -100,6 +102,23 @@ fn in_a_gap_a_machine_is_unknown_and_not_said_to_be_unborn() {
     window.see(&["damaged and were skipped", "gaps hide checks"]);
     window.press(Modifiers::NONE, Key::Home);
     window.see(&["the state of hero is unknown here"]);
+}
+
+#[test]
+fn a_machine_that_is_unknown_throughout_is_listed() {
+    let folder = tempfile::tempdir().unwrap();
+    let (lines, path) = (folder.path().join("t.jsonl"), folder.path().join("t.sstrace"));
+    let active = |name, frame| format!("{{\"machine\": \"{name}\", \"frame\": {frame}, \"active\": \"Idle\"}}\n");
+    let gap = "{\"frame\": 2, \"dropped\": 9}\n".to_owned();
+    fs::write(&lines, [active("hero", 0), active("chest", 0), gap, active("hero", 3), active("hero", 9)].concat())
+        .unwrap();
+    let clip = clip(&Trace::open(lines).unwrap(), Frame(5)..=Frame(9), &MachineFilter::default());
+    clip.write(fs::File::create(&path).unwrap()).unwrap();
+    let mut window = Window::open(path);
+    window.see(&["machine hero", "machine chest"]);
+    window.click("Stats");
+    window.click("All machines of this chart");
+    window.see(&["Not counted: records of chest are missing from frame 5 on"]);
 }
 
 #[derive(Debug)]

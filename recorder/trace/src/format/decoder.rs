@@ -1,3 +1,5 @@
+use std::collections::BTreeSet;
+
 use statescope_core::{Chart, Nanos, Record, Snapshot};
 
 use super::number::Number;
@@ -27,6 +29,8 @@ pub struct Decoder {
     skipped: u64,
     /// The Statescope machine that the next snapshot replaces.
     replaced: Option<MachineId>,
+    /// The unknown machines that the keyframe after lost blocks has not listed yet.
+    unlisted: BTreeSet<MachineId>,
 }
 
 impl Decoder {
@@ -63,9 +67,9 @@ impl Decoder {
         if std::mem::replace(&mut self.replacements, charts.replacements()) != charts.replacements() {
             charts.iter().for_each(|(id, chart)| self.world.adopt(id, chart));
         }
-        self.last = Some(header);
+        let resumes = self.last.replace(header).is_none();
         let decoded = block.payload().and_then(|payload| {
-            let decoded = self.decode(&payload, block, charts, visitor);
+            let decoded = self.decode(&payload, block, resumes, charts, visitor);
             decoded.ok_or_else(|| {
                 FormatError::malformed(format_args!("its data for frame {} cannot be read", self.world.frame))
             })
@@ -82,6 +86,7 @@ impl Decoder {
 
     fn lose(&mut self, visitor: &mut impl Visitor) {
         self.last = None;
+        self.unlisted.clear();
         self.gap(Gap::Missing, visitor);
     }
 
@@ -100,7 +105,14 @@ impl Decoder {
         Some(machine)
     }
 
-    fn decode(&mut self, payload: &[u8], block: &Block, charts: &Charts, visitor: &mut impl Visitor) -> Option<()> {
+    fn decode(
+        &mut self,
+        payload: &[u8],
+        block: &Block,
+        resumes: bool,
+        charts: &Charts,
+        visitor: &mut impl Visitor,
+    ) -> Option<()> {
         let (header, mut from) = (block.header(), StreamReader::new(payload)?);
         if header.begins_segment() {
             (self.cursor, self.cells) = (SegmentCursor::default(), 0);
@@ -111,6 +123,10 @@ impl Decoder {
                 .and_then(|_| from.on_copy(|from| self.frame(from, header, visitor)));
             self.world.replicas.clear();
             framed?;
+            // A keyframe of format 1 does not list the machines that are unknown.
+            if resumes && block.version() > 1 {
+                self.unlisted = self.world.unknown.keys().copied().collect();
+            }
         }
         self.cursor.is_format_1 = block.version() == 1;
         while let Some(&byte) = from.ops.split_off_first() {
@@ -168,6 +184,7 @@ impl Decoder {
                 let id = MachineId(u32::from_number(get(&mut body)?)?);
                 let (since, why) = (Frame(get(&mut body)?), gap_reason(get(&mut body)?));
                 let machine = UnknownMachine { id, name: get_text(&mut body)?.into(), since, why };
+                self.unlisted.remove(&id);
                 if matches!(self.world.replicas.get(self.cursor.current), Some(Some(current)) if current.id == id) {
                     visitor.lost(&self.remove_current()?, why);
                 } else if !self.world.unknown.contains_key(&id) {
@@ -206,6 +223,12 @@ impl Decoder {
         if frame < self.world.frame || !(header.first..=header.last).contains(&frame) {
             return None;
         }
+        // A keyframe lists every machine, so any other was destroyed in the blocks that are lost.
+        while let Some(id) = self.unlisted.pop_first() {
+            if let Some(machine) = self.world.unknown.remove(&id) {
+                visitor.unknown_destroyed(&machine);
+            }
+        }
         self.cursor.advance(frame, time);
         if !self.in_frame || frame != self.world.frame {
             self.world.until = frame.plus(-1);
@@ -234,6 +257,7 @@ impl Decoder {
             }
         }
         self.world.unknown.remove(&id);
+        self.unlisted.remove(&id);
         self.world.replicas.push(Some(machine));
         self.world.replicas.last()?.as_ref()
     }

@@ -1,11 +1,11 @@
-//! A trace boiled down to hashes of names, so that runs of two builds of a game can be compared.
+//! A trace reduced to hashes of names, so that runs of two builds of a game can be compared.
 
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use statescope_core::{Chart, Nanos, Record, StateId, Symbol, Value, VarId};
-use statescope_trace::{ChartId, Frame, Gap, MachineId, Replica, SnapshotReason, Visitor, World};
+use statescope_trace::{ChartId, Frame, Gap, MachineId, Replica, SnapshotReason, UnknownMachine, Visitor};
 
 use super::track::{ABSENT, Track, UNKNOWN, mix};
 use crate::{Trace, names};
@@ -19,12 +19,12 @@ pub(super) struct Digest {
     pub states: Track,
     /// Its variables, and the events, ticks and answers that the game gave it.
     pub inputs: Track,
-    names: Arc<Names>,
+    names: Arc<NameHashes>,
 }
 
 /// The hashes of a chart's names, by id. A variable that the other trace lacks has none.
-#[derive(Debug)]
-struct Names {
+#[derive(Debug, Default)]
+struct NameHashes {
     states: Vec<u32>,
     events: Vec<u32>,
     symbols: Vec<u32>,
@@ -37,7 +37,7 @@ fn hash(text: &str) -> u32 {
     hasher.finish() as u32
 }
 
-impl Names {
+impl NameHashes {
     fn new(chart: &Chart, shared: &FxHashSet<&str>) -> Self {
         let (_, symbols) = chart.name_counts();
         Self {
@@ -70,58 +70,54 @@ impl Names {
 #[derive(Debug, Default)]
 pub(super) struct Digests<'a> {
     pub machines: Vec<Digest>,
-    /// From each gap to the frame in which a machine next speaks.
-    pub gaps: Vec<(Frame, Frame)>,
-    in_gap: bool,
     index: FxHashMap<MachineId, usize>,
-    charts: FxHashMap<ChartId, Arc<Names>>,
+    charts: FxHashMap<ChartId, Arc<NameHashes>>,
     shared: FxHashSet<&'a str>,
     frame: Frame,
-    first: Frame,
 }
 
 impl<'a> Digests<'a> {
-    /// Has heard nothing of `trace` yet.
-    pub fn new(trace: &Trace, other: &'a Trace) -> Self {
+    /// No machines yet. Only the variables that `other` has too are hashed.
+    pub fn new(other: &'a Trace) -> Self {
         let shared = other.charts().iter().flat_map(|(_, chart)| chart.vars().map(|var| chart.var_name(var))).collect();
-        Self { shared, first: *trace.frames().start(), ..Self::default() }
+        Self { shared, ..Self::default() }
     }
 
-    fn stand(&mut self, machine: &Replica, states: u32, inputs: u32) {
-        if let Some(digest) = self.index.get(&machine.id).map(|&index| &mut self.machines[index]) {
-            (digest.states.at(self.frame).standing, digest.inputs.at(self.frame).standing) = (states, inputs);
+    fn digest(&mut self, id: MachineId, name: &Arc<str>) -> &mut Digest {
+        let index = *self.index.entry(id).or_insert(self.machines.len());
+        if index == self.machines.len() {
+            let (states, inputs, names) = Default::default();
+            self.machines.push(Digest { id, name: Arc::clone(name), states, inputs, names });
         }
+        &mut self.machines[index]
+    }
+
+    fn set_values(&mut self, id: MachineId, name: &Arc<str>, states: u32, inputs: u32) -> &mut Digest {
+        let frame = self.frame;
+        let digest = self.digest(id, name);
+        (digest.states.at(frame).value, digest.inputs.at(frame).value) = (states, inputs);
+        digest
     }
 }
 
 impl Visitor for Digests<'_> {
     fn begin_frame(&mut self, frame: Frame, _: Nanos) {
         self.frame = frame;
-        self.gaps.last_mut().filter(|_| self.in_gap).into_iter().for_each(|gap| gap.1 = frame);
     }
 
-    fn snapshot(&mut self, machine: &Replica, arrival: SnapshotReason) {
-        self.in_gap = false;
+    fn snapshot(&mut self, machine: &Replica, reason: SnapshotReason) {
         let Replica { id, name, chart, chart_id, snapshot, .. } = machine;
         let names =
-            Arc::clone(self.charts.entry(*chart_id).or_insert_with(|| Arc::new(Names::new(chart, &self.shared))));
-        let index = *self.index.entry(*id).or_insert(self.machines.len());
-        if index == self.machines.len() {
-            let (states, inputs) = Default::default();
-            let mut digest = Digest { id: *id, name: Arc::clone(name), states, inputs, names: Arc::clone(&names) };
-            // One that is found running may have had a life that the trace does not show.
-            if !snapshot.active.is_empty()
-                && self.frame > Frame(0)
-                && (self.frame == self.first || arrival == SnapshotReason::Keyframe || !self.gaps.is_empty())
-            {
-                (digest.states.at(Frame(0)).standing, digest.inputs.at(Frame(0)).standing) = (UNKNOWN, UNKNOWN);
-            }
-            self.machines.push(digest);
-        }
+            Arc::clone(self.charts.entry(*chart_id).or_insert_with(|| Arc::new(NameHashes::new(chart, &self.shared))));
         let states = snapshot.states().fold(1, |sum: u32, state| sum.wrapping_add(names.states[state.index()]));
         let vars = chart.vars().zip(snapshot.memory.vars());
-        self.stand(machine, states, vars.fold(1, |sum, (var, &value)| sum.wrapping_add(names.var(var, value))));
-        self.machines[index].names = names;
+        let inputs = vars.fold(1, |sum: u32, (var, &value)| sum.wrapping_add(names.var(var, value)));
+        let frame = self.frame;
+        let digest = self.set_values(*id, name, states, inputs);
+        digest.names = names;
+        if reason == SnapshotReason::Loaded {
+            digest.inputs.at(frame).add_activity(states);
+        }
     }
 
     #[inline]
@@ -132,13 +128,13 @@ impl Visitor for Digests<'_> {
             Record::Enter { state, .. } | Record::Exit { state } => {
                 let (point, hash) = (states.at(self.frame), names.states[state.index()]);
                 let change = if matches!(record, Record::Exit { .. }) { hash.wrapping_neg() } else { hash };
-                point.standing = point.standing.wrapping_add(change);
-                return point.pass(change);
+                point.value = point.value.wrapping_add(change);
+                return point.add_activity(change);
             }
             Record::Set { var, value } => {
                 let (point, old) = (inputs.at(self.frame), machine.snapshot.memory.vars()[var.index()]);
                 let change = names.var(var, value).wrapping_sub(names.var(var, old));
-                return point.standing = point.standing.wrapping_add(change);
+                return point.value = point.value.wrapping_add(change);
             }
             Record::Tick { dt } => mix(0, dt.0),
             Record::Sent { kind, raised: false, .. } => names.events.get(kind.index()).copied().unwrap_or_default(),
@@ -147,17 +143,22 @@ impl Visitor for Digests<'_> {
             Record::Requested { target, .. } => names.states[target.index()],
             _ => return,
         };
-        inputs.at(self.frame).pass(input);
+        inputs.at(self.frame).add_activity(input);
     }
 
     fn destroyed(&mut self, machine: &Replica) {
-        self.stand(machine, ABSENT, ABSENT);
+        self.set_values(machine.id, &machine.name, ABSENT, ABSENT);
     }
 
-    fn gap(&mut self, world: &World, _: Gap) {
-        world.machines().for_each(|machine| self.stand(machine, UNKNOWN, UNKNOWN));
-        if !std::mem::replace(&mut self.in_gap, true) {
-            self.gaps.push((world.frame, world.frame));
-        }
+    fn lost(&mut self, machine: &Replica, _: Gap) {
+        self.set_values(machine.id, &machine.name, UNKNOWN, UNKNOWN);
+    }
+
+    fn unknown(&mut self, machine: &UnknownMachine) {
+        self.set_values(machine.id, &machine.name, UNKNOWN, UNKNOWN);
+    }
+
+    fn unknown_destroyed(&mut self, machine: &UnknownMachine) {
+        self.set_values(machine.id, &machine.name, ABSENT, ABSENT);
     }
 }

@@ -51,8 +51,12 @@ pub(super) fn inputs(frame: Frame, reports: &Reports) -> Option<Difference> {
             compare(frame, &format!("variable {name}"), values).filter(|_| by_game != in_chain)
         })
     };
+    let loads = |report: &FrameReport| {
+        let loads = report.chain.iter().filter(|effect| matches!(effect, Effect::Load(_)));
+        list(loads.map(|load| load.describe(report.chart())))
+    };
     // What the game did comes before what the machine made of it.
-    (of(Input::EVENTS).or_else(|| variable(true)))
+    (compare(frame, "loads", [a, b].map(loads)).or_else(|| of(Input::EVENTS)).or_else(|| variable(true)))
         .or_else(|| [Input::TICK, Input::GUARDS, Input::REQUESTS].into_iter().find_map(of))
         .or_else(|| variable(false))
         .or_else(|| {

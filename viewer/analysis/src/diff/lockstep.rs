@@ -8,6 +8,7 @@ use statescope_trace::{Frame, MachineId};
 
 use super::digest::{Digest, Digests};
 use crate::Trace;
+use crate::coverage::{Coverage, Unseen};
 
 /// A round reads about this many records, and more for each machine so far, as it must pair them all.
 const ROUND: u64 = 1 << 20;
@@ -24,13 +25,16 @@ pub(super) struct Lockstep<'a> {
 struct Side<'a> {
     trace: &'a Trace,
     digests: Digests<'a>,
+    coverage: Coverage,
     replay: Decoder,
     next_block: usize,
 }
 
 impl<'a> Side<'a> {
     fn new(trace: &'a Trace, other: &'a Trace) -> Self {
-        Self { trace, digests: Digests::new(trace, other), replay: Decoder::default(), next_block: 0 }
+        let mut coverage = Coverage::default();
+        coverage.set_ends(trace);
+        Self { trace, digests: Digests::new(other), coverage, replay: Decoder::default(), next_block: 0 }
     }
 
     /// The frame at which it has had a round's worth of records.
@@ -45,7 +49,8 @@ impl<'a> Side<'a> {
     }
 
     fn read_through(&mut self, frame: Frame) {
-        self.next_block = self.trace.replay_through(&mut self.replay, self.next_block, frame, &mut self.digests);
+        let mut visitor = (&mut self.digests, &mut self.coverage);
+        self.next_block = self.trace.replay_through(&mut self.replay, self.next_block, frame, &mut visitor);
     }
 }
 
@@ -68,28 +73,39 @@ impl<'a> Lockstep<'a> {
         let [a, b] = &mut self.sides;
         rayon::join(|| a.read_through(frames.1), || b.read_through(frames.1));
         if frames.0 <= frames.1 {
-            let (gaps, pairs) = (self.gaps(), self.pairs().into_iter().filter_map(|[a, b]| a.zip(b)));
+            let pairs = self.pairs().into_iter().filter_map(|[a, b]| a.zip(b));
             let open = pairs.filter(|(a, b)| !self.inputs.contains_key(&[a.id, b.id]));
-            let found: Vec<_> = open
-                .filter_map(|(a, b)| Some(([a.id, b.id], a.inputs.first_difference(&b.inputs, frames, &gaps)?)))
-                .collect();
+            let first = |(a, b): (&Digest, &Digest)| {
+                Some((
+                    [a.id, b.id],
+                    a.inputs.first_difference(&b.inputs, frames, self.unseen_of([Some(a.id), Some(b.id)]))?,
+                ))
+            };
+            let found: Vec<_> = open.filter_map(first).collect();
             self.inputs.extend(found);
         }
         let machines = self.sides.iter_mut().flat_map(|side| &mut side.digests.machines);
         machines.for_each(|machine| machine.inputs.forget_through(frames.1));
     }
 
-    /// The gaps of either trace.
-    pub fn gaps(&self) -> Vec<(Frame, Frame)> {
-        self.sides.iter().flat_map(|side| &side.digests.gaps).copied().collect()
+    /// What each trace does not show, as far as it has been read.
+    pub fn coverage(&self) -> [&Coverage; 2] {
+        self.sides.each_ref().map(|side| &side.coverage)
     }
 
-    /// The machines that show in the frames, matched by name and then in order of appearance.
+    /// What either trace may lack of a pair of machines.
+    pub fn unseen_of(&self, ids: [Option<MachineId>; 2]) -> impl Iterator<Item = &Unseen> + Clone {
+        self.coverage().into_iter().zip(ids).flat_map(|(coverage, id)| {
+            coverage.of_any_machine().chain(id.map_or(&[][..], |id| coverage.of_machine(id)))
+        })
+    }
+
+    /// The machines that exist in the frames, matched by name and then in order of appearance.
     pub fn pairs(&self) -> Vec<[Option<&Digest>; 2]> {
         let [a, b] = self
             .sides
             .each_ref()
-            .map(|side| side.digests.machines.iter().filter(|digest| digest.states.shows_in(self.frames)));
+            .map(|side| side.digests.machines.iter().filter(|digest| digest.states.exists_in(self.frames)));
         let mut unmatched = FxHashMap::<&str, VecDeque<&Digest>>::default();
         b.clone().for_each(|digest| unmatched.entry(&digest.name).or_default().push_back(digest));
         let mut pairs: Vec<_> =

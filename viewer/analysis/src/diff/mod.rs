@@ -1,4 +1,4 @@
-//! Where two runs part.
+//! Where two runs diverge.
 
 mod digest;
 mod explain;
@@ -12,6 +12,7 @@ use statescope_trace::{Frame, MachineId};
 
 use self::lockstep::Lockstep;
 use crate::Trace;
+use crate::coverage::{self, Unseen, UnseenCause};
 use crate::history::MachineHistory;
 
 /// Two traces compared, machine by machine. Pairs are in the order A, B.
@@ -21,8 +22,8 @@ pub struct Diff {
     pub frames: Option<RangeInclusive<Frame>>,
     /// Those that diverge first, the earliest first.
     pub machines: Vec<Pair>,
-    /// Whether either trace has a gap up to the last of those, in which a difference could hide.
-    pub has_gaps: bool,
+    /// What each trace does not show of the frames that both runs have. A difference could hide there.
+    pub unseen: [Vec<Unseen>; 2],
 }
 
 /// The machines of one name. Several of a name are matched in order of appearance.
@@ -57,29 +58,56 @@ impl Diff {
         self.machines.first().and_then(|pair| Some((pair, pair.divergence.as_ref()?)))
     }
 
-    /// Whether they share frames, and no machine diverges in them.
+    /// Whether they share frames, show those whole, and no machine diverges in them.
     pub fn is_same(&self) -> bool {
-        self.frames.is_some() && self.first().is_none()
+        self.frames.is_some() && self.is_whole() && self.first().is_none()
+    }
+
+    /// Whether nothing is [unseen](Self::unseen).
+    pub fn is_whole(&self) -> bool {
+        self.unseen.iter().all(Vec::is_empty)
+    }
+
+    /// The longest run of frames that both traces show whole.
+    pub fn whole_frames(&self) -> Option<RangeInclusive<Frame>> {
+        coverage::longest_whole_range(self.frames.clone()?, self.unseen.iter().flatten())
     }
 }
 
 /// Compares two traces by names, so their charts need not be the same.
 pub fn diff(a: &Trace, b: &Trace) -> Diff {
-    let (first, last) = (*a.frames().start().max(b.frames().start()), *a.frames().end().min(b.frames().end()));
+    diff_frames(a, b, Frame::ALL)
+}
+
+/// Compares only some frames.
+pub fn diff_frames(a: &Trace, b: &Trace, frames: RangeInclusive<Frame>) -> Diff {
+    let first = *a.frames().start().max(b.frames().start()).max(frames.start());
+    let last = *a.frames().end().min(b.frames().end()).min(frames.end());
     // The last frame of a recording that was not closed may lack its end.
     let cut = [a, b].iter().any(|trace| trace.unfinished_frame() == Some(last) && last > first);
     let last = last.plus(-i64::from(cut));
     let both = Lockstep::read(a, b, (first, last));
-    let gaps = both.gaps();
 
-    let nobody = Default::default();
+    // A run has frames beyond its trace only where that starts late or never recovers. A clip is whole for its range.
+    let mut shared = frames;
+    for (trace, coverage) in [a, b].into_iter().zip(both.coverage()) {
+        let starts_late = coverage.of_any_machine().any(|unseen| unseen.cause == UnseenCause::LateStart);
+        let breaks_off = coverage.of_any_machine().any(|unseen| unseen.last.is_none());
+        let start = if starts_late { Frame(0) } else { *trace.frames().start() };
+        let end = if breaks_off { *Frame::ALL.end() } else { *trace.frames().end() };
+        shared = start.max(*shared.start())..=end.min(*shared.end());
+    }
+    let unseen = both.coverage().map(|coverage| coverage.summary(&shared, |_| true));
+
+    let absent = Default::default();
     let found: Vec<_> = both
         .pairs()
         .into_iter()
         .filter(|_| first <= last)
         .map(|pair| {
-            let [states_a, states_b] = pair.map(|digest| digest.map_or(&nobody, |digest| &digest.states));
-            let divergence = states_a.first_difference(states_b, (first, last), &gaps);
+            let [states_a, states_b] = pair.map(|digest| digest.map_or(&absent, |digest| &digest.states));
+            let unseen = both.unseen_of(pair.map(|digest| digest.map(|digest| digest.id)));
+            let divergence = states_a.first_difference(states_b, (first, last), unseen);
             let input = pair[0].zip(pair[1]).and_then(|(a, b)| both.inputs.get(&[a.id, b.id]).copied());
             let input = input.filter(|&frame| frame <= divergence.unwrap_or(last));
             (pair, divergence, input)
@@ -111,5 +139,5 @@ pub fn diff(a: &Trace, b: &Trace) -> Diff {
     machines.sort_by_key(|pair| {
         [&pair.divergence, &pair.input].map(|first| first.as_ref().map_or(u64::MAX, |first| first.frame.0))
     });
-    Diff { frames: (first <= last).then_some(first..=last), machines, has_gaps: !gaps.is_empty() }
+    Diff { frames: (first <= last).then_some(first..=last), machines, unseen }
 }

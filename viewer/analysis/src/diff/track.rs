@@ -1,6 +1,8 @@
 use statescope_trace::Frame;
 
-/// A value that stands until it changes, and what happened in each frame.
+use crate::coverage::Unseen;
+
+/// A value that holds until it changes, and what happened in each frame.
 #[derive(Debug, Default)]
 pub(super) struct Track {
     points: Vec<Point>,
@@ -10,8 +12,9 @@ pub(super) struct Track {
 pub(super) struct Point {
     frame: Frame,
     /// From the end of the frame on; [`ABSENT`] and [`UNKNOWN`] are special.
-    pub standing: u32,
-    passing: u32,
+    pub value: u32,
+    /// A hash of what happened in the frame, in order.
+    activity: u32,
 }
 
 pub(super) const ABSENT: u32 = 0;
@@ -21,8 +24,8 @@ impl Track {
     #[inline]
     pub fn at(&mut self, frame: Frame) -> &mut Point {
         if self.points.last().is_none_or(|last| last.frame != frame) {
-            let standing = self.points.last().map_or(ABSENT, |last| last.standing);
-            self.points.push(Point { frame, standing, passing: 0 });
+            let value = self.points.last().map_or(ABSENT, |last| last.value);
+            self.points.push(Point { frame, value, activity: 0 });
         }
         let last = self.points.len() - 1;
         &mut self.points[last]
@@ -30,21 +33,27 @@ impl Track {
 
     fn value(&self, frame: Frame) -> (u32, u32) {
         let point = self.points[..self.points.partition_point(|point| point.frame <= frame)].last();
-        point.map_or((ABSENT, 0), |point| (point.standing, if point.frame == frame { point.passing } else { 0 }))
+        point.map_or((ABSENT, 0), |point| (point.value, if point.frame == frame { point.activity } else { 0 }))
     }
 
-    /// The first of `frames` in which both are known and differ. `gaps` are those of either trace, in order.
-    pub fn first_difference(&self, other: &Self, frames: (Frame, Frame), gaps: &[(Frame, Frame)]) -> Option<Frame> {
+    /// The first of `frames` in which both are known and differ. `unseen` is what either trace lacks of the machine.
+    pub fn first_difference<'a>(
+        &self,
+        other: &Self,
+        frames: (Frame, Frame),
+        unseen: impl Iterator<Item = &'a Unseen> + Clone,
+    ) -> Option<Frame> {
         let differs = |&frame: &Frame| {
-            let ((a, passed_a), (b, passed_b)) = (self.value(frame), other.value(frame));
-            let near_gap = || gaps.iter().any(|&(from, to)| (from..=to).contains(&frame));
-            // A trace may begin, or come back, in the middle of a frame; and in a gap, a machine may be born unseen.
-            let unsure = |track: &Self| track.value(frame.plus(-1)).0 == UNKNOWN;
+            let ((a, activity_a), (b, activity_b)) = (self.value(frame), other.value(frame));
+            let is_whole = || !unseen.clone().any(|unseen| unseen.frames().contains(&frame));
+            // In a frame that lacks records, only the states at its end can be compared.
             a != UNKNOWN
                 && b != UNKNOWN
-                && (a != b && (a != ABSENT && b != ABSENT || !near_gap())
-                    || passed_a != passed_b && !(near_gap() || unsure(self) || unsure(other)))
+                && (a, activity_a) != (b, activity_b)
+                && (a != b && a != ABSENT && b != ABSENT || is_whole())
         };
+        let after_unseen = unseen.clone().filter_map(|unseen| Some(unseen.last?.plus(1)));
+        let after_unseen = after_unseen.filter(|frame| (frames.0..=frames.1).contains(frame)).filter(differs).min();
         let first = |track: &Self| {
             track
                 .points
@@ -53,7 +62,7 @@ impl Track {
                 .filter(|frame| (frames.0..=frames.1).contains(frame))
                 .find(differs)
         };
-        [Some(frames.0).filter(differs), first(self), first(other)].into_iter().flatten().min()
+        [Some(frames.0).filter(differs), after_unseen, first(self), first(other)].into_iter().flatten().min()
     }
 
     /// Forgets what is not needed to compare the frames after `frame`.
@@ -62,18 +71,16 @@ impl Track {
             self.points.split_off(self.points.partition_point(|point| point.frame <= frame).saturating_sub(1));
     }
 
-    /// Whether the machine exists, as far as is known, in any of `frames`.
-    pub fn shows_in(&self, frames: (Frame, Frame)) -> bool {
-        let during =
-            self.points.iter().any(|point| (frames.0..=frames.1).contains(&point.frame) && point.standing != UNKNOWN);
-        during || ![ABSENT, UNKNOWN].contains(&self.value(frames.0).0)
+    /// Whether the machine exists in any of `frames`, whether or not its state is known.
+    pub fn exists_in(&self, frames: (Frame, Frame)) -> bool {
+        self.value(frames.0).0 != ABSENT || self.points.iter().any(|point| (frames.0..=frames.1).contains(&point.frame))
     }
 }
 
 impl Point {
     #[inline]
-    pub fn pass(&mut self, hash: u32) {
-        self.passing = mix(self.passing, hash.into());
+    pub fn add_activity(&mut self, hash: u32) {
+        self.activity = mix(self.activity, hash.into());
     }
 }
 

@@ -26,7 +26,7 @@ pub fn from_machines(trace: &Trace, machines: &[MachineId], frames: RangeInclusi
     let mut list: Vec<Expectation> = all.filter(|each| seen.insert((each.machine.clone(), each.to_string()))).collect();
 
     // Two events of one name may fare differently in one frame, and two machines may share a name.
-    let mut tallies = Checker::over(trace, &list).results().tallies.into_iter();
+    let mut tallies = Checker::over(trace, &list, Frame::ALL).results(trace).tallies.into_iter();
     list.retain(|_| tallies.next().is_some_and(|tally| tally.standing() == Standing::Passed));
     list
 }

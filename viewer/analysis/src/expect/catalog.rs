@@ -1,6 +1,6 @@
 //! Which expectations are about which machines, so that no machine is compared with them all.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use indexmap::IndexMap;
@@ -12,12 +12,16 @@ use statescope_trace::{ChartId, Frame, MachineId, Replica};
 use super::Expectation;
 use super::bind::Binder;
 use crate::MachineFilter;
+use crate::coverage::{self, Coverage, Unseen};
 
 /// This many names of machines are enough to suggest one, and a long run's must not pile up.
 const NAMES: usize = 1000;
 
 /// Positions among the expectations, or among the groups.
 type Positions = SmallVec<[usize; 4]>;
+
+/// The chart is none for machines whose state the trace never shows.
+pub(super) type UnseenByChart = Vec<(Option<ChartId>, Vec<Unseen>)>;
 
 #[derive(Clone, Debug, Default)]
 pub(super) struct Catalog {
@@ -41,6 +45,8 @@ struct Group {
     machines: BTreeSet<MachineId>,
     /// The charts of all machines that it has picked.
     charts: FxHashSet<ChartId>,
+    /// Whether it has picked a machine whose state was unknown.
+    has_unknown: bool,
 }
 
 impl Catalog {
@@ -59,28 +65,58 @@ impl Catalog {
         Self { binders: expectations.iter().cloned().map(Binder::new).collect(), groups, wide, ..Self::default() }
     }
 
-    /// Hears of a machine. Returns whether it is new.
-    pub fn meet(&mut self, machine: &Replica) -> bool {
-        if self.groups_of.contains_key(&machine.id) {
-            return false;
+    /// Files a machine under its groups. Returns whether it is new.
+    pub fn add_machine(&mut self, machine: &Replica) -> bool {
+        let is_new = !self.groups_of.contains_key(&machine.id);
+        if is_new {
+            self.groups_of.insert(machine.id, self.groups_named(&machine.name));
+            self.add_name(&machine.name);
         }
-        let named =
-            self.groups.get_index_of(&Some(machine.name.to_string())).filter(|group| !self.wide.contains(group));
-        let wide = self.wide.iter().copied().filter(|&group| self.groups[group].filter.matches(&machine.name));
-        let positions: Positions = wide.chain(named).collect();
-        for &position in &positions {
+        for &position in &self.groups_of[&machine.id] {
             let group = &mut self.groups[position];
             group.machines.insert(machine.id);
             // A misspelt state is found even if its expectation never applies.
             if group.charts.insert(machine.chart_id) {
-                group.all.iter().for_each(|&index| _ = self.binders[index].bind(machine));
+                for &index in &group.all {
+                    self.binders[index].add_chart(machine);
+                }
             }
         }
-        self.groups_of.insert(machine.id, positions);
-        if self.names.len() < NAMES {
-            self.names.insert(Arc::clone(&machine.name));
+        is_new
+    }
+
+    /// Notes a machine whose state is unknown, so that its name is not taken for a misspelling.
+    pub fn add_unknown(&mut self, name: &Arc<str>) {
+        for position in self.groups_named(name) {
+            self.groups[position].has_unknown = true;
         }
-        true
+        self.add_name(name);
+    }
+
+    fn add_name(&mut self, name: &Arc<str>) {
+        if self.names.len() < NAMES {
+            self.names.insert(Arc::clone(name));
+        }
+    }
+
+    fn groups_named(&self, name: &str) -> Positions {
+        let named = self.groups.get_index_of(&Some(name.to_owned())).filter(|group| !self.wide.contains(group));
+        self.wide.iter().copied().filter(|&group| self.groups[group].filter.matches(name)).chain(named).collect()
+    }
+
+    /// For each expectation's `machine`, what the trace does not show of the machines that it names, by their charts.
+    pub fn unseen_by_pattern(&self, coverage: &Coverage) -> FxHashMap<&Option<String>, UnseenByChart> {
+        let mut groups = FxHashMap::<usize, BTreeMap<Option<ChartId>, Vec<&Unseen>>>::default();
+        for (_, machine) in coverage.machines() {
+            for group in self.groups_named(&machine.name) {
+                groups.entry(group).or_default().entry(machine.chart).or_default().extend(&machine.unseen);
+            }
+        }
+        let merged = groups.into_iter().filter_map(|(group, charts)| {
+            let charts = charts.into_iter().map(|(chart, unseen)| (chart, coverage::merge(unseen)));
+            Some((self.groups.get_index(group)?.0, charts.collect()))
+        });
+        merged.collect()
     }
 
     pub fn forget(&mut self, machine: MachineId) {
@@ -116,7 +152,7 @@ impl Catalog {
 
     /// The problem, if an expectation's `machine` has picked none. It comes with a suggestion if `helpful`.
     pub fn unmatched(&self, expectation: usize, helpful: bool) -> Option<Problem> {
-        let group = Some(self.group(expectation)).filter(|group| group.charts.is_empty())?;
+        let group = Some(self.group(expectation)).filter(|group| group.charts.is_empty() && !group.has_unknown)?;
         group.filter.require(self.names.iter().take(if helpful { NAMES } else { 0 })).err()
     }
 }

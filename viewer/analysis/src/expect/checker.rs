@@ -1,17 +1,21 @@
 //! Checks expectations in one pass over a trace.
 
+use std::collections::BTreeSet;
+use std::ops::RangeInclusive;
+
 use rustc_hash::{FxHashMap, FxHashSet};
 use statescope_core::{EventId, Fate, Nanos, Problem, Record, StateId};
-use statescope_trace::{Frame, Gap, MachineId, Replica, SnapshotReason, Visitor, World};
+use statescope_trace::{Frame, Gap, MachineId, Replica, SnapshotReason, UnknownMachine, Visitor, World};
 
 use statescope_trace::steps::{Outcome, StepDecoders, StepItem};
 
 use super::bind::Binder;
 use super::catalog::Catalog;
+use super::event_checks::EventChecks;
 use super::file::within_words;
-use super::journeys::Journeys;
-use super::paths::Paths;
+use super::path_checks::PathChecks;
 use super::{Compared, Expectation, Match, Mismatch, Results, Standing, Tally};
+use crate::coverage::{self, Coverage};
 use crate::{Trace, names};
 
 /// Only this many expectations for machines that do not exist get a suggestion, as each costs a search.
@@ -19,27 +23,40 @@ const SUGGESTED: usize = 20;
 
 /// Checks a trace against `expectations` and those that the game recorded. Fails if one names a state that no chart has.
 pub fn check(trace: &Trace, expectations: &[Expectation]) -> Result<Results, Problem> {
+    check_frames(trace, expectations, Frame::ALL)
+}
+
+/// The same for some frames only. A case that is still open at their end is undecided.
+pub fn check_frames(
+    trace: &Trace,
+    expectations: &[Expectation],
+    frames: RangeInclusive<Frame>,
+) -> Result<Results, Problem> {
     expectations.iter().try_for_each(Expectation::validate)?;
-    let checker = Checker::over(trace, expectations);
-    checker.problem().map_or_else(|| Ok(checker.results()), Err)
+    let checker = Checker::over(trace, expectations, frames);
+    checker.problem().map_or_else(|| Ok(checker.results(trace)), Err)
 }
 
 /// A [`Visitor`] that checks a trace, also while it grows.
 #[derive(Clone, Debug)]
 pub struct Checker {
     /// A frame whose end may be missing, and which is therefore not judged.
-    pub unfinished: Option<Frame>,
+    unfinished: Option<Frame>,
+    /// The frames that are checked.
+    frames: RangeInclusive<Frame>,
     catalog: Catalog,
     /// The expectations about one frame that is still to come, the latest first.
     at_frames: Vec<(Frame, usize)>,
-    paths: Paths,
-    journeys: Journeys,
+    paths: PathChecks,
+    events: EventChecks,
     steps: StepDecoders,
     results: Results,
     frame: Frame,
-    last_gap: Option<Frame>,
-    /// The machines that have not been told of since a gap.
-    hidden: FxHashSet<MachineId>,
+    coverage: Coverage,
+    /// The machines that became unknown in this frame. Their cases are dropped together, as a gap may take thousands.
+    newly_lost: FxHashSet<MachineId>,
+    /// The expectations that had a case open when its machine became unknown, each with that frame.
+    interrupted: BTreeSet<(usize, Frame)>,
 }
 
 impl Checker {
@@ -52,50 +69,130 @@ impl Checker {
         let tallies = words.map(|what| Tally { what, ..Tally::default() }).collect();
         Self {
             unfinished: None,
+            frames: Frame::ALL,
             catalog: Catalog::new(expectations),
             at_frames,
-            paths: Paths::default(),
-            journeys: Journeys::default(),
+            paths: PathChecks::default(),
+            events: EventChecks::default(),
             steps: StepDecoders::default(),
-            results: Results { tallies, mismatches: Vec::new() },
+            results: Results { tallies, ..Results::default() },
             frame: Frame(0),
-            last_gap: None,
-            hidden: FxHashSet::default(),
+            coverage: Coverage::default(),
+            newly_lost: FxHashSet::default(),
+            interrupted: BTreeSet::new(),
         }
     }
 
     /// A checker that has seen a whole trace.
-    pub(super) fn over(trace: &Trace, expectations: &[Expectation]) -> Self {
-        let mut checker = Self { unfinished: trace.unfinished_frame(), ..Self::new(expectations) };
+    pub(super) fn over(trace: &Trace, expectations: &[Expectation], frames: RangeInclusive<Frame>) -> Self {
+        let mut checker = Self { unfinished: trace.unfinished_frame(), frames, ..Self::new(expectations) };
         trace.replay(Frame::ALL, &mut checker);
         checker
     }
 
-    /// The first expectation that names a state which none of its machines' charts has.
+    /// The results of a replay that has come as far as `world`, and has left that frame open.
+    ///
+    /// If the trace `is_growing`, its end is still to come, and not missing.
+    pub fn results_so_far(&self, trace: &Trace, world: &World, is_growing: bool) -> Results {
+        let mut checker = Self { unfinished: trace.unfinished_frame(), ..self.clone() };
+        checker.end_frame(world);
+        if let Some(frame) = checker.unfinished.filter(|_| is_growing) {
+            checker.frames = Frame(0)..=frame.plus(-1);
+        }
+        checker.results(trace)
+    }
+
+    /// The first expectation that names a state which its machines' charts lack.
     pub fn problem(&self) -> Option<Problem> {
         self.catalog.binders.iter().find_map(Binder::problem)
     }
 
-    /// The results so far.
-    pub fn results(&self) -> Results {
-        let (mut results, mut mistakes) = (self.results.clone(), 0);
-        self.open_cases().for_each(|case| results.tallies[case.expectation].undecided += 1);
+    pub(super) fn results(mut self, trace: &Trace) -> Results {
+        self.coverage.set_ends(trace);
+        self.drop_lost_cases();
+        let is_cut_off = self.unfinished.filter(|frame| self.frames.contains(frame));
+        for index in self.open_cases().map(|case| case.expectation).collect::<Vec<_>>() {
+            self.results.tallies[index].undecided += 1;
+            self.interrupted.extend(is_cut_off.map(|frame| (index, frame)));
+        }
+        // Missing records count against the game's expectations only if it has any.
+        let has_game_cases = self.interrupted.last().is_some_and(|&(index, _)| index == self.game());
+        self.results.tallies.pop_if(|game| game.held + game.failed + game.undecided == 0 && !has_game_cases);
+        self.add_unseen(trace);
+
+        let (mut results, mut mistakes) = (self.results, 0);
         results.mismatches.sort_by_key(|mismatch| mismatch.frame);
         for (index, (tally, binder)) in results.tallies.iter_mut().zip(&self.catalog.binders).enumerate() {
-            if tally.standing() == Standing::NeverApplied && tally.undecided == 0 {
+            tally.skipped = binder.expectation.frame.is_some_and(|frame| !self.frames.contains(&frame));
+            if tally.standing() == Standing::Skipped {
+                tally.hint = Some("its frame is not among those checked".to_owned());
+            } else if tally.standing() == Standing::NeverApplied && tally.undecided == 0 {
                 let mistake = self.catalog.unmatched(index, mistakes < SUGGESTED).or_else(|| binder.misspelt_event());
                 mistakes += usize::from(mistake.is_some());
                 tally.hint = Some(mistake.as_ref().map_or_else(|| binder.hint(), names::one_line));
                 tally.mistake = mistake.map(|problem| problem.at("", binder.expectation.position));
             }
         }
-        // A gap counts against the game's expectations only if it has any.
-        results.tallies.pop_if(|game| game.held + game.failed + game.undecided == 0);
         results
     }
 
+    /// Gives each tally the missing records that could hide a failure of its expectation.
+    fn add_unseen(&mut self, trace: &Trace) {
+        let by_pattern = self.catalog.unseen_by_pattern(&self.coverage);
+        let of_any: Vec<_> = coverage::merge(self.coverage.of_any_machine());
+        for (index, tally) in self.results.tallies.iter_mut().enumerate() {
+            let Some(binder) = self.catalog.binders.get(index) else {
+                tally.unseen = self.coverage.summary(&self.frames, |_| true);
+                continue;
+            };
+            let Expectation { machine, frame, on, .. } = &binder.expectation;
+            let charts = by_pattern.get(machine).into_iter().flatten();
+            let named =
+                charts.filter(|(chart, _)| chart.is_none_or(|chart| binder.fits(chart))).flat_map(|(_, unseen)| unseen);
+            let interrupted = self.interrupted.range((index, Frame(0))..=(index, *Frame::ALL.end()));
+            let matters = |unseen: &&coverage::Unseen| match *frame {
+                None => unseen.overlaps(&self.frames),
+                Some(frame) if !self.frames.contains(&frame) => false,
+                Some(frame) => {
+                    let hides_frame =
+                        if on.is_some() { unseen.frames().contains(&frame) } else { unseen.hides_end_of(frame) };
+                    hides_frame || interrupted.clone().any(|(_, lost)| unseen.frames().contains(lost))
+                }
+            };
+            tally.unseen = coverage::merge(of_any.iter().chain(named).filter(matters));
+        }
+        let tallies = &self.results.tallies;
+        if tallies.iter().any(|tally| tally.standing() == Standing::Unseen)
+            && tallies.iter().all(|tally| tally.unreported == 0)
+        {
+            let (known, asked) = (trace.frames(), &self.frames);
+            let frames = *known.start().max(asked.start())..=*known.end().min(asked.end());
+            let unseen = self.results.tallies.iter().flat_map(|tally| &tally.unseen);
+            self.results.whole_frames = coverage::longest_whole_range(frames, unseen);
+        }
+    }
+
+    fn is_checking(&self) -> bool {
+        self.frames.contains(&self.frame)
+    }
+
+    /// Drops the open cases of some machines, and returns their expectations.
+    fn remove_cases(&mut self, is_removed: impl Fn(MachineId) -> bool) -> Vec<usize> {
+        let cases = self.paths.remove(&is_removed).into_iter().chain(self.events.remove(&is_removed));
+        cases.map(|case| case.expectation).collect()
+    }
+
+    fn drop_lost_cases(&mut self) {
+        if !self.newly_lost.is_empty() {
+            let lost = std::mem::take(&mut self.newly_lost);
+            for index in self.remove_cases(|machine| lost.contains(&machine)) {
+                self.interrupted.insert((index, self.frame));
+            }
+        }
+    }
+
     fn open_cases(&self) -> impl Iterator<Item = &Mismatch> {
-        self.paths.cases().chain(self.journeys.cases())
+        self.paths.cases().chain(self.events.cases())
     }
 
     /// The position of the tally of the game's own expectations.
@@ -115,10 +212,10 @@ impl Checker {
             }
             let case = |compared| Mismatch::case(index, machine, self.frame, Some(id), compared);
             if let Some(route) = &bound.route {
-                self.journeys.expect_route(case(Compared::Route), id, route);
+                self.events.expect_route(case(Compared::Route), id, route);
             }
             if let Some(state) = bound.consumed_by {
-                self.journeys.expect_consumer(case(Compared::Route), id, state);
+                self.events.expect_consumer(case(Compared::Route), id, state);
             }
             if !bound.path.is_empty() {
                 self.paths.open(case(Compared::Path), bound.path.clone(), within);
@@ -127,14 +224,14 @@ impl Checker {
     }
 
     /// `entering` counts as active.
-    fn check_nevers(&mut self, machine: &Replica, entering: Option<StateId>) {
+    fn check_nevers(&mut self, machine: &Replica, frame: Frame, entering: Option<StateId>) {
         for index in self.catalog.nevers(machine.id) {
             let Some(bound) = self.catalog.binders[index].bind(machine) else { continue };
             let is_active =
                 |&state: &StateId| Some(state) == entering || machine.snapshot.is_active(&machine.chart, state);
             if entering.is_none_or(|state| bound.never.contains(&state)) && bound.never.iter().all(is_active) {
                 let levels = bound.never.iter().map(|&state| (state, Match::Extra)).collect();
-                self.results.judge(Mismatch::case(index, machine, self.frame, None, Compared::Path), Some(levels));
+                self.results.judge(Mismatch::case(index, machine, frame, None, Compared::Path), Some(levels));
             } else if entering.is_none() {
                 self.results.tallies[index].held += 1;
             }
@@ -143,10 +240,8 @@ impl Checker {
 
     /// Applies an expectation about `frame`, whose machines are those at the end of frame `now`.
     fn open_frame(&mut self, (frame, index): (Frame, usize), now: Frame, machines: &FxHashMap<MachineId, &Replica>) {
-        let unseen = &mut self.results.tallies[index].unseen;
-        if frame < now {
-            // Lost blocks take whole frames with them.
-            return *unseen += usize::from(self.last_gap.is_some_and(|gap| gap <= frame));
+        if frame < now || !self.frames.contains(&frame) {
+            return;
         }
         for id in self.catalog.machines(index) {
             let binder = &mut self.catalog.binders[index];
@@ -160,7 +255,6 @@ impl Checker {
                     within,
                 );
             }
-            *unseen += usize::from(self.hidden.contains(&id));
         }
     }
 
@@ -169,67 +263,82 @@ impl Checker {
     }
 }
 
-impl Checker {
-    /// Records are missing from `now` on, so what they could have broken is unseen.
-    fn count_as_unseen(&mut self, now: Frame) {
-        // Even a machine that was born and died in the gap may have broken one that is about no frame, or this one.
-        let is_blinded = |&index: &usize| {
-            let Expectation { frame, on, .. } = &self.catalog.binders[index].expectation;
-            frame.is_none() || on.is_some() && *frame == Some(now)
-        };
-        let open = self.open_cases().map(|case| case.expectation);
-        let blinded: Vec<usize> = open.chain((0..self.game()).filter(is_blinded)).chain([self.game()]).collect();
-        blinded.into_iter().for_each(|index| self.results.tallies[index].unseen += 1);
-        (self.paths, self.journeys, self.last_gap) = (Paths::default(), Journeys::default(), Some(now));
-    }
-}
-
 impl Visitor for Checker {
-    fn begin_frame(&mut self, frame: Frame, _: Nanos) {
+    fn begin_frame(&mut self, frame: Frame, time: Nanos) {
+        self.drop_lost_cases();
         self.frame = frame;
+        self.coverage.begin_frame(frame, time);
     }
 
     fn end_frame(&mut self, world: &World) {
-        if self.unfinished == Some(world.frame) {
+        self.drop_lost_cases();
+        let (first, last) = (*self.frames.start(), *self.frames.end());
+        if self.unfinished == Some(world.frame) || world.frame > last {
             return;
         }
-        self.journeys.judge(&mut self.results);
+        // The first frame that is checked begins with the states that this one leaves.
+        if world.frame < first && first <= world.until.plus(1) {
+            for machine in world.machines() {
+                self.check_nevers(machine, first, None);
+            }
+        }
+        self.events.judge(&mut self.results);
         let is_due = |&(frame, _): &(Frame, usize)| frame <= world.until;
         if self.at_frames.last().is_some_and(is_due) || !self.paths.is_empty() {
             let machines = world.machines().map(|machine| (machine.id, machine)).collect();
             while let Some(due) = self.at_frames.pop_if(|next| is_due(next)) {
                 self.open_frame(due, world.frame, &machines);
             }
-            self.paths.judge(&machines, world.until, &mut self.results);
+            self.paths.judge(&machines, world.until.min(last), &mut self.results);
         }
     }
 
-    fn snapshot(&mut self, machine: &Replica, arrival: SnapshotReason) {
-        let (is_new, was_hidden) = (self.catalog.meet(machine), self.hidden.remove(&machine.id));
-        if is_new || was_hidden || arrival != SnapshotReason::Keyframe {
-            self.check_nevers(machine, None);
+    fn snapshot(&mut self, machine: &Replica, reason: SnapshotReason) {
+        self.drop_lost_cases();
+        let was_unknown = self.coverage.is_unknown(machine.id);
+        self.coverage.snapshot(machine, reason);
+        if reason == SnapshotReason::ChartChanged {
+            // Its open cases name states of the old chart.
+            for index in self.remove_cases(|other| other == machine.id) {
+                self.results.tallies[index].undecided += 1;
+            }
+        }
+        if self.catalog.add_machine(machine) || was_unknown || reason != SnapshotReason::Keyframe {
+            self.events.add_held(machine);
+            if self.is_checking() {
+                self.check_nevers(machine, self.frame, None);
+            }
         }
     }
 
     #[inline]
     fn record(&mut self, machine: &Replica, record: Record) {
+        if self.frame > *self.frames.end() {
+            return;
+        }
+        if record.begins_step() && self.events.is_full() {
+            self.events.judge(&mut self.results);
+        }
         let mut first_offer = None;
         self.steps.decode(machine, record, |item| match item {
-            StepItem::Offered((id, _)) if self.journeys.is_first_offer(machine.id, id) => first_offer = Some(id),
-            StepItem::Routed(route) => self.journeys.add_route(machine.id, route),
-            StepItem::Outcome { event: (id, _), outcome: Outcome::Settled(fate), .. } => {
-                let was_offered = self.journeys.settle(machine.id, id);
+            StepItem::Offered((id, _)) if self.events.is_first_offer(machine.id, id) => first_offer = Some(id),
+            StepItem::Routed(route) => self.events.add_route(machine.id, route),
+            StepItem::Outcome { event: (id, _), outcome: outcome @ Outcome::Settled(fate), .. } => {
+                let was_offered = self.events.settle(machine, id, outcome);
                 if !was_offered && matches!(fate, Fate::QueueFull | Fate::Stopped) {
                     first_offer = Some(id);
                 }
             }
             _ => {}
         });
+        if !self.is_checking() {
+            return;
+        }
         if let Some(id) = first_offer {
             self.first_offer(machine, id);
         }
         match record {
-            Record::Enter { state, .. } => self.check_nevers(machine, Some(state)),
+            Record::Enter { state, .. } => self.check_nevers(machine, self.frame, Some(state)),
             Record::Expected { state, within } => {
                 let what = format!("The game expected {}{}", machine.chart.place(state), within_words(within));
                 let case = self.game_case(machine, None, Compared::Path, what);
@@ -237,7 +346,7 @@ impl Visitor for Checker {
             }
             Record::ExpectedRoute { id, state } => {
                 let what = format!("The game expected this route for the event {id}");
-                self.journeys.expect_route(self.game_case(machine, Some(id), Compared::Route, what), id, &[state]);
+                self.events.expect_route(self.game_case(machine, Some(id), Compared::Route, what), id, &[state]);
             }
             _ => {}
         }
@@ -247,21 +356,31 @@ impl Visitor for Checker {
         self.steps.forget(machine.id);
     }
 
-    fn lost(&mut self, machine: &Replica, _: Gap) {
+    fn lost(&mut self, machine: &Replica, why: Gap) {
+        self.coverage.lost(machine, why);
         self.steps.forget(machine.id);
-        if self.last_gap != Some(self.frame) {
-            self.count_as_unseen(self.frame);
+        if self.frame <= *self.frames.end() {
+            self.newly_lost.insert(machine.id);
         }
-        self.hidden.insert(machine.id);
+    }
+
+    fn unknown(&mut self, machine: &UnknownMachine) {
+        self.coverage.unknown(machine);
+        self.catalog.add_unknown(&machine.name);
+    }
+
+    fn unknown_destroyed(&mut self, machine: &UnknownMachine) {
+        self.coverage.unknown_destroyed(machine);
+        self.catalog.forget(machine.id);
     }
 
     fn destroyed(&mut self, machine: &Replica) {
         self.steps.forget(machine.id);
-        self.journeys.abandon(machine, &mut self.results);
+        self.events.abandon(machine, &mut self.results);
         self.catalog.forget(machine.id);
     }
 
-    fn gap(&mut self, world: &World, _: Gap) {
-        self.count_as_unseen(world.frame);
+    fn gap(&mut self, world: &World, why: Gap) {
+        self.coverage.gap(world, why);
     }
 }

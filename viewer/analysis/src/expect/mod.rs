@@ -17,13 +17,13 @@ mod bind;
 mod capture;
 mod catalog;
 mod checker;
+mod event_checks;
 mod file;
-mod journeys;
-mod paths;
+mod path_checks;
 mod results;
 
 pub use align::{Level, Match, align, align_path};
 pub use capture::{from_machines, from_range};
-pub use checker::{Checker, check};
+pub use checker::{Checker, check, check_frames};
 pub use file::{Expectation, Expectations};
 pub use results::{Compared, Mismatch, Results, Standing, Tally};

@@ -1,6 +1,7 @@
 //! What a check found.
 
 use std::fmt;
+use std::ops::RangeInclusive;
 use std::sync::Arc;
 
 use serde_json::{Value, json};
@@ -8,6 +9,7 @@ use statescope_core::{Chart, EventId, Problem, StateId};
 use statescope_trace::{Frame, MachineId, Replica};
 
 use super::{Level, Match};
+use crate::coverage::Unseen;
 
 /// The results of a check.
 #[derive(Clone, Debug, Default)]
@@ -16,6 +18,8 @@ pub struct Results {
     pub tallies: Vec<Tally>,
     /// By frame. Only the first 10,000 are kept; the tallies count all.
     pub mismatches: Vec<Mismatch>,
+    /// If any is [unseen](Standing::Unseen): the longest run of frames in which none would be.
+    pub whole_frames: Option<RangeInclusive<Frame>>,
 }
 
 /// How one expectation fared.
@@ -27,8 +31,12 @@ pub struct Tally {
     pub held: usize,
     /// How often it did not.
     pub failed: usize,
-    /// How often a gap hid whether it did.
-    pub unseen: usize,
+    /// Where missing records may hide a failure.
+    pub unseen: Vec<Unseen>,
+    /// How often another engine did not say what came of the event.
+    pub unreported: usize,
+    /// Whether its frame is outside those that were checked.
+    pub skipped: bool,
     /// How often the trace or the machine ended before it could be decided.
     pub undecided: usize,
     /// A likely reason why it never applied.
@@ -44,10 +52,12 @@ pub enum Standing {
     Passed,
     /// It failed at least once.
     Failed,
-    /// It never failed where the trace shows, but a gap may hide a failure.
+    /// It never failed where the trace shows, but missing records may hide a failure.
     Unseen,
     /// Nothing in the trace put it to the test.
     NeverApplied,
+    /// Its frame is outside those that were checked.
+    Skipped,
 }
 
 /// One time that an expectation failed.
@@ -93,8 +103,9 @@ impl Tally {
     pub fn standing(&self) -> Standing {
         match self {
             Self { failed: 1.., .. } => Standing::Failed,
-            Self { unseen: 1.., .. } => Standing::Unseen,
+            Self { unseen, unreported, .. } if !unseen.is_empty() || *unreported > 0 => Standing::Unseen,
             Self { held: 1.., .. } => Standing::Passed,
+            Self { skipped: true, .. } => Standing::Skipped,
             _ => Standing::NeverApplied,
         }
     }
@@ -104,21 +115,28 @@ impl Tally {
         let counts = [
             ("held", self.held),
             ("failed", self.failed),
-            ("hidden by a gap", self.unseen),
+            ("not reported by the engine", self.unreported),
             ("still open at the end", self.undecided),
         ];
         let words = counts.into_iter().filter(|(_, count)| *count > 0).map(|(what, count)| match count {
             1 => format!("{what} once"),
             _ => format!("{what} {count} times"),
         });
-        words.chain(self.hint.clone()).collect::<Vec<_>>().join(", ")
+        let counts = words.chain(self.hint.clone()).collect::<Vec<_>>().join(", ");
+        let unseen = match &self.unseen[..] {
+            [] => return counts,
+            [only] => only.to_string(),
+            [first, second] => format!("{first}; {second}"),
+            [first, rest @ ..] => format!("{first}; and in {} more places", rest.len()),
+        };
+        if counts.is_empty() { unseen } else { format!("{counts}; {unseen}") }
     }
 }
 
 impl Standing {
-    /// `passed`, `failed`, `unseen` or `never applied`.
+    /// `passed`, `failed`, `unseen`, `never applied` or `skipped`.
     pub fn word(self) -> &'static str {
-        ["passed", "failed", "unseen", "never applied"][self as usize]
+        ["passed", "failed", "unseen", "never applied", "skipped"][self as usize]
     }
 }
 
@@ -185,9 +203,10 @@ impl Results {
     /// The most mismatches that are kept.
     const KEPT: usize = 10_000;
 
-    /// Whether nothing failed, no gap could hide a failure, and no expectation has a [mistake](Tally::mistake).
+    /// Whether nothing failed, no missing record could hide a failure, and no expectation has a [mistake](Tally::mistake).
     pub fn passed(&self) -> bool {
-        let is_fine = |tally: &Tally| matches!(tally.standing(), Standing::Passed | Standing::NeverApplied);
+        let is_fine =
+            |tally: &Tally| matches!(tally.standing(), Standing::Passed | Standing::NeverApplied | Standing::Skipped);
         self.tallies.iter().all(|tally| is_fine(tally) && tally.mistake.is_none())
     }
 
@@ -215,6 +234,10 @@ impl fmt::Display for Results {
         self.mismatches.iter().try_for_each(|mismatch| writeln!(f, "{mismatch}"))?;
         self.tallies
             .iter()
-            .try_for_each(|tally| writeln!(f, "{}: {} ({})", tally.standing().word(), tally.what, tally.counts()))
+            .try_for_each(|tally| writeln!(f, "{}: {} ({})", tally.standing().word(), tally.what, tally.counts()))?;
+        if let Some(frames) = &self.whole_frames {
+            writeln!(f, "nothing is unseen in frames {} to {}", frames.start(), frames.end())?;
+        }
+        Ok(())
     }
 }

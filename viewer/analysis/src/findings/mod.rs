@@ -1,17 +1,17 @@
 //! What looks wrong in a trace, found with no set-up.
 
-mod clue;
+mod collector;
 mod design;
 mod flapping;
+mod observation;
 mod stuck;
-mod watcher;
 
 use rustc_hash::FxHashMap;
 use serde::Serialize;
 use statescope_core::{RuleId, StateId};
 use statescope_trace::ChartId;
 
-use self::watcher::Watcher;
+use self::collector::FindingCollector;
 use crate::facts::{self, FactBuilder};
 use crate::stats::Stats;
 use crate::{IncrementalDecoder, Link, MachineFilter, Trace};
@@ -105,19 +105,19 @@ impl Finding {
         Self { kind, severity, title, detail: detail.into(), count, links, chart, state, rule }
     }
 
-    fn seen(self, seen: Sightings) -> Self {
+    fn seen(self, seen: Occurrences) -> Self {
         Self { count: seen.count, links: seen.links, ..self }
     }
 }
 
 /// How often something happened, and where first.
 #[derive(Clone, Debug, Default)]
-struct Sightings {
+struct Occurrences {
     count: u64,
     links: Vec<Link>,
 }
 
-impl Sightings {
+impl Occurrences {
     fn add(&mut self, link: impl FnOnce() -> Link) {
         self.count += 1;
         if self.links.len() < Finding::LINKS {
@@ -133,18 +133,18 @@ pub fn findings(trace: &Trace) -> Vec<Finding> {
 
 /// The findings about some machines, and the statistics of all, in one pass.
 pub fn with_stats(trace: &Trace, machines: &MachineFilter) -> (Vec<Finding>, Stats) {
-    facts::tell(trace, Watcher::new(machines.clone())).finish()
+    facts::replay(trace, FindingCollector::new(machines.clone())).finish()
 }
 
 /// Keeps up with the findings of a trace that grows.
 #[derive(Default)]
-pub struct IncrementalFindings(IncrementalDecoder<FactBuilder<Watcher>>);
+pub struct IncrementalFindings(IncrementalDecoder<FactBuilder<FindingCollector>>);
 
 impl IncrementalFindings {
     /// What [`findings`] gives, from reading only what is new. Always give it the same trace.
     pub fn findings(&mut self, trace: &Trace) -> Vec<Finding> {
-        let (folder, _) = self.0.catch_up(trace, || FactBuilder::new(Watcher::new(MachineFilter::default())));
-        let (findings, _) = folder.clone().finish().finish();
+        let (builder, _) = self.0.catch_up(trace, || FactBuilder::new(FindingCollector::new(MachineFilter::default())));
+        let (findings, _) = builder.clone().finish(trace).finish();
         findings
     }
 }

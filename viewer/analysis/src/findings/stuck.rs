@@ -8,7 +8,7 @@ use statescope_core::StateId;
 use statescope_core::def::StateKind;
 use statescope_trace::Frame;
 
-use super::{Finding, Kind, Sightings};
+use super::{Finding, Kind, Occurrences};
 use crate::Link;
 use crate::facts::Subject;
 use crate::stats::Stats;
@@ -63,7 +63,7 @@ impl Stays {
             if peers.iter().filter(|(.., stay)| stay.left).count() < PEERS {
                 continue;
             }
-            let mut seen = Sightings::default();
+            let mut seen = Occurrences::default();
             for (who, _, stay) in stuck.iter().filter(|(who, ..)| picked(who)) {
                 seen.add(|| Link::new(&*who.name, stay.from, who.id, None));
             }

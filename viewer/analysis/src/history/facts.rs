@@ -6,9 +6,12 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use statescope_core::memory::EventPlace;
 use statescope_core::{Chart, EventId, EventKind, Loss, Nanos, Record, RuleId, StateId, Value, VarId};
-use statescope_trace::{ChartId, Engine, Frame, Gap, MachineId, Replica, SnapshotReason, Visitor, World};
+use statescope_trace::{
+    ChartId, Engine, Frame, Gap, MachineId, Replica, SnapshotReason, UnknownMachine, Visitor, World,
+};
 
 pub use super::timestamp::Timestamp;
+use crate::coverage::Coverage;
 use crate::{Outcome, Trace};
 use statescope_trace::steps::{StepDecoders, StepItem};
 
@@ -51,7 +54,7 @@ pub enum Fact {
     Set { var: VarId, value: Value },
     /// A state without an `initial` continued to its first child.
     FellBack { rule: Option<RuleId>, state: StateId },
-    /// A chain was cut off. Its rules track.
+    /// A chain was cut off. Its rules follow.
     Looped,
     /// A rule of that loop.
     Cycle(RuleId),
@@ -88,18 +91,18 @@ pub trait Listener {
     /// Receives the next fact.
     fn fact(&mut self, at: Timestamp, who: &Subject, fact: Fact);
 
-    /// Records are missing from here on.
-    fn gap(&mut self, at: Timestamp, why: Gap) {}
+    /// Receives what the trace does not show, after the last fact.
+    fn coverage(&mut self, coverage: Coverage) {}
 
     /// A remark by the game or the recorder.
     fn note(&mut self, at: Timestamp, text: &str) {}
 }
 
 /// Gives `listener` all facts of a trace, and returns it.
-pub fn tell<L: Listener>(trace: &Trace, listener: L) -> L {
+pub fn replay<L: Listener>(trace: &Trace, listener: L) -> L {
     let mut builder = FactBuilder::new(listener);
     trace.replay(Frame::ALL, &mut builder);
-    builder.finish()
+    builder.finish(trace)
 }
 
 #[derive(Clone)]
@@ -109,6 +112,7 @@ pub(crate) struct FactBuilder<L> {
     machines: Vec<TrackedMachine>,
     index: FxHashMap<MachineId, usize>,
     steps: StepDecoders,
+    coverage: Coverage,
 }
 
 #[derive(Clone)]
@@ -169,12 +173,15 @@ impl<L: Listener> FactBuilder<L> {
             machines: Vec::new(),
             index: FxHashMap::default(),
             steps: StepDecoders::default(),
+            coverage: Coverage::default(),
         }
     }
 
     /// Ends the stays that are under way.
-    pub fn finish(mut self) -> L {
+    pub fn finish(mut self, trace: &Trace) -> L {
         (0..self.machines.len()).for_each(|index| self.end_visits(index, |_| true));
+        self.coverage.set_ends(trace);
+        self.listener.coverage(self.coverage);
         self.listener
     }
 
@@ -208,9 +215,11 @@ impl<L: Listener> FactBuilder<L> {
 impl<L: Listener> Visitor for FactBuilder<L> {
     fn begin_frame(&mut self, frame: Frame, time: Nanos) {
         self.now = Timestamp { frame, time };
+        self.coverage.begin_frame(frame, time);
     }
 
     fn snapshot(&mut self, machine: &Replica, reason: SnapshotReason) {
+        self.coverage.snapshot(machine, reason);
         let index = self.index.get(&machine.id).copied();
         let index = index.filter(|&index| self.machines[index].who.chart_id == machine.chart_id);
         let index = index.unwrap_or_else(|| self.track(machine));
@@ -232,7 +241,7 @@ impl<L: Listener> Visitor for FactBuilder<L> {
 
     #[inline]
     fn record(&mut self, machine: &Replica, record: Record) {
-        let Self { listener, now, machines, index, steps } = self;
+        let Self { listener, now, machines, index, steps, .. } = self;
         let mut report = |fact: &mut dyn FnMut(&mut TrackedMachine) -> Option<Fact>| {
             if let Some(tracked) = index.get(&machine.id).map(|&index| &mut machines[index])
                 && let Some(fact) = fact(tracked)
@@ -254,7 +263,8 @@ impl<L: Listener> Visitor for FactBuilder<L> {
         self.steps.forget(machine.id);
     }
 
-    fn lost(&mut self, machine: &Replica, _: Gap) {
+    fn lost(&mut self, machine: &Replica, why: Gap) {
+        self.coverage.lost(machine, why);
         self.end_all_visits(machine);
     }
 
@@ -262,8 +272,16 @@ impl<L: Listener> Visitor for FactBuilder<L> {
         self.end_all_visits(machine);
     }
 
-    fn gap(&mut self, _: &World, why: Gap) {
-        self.listener.gap(self.now, why);
+    fn gap(&mut self, world: &World, why: Gap) {
+        self.coverage.gap(world, why);
+    }
+
+    fn unknown(&mut self, machine: &UnknownMachine) {
+        self.coverage.unknown(machine);
+    }
+
+    fn unknown_destroyed(&mut self, machine: &UnknownMachine) {
+        self.coverage.unknown_destroyed(machine);
     }
 
     fn note(&mut self, text: &str) {

@@ -10,14 +10,19 @@ use statescope_trace::{Frame, MachineId, Replica, SnapshotReason};
 
 use super::builder::{HistoryBuilder, HistoryCollector};
 use super::timestamp::Timestamp;
+use crate::coverage::{Coverage, Unseen};
 use crate::report::{FrameReport, Reporter};
+use crate::words::counted;
 use crate::{MachineAtFrame, Trace};
 
 /// The whole machine is kept again after this many records, so that no frame takes long to reach.
 const RECORDS_BETWEEN_SNAPSHOTS: usize = 1024;
+/// Of one frame, at least this many of the latest items are kept, and not many more than twice as many.
+const ITEMS_PER_FRAME: usize = 65_536;
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct MachineHistory {
+    id: MachineId,
     items: Vec<HistoryItem>,
     /// The frames that have items, each with the position of its first item.
     frames: Vec<(Frame, usize)>,
@@ -25,6 +30,8 @@ pub(crate) struct MachineHistory {
     keys: Vec<usize>,
     /// Of every frame that was replayed.
     times: Arc<[Timestamp]>,
+    /// Of the part that was replayed, without the ends of the trace.
+    coverage: Arc<Coverage>,
 }
 
 #[derive(Clone, Debug)]
@@ -32,17 +39,27 @@ pub(crate) enum HistoryItem {
     Snapshot(Box<Replica>, SnapshotReason),
     Record(Record),
     Destroyed,
-    Gap,
+    /// The machine is unknown until its next snapshot.
+    Lost,
+    /// The start of a very large frame is left out, with this many steps. A snapshot follows.
+    Omitted(usize),
 }
 
-/// Besides the histories of the machines that were met, one of none, which only knows the time.
+/// The histories of the machines that were found, and a blank one that has only the times and the coverage.
 pub(crate) struct MachineHistories {
     pub machines: BTreeMap<MachineId, MachineHistory>,
     pub blank: MachineHistory,
 }
 
+impl MachineHistories {
+    /// Takes a machine's history, which has no items if the machine was not found.
+    pub fn take(&mut self, id: MachineId) -> MachineHistory {
+        self.machines.remove(&id).unwrap_or_else(|| MachineHistory::default().finish(id, &self.blank))
+    }
+}
+
 impl MachineHistory {
-    /// The histories of the machines that `wanted` picks. It is asked at each reason, with its frame.
+    /// The histories of the machines that `wanted` picks. It is asked at each snapshot, with its frame.
     pub fn collect(trace: &Trace, blocks: Range<usize>, wanted: impl Fn(&Replica, Frame) -> bool) -> MachineHistories {
         let mut builder = HistoryBuilder::default();
         trace.replay_blocks(blocks, &mut HistoryCollector { builder: &mut builder, wanted });
@@ -67,16 +84,24 @@ impl MachineHistory {
         };
         let wanted =
             |machine: &Replica, frame| spans.get(&machine.id).into_iter().flatten().any(|span| span.contains(&frame));
-        Self::collect(trace, trace.blocks_for(first..=last), wanted).machines
+        let mut histories = Self::collect(trace, trace.blocks_for(first..=last), wanted);
+        spans.keys().map(|&id| (id, histories.take(id))).collect()
     }
 
-    pub(super) fn timed(self, times: &Arc<[Timestamp]>) -> Self {
-        Self { times: Arc::clone(times), ..self }
+    pub(super) fn blank(times: Arc<[Timestamp]>, coverage: Arc<Coverage>) -> Self {
+        Self { times, coverage, ..Self::default() }
     }
 
+    /// Makes it the history of machine `id`, with the times and the coverage of `blank`.
+    pub(super) fn finish(self, id: MachineId, blank: &Self) -> Self {
+        Self { id, times: Arc::clone(&blank.times), coverage: Arc::clone(&blank.coverage), ..self }
+    }
+
+    /// Whether a snapshot should come before the record. One between two steps is preferred.
     #[inline]
-    pub(super) fn needs_snapshot(&self) -> bool {
-        self.keys.last().is_some_and(|key| self.items.len() - key > RECORDS_BETWEEN_SNAPSHOTS)
+    pub(super) fn needs_snapshot(&self, next: Record) -> bool {
+        let records = self.keys.last().map_or(0, |key| self.items.len() - key);
+        records > RECORDS_BETWEEN_SNAPSHOTS && (next.begins_step() || records > 8 * RECORDS_BETWEEN_SNAPSHOTS)
     }
 
     pub(super) fn push(&mut self, frame: Frame, item: HistoryItem) {
@@ -85,6 +110,32 @@ impl MachineHistory {
         }
         self.keys.extend((!matches!(item, HistoryItem::Record(_))).then_some(self.items.len()));
         self.items.push(item);
+        if let Some(&(_, start)) = self.frames.last()
+            && self.items.len() - start > 2 * ITEMS_PER_FRAME
+        {
+            self.omit_from(start);
+        }
+    }
+
+    /// Drops the older items of the last frame, which begins at `start`, so that memory does not grow with a frame.
+    #[cold]
+    fn omit_from(&mut self, start: usize) {
+        let is_cut = |&key: &usize| {
+            self.items.len() - key >= ITEMS_PER_FRAME && matches!(self.items[key], HistoryItem::Snapshot(..))
+        };
+        let Some(cut) = self.keys.iter().copied().rev().take_while(|&key| key > start + 1).find(is_cut) else { return };
+        let steps = self.items[start..cut].iter().map(|item| match item {
+            HistoryItem::Record(record) => usize::from(record.begins_step()),
+            HistoryItem::Omitted(steps) => *steps,
+            _ => 0,
+        });
+        let omitted = HistoryItem::Omitted(steps.sum());
+        self.items.splice(start..cut, [omitted]);
+        let [first, kept] = [start, cut].map(|position| self.keys.partition_point(|&key| key < position));
+        for key in &mut self.keys[kept..] {
+            *key -= cut - start - 1;
+        }
+        self.keys.splice(first..kept, [start]);
     }
 
     /// How many items and frames it holds.
@@ -92,20 +143,28 @@ impl MachineHistory {
         self.items.len() + self.times.len()
     }
 
-    /// The machine as its first snapshot shows it.
-    pub fn first(&self) -> Option<(Frame, &Replica)> {
-        match (self.frames.first()?, self.items.first()?) {
-            ((frame, _), HistoryItem::Snapshot(machine, _)) => Some((*frame, machine)),
+    /// The machine's first snapshot, with its frame and its reason.
+    pub fn first(&self) -> Option<(Frame, &Replica, SnapshotReason)> {
+        self.keys.iter().find_map(|&key| match &self.items[key] {
+            HistoryItem::Snapshot(machine, reason) => Some((self.frame_of(key), &**machine, *reason)),
             _ => None,
-        }
+        })
     }
 
-    /// Each gap's frame, and the one in which the machine came back.
-    pub fn gaps(&self) -> impl DoubleEndedIterator<Item = (Frame, Option<Frame>)> {
-        let gaps = self.keys.iter().filter(|&&position| matches!(self.items[position], HistoryItem::Gap));
-        gaps.map(|&position| {
-            (self.frame_of(position), (position + 1 < self.items.len()).then(|| self.frame_of(position + 1)))
-        })
+    /// What the replayed part of the trace does not show.
+    pub fn coverage(&self) -> &Coverage {
+        &self.coverage
+    }
+
+    /// The frames in which the trace names the machine as unknown, in order.
+    pub fn unseen(&self) -> &[Unseen] {
+        self.coverage.of_machine(self.id)
+    }
+
+    /// The last frame up to `limit` whose start is left out.
+    pub fn last_shortened_frame(&self, limit: Frame) -> Option<Frame> {
+        let omissions = self.keys.iter().filter(|&&key| matches!(self.items[key], HistoryItem::Omitted(_)));
+        omissions.map(|&key| self.frame_of(key)).rfind(|&frame| frame <= limit)
     }
 
     /// The frame in which the machine was destroyed.
@@ -171,21 +230,38 @@ impl MachineHistory {
         }
     }
 
-    /// The machine at the start of a frame, and whether a gap hides it.
-    fn before(&self, frame: Frame) -> (Option<Replica>, bool) {
+    /// The machine at the start of a frame, if it is known then.
+    fn before(&self, frame: Frame) -> Option<Replica> {
         let start = self.position(|other| other < frame);
-        let Some(&key) = self.keys[..self.keys.partition_point(|&key| key < start)].last() else {
-            return (None, false);
-        };
+        let key = *self.keys[..self.keys.partition_point(|&key| key < start)].last()?;
         let mut machine = None;
-        self.items[key..start].iter().for_each(|item| item.apply(&mut machine));
-        (machine, matches!(self.items[key], HistoryItem::Gap))
+        for item in &self.items[key..start] {
+            item.apply(&mut machine);
+        }
+        machine
+    }
+
+    /// Why the machine may exist at the end of a frame that does not show it.
+    fn hiding(&self, frame: Frame) -> Option<&Unseen> {
+        let unseen = self.coverage.hiding(self.id, frame)?;
+        // A gap that does not name the machine says nothing against its recorded creation or end.
+        let is_created_later = self.first().is_some_and(|(first, machine, reason)| {
+            frame < first && reason == SnapshotReason::Attached && machine.engine.is_native()
+        });
+        let is_gone =
+            self.end().or(self.unseen().last().and_then(|unseen| unseen.last).filter(|_| self.ends_unknown()));
+        (unseen.machine.is_some() || !is_created_later && is_gone.is_none_or(|end| frame < end)).then_some(unseen)
+    }
+
+    /// Whether the machine has had no snapshot since it became unknown.
+    pub fn ends_unknown(&self) -> bool {
+        matches!(self.items.last(), None | Some(HistoryItem::Lost))
     }
 
     /// The machine in a frame.
     pub fn moment(&self, frame: Frame) -> MachineAtFrame {
-        let ((machine, mut hidden), time) = (self.before(frame), self.time(frame));
-        let mut reporter = machine.map(|machine| Reporter::new(machine, frame, time));
+        let (time, mut omitted) = (self.time(frame), None);
+        let mut reporter = self.before(frame).map(|machine| Reporter::new(machine, frame, time));
         for item in &self.items[self.position(|other| other < frame)..self.position(|other| other <= frame)] {
             match (item, &mut reporter) {
                 (HistoryItem::Snapshot(snapshot, reason), Some(reporter)) => {
@@ -197,7 +273,8 @@ impl MachineHistory {
                 (HistoryItem::Record(record), Some(reporter)) => reporter.record(*record),
                 // A machine's last frame still shows what it did.
                 (HistoryItem::Destroyed, Some(reporter)) => reporter.destroyed(),
-                (HistoryItem::Gap, _) => (reporter, hidden) = (None, true),
+                (HistoryItem::Lost, _) => reporter = None,
+                (HistoryItem::Omitted(steps), _) => (reporter, omitted) = (None, Some(*steps)),
                 _ => {}
             }
         }
@@ -206,10 +283,20 @@ impl MachineHistory {
                 let mut report = reporter.finish();
                 report.time_is_estimated = self.times.binary_search_by_key(&frame, |stamp| stamp.frame).is_err();
                 self.add_sending_times(&mut report);
+                if let Some(steps) = omitted {
+                    let steps = counted(steps, "earlier step is", "earlier steps are");
+                    report
+                        .remarks
+                        .insert(0, format!("only the end of this very large frame is shown: {steps} left out"));
+                }
+                if let Some(unseen) = self.unseen().iter().find(|unseen| unseen.frames().contains(&frame)) {
+                    report
+                        .remarks
+                        .insert(0, format!("the start of this frame is unknown: {}", unseen.cause.describe()));
+                }
                 MachineAtFrame::Known(Box::new(report))
             }
-            None if hidden => MachineAtFrame::AfterGap,
-            None => MachineAtFrame::Absent,
+            None => self.hiding(frame).cloned().map_or(MachineAtFrame::Absent, MachineAtFrame::Unknown),
         }
     }
 
@@ -224,8 +311,12 @@ impl HistoryItem {
     fn apply(&self, machine: &mut Option<Replica>) {
         match self {
             Self::Snapshot(snapshot, _) => *machine = Some((**snapshot).clone()),
-            Self::Record(record) => machine.iter_mut().for_each(|machine| machine.apply(*record)),
-            Self::Destroyed | Self::Gap => *machine = None,
+            Self::Record(record) => {
+                if let Some(machine) = machine {
+                    machine.apply(*record);
+                }
+            }
+            Self::Destroyed | Self::Lost | Self::Omitted(_) => *machine = None,
         }
     }
 }

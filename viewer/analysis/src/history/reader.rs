@@ -1,6 +1,6 @@
 //! Random access to frames, by replaying from the keyframe before.
 
-use std::collections::VecDeque;
+use std::collections::{BTreeMap, VecDeque};
 use std::ops::Range;
 
 use statescope_core::Nanos;
@@ -8,8 +8,9 @@ use statescope_trace::format::Decoder;
 use statescope_trace::{Frame, MachineId, Replica};
 
 use super::builder::{HistoryBuilder, HistoryCollector};
-use super::machine_history::{MachineHistories, MachineHistory};
+use super::machine_history::MachineHistory;
 use super::senders::name_senders;
+use crate::coverage::Unseen;
 use crate::report::FrameReport;
 use crate::{MachineFilter, Trace};
 
@@ -18,8 +19,8 @@ use crate::{MachineFilter, Trace};
 pub enum MachineAtFrame {
     /// All that it did.
     Known(Box<FrameReport>),
-    /// Records are missing, and it has had no snapshot since.
-    AfterGap,
+    /// Records are missing, so its state is unknown, or whether it exists.
+    Unknown(Unseen),
     /// It has not been created, or was destroyed.
     Absent,
 }
@@ -32,14 +33,15 @@ impl MachineAtFrame {
 }
 
 impl Trace {
-    /// The named machines that exist in `frame` or were lost in a gap before it, in order of creation.
+    /// The named machines that exist in `frame` or are unknown in it, in order of creation.
     pub fn moments(&self, frame: Frame, machines: &MachineFilter) -> Vec<(String, MachineAtFrame)> {
-        let histories =
+        let mut histories =
             MachineHistory::collect(self, self.blocks_for(frame..=frame), |machine, _| machines.matches(&machine.name));
-        let moments = histories
-            .machines
-            .values()
-            .filter_map(|history| Some((history.first()?.1.name.to_string(), history.moment(frame))));
+        let shown = histories.machines.iter().filter_map(|(&id, history)| Some((id, &history.first()?.1.name)));
+        let unknown = histories.blank.coverage().never_shown().map(|(id, machine)| (id, &machine.name));
+        let named = shown.chain(unknown).filter(|(_, name)| machines.matches(name));
+        let names: BTreeMap<MachineId, String> = named.map(|(id, name)| (id, name.to_string())).collect();
+        let moments = names.into_iter().map(|(id, name)| (name, histories.take(id).moment(frame)));
         let mut moments: Vec<_> = moments.filter(|(_, moment)| !matches!(moment, MachineAtFrame::Absent)).collect();
         let reports = moments.iter_mut().filter_map(|(_, moment)| match moment {
             MachineAtFrame::Known(report) => Some(report),
@@ -98,9 +100,9 @@ fn decode(
     let mut collector =
         HistoryCollector { builder: &mut builder, wanted: |replica: &Replica, _| replica.id == machine };
     trace.blocks()[blocks][done..].iter().for_each(|block| trace.feed(&mut replay, block, &mut collector));
-    let MachineHistories { mut machines, blank } =
+    let mut histories =
         last.insert(PartialDecode { key, chart_replacements, replay, builder }).builder.clone().finish();
-    (key, machines.remove(&machine).unwrap_or(blank))
+    (key, histories.take(machine))
 }
 
 impl FrameReader {

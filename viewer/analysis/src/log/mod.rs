@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 use statescope_core::{EventId, Nanos, Record};
-use statescope_trace::{Frame, Gap, MachineId, Replica, SnapshotReason, Visitor, World};
+use statescope_trace::{Frame, Gap, MachineId, Replica, SnapshotReason, UnknownMachine, Visitor, World};
 
 pub(crate) use self::words::describe;
 use crate::Trace;
@@ -141,8 +141,8 @@ impl Visitor for Lister<'_> {
         self.frame = frame;
     }
 
-    fn snapshot(&mut self, machine: &Replica, arrival: SnapshotReason) {
-        let text = match arrival {
+    fn snapshot(&mut self, machine: &Replica, reason: SnapshotReason) {
+        let text = match reason {
             SnapshotReason::Keyframe => return,
             SnapshotReason::Loaded => "a save or a snapshot is loaded",
             SnapshotReason::ChartChanged => "moves to another chart",
@@ -160,6 +160,17 @@ impl Visitor for Lister<'_> {
 
     fn gap(&mut self, _: &World, why: Gap) {
         self.notice(None, &format!("gap: {}", why.describe()));
+    }
+
+    fn lost(&mut self, machine: &Replica, why: Gap) {
+        self.notice(Some(machine), &format!("unknown from here: {}", why.describe()));
+    }
+
+    fn unknown(&mut self, machine: &UnknownMachine) {
+        if self.query.machine.is_none_or(|wanted| wanted == machine.id) {
+            let UnknownMachine { name, since, why, .. } = machine;
+            self.notice(None, &format!("{name} is unknown since frame {since}: {}", why.describe()));
+        }
     }
 
     fn note(&mut self, text: &str) {

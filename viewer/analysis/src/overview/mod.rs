@@ -3,16 +3,19 @@
 mod parts;
 mod series;
 
-use std::ops::RangeInclusive;
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 use statescope_core::memory::EventPlace;
 use statescope_core::{EventId, EventKind, Fate, Leaves, Nanos, Record, StateId};
-use statescope_trace::{ChartId, Frame, Gap, MachineId, Replica, SnapshotReason, Visitor, World};
+use statescope_trace::{ChartId, Frame, Gap, MachineId, Replica, SnapshotReason, UnknownMachine, Visitor, World};
 
 pub use self::series::series;
+use crate::coverage::Coverage;
 use crate::{Outcome, Trace};
+
+/// Of one machine's frame, at least this many of the latest marks are kept, and at most twice as many.
+const MARKS_PER_FRAME: usize = 4096;
 
 /// A [`Visitor`] that can be fed while a trace grows.
 #[derive(Clone, Debug, Default)]
@@ -25,10 +28,9 @@ pub struct Overview {
     /// The lanes that entered or exited a state in this frame.
     changed: Vec<usize>,
     frame: Frame,
-    /// Where records are missing, from the frame of the loss to the next that tells of a machine.
-    pub gaps: Vec<RangeInclusive<Frame>>,
-    in_gap: bool,
-    /// Whether it takes up where another overview ends, so that its first keyframe is no news.
+    /// What the trace does not show. Only [`of`](Self::of) sets its ends.
+    pub coverage: Coverage,
+    /// Whether it continues another overview, so that its first keyframe is not a change.
     continues: bool,
     /// Remarks by the game or the recorder.
     pub notes: Vec<(Frame, String)>,
@@ -43,9 +45,9 @@ pub struct Lane {
     pub name: Arc<str>,
     /// Its chart.
     pub chart: ChartId,
-    /// The first frame that tells of it.
+    /// The first frame that shows it.
     pub born: Frame,
-    /// The frame in which it was destroyed.
+    /// The frame in which it was destroyed, or found to have been.
     pub gone: Option<Frame>,
     /// The frames in which it took a transition, or became known or unknown.
     pub changes: Vec<Change>,
@@ -114,14 +116,21 @@ impl Lane {
 impl Overview {
     /// The overview of a whole trace.
     pub fn of(trace: &Trace) -> Self {
-        Self::of_parts(trace).unwrap_or_else(|| {
+        let mut overview = Self::of_parts(trace).unwrap_or_else(|| {
             let mut overview = Self::default();
             trace.replay(Frame::ALL, &mut overview);
             overview
-        })
+        });
+        overview.coverage.set_ends(trace);
+        overview
     }
 
-    /// Every machine that the trace tells of, in order of appearance.
+    /// The names of all machines, with those that are unknown throughout and so have no lane.
+    pub fn names(&self) -> impl Iterator<Item = &Arc<str>> {
+        self.lanes.iter().map(|lane| &lane.name).chain(self.coverage.never_shown().map(|(_, machine)| &machine.name))
+    }
+
+    /// Every machine whose state the trace shows, in order of appearance.
     pub fn lanes(&self) -> &[Lane] {
         &self.lanes
     }
@@ -156,11 +165,7 @@ impl Overview {
     /// Forgets what came before `frame`, when a live trace drops its oldest segments.
     pub fn forget_before(&mut self, frame: Frame) {
         self.close_frame();
-        self.lanes.retain(|lane| {
-            lane.gone
-                .or(lane.changes.last().filter(|last| last.set.is_none()).map(|last| last.frame))
-                .is_none_or(|end| end >= frame)
-        });
+        self.lanes.retain(|lane| lane.gone.is_none_or(|gone| gone >= frame));
         self.lane_of = self.lanes.iter().enumerate().map(|(index, lane)| (lane.id, index)).collect();
         let old_sets = std::mem::take(&mut self.sets);
         self.set_ids.clear();
@@ -173,7 +178,7 @@ impl Overview {
                 change.set = change.set.map(|set| intern(&mut self.sets, &mut self.set_ids, &old_sets[set as usize]));
             }
         }
-        self.gaps.retain(|gap| *gap.end() >= frame);
+        self.coverage.forget_before(frame);
         self.notes.retain(|(when, _)| *when >= frame);
     }
 
@@ -215,6 +220,11 @@ impl Overview {
                 if lane.marks.last().is_none_or(|last| (last.id, last.outcome) != (id, outcome)) {
                     lane.marks.push(Mark { frame, id, kind: event.kind, outcome });
                 }
+                if let Some(oldest) = lane.marks.len().checked_sub(2 * MARKS_PER_FRAME)
+                    && lane.marks[oldest].frame == frame
+                {
+                    lane.marks.drain(oldest..oldest + MARKS_PER_FRAME);
+                }
             }
         }
     }
@@ -251,24 +261,20 @@ fn intern(sets: &mut Vec<Leaves>, ids: &mut FxHashMap<Leaves, u32>, set: &Leaves
 }
 
 impl Visitor for Overview {
-    fn begin_frame(&mut self, frame: Frame, _: Nanos) {
+    fn begin_frame(&mut self, frame: Frame, time: Nanos) {
         self.frame = frame;
-        if self.in_gap
-            && let Some(gap) = self.gaps.last_mut()
-        {
-            *gap = *gap.start()..=frame;
-        }
+        self.coverage.begin_frame(frame, time);
     }
 
     fn end_frame(&mut self, _: &World) {
         self.close_frame();
     }
 
-    fn snapshot(&mut self, machine: &Replica, arrival: SnapshotReason) {
-        self.in_gap = false;
-        if arrival != SnapshotReason::Keyframe || self.lane(machine.id).is_none_or(|lane| lane.active.is_none()) {
+    fn snapshot(&mut self, machine: &Replica, reason: SnapshotReason) {
+        self.coverage.snapshot(machine, reason);
+        if reason != SnapshotReason::Keyframe || self.lane(machine.id).is_none_or(|lane| lane.active.is_none()) {
             let frame = self.frame;
-            let lane = self.lane_mut(machine, arrival != SnapshotReason::Keyframe || !self.continues);
+            let lane = self.lane_mut(machine, reason != SnapshotReason::Keyframe || !self.continues);
             (lane.chart, lane.gone) = (machine.chart_id, None);
             lane.active.insert(machine.snapshot.states().collect()).sort_unstable();
             lane.end_hold(None, frame, false);
@@ -294,14 +300,26 @@ impl Visitor for Overview {
         lane.end_hold(None, frame, false);
     }
 
-    fn gap(&mut self, world: &World, _: Gap) {
-        for machine in world.machines() {
-            let lane = self.lane_mut(machine, true);
-            lane.active = None;
-            lane.end_hold(None, world.frame, false);
-        }
-        if !std::mem::replace(&mut self.in_gap, true) {
-            self.gaps.push(world.frame..=world.frame);
+    fn gap(&mut self, world: &World, why: Gap) {
+        self.coverage.gap(world, why);
+    }
+
+    fn lost(&mut self, machine: &Replica, why: Gap) {
+        self.coverage.lost(machine, why);
+        let frame = self.frame;
+        let lane = self.lane_mut(machine, true);
+        lane.active = None;
+        lane.end_hold(None, frame, false);
+    }
+
+    fn unknown(&mut self, machine: &UnknownMachine) {
+        self.coverage.unknown(machine);
+    }
+
+    fn unknown_destroyed(&mut self, machine: &UnknownMachine) {
+        self.coverage.unknown_destroyed(machine);
+        if let Some(index) = self.position(machine.id) {
+            self.lanes[index].gone = Some(self.frame);
         }
     }
 

@@ -24,7 +24,7 @@ impl Overview {
             let blocks = part.first()?.start..part.last()?.end;
             let mut overview = Self { continues: blocks.start > 0, ..Self::default() };
             trace.replay_share(blocks, &pass, &mut overview, |_| true);
-            Some(overview).filter(|overview| overview.gaps.is_empty())
+            Some(overview).filter(|overview| overview.coverage.is_whole())
         };
         segments.par_chunks(size).map(read).try_reduce_with(|earlier, later| Some(earlier.append(later))).flatten()
     }
@@ -42,6 +42,7 @@ impl Overview {
             }
         }
         self.notes.append(&mut later.notes);
+        self.coverage.append_whole(&later.coverage);
         Self { frame: later.frame, ..self }
     }
 }

@@ -1,7 +1,7 @@
 use std::ops::RangeInclusive;
 
 use statescope_core::{Nanos, Record, Value, VarId};
-use statescope_trace::{Frame, Gap, MachineId, Replica, SnapshotReason, Visitor, World};
+use statescope_trace::{Frame, Gap, MachineId, Replica, SnapshotReason, Visitor};
 
 use crate::Trace;
 
@@ -48,8 +48,10 @@ pub fn series(
             }
         }
 
-        fn gap(&mut self, _: &World, _: Gap) {
-            self.add(None);
+        fn lost(&mut self, machine: &Replica, _: Gap) {
+            if machine.id == self.machine {
+                self.add(None);
+            }
         }
     }
 

@@ -75,6 +75,13 @@ impl GuardReport {
         Self::new(expr, chart, snapshot, (Asker::Unknown, StateId::ROOT, None), &[])
     }
 
+    /// The same, given what some guards in code answered.
+    pub(crate) fn with_answers(expr: &Expr, chart: &Chart, snapshot: &Snapshot, answers: &[(Symbol, bool)]) -> Self {
+        let check = |&(guard, holds): &_| Check { guard, asker: Asker::Unknown, holds, readings: Vec::new() };
+        let checks: Vec<Check> = answers.iter().map(check).collect();
+        Self::new(expr, chart, snapshot, (Asker::Unknown, StateId::ROOT, None), &checks)
+    }
+
     /// The values that decided it: `stamina is 8`.
     pub fn values(&self) -> String {
         let decisive = self.readings.iter().filter(|reading| reading.decisive);

@@ -6,10 +6,11 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 use statescope_core::expr::Expr;
-use statescope_core::{Chart, EventId, Nanos, Record, Snapshot, StateId};
+use statescope_core::{Chart, EventId, Nanos, Record, Snapshot, StateId, Symbol};
 use statescope_trace::{ChartId, Frame, Gap, MachineId, Replica, SnapshotReason, Visitor, World};
 
 pub use self::query::Query;
+use crate::coverage::{Coverage, Unseen};
 use crate::report::GuardReport;
 use crate::{Link, Outcome, Trace, names};
 use statescope_trace::steps::{Route, StepDecoders, StepItem};
@@ -25,32 +26,41 @@ pub struct Hit {
     pub state: Option<StateId>,
 }
 
-/// The first `most` hits, in frame order. [`Query::check`] tells why an expression finds nothing.
+/// The first `most` hits, in frame order. [`Query::check`] says why an expression finds nothing.
 ///
 /// A query for an event or an outcome finds events, and then a state or an expression must hold when the event is offered.
-/// Else a query for a state finds its entries, and an expression alone finds the frames in which it becomes true.
+/// Else a query for a state finds its entries and loads, and an expression alone finds the frames in which it becomes true.
 pub fn search(trace: &Trace, query: &Query, most: usize) -> Vec<Hit> {
-    let (frame, charts, machines, hits, steps) = Default::default();
-    let mut seeker = Seeker { query, frame, charts, machines, hits, steps };
-    // The frame before tells whether a condition held already.
-    let frames = query.frames.start().plus(-1)..=*query.frames.end();
-    trace.replay_while(frames, &mut seeker, |seeker| seeker.hits.len() < most);
-    seeker.hits.truncate(most);
-    seeker.hits
+    with_unseen(trace, query, most).0
 }
 
-struct Seeker<'a> {
+/// The same, and what the trace does not show of the frames and machines that were searched.
+pub fn with_unseen(trace: &Trace, query: &Query, most: usize) -> (Vec<Hit>, Vec<Unseen>) {
+    let (frame, charts, machines, hits, steps, replaced, mut coverage): (_, _, _, _, _, _, Coverage) =
+        Default::default();
+    let mut searcher = Searcher { query, frame, charts, machines, hits, steps, replaced };
+    // The frame before shows whether a condition held already.
+    let frames = query.frames.start().plus(-1)..=*query.frames.end();
+    trace.replay_while(frames, &mut (&mut searcher, &mut coverage), |(searcher, _)| searcher.hits.len() < most);
+    searcher.hits.truncate(most);
+    coverage.set_ends(trace);
+    (searcher.hits, coverage.summary(&query.frames, |name| query.picks(name)))
+}
+
+struct Searcher<'a> {
     query: &'a Query,
     frame: Frame,
     /// None for a chart that the expression does not fit.
-    charts: FxHashMap<ChartId, Option<Arc<Names>>>,
-    machines: FxHashMap<MachineId, Sought>,
+    charts: FxHashMap<ChartId, Option<Arc<ResolvedQuery>>>,
+    machines: FxHashMap<MachineId, SearchedMachine>,
     hits: Vec<Hit>,
     steps: StepDecoders,
+    /// The active states of the machine that a snapshot is about to replace.
+    replaced: Vec<StateId>,
 }
 
 /// A chart's names as the query sees them, so that no record needs work on text.
-struct Names {
+struct ResolvedQuery {
     condition: Option<Expr>,
     /// By state and by event: whether its key matches, and its name in lower case.
     states: Vec<(bool, String)>,
@@ -58,22 +68,24 @@ struct Names {
 }
 
 /// A machine that the query may be about.
-struct Sought {
-    names: Arc<Names>,
+struct SearchedMachine {
+    resolved: Arc<ResolvedQuery>,
     /// The words that its name does not have.
     words: Vec<String>,
-    held: bool,
-    admitted: Vec<Admitted>,
+    /// Whether the condition held at the end of the last frame. None if that is unknown.
+    held: Option<bool>,
+    /// The latest answer in this frame of each guard in code that the condition calls.
+    answers: Vec<(Symbol, bool)>,
+    matched: Vec<MatchedEvent>,
 }
 
 /// An event that met the query when it was offered.
-struct Admitted {
+struct MatchedEvent {
     id: EventId,
-
     outcome: Option<Outcome>,
 }
 
-impl Names {
+impl ResolvedQuery {
     fn new(query: &Query, chart: &Chart) -> Option<Self> {
         let states = (0..chart.states().len()).map(StateId::at).map(|state| {
             let matches = query.state.as_ref().is_none_or(|pattern| pattern.matches_path(&chart.place(state)));
@@ -82,10 +94,6 @@ impl Names {
         let events = names::events(chart)
             .map(|name| (query.event.as_ref().is_none_or(|pattern| pattern.matches(name)), name.to_lowercase()));
         Some(Self { condition: query.expression(chart).ok()?, states: states.collect(), events: events.collect() })
-    }
-
-    fn holds(&self, chart: &Chart, snapshot: &Snapshot, event: Option<EventId>) -> bool {
-        self.condition.as_ref().is_none_or(|expr| expr.holds(&mut snapshot.env(chart, StateId::ROOT, event, |_| false)))
     }
 }
 
@@ -99,16 +107,43 @@ impl Query {
     }
 }
 
-impl Sought {
-    fn admit(&mut self, machine: &Replica, id: EventId) {
+impl SearchedMachine {
+    /// Whether the condition holds. None if that depends on a guard in code which has not run in this frame.
+    fn holds(&self, chart: &Chart, snapshot: &Snapshot, event: Option<EventId>) -> Option<bool> {
+        /// With more guards that have not run, their combinations are not tried.
+        const MOST_OPEN: usize = 6;
+        let Some(expr) = &self.resolved.condition else { return Some(true) };
+        let answer = |guard| self.answers.iter().find(|(other, _)| *other == guard).map(|(_, holds)| *holds);
+        let open: Vec<Symbol> = expr.guards().filter(|&guard| answer(guard).is_none()).collect();
+        if open.len() > MOST_OPEN {
+            return None;
+        }
+        let assuming = |bits: u32| {
+            let assumed = |guard| open.iter().position(|&other| other == guard).is_some_and(|bit| bits >> bit & 1 == 1);
+            expr.holds(
+                &mut snapshot.env(chart, StateId::ROOT, event, |guard| answer(guard).unwrap_or_else(|| assumed(guard))),
+            )
+        };
+        let holds = assuming(0);
+        (1..1 << open.len()).all(|bits| assuming(bits) == holds).then_some(holds)
+    }
+
+    fn add_answer(&mut self, guard: Symbol, holds: bool) {
+        if self.resolved.condition.as_ref().is_some_and(|expr| expr.guards().any(|other| other == guard)) {
+            self.answers.retain(|(other, _)| *other != guard);
+            self.answers.push((guard, holds));
+        }
+    }
+
+    fn match_event(&mut self, machine: &Replica, id: EventId) {
         let Replica { chart, snapshot, .. } = machine;
-        let named = snapshot.memory.event(id).is_some_and(|event| self.names.events[event.kind.index()].0);
+        let named = snapshot.memory.event(id).is_some_and(|event| self.resolved.events[event.kind.index()].0);
         if named
-            && self.admitted.iter().all(|other| other.id != id)
-            && (snapshot.states().chain([StateId::ROOT])).any(|state| self.names.states[state.index()].0)
-            && self.names.holds(chart, snapshot, Some(id))
+            && self.matched.iter().all(|other| other.id != id)
+            && (snapshot.states().chain([StateId::ROOT])).any(|state| self.resolved.states[state.index()].0)
+            && self.holds(chart, snapshot, Some(id)) == Some(true)
         {
-            self.admitted.push(Admitted { id, outcome: None });
+            self.matched.push(MatchedEvent { id, outcome: None });
         }
     }
 
@@ -122,16 +157,16 @@ impl Sought {
     ) -> Option<String> {
         // Such an event may not have been offered in the frames searched. Any other was, in the states before its transition.
         if outcome.is_cut_short() {
-            self.admit(machine, id);
+            self.match_event(machine, id);
         }
-        let position = self.admitted.iter().position(|other| other.id == id)?;
-        let repeated = self.admitted[position].outcome.replace(outcome) == Some(outcome);
+        let position = self.matched.iter().position(|other| other.id == id)?;
+        let repeated = self.matched[position].outcome.replace(outcome) == Some(outcome);
 
         if matches!(outcome, Outcome::Settled(_)) {
-            self.admitted.remove(position);
+            self.matched.remove(position);
         }
         let kind = machine.snapshot.memory.event(id)?.kind;
-        let has = |word: &String| self.names.events[kind.index()].1.contains(word) || outcome.word() == word;
+        let has = |word: &String| self.resolved.events[kind.index()].1.contains(word) || outcome.word() == word;
         let found = !repeated && query.outcome.is_none_or(|word| word == outcome.word()) && self.words.iter().all(has);
         found.then(|| {
             let by_global = route.is_some_and(|route| route.global);
@@ -140,78 +175,114 @@ impl Sought {
         })
     }
 
-    fn entry(&self, query: &Query, machine: &Replica, state: StateId, record: Record) -> Option<String> {
-        let (matches, name) = &self.names.states[state.index()];
+    /// Whether the query asks for a state that becomes active.
+    fn wants(&self, query: &Query, chart: &Chart, state: StateId) -> bool {
+        let (matches, name) = &self.resolved.states[state.index()];
         // Unless it is asked for by name, a parent adds nothing to its leaf.
-        let wanted = query.state.is_some() || !self.words.is_empty() || machine.chart.is_leaf(state);
+        let wanted = query.state.is_some() || !self.words.is_empty() || chart.is_leaf(state);
+        *matches && wanted && self.words.iter().all(|word| name.contains(word))
+    }
+
+    fn entry(&self, query: &Query, machine: &Replica, state: StateId, record: Record) -> Option<String> {
         let holds = || {
             let mut entered = machine.snapshot.clone();
             entered.apply(&machine.chart, record);
-            self.names.holds(&machine.chart, &entered, None)
+            self.holds(&machine.chart, &entered, None) == Some(true)
         };
-        (*matches
-            && wanted
-            && self.words.iter().all(|word| name.contains(word))
-            && (query.condition.is_none() || holds()))
-        .then(|| format!("enter {}", machine.chart.place(state)))
+        (self.wants(query, &machine.chart, state) && (query.condition.is_none() || holds()))
+            .then(|| format!("enter {}", machine.chart.place(state)))
     }
 }
 
-impl Visitor for Seeker<'_> {
+impl Visitor for Searcher<'_> {
     fn begin_frame(&mut self, frame: Frame, _: Nanos) {
         self.frame = frame;
     }
 
     fn end_frame(&mut self, world: &World) {
-        if self.query.finds_events() || self.query.finds_states() {
+        if self.query.condition.is_none() {
             return;
         }
+        let finds_frames = !(self.query.finds_events() || self.query.finds_states());
         for Replica { id, name, chart, snapshot, .. } in world.machines() {
-            let Some(sought) = self.machines.get_mut(id) else { continue };
-            let holds = !snapshot.active.is_empty() && sought.names.holds(chart, snapshot, None);
-            if !std::mem::replace(&mut sought.held, holds) && holds && self.query.frames.contains(&world.frame) {
-                let values = sought.names.condition.iter().map(|expr| GuardReport::of(expr, chart, snapshot).values());
-                let text = format!("becomes true: {}", values.collect::<String>());
+            let Some(searched) = self.machines.get_mut(id) else { continue };
+            let holds = if finds_frames && !snapshot.active.is_empty() {
+                searched.holds(chart, snapshot, None)
+            } else {
+                Some(false)
+            };
+            let held = std::mem::replace(&mut searched.held, holds);
+            if holds == Some(true)
+                && held != Some(true)
+                && self.query.frames.contains(&world.frame)
+                && let Some(expr) = &searched.resolved.condition
+            {
+                let values = GuardReport::with_answers(expr, chart, snapshot, &searched.answers).values();
+                let change = if held.is_some() { "becomes true" } else { "is true, and was unknown before" };
+                let text = format!("{change}: {values}");
                 self.hits.push(Hit { link: Link::new(&**name, world.frame, *id, None), text, state: None });
             }
+            searched.answers.clear();
         }
     }
 
-    fn snapshot(&mut self, machine: &Replica, arrival: SnapshotReason) {
-        if arrival == SnapshotReason::Keyframe && self.machines.contains_key(&machine.id) {
+    fn replaced(&mut self, machine: &Replica) {
+        self.steps.forget(machine.id);
+        self.replaced = machine.snapshot.states().collect();
+    }
+
+    fn snapshot(&mut self, machine: &Replica, reason: SnapshotReason) {
+        let (query, Replica { id, name, chart, snapshot, .. }) = (self.query, machine);
+        let before = std::mem::take(&mut self.replaced);
+        if reason == SnapshotReason::Keyframe && self.machines.contains_key(id) {
             return;
         }
-        let (query, old) = (self.query, self.machines.remove(&machine.id));
-        let names =
-            self.charts.entry(machine.chart_id).or_insert_with(|| Names::new(query, &machine.chart).map(Arc::new));
-        if let Some(names) =
-            names.clone().filter(|_| query.machine.as_ref().is_none_or(|pattern| pattern.matches(&machine.name)))
+        let old = self.machines.remove(id);
+        let resolved =
+            self.charts.entry(machine.chart_id).or_insert_with(|| ResolvedQuery::new(query, chart).map(Arc::new));
+        let Some(resolved) = resolved.clone().filter(|_| query.picks(name)) else { return };
+        let lower = name.to_lowercase();
+        let words = query.words.iter().filter(|word| !lower.contains(*word)).cloned().collect();
+        let held = old.map_or(snapshot.active.is_empty().then_some(false), |old| old.held);
+        let searched = SearchedMachine { resolved, words, held, answers: Vec::new(), matched: Vec::new() };
+        if reason == SnapshotReason::Loaded
+            && query.finds_states()
+            && query.frames.contains(&self.frame)
+            && searched.holds(chart, snapshot, None) == Some(true)
         {
-            let name = machine.name.to_lowercase();
-            let words = query.words.iter().filter(|word| !name.contains(*word)).cloned().collect();
-            self.machines.insert(
-                machine.id,
-                Sought { names, words, held: old.is_some_and(|old| old.held), admitted: Vec::new() },
-            );
+            for state in
+                snapshot.states().filter(|state| !before.contains(state) && searched.wants(query, chart, *state))
+            {
+                let text = format!("load {}", chart.place(state));
+                self.hits.push(Hit { link: Link::new(&**name, self.frame, *id, None), text, state: Some(state) });
+            }
         }
+        self.machines.insert(*id, searched);
     }
 
     #[inline]
     fn record(&mut self, machine: &Replica, record: Record) {
         let Self { query, frame, machines, hits, steps, .. } = self;
+        if let Record::Checked { guard, holds, .. } = record
+            && let Some(searched) = machines.get_mut(&machine.id)
+        {
+            searched.add_answer(guard, holds);
+        }
         steps.decode(machine, record, |item| {
-            let sought = &mut *machines;
+            let searched = &mut *machines;
             let (text, state, event) = match item {
                 StepItem::Entered { state, .. } if query.finds_states() => (
-                    sought.get_mut(&machine.id).and_then(|sought| sought.entry(query, machine, state, record)),
+                    searched.get_mut(&machine.id).and_then(|searched| searched.entry(query, machine, state, record)),
                     Some(state),
                     None,
                 ),
                 StepItem::Offered((id, _)) if query.finds_events() => {
-                    return sought.get_mut(&machine.id).map_or((), |sought| sought.admit(machine, id));
+                    return searched.get_mut(&machine.id).map_or((), |searched| searched.match_event(machine, id));
                 }
                 StepItem::Outcome { event: (id, _), outcome, route } if query.finds_events() => (
-                    sought.get_mut(&machine.id).and_then(|sought| sought.outcome(query, machine, id, outcome, route)),
+                    searched
+                        .get_mut(&machine.id)
+                        .and_then(|searched| searched.outcome(query, machine, id, outcome, route)),
                     None,
                     Some(id),
                 ),

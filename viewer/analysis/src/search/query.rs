@@ -100,12 +100,26 @@ impl Query {
 
     /// Fails if its expression fits none of a trace's charts, so that it could find nothing.
     pub fn check(&self, trace: &Trace) -> Result<(), Problem> {
-        let problems: Option<Vec<Problem>> =
-            trace.charts().iter().map(|(_, chart)| self.expression(chart).err()).collect();
-        problems.and_then(crate::likeliest).map_or(Ok(()), Err)
+        self.check_charts(trace.charts().iter().map(|(_, chart)| &**chart))
     }
 
-    /// A likely reason why it finds nothing: its machine, state or event is none of the trace's. It may replay the trace.
+    fn check_charts<'a>(&self, charts: impl Iterator<Item = &'a Chart>) -> Result<(), Problem> {
+        // The chart that has the most of its names is the one meant, so that chart's problem names the wrong word.
+        let text = self.condition.as_deref().unwrap_or_default();
+        let known_names = |chart: &Chart| {
+            let words = text.split(|c: char| !(c.is_alphanumeric() || c == '_'));
+            words.filter(|&word| chart.find_var(word).is_ok() || chart.guard_names().any(|name| name == word)).count()
+        };
+        let problems: Option<Vec<(usize, Problem)>> =
+            charts.map(|chart| Some((known_names(chart), self.expression(chart).err()?))).collect();
+        let problems = problems.unwrap_or_default();
+        let most = problems.iter().map(|(known, _)| *known).max();
+        let best = problems.into_iter().filter(|(known, _)| Some(*known) == most).map(|(_, problem)| problem);
+        crate::likeliest(best.collect()).map_or(Ok(()), Err)
+    }
+
+    /// A likely reason why it finds nothing: its machine, state or event is none of the trace's, or its
+    /// expression does not fit that machine. It may replay the trace.
     pub fn hint(&self, trace: &Trace) -> Option<Problem> {
         let charts = || trace.charts().iter().map(|(_, chart)| chart);
         let state = || {
@@ -115,22 +129,22 @@ impl Query {
             (!is_known).then(|| pattern.unknown("state", states().map(|(chart, state)| chart.state_name(state))))
         };
         let event = || self.event.as_ref()?.require("event", charts().flat_map(|chart| names::events(chart)));
-        let machine =
-            || self.machine.as_ref()?.require("machine", Overview::of(trace).lanes().iter().map(|lane| &*lane.name));
+        let machine = || {
+            let (pattern, overview) = (self.machine.as_ref()?, Overview::of(trace));
+            let lanes = overview.lanes().iter().filter(|lane| pattern.matches(&lane.name));
+            let ids: BTreeSet<_> = lanes.map(|lane| lane.chart).collect();
+            let charts = ids.into_iter().filter_map(|id| trace.charts().get(id)).map(|chart| &**chart);
+            pattern.require("machine", overview.names().map(|name| &**name)).or_else(|| self.check_charts(charts).err())
+        };
         state().or_else(event).or_else(machine)
     }
 
     pub(super) fn expression(&self, chart: &Chart) -> Result<Option<Expr>, Problem> {
-        let Some(text) = &self.condition else { return Ok(None) };
-        let expr = Expr::condition(text, chart)?;
-        let guard = expr.guards().next();
-        match guard {
-            Some(guard) => {
-                let name = chart.symbol_text(guard).unwrap_or_default();
-                Err(Problem::new(format!("{name:?} is a guard in the game's code, which a search cannot run")))
-            }
-            None => Ok(Some(expr)),
-        }
+        self.condition.as_ref().map(|text| Expr::condition(text, chart)).transpose()
+    }
+
+    pub(super) fn picks(&self, machine: &str) -> bool {
+        self.machine.as_ref().is_none_or(|pattern| pattern.matches(machine))
     }
 }
 

@@ -11,10 +11,11 @@ use std::sync::Arc;
 use indexmap::IndexMap;
 use rustc_hash::FxHashMap;
 use statescope_core::{Chart, EventKind, RuleId, StateId};
-use statescope_trace::{ChartId, Frame, Gap, MachineId};
+use statescope_trace::{ChartId, MachineId};
 
 pub use self::counts::{EventCounts, RuleCounts, StateCounts};
 pub use self::table::{EventRow, RuleRow, StateRow, Table, merge};
+use crate::coverage::Coverage;
 use crate::facts::{self, Fact, Listener, RuleResult, Subject, Timestamp};
 use crate::{MachineFilter, Trace};
 
@@ -23,8 +24,8 @@ use crate::{MachineFilter, Trace};
 pub struct Stats {
     /// In order of appearance.
     pub machines: Vec<(Subject, Usage)>,
-    /// The frames from which records are missing. What happened in a gap is not counted.
-    pub gaps: Vec<Frame>,
+    /// What the trace does not show, and what is therefore not counted.
+    pub coverage: Coverage,
 }
 
 /// What one or more machines did with their chart. Whatever is not listed never happened.
@@ -40,7 +41,7 @@ pub struct Usage {
 
 /// Counts a whole trace in one pass.
 pub fn stats(trace: &Trace) -> Stats {
-    facts::tell(trace, Stats::default())
+    facts::replay(trace, Stats::default())
 }
 
 impl Stats {
@@ -126,9 +127,7 @@ impl Listener for Stats {
         }
     }
 
-    fn gap(&mut self, at: Timestamp, _: Gap) {
-        if self.gaps.last() != Some(&at.frame) {
-            self.gaps.push(at.frame);
-        }
+    fn coverage(&mut self, coverage: Coverage) {
+        self.coverage = coverage;
     }
 }

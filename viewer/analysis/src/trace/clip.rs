@@ -5,14 +5,14 @@ use std::sync::Arc;
 
 use statescope_core::{Nanos, Record};
 use statescope_trace::format::Encoder;
-use statescope_trace::{Frame, Gap, Replica, SnapshotReason, Visitor, World};
+use statescope_trace::{Frame, Gap, Replica, SnapshotReason, UnknownMachine, Visitor, World};
 
 use crate::facts::Timestamp;
 use crate::{MachineFilter, Trace};
 
 /// Some frames of some machines, as a trace of their own that keeps its frame numbers and machines' ids.
 ///
-/// It is [empty](Trace::is_empty) if the trace has none of those frames.
+/// It is whole for its frames, except where the trace is not. It is [empty](Trace::is_empty) if the trace has none of those frames.
 pub fn clip(trace: &Trace, frames: RangeInclusive<Frame>, machines: &MachineFilter) -> Trace {
     let mut clipper = Clipper {
         frames: frames.clone(),
@@ -21,14 +21,17 @@ pub fn clip(trace: &Trace, frames: RangeInclusive<Frame>, machines: &MachineFilt
         inside: false,
         latest: None,
         before: Vec::new(),
-        open_gap: None,
+        unknown_before: Vec::new(),
+        open_gap: (trace.lacks_first_blocks() && frames.start() <= trace.frames().start()).then_some(Gap::NotKept),
     };
     trace.replay(frames.clone(), &mut clipper);
     clipper.encoder.flush();
 
     let mut clip = Trace::new(trace.run.clone());
     clipper.encoder.take_blocks().for_each(|block| clip.push(block));
-    clipper.encoder.take_error().into_iter().for_each(|error| trace.warn(error.to_string()));
+    if let Some(error) = clipper.encoder.take_error() {
+        trace.warn(error.to_string());
+    }
     if trace.is_closed() || frames.end() < trace.frames().end() {
         clip.close();
     }
@@ -43,18 +46,33 @@ struct Clipper<'a> {
     latest: Option<Timestamp>,
     /// The machines as the last frame before the clip leaves them.
     before: Vec<Replica>,
-    /// A gap before the clip, after which no machine has spoken yet.
+    unknown_before: Vec<UnknownMachine>,
+    /// A gap that the clip begins in.
     open_gap: Option<Gap>,
 }
 
 impl Clipper<'_> {
     fn begin(&mut self, frame: Frame, time: Nanos) {
         self.encoder.frame(frame, time);
-        self.open_gap.take().into_iter().for_each(|why| self.encoder.gap(why));
-        std::mem::take(&mut self.before).iter().for_each(|machine| self.state(machine, SnapshotReason::Keyframe));
+        if let Some(why) = self.open_gap.take() {
+            self.encoder.gap(why);
+        }
+        for machine in std::mem::take(&mut self.before) {
+            self.add_snapshot(&machine, SnapshotReason::Keyframe);
+        }
+        for machine in std::mem::take(&mut self.unknown_before) {
+            self.add_unknown(&machine);
+        }
     }
 
-    fn state(&mut self, machine: &Replica, reason: SnapshotReason) {
+    fn add_unknown(&mut self, machine: &UnknownMachine) {
+        if self.machines.matches(&machine.name) {
+            self.encoder
+                .unknown_since(UnknownMachine { since: machine.since.max(*self.frames.start()), ..machine.clone() });
+        }
+    }
+
+    fn add_snapshot(&mut self, machine: &Replica, reason: SnapshotReason) {
         if self.machines.matches(&machine.name) {
             let Replica { id, name, chart, engine, snapshot, .. } = machine;
             self.encoder.snapshot(*id, Arc::clone(name), chart, *engine, snapshot.clone(), reason);
@@ -81,19 +99,20 @@ impl Visitor for Clipper<'_> {
         let first = *self.frames.start();
         if world.frame < first && first <= world.until.plus(1) {
             self.before = world.machines().cloned().collect();
+            self.unknown_before = world.unknown_machines().cloned().collect();
         }
     }
 
-    fn snapshot(&mut self, machine: &Replica, arrival: SnapshotReason) {
+    fn snapshot(&mut self, machine: &Replica, reason: SnapshotReason) {
         self.open_gap = None;
-        if self.inside && (arrival != SnapshotReason::Keyframe || self.encoder.machine(machine.id).is_none()) {
-            self.state(machine, arrival);
+        if self.inside && (reason != SnapshotReason::Keyframe || self.encoder.machine(machine.id).is_none()) {
+            self.add_snapshot(machine, reason);
         }
     }
 
     #[inline]
     fn record(&mut self, machine: &Replica, record: Record) {
-        // The encoder passes over the machines that it was not told of.
+        // The encoder passes over the machines that have had no snapshot.
         if self.inside {
             self.encoder.record(machine.id, record);
         }
@@ -106,7 +125,29 @@ impl Visitor for Clipper<'_> {
     }
 
     fn gap(&mut self, _: &World, why: Gap) {
-        if self.inside { self.encoder.gap(why) } else { self.open_gap = Some(why) }
+        if self.inside {
+            self.encoder.gap(why);
+        } else if why != Gap::NotKept {
+            self.open_gap = Some(why);
+        }
+    }
+
+    fn lost(&mut self, machine: &Replica, why: Gap) {
+        if self.inside && self.machines.matches(&machine.name) {
+            self.encoder.unknown(machine.id, Arc::clone(&machine.name), why);
+        }
+    }
+
+    fn unknown(&mut self, machine: &UnknownMachine) {
+        if self.inside {
+            self.add_unknown(machine);
+        }
+    }
+
+    fn unknown_destroyed(&mut self, machine: &UnknownMachine) {
+        if self.inside {
+            self.encoder.destroyed(machine.id);
+        }
     }
 
     fn note(&mut self, text: &str) {

@@ -77,7 +77,7 @@ impl Trace {
         Self::read(file, length, progress).map_err(InputError::reading(path))
     }
 
-    /// Reads a trace in any format, which its content tells. `length` is only for the progress.
+    /// Reads a trace in any format, recognised by its content. `length` is only for the progress.
     pub fn read(mut from: impl Read + Send, length: u64, progress: &Progress) -> Result<Self, ReadError> {
         const CHUNK: u64 = 256 << 10;
         /// Text is parsed on all cores, which the end of each chunk holds up.

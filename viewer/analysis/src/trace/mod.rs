@@ -1,4 +1,4 @@
-//! A trace, and the ways to come by one.
+//! A trace, and the ways to get one.
 
 mod clip;
 
@@ -33,7 +33,10 @@ pub struct Trace {
     /// Where in `data` each segment begins.
     segments: Vec<usize>,
     bytes: usize,
+    /// Whether it takes no more blocks.
     closed: bool,
+    /// Whether damage follows its last data, which may have been more data.
+    ends_in_damage: bool,
     /// Behind a lock, as a replay can find more.
     warnings: Arc<Mutex<Vec<String>>>,
     progress: Progress,
@@ -50,6 +53,7 @@ impl Trace {
 
     /// Adds what a splitter found.
     pub fn add(&mut self, piece: Chunk) {
+        self.ends_in_damage |= !self.closed && matches!(piece, Chunk::Damage(_));
         match piece {
             Chunk::Block(block) => self.push(block),
             Chunk::Damage(Damage { bytes, at_end: true }) => {
@@ -77,6 +81,7 @@ impl Trace {
                     self.segments.extend(header.begins_segment().then_some(self.data.len()));
                     self.bytes += block.bytes().len();
                     self.data.push(block);
+                    self.ends_in_damage = false;
                 }
                 Ok(())
             }
@@ -91,9 +96,9 @@ impl Trace {
     /// Says that nothing more will be added, and warns if the recording was not closed.
     fn end_of_input(&mut self) {
         if let Some(frame) = self.unfinished_frame() {
-            self.warn(format!(
-                "the recording was not closed, so it may lack the end of frame {frame} and what came after"
-            ));
+            let cause =
+                if self.closed { "the end of the recording is damaged" } else { "the recording was not closed" };
+            self.warn(format!("{cause}, so it may lack the end of frame {frame} and what came after"));
         }
     }
 
@@ -120,7 +125,7 @@ impl Trace {
         Self { progress: progress.clone(), ..self.clone() }
     }
 
-    /// Whether its replays were told to stop, so that what they gave is incomplete.
+    /// Whether its replays were cancelled, so that what they gave is incomplete.
     pub fn is_cancelled(&self) -> bool {
         self.progress.is_cancelled()
     }
@@ -132,12 +137,12 @@ impl Trace {
 
     /// Whether its recording ended properly, so that its last frame is whole.
     pub fn is_closed(&self) -> bool {
-        self.closed
+        self.closed && !self.ends_in_damage
     }
 
     /// Its last frame, if the end of that may be missing.
     pub fn unfinished_frame(&self) -> Option<Frame> {
-        (!self.closed).then(|| *self.frames().end())
+        (!self.is_closed()).then(|| *self.frames().end())
     }
 
     /// Its first and last frame.
@@ -185,7 +190,7 @@ impl Trace {
     pub fn write<W: std::io::Write>(&self, mut to: W) -> std::io::Result<W> {
         let mut writer = BlockWriter::new(&mut to, &self.run)?;
         self.charts.blocks().chain(&self.data).try_for_each(|block| writer.write(block))?;
-        if self.closed {
+        if self.is_closed() {
             writer.finish()?;
         }
         to.flush().map(|()| to)
@@ -195,7 +200,7 @@ impl Trace {
     pub fn write_twin(&self, to: impl std::io::Write) -> std::io::Result<()> {
         let mut writer = TwinWriter::new(to, &self.run, &self.charts, self.lacks_first_blocks());
         self.replay(Frame::ALL, &mut writer);
-        writer.finish(self.closed)
+        writer.finish(self.is_closed())
     }
 
     /// Whether its run has blocks before its first, as when a ring has wrapped.
@@ -203,7 +208,7 @@ impl Trace {
         self.data.first().is_some_and(|block| block.header().number != 0)
     }
 
-    /// Replays the segments that hold `frames`. The visitor may hear of frames on either side too.
+    /// Replays the segments that hold `frames`. The visitor may get frames on either side too.
     pub fn replay(&self, frames: RangeInclusive<Frame>, visitor: &mut impl Visitor) {
         self.replay_blocks(self.blocks_for(frames), visitor);
     }
@@ -269,7 +274,7 @@ impl Trace {
         let segment = self.segments.partition_point(|&start| start <= first).saturating_sub(1);
         let start = self.segments.get(segment).copied().unwrap_or(0);
         let end = self.data.partition_point(|block| block.header().first <= *frames.end()).max(start);
-        // Only the block after can tell that some are missing, or that the last frame stands for longer.
+        // Only the block after shows that some are missing, or that the last frame stands for longer.
         let unsure =
             |next: usize| header(next - 1).number + 1 != header(next).number || header(next - 1).last < *frames.end();
         start..end + usize::from(end > start && end < self.data.len() && unsure(end))

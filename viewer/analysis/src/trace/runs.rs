@@ -24,7 +24,7 @@ impl Runs {
             self.traces.push(Trace::default());
         } else if let Chunk::Block(block) = &chunk
             && block.header().kind == BlockKind::RUN
-            && !self.traces[self.current].is_closed()
+            && !self.traces[self.current].closed
             && let Ok(run) = block.parse::<RunInfo>()
         {
             self.current = self.traces.iter().position(|trace| trace.run == run).unwrap_or(self.traces.len());
@@ -64,7 +64,7 @@ impl Runs {
         }
         merger.encoder.flush();
         merger.encoder.take_blocks().for_each(|block| merged.push(block));
-        if self.traces.iter().any(Trace::is_closed) {
+        if self.traces.iter().any(|trace| trace.closed) {
             merged.close();
         }
         let errors = merger.encoder.take_error().map(|error| error.to_string());
@@ -137,6 +137,8 @@ struct RunReader<'a> {
     blocks_read: usize,
     replay: Decoder,
     items: RunItems,
+    /// Whether a gap must follow its last block.
+    ends_in_damage: bool,
 }
 
 impl<'a> RunReader<'a> {
@@ -144,6 +146,7 @@ impl<'a> RunReader<'a> {
         Self {
             trace,
             blocks_read: 0,
+            ends_in_damage: trace.ends_in_damage,
             replay: Decoder::default(),
             items: RunItems { starts_late: trace.lacks_first_blocks(), ..RunItems::default() },
         }
@@ -151,7 +154,10 @@ impl<'a> RunReader<'a> {
 
     fn next(&mut self) -> Option<RunItem> {
         while self.items.queue.is_empty() {
-            self.trace.feed(&mut self.replay, self.trace.blocks().get(self.blocks_read)?, &mut self.items);
+            let Some(block) = self.trace.blocks().get(self.blocks_read) else {
+                return std::mem::take(&mut self.ends_in_damage).then_some(RunItem::Gap(Gap::Missing));
+            };
+            self.trace.feed(&mut self.replay, block, &mut self.items);
             self.blocks_read += 1;
         }
         self.items.queue.pop_front()

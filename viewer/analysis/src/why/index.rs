@@ -10,6 +10,7 @@ use statescope_trace::steps::{StepDecoder, StepItem};
 use statescope_trace::{Frame, Replica, SnapshotReason};
 
 use crate::Outcome;
+use crate::coverage::{Unseen, UnseenCause};
 use crate::history::{HistoryItem, MachineHistory};
 use crate::report::{EventReport, FrameReport, Via};
 
@@ -53,7 +54,7 @@ pub(super) struct HistoryIndex {
     pub history: MachineHistory,
     pub events: Vec<EventLife>,
     frames: FxHashMap<Occurrence, Vec<Frame>>,
-    /// The reasons of one answer speak of the same few frames.
+    /// The reasons of one answer refer to the same few frames.
     reports: RefCell<FxHashMap<Frame, Option<Rc<FrameReport>>>>,
 }
 
@@ -232,16 +233,26 @@ impl HistoryIndex {
             .collect()
     }
 
-    /// From which frame the trace shows the machine without a break, and whether that is from its start.
+    /// From which frame the history shows the machine without a break, and what precedes that.
     pub fn known_since(&self, frame: Frame) -> (Frame, KnownSince) {
-        let back = self.history.gaps().filter_map(|(_, back)| back).rfind(|&back| back <= frame);
-        match (back, self.history.first()) {
-            (Some(back), _) => (back, KnownSince::SinceGap),
-            (None, Some((first, machine))) if first > Frame(0) && !machine.snapshot.active.is_empty() => {
-                (first, KnownSince::Joined)
+        let history = &self.history;
+        let is_back = |unseen: &&Unseen| unseen.last.is_some_and(|back| back <= frame);
+        let gap = history.unseen().iter().rfind(is_back).and_then(|gap| Some((gap.last?, KnownSince::Gap(gap.cause))));
+        let shortened = history.last_shortened_frame(frame).map(|shortened| (shortened, KnownSince::LargeFrame));
+        let latest = [shortened, gap].into_iter().flatten().max_by_key(|(since, _)| *since);
+        latest.unwrap_or_else(|| match history.first() {
+            Some((first, machine, reason)) if !machine.snapshot.active.is_empty() => {
+                let gap = history.coverage().of_any_machine().find(|gap| gap.last == Some(first));
+                let since = match gap.map(|gap| gap.cause) {
+                    Some(cause @ UnseenCause::Gap(_)) => KnownSince::Gap(cause),
+                    None if first == Frame(0) => KnownSince::Whole,
+                    None if reason == SnapshotReason::Attached => KnownSince::Attached,
+                    _ => KnownSince::Joined,
+                };
+                (first, since)
             }
-            (None, first) => (first.map_or(frame, |(first, _)| first), KnownSince::Whole),
-        }
+            first => (first.map_or(frame, |(first, ..)| first), KnownSince::Whole),
+        })
     }
 
     /// The frame nearest to `frame` in which a rule's guard holds. Guards in code count only where they were run.
@@ -301,5 +312,10 @@ pub(super) enum KnownSince {
     Whole,
     /// It was running already when the trace, or the part of it that is searched, begins.
     Joined,
-    SinceGap,
+    /// It was running already when the game began to record it.
+    Attached,
+    /// Records are missing before.
+    Gap(UnseenCause),
+    /// The frame is so large that its start was left out of the history.
+    LargeFrame,
 }

@@ -177,17 +177,21 @@ fn ask(
     let histories = MachineHistory::around(trace, spans);
     let histories: BTreeMap<_, _> =
         histories.into_iter().map(|(id, history)| (id, HistoryIndex::new(history))).collect();
-    let nothing = HistoryIndex::new(MachineHistory::default());
+
     let each = asked.iter().enumerate().map(|(index, &(machine, frame, state))| {
-        let history = histories.get(&machine).unwrap_or(&nothing);
+        let history = &histories[&machine];
         match history.report(frame) {
             Some(report) if trace.frames().contains(&frame) && state.index() < report.chart().states().len() => {
                 let (chart, state) = (Arc::clone(&report.machine.chart), report.chart().stands_for(state));
                 let nearest = Rc::new(history.nearest(frame));
-                answer(
-                    index,
-                    &mut Question { index: history, report, chart, frame, nearest, reach, state, focus: None },
-                )
+                let mut question =
+                    Question { index: history, report, chart, frame, nearest, reach, state, focus: None };
+                let mut why = answer(index, &mut question);
+                if trace.unfinished_frame() == Some(frame) {
+                    let text = "the recording breaks off in this frame, so the end of it may be missing";
+                    why.reasons.push(Reason::new(ReasonKind::Unknown, text));
+                }
+                why
             }
             _ => history.unseen(trace, machine, frame),
         }

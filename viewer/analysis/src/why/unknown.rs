@@ -5,6 +5,7 @@ use statescope_trace::{Engine, Frame, MachineId};
 
 use super::index::{HistoryIndex, KnownSince, Occurrence};
 use super::{Clause, Question, RankedReason, Reason, ReasonKind, Relevance, Why};
+use crate::coverage::Unseen;
 use crate::report::{FrameReport, Trial};
 use crate::{Link, MachineAtFrame, Outcome, Trace};
 
@@ -14,10 +15,13 @@ impl Question<'_> {
         let (frame, known_since) = self.index.known_since(self.frame);
         let (text, label) = match known_since {
             KnownSince::Whole => return None,
-            KnownSince::SinceGap => (
-                format!("records are missing before frame {frame}, which a lossless recording would show"),
-                "after the gap",
-            ),
+            KnownSince::Gap(cause) => {
+                (format!("records are missing before frame {frame}, as {}", cause.describe()), "after the gap")
+            }
+            KnownSince::LargeFrame => {
+                (format!("frame {frame} is so large that only its end was searched"), "the large frame")
+            }
+            KnownSince::Attached => (format!("the game began to record it in frame {frame}"), "first recorded"),
             KnownSince::Joined if frame.plus(self.reach) <= self.frame => {
                 (format!("frames before {frame} were not searched, so ask again there"), "ask again here")
             }
@@ -134,12 +138,14 @@ impl HistoryIndex {
     /// The answer for a frame that does not show the machine.
     pub fn unseen(&self, trace: &Trace, machine: MachineId, frame: Frame) -> Why {
         let (first, frames) = (self.history.first(), trace.frames());
-        let who = first.map_or("the machine", |(_, machine)| &machine.name);
+        let unseen = self.history.unseen().last();
+        let name = first.map(|(_, machine, _)| &machine.name).or(unseen.and_then(|unseen| unseen.machine.as_ref()));
+        let who = name.map_or("the machine", |name| name);
         let reason = |cause, text: String, label: &str, frame| {
             Reason::new(cause, text).link(Link::new(label, frame, machine, None))
         };
-        let gap = self.history.gaps().rfind(|(from, _)| *from <= frame);
-        let reason = match (self.history.moment(frame), gap, first, self.history.end()) {
+        let gone_by = unseen.and_then(|unseen| unseen.last).filter(|_| self.history.ends_unknown());
+        let reason = match (self.history.moment(frame), gone_by, first, self.history.end()) {
             _ if frame < *frames.start() => {
                 let text = format!(
                     "it begins at frame {}; a larger ring, or recording to a file, would keep earlier frames",
@@ -154,23 +160,25 @@ impl HistoryIndex {
                 *frames.end(),
             ),
             (MachineAtFrame::Known(_), ..) => Reason::new(ReasonKind::Unknown, "its chart then has no such state"),
-            (MachineAtFrame::AfterGap, Some((from, back)), ..) => {
-                let until = back.map(|back| format!(" until frame {back}")).unwrap_or_default();
-                let text =
-                    format!("records are missing from frame {from}{until}; a lossless recording would show them");
-                let back = back.map(|back| Link::new("known again", back, machine, None));
-                reason(ReasonKind::Unknown, text, "the gap", from).and_links(back)
+            (MachineAtFrame::Unknown(Unseen { first: from, last, cause, .. }), ..) => {
+                let until = last.map(|last| format!(" until frame {last}")).unwrap_or_default();
+                let text = format!("records are missing from frame {from}{until}, as {}", cause.describe());
+                let back = last.map(|last| Link::new("known again", last, machine, None));
+                reason(ReasonKind::Unknown, text, "the gap", from.max(*frames.start())).and_links(back)
+            }
+            (_, Some(end), ..) if end <= frame => {
+                reason(ReasonKind::NotRunning, format!("it was destroyed by frame {end}"), "destroyed", end)
             }
             (.., Some(end)) if end < frame => {
                 reason(ReasonKind::NotRunning, format!("it was destroyed in frame {end}"), "destroyed", end)
             }
-            (_, _, Some((first, arrived)), _) if frame < first && arrived.snapshot.active.is_empty() => {
+            (_, _, Some((first, arrived, _)), _) if frame < first && arrived.snapshot.active.is_empty() => {
                 reason(ReasonKind::NotRunning, format!("it is created in frame {first}"), "created", first)
             }
-            (_, _, Some((first, _)), _) if frame < first => {
-                reason(ReasonKind::Unknown, format!("it first tells of {who} in frame {first}"), "first told of", first)
+            (_, _, Some((first, ..)), _) if frame < first => {
+                reason(ReasonKind::Unknown, format!("it first shows {who} in frame {first}"), "first shown", first)
             }
-            _ => Reason::new(ReasonKind::Unknown, "it does not tell of that machine near that frame"),
+            _ => Reason::new(ReasonKind::Unknown, "it does not show that machine near that frame"),
         };
         match reason.cause {
             ReasonKind::NotRunning => {

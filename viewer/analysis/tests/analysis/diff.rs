@@ -76,7 +76,7 @@ fn a_gap_is_no_divergence_and_hides_none_after_it() {
     let whole = play(HERO, "tick 1; dispatch Swing; tick 1 3");
     let [same, other] =
         ["Swing", "Dodge"].map(|event| play(HERO, &format!("tick 1; gap; dispatch {event}; tick 1; back; tick 1 2")));
-    assert!(diff(&whole, &same).is_same() && diff(&whole, &same).has_gaps);
+    assert!(diff(&whole, &same).first().is_none() && !diff(&whole, &same).is_same());
     assert_eq!(first(&whole, &other)[0], "3 states: Alive/Attack | Alive/Roll");
 }
 

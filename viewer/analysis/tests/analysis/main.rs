@@ -1,6 +1,9 @@
+mod coverage;
+mod damage;
 mod diff;
 mod expect;
 mod findings;
+mod large_frames;
 #[path = "../../../../core/tests/machine/random.rs"]
 mod random;
 mod replay;

@@ -59,7 +59,7 @@ fn a_machine_is_unknown_in_a_gap_and_absent_after_its_end() {
     let trace = play(HERO, "tick 1; gap; tick 1 2; back; tick 1; destroy 0; tick 1");
     let word = |frame| match FrameReader::default().read(&trace, FIRST, Frame(frame)).0 {
         MachineAtFrame::Known(_) => "known",
-        MachineAtFrame::AfterGap => "gap",
+        MachineAtFrame::Unknown(_) => "gap",
         MachineAtFrame::Absent => "absent",
     };
     assert_eq!([0, 1, 2, 3, 4, 5].map(word), ["known", "gap", "gap", "known", "known", "absent"]);

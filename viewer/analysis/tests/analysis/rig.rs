@@ -57,7 +57,7 @@ pub fn finish(mut encoder: Encoder) -> Trace {
 ///
 /// `tick MS [TIMES]` and `dispatch EVENT` begin a frame. `send`, `set` and `request` belong to the next.
 /// `@NAME` addresses the commands after it but ticks, and `@*` all machines again. After `gap`, nothing is
-/// recorded until `back`. `cut` begins a segment.
+/// recorded until `back`. `lose ID` makes one machine unknown, whether or not there is one. `cut` begins a segment.
 pub struct Game {
     machines: Vec<(String, Machine<Vec<Record>>)>,
     encoder: Encoder,
@@ -130,6 +130,10 @@ impl Game {
                 ["destroy", id] => self.encoder.destroyed(MachineId(id.parse().unwrap())),
                 ["cut"] => self.encoder.cut(),
                 ["gap"] => self.encoder.gap(Gap::Overload),
+                ["lose", id] => {
+                    let name = self.machines.get(id.parse::<usize>().unwrap()).map_or("stranger", |(name, _)| name);
+                    self.encoder.unknown(MachineId(id.parse().unwrap()), name.into(), Gap::Unreadable);
+                }
                 ["back"] => {
                     for (id, (name, machine)) in (0..).zip(&self.machines) {
                         self.encoder.snapshot(

@@ -67,3 +67,21 @@ fn mistakes_get_a_suggestion() {
     assert_eq!(error("frames:9..2"), "the range ends before it begins");
     assert_eq!(error("state: Roll"), "`state:` needs a value right after it");
 }
+
+#[test]
+fn a_symbol_is_found_once_a_growing_trace_has_it() {
+    let chart = r#"{"id": "C", "context": {"weapon": "bow"}, "states": {"A": {}}}"#;
+    let (whole, query) = (
+        crate::rig::play(chart, "tick 1; cut; set weapon axe; tick 1"),
+        Query::parse("weapon == 'sword' || weapon == 'axe'").unwrap(),
+    );
+    let (mut growing, mut counts) = (Trace::default(), Vec::new());
+    // The chart, and then its names, as a game sends them.
+    for (definitions, data) in [1, usize::MAX].into_iter().zip(whole.blocks()) {
+        for block in whole.charts().blocks().take(definitions).chain([data]) {
+            growing.push(block.clone());
+        }
+        counts.push(search(&growing, &query, 9).len());
+    }
+    assert_eq!((counts, growing.warnings()), (vec![0, 1], Vec::new()));
+}

@@ -3,7 +3,6 @@ use std::path::PathBuf;
 use egui::Context;
 use statescope_analysis::expect::{Checker, Expectation, Expectations, Results};
 use statescope_analysis::{IncrementalDecoder, Trace};
-use statescope_trace::Visitor;
 
 use super::Run;
 use super::file_watcher::FileWatcher;
@@ -29,16 +28,14 @@ pub struct ExpectationSet {
 struct ExpectationCheck {
     run: (u64, u64),
     expectations: Vec<Expectation>,
-    pursuit: IncrementalDecoder<Checker>,
+    decoder: IncrementalDecoder<Checker>,
 }
 
 impl ExpectationCheck {
-    fn advance(mut self, trace: &Trace) -> (Self, Results, Option<String>) {
-        let (checker, world) = self.pursuit.catch_up(trace, || Checker::new(&self.expectations));
-        let mut whole = checker.clone();
-        whole.unfinished = trace.unfinished_frame();
-        whole.end_frame(world);
-        (self, whole.results(), whole.problem().map(|problem| problem.to_string()))
+    fn advance(mut self, trace: &Trace, is_growing: bool) -> (Self, Results, Option<String>) {
+        let (checker, world) = self.decoder.catch_up(trace, || Checker::new(&self.expectations));
+        let (results, problem) = (checker.results_so_far(trace, world, is_growing), checker.problem());
+        (self, results, problem.map(|problem| problem.to_string()))
     }
 }
 
@@ -137,11 +134,12 @@ impl ExpectationSet {
             let mut check = self.check.take().unwrap_or_else(|| ExpectationCheck {
                 run: now,
                 expectations: self.all().cloned().collect(),
-                pursuit: IncrementalDecoder::default(),
+                decoder: IncrementalDecoder::default(),
             });
             check.run = now;
-            let trace = run.trace_now();
-            self.task = Some(BackgroundTask::spawn(ctx, move |progress| check.advance(&trace.watched(progress))));
+            let (trace, is_growing) = (run.trace_now(), run.growing);
+            self.task =
+                Some(BackgroundTask::spawn(ctx, move |progress| check.advance(&trace.watched(progress), is_growing)));
         }
     }
 }

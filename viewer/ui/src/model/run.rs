@@ -2,6 +2,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Instant;
 
+use statescope_analysis::coverage::{Unseen, UnseenCause};
 use statescope_analysis::overview::{Lane, Overview};
 use statescope_analysis::{Progress, Trace};
 use statescope_core::Chart;
@@ -57,6 +58,7 @@ impl Run {
             self.trace.feed(&mut self.replay, block, &mut self.overview);
         }
         self.overview.close_frame();
+        self.overview.coverage.set_ends(&self.trace);
         self.last_block_at = Instant::now();
         self.revision += 1;
     }
@@ -84,6 +86,7 @@ impl Run {
     pub fn trim(&mut self) {
         if self.trace.keep_within(self.trace.bytes() / 4 * 3) {
             self.overview.forget_before(self.first());
+            self.overview.coverage.set_ends(&self.trace);
             self.revision += 1;
         }
     }
@@ -107,8 +110,22 @@ impl Run {
 
     /// Whether a machine is known not to exist yet. One that first appears after a gap may have been created in it.
     pub fn is_not_yet_created(&self, lane: &Lane, frame: Frame) -> bool {
-        frame < lane.born
-            && !self.overview.gaps.iter().any(|gap| gap.contains(&frame) && gap.end().plus(1) >= lane.born)
+        let coverage = &self.overview.coverage;
+        let is_named = coverage.of_machine(lane.id).iter().any(|unseen| unseen.hides_end_of(frame));
+        let hides_creation = |gap: &Unseen| gap.hides_end_of(frame) && gap.frames().end().plus(1) >= lane.born;
+        frame < lane.born && !is_named && !coverage.of_any_machine().any(hides_creation)
+    }
+
+    /// What the trace does not show of the machines that are `picked`.
+    pub fn unseen(&self, picked: impl Fn(&str) -> bool) -> Vec<Unseen> {
+        let mut unseen = self.overview.coverage.summary(&Frame::ALL, picked);
+        unseen.retain(|unseen| self.is_missing(unseen));
+        unseen
+    }
+
+    /// Whether unseen frames are missing, and not merely still to come.
+    pub fn is_missing(&self, unseen: &Unseen) -> bool {
+        unseen.cause != UnseenCause::NotClosed || !(self.growing || self.between_frames)
     }
 
     /// Where a machine is at the end of a frame, in a few words.

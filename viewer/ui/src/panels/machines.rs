@@ -21,7 +21,7 @@ impl MachinesPanel {
 
     /// The height that shows them all, up to a few.
     pub fn wanted_height(view: &View<'_>) -> f32 {
-        38.0 + ROW_HEIGHT * view.run.overview.lanes().len().min(FEW) as f32
+        38.0 + ROW_HEIGHT * view.run.overview.names().take(FEW).count() as f32
     }
 
     pub fn show(&mut self, ui: &mut Ui, view: &View<'_>, machine_rows: &MachineRows, out: &mut Actions) {
@@ -37,11 +37,25 @@ impl MachinesPanel {
         } else {
             section(ui, "Machines");
         }
-        if machine_rows.lanes.is_empty() {
+        // A machine whose state the trace never shows has no chart to select, and comes last.
+        let (filter, never_shown) = (self.filter.trim().to_lowercase(), view.run.overview.coverage.never_shown());
+        let unknown: Vec<&str> = never_shown
+            .map(|(_, machine)| &*machine.name)
+            .filter(|name| name.to_lowercase().contains(&filter))
+            .collect();
+        let count = machine_rows.lanes.len() + unknown.len();
+        if count == 0 {
             muted(ui, "No machine matches.");
         }
-        rows(ui, "machines", machine_rows.lanes.len(), self.scroller.reveal(view, machine_rows), |ui, index| {
-            let lane = &lanes[machine_rows.lanes[index]];
+        rows(ui, "machines", count, self.scroller.reveal(view, machine_rows), |ui, index| {
+            let Some(lane) = machine_rows.lanes.get(index).map(|&position| &lanes[position]) else {
+                let name = unknown[index - machine_rows.lanes.len()];
+                let (response, mut room) = row(ui, &format!("machine {name}"), false);
+                paint_in(ui.painter(), &mut room, Align::Min, name, body(), palette.muted);
+                paint_in(ui.painter(), &mut room, Align::Max, "unknown", body(), palette.muted);
+                response.on_hover_text(format!("The trace names {name}, but has none of its records."));
+                return;
+            };
             let (selected, place) = (lane.id == view.lane.id, view.run.describe_state(lane, view.cursor.frame));
             self.scroller.in_sight |= selected;
             let (response, mut room) = row(ui, &format!("machine {}", lane.name), selected);

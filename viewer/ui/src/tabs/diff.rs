@@ -127,7 +127,7 @@ fn show_list(ui: &mut Ui, view: &View<'_>, differences: &diff::Diff, out: &mut A
                 Some(_) => format!(
                     "{} of {all} diverged{}.",
                     diverging.len(),
-                    if differences.has_gaps { ", outside the gaps" } else { "" }
+                    if differences.is_whole() { "" } else { " in the frames that both traces show, which are not all" }
                 ),
             },
         );

@@ -92,6 +92,7 @@ fn show_expectations(ui: &mut Ui, view: &View<'_>, out: &mut Actions) {
             Standing::Passed => Tone::Good,
             Standing::Failed => Tone::Bad,
             Standing::Unseen | Standing::NeverApplied => Tone::Warn,
+            Standing::Skipped => Tone::Muted,
         };
         ui.horizontal_wrapped(|ui| {
             pill(ui, tally.standing().word(), tone);

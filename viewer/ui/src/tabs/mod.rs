@@ -21,8 +21,11 @@ pub use self::search::SearchTab;
 use crate::action::{Actions, SessionAction, Tab};
 use crate::task::CachedQuery;
 use crate::theme::Palette;
+use crate::theme::Tone;
 use crate::view::View;
+use crate::widgets::toned;
 use crate::widgets::{body, bold, paint_in, width_of};
+use statescope_analysis::coverage::Unseen;
 
 /// What each tab keeps between UI frames.
 #[derive(Default)]
@@ -143,4 +146,12 @@ fn expected(mismatch: &Mismatch) -> Option<String> {
         Compared::Path => format!("expected {}, but in", names.join(" / ")),
         _ => format!("the route lacks {}, now in", names.join(", ")),
     })
+}
+
+/// Says in one line what the trace does not show, if anything.
+fn note_unseen(ui: &mut Ui, title: &str, unseen: &[Unseen]) {
+    if let [first, rest @ ..] = unseen {
+        let more = if rest.is_empty() { String::new() } else { format!(", and {} more", rest.len()) };
+        toned(ui, &format!("{title}: {first}{more}."), Tone::Warn);
+    }
 }

@@ -1,9 +1,11 @@
 use egui::{Align, Grid, Ui};
+use statescope_analysis::coverage::Unseen;
 use statescope_analysis::search::{self, Hit, Query};
 use statescope_core::Problem;
 
 use crate::action::{Actions, Direction, SessionAction, StepTarget, Tab};
 use crate::model::{Cursor, Location};
+use crate::tabs::note_unseen;
 use crate::task::CachedQuery;
 use crate::theme::{Palette, Tone};
 use crate::view::View;
@@ -19,12 +21,14 @@ const EXAMPLES: [(&str, &str); 5] = [
     ("event:Damage frames:400..500", "only in those frames"),
 ];
 
+type SearchResult = Result<(Vec<Hit>, Vec<Unseen>), Problem>;
+
 /// The box in the top bar, and its results in a tab.
 #[derive(Default)]
 pub struct SearchTab {
     pub wants_focus: bool,
     text: String,
-    hits: CachedQuery<String, Result<Vec<Hit>, Problem>>,
+    hits: CachedQuery<String, SearchResult>,
     /// Enter was pressed before the results were in.
     wants_next: bool,
     revealed: Option<usize>,
@@ -36,7 +40,11 @@ impl SearchTab {
     }
 
     fn hits(&self) -> &[Hit] {
-        self.hits.answer().filter(|_| self.is_open()).and_then(|hits| hits.as_deref().ok()).unwrap_or_default()
+        self.hits
+            .answer()
+            .filter(|_| self.is_open())
+            .and_then(|found| found.as_ref().ok())
+            .map_or(&[], |(hits, _)| hits)
     }
 
     /// The result after the cursor, or before it.
@@ -60,8 +68,8 @@ impl SearchTab {
             let found = self.hits.get(ui.ctx(), view.run, self.text.trim().to_owned(), |trace, text| {
                 let query = Query::parse(&text)?;
                 query.check(trace)?;
-                let hits = search::search(trace, &query, MOST_HITS);
-                hits.is_empty().then(|| query.hint(trace)).flatten().map_or(Ok(hits), Err)
+                let (hits, unseen) = search::with_unseen(trace, &query, MOST_HITS);
+                hits.is_empty().then(|| query.hint(trace)).flatten().map_or(Ok((hits, unseen)), Err)
             });
             if found.is_some() && std::mem::take(&mut self.wants_next) {
                 out.push(SessionAction::Step(StepTarget::SearchResult, Direction::Forward));
@@ -83,7 +91,11 @@ impl SearchTab {
             return;
         }
         let hits = match self.hits.answer_or_progress(ui, "Searching") {
-            Some(Ok(hits)) => hits,
+            Some(Ok((hits, unseen))) => {
+                let is_missing = |unseen: &&Unseen| view.run.is_missing(unseen);
+                note_unseen(ui, "Not searched", &unseen.iter().filter(is_missing).cloned().collect::<Vec<_>>());
+                hits
+            }
             Some(Err(problem)) => {
                 toned(ui, &problem.to_string(), Tone::Bad);
                 return;

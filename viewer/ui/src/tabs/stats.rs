@@ -5,6 +5,7 @@ use statescope_trace::{ChartId, MachineId};
 
 use crate::action::{Actions, SessionAction};
 use crate::tabs::chart::ChartView;
+use crate::tabs::note_unseen;
 use crate::task::CachedQuery;
 use crate::theme::Palette;
 use crate::view::{MarkedChart, View};
@@ -74,6 +75,8 @@ impl StatsTab {
                 table.rules.len()
             ),
         );
+
+        note_unseen(ui, "Not counted", &view.run.unseen(|name| self.whole_chart || name == &*view.lane.name));
 
         let numbers = |counts: [u64; 3]| counts.map(grouped).to_vec();
         match self.page {

@@ -53,7 +53,7 @@ impl FramePanel {
                     self.expectations.show(ui, view, out);
                     memory::show(ui, report);
                 }
-                MachineAtFrame::AfterGap | MachineAtFrame::Absent => absent(ui, view, out),
+                MachineAtFrame::Unknown(_) | MachineAtFrame::Absent => absent(ui, view, out),
             }
             self.breakpoints.show(ui, view, out);
             if view.report().is_some_and(|report| !report.machine.engine.is_native()) {
@@ -83,8 +83,10 @@ fn absent(ui: &mut Ui, view: &View<'_>, out: &mut Actions) {
         None => {
             let later = &lane.changes[lane.change_at(frame).map_or(0, |index| index + 1)..];
             let known = later.iter().find(|change| view.run.overview.states(**change).is_some());
+            let unseen = view.run.overview.coverage.hiding(lane.id, frame);
+            let cause = unseen.map(|unseen| format!(": {}", unseen.cause.describe())).unwrap_or_default();
             (
-                format!("The trace has a gap, so the state of {} is unknown here.", lane.name),
+                format!("The trace has a gap, so the state of {} is unknown here{cause}.", lane.name),
                 known.map(|change| change.frame),
             )
         }

@@ -3,6 +3,7 @@
 use std::ops::RangeInclusive;
 
 use egui::{Align2, Color32, Painter, Rect, Shape, Stroke, pos2, vec2};
+use statescope_analysis::coverage::UnseenCause;
 use statescope_trace::Frame;
 
 use super::RULER_HEIGHT;
@@ -22,10 +23,10 @@ pub fn paint(painter: &Painter, palette: &Palette, axis: &Axis, bars: Rect, view
         painter.extend([rect.min.x, rect.max.x].map(|x| Shape::vline(x, rect.y_range(), (1.0, colour))));
         rect
     };
-    let (gaps, seen) = (&view.run.overview.gaps, axis.whole_frames());
-    let later = &gaps[gaps.partition_point(|gap| gap.end() < seen.start())..];
-    for gap in later.iter().take_while(|gap| gap.start() <= seen.end()) {
-        let rect = band(gap, palette.warn).intersect(bars);
+    let seen = axis.whole_frames();
+    let gaps = view.run.overview.coverage.of_any_machine().filter(|unseen| matches!(unseen.cause, UnseenCause::Gap(_)));
+    for gap in gaps.filter(|gap| gap.overlaps(&seen)) {
+        let rect = band(&(gap.first..=gap.last.unwrap_or(view.run.last())), palette.warn).intersect(bars);
         if rect.width() > 30.0 {
             painter.text(pos2(rect.center().x, bars.max.y - 2.0), Align2::CENTER_BOTTOM, "gap", small(), palette.warn);
         }

@@ -3,7 +3,7 @@
 use statescope_core::{Chart, EventKind, RuleId, StateId, closest};
 
 use super::flapping::{FLAP_FRAMES, FLAPS};
-use super::{Finding, Kind, Sightings, design};
+use super::{Finding, Kind, Occurrences, design};
 use crate::names;
 use crate::stats::Usage;
 
@@ -12,7 +12,7 @@ const LOSSES: u64 = 3;
 
 /// Something that may turn out to be a finding.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Clue {
+pub(super) enum Observation {
     Loop(Vec<RuleId>),
     QueueFull(EventKind),
     Flapping(StateId, StateId),
@@ -23,14 +23,14 @@ pub(super) enum Clue {
     FellBack(Option<RuleId>, StateId),
 }
 
-/// The finding that a clue comes to, given all that the chart's machines did.
-pub(super) fn describe(clue: &Clue, seen: &Sightings, usage: &Usage) -> Option<Finding> {
+/// The finding that an observation comes to, given all that the chart's machines did.
+pub(super) fn describe(observation: &Observation, seen: &Occurrences, usage: &Usage) -> Option<Finding> {
     let chart = &*usage.chart;
     let event = |kind| chart.event_name(kind).unwrap_or_default();
     let finding =
         |kind, title: String, detail: String| Finding::new(kind, format!("{}: {title}", chart.name()), detail);
-    Some(match *clue {
-        Clue::Loop(ref rules) => Finding {
+    Some(match *observation {
+        Observation::Loop(ref rules) => Finding {
             rule: rules.first().copied(),
             ..finding(
                 Kind::Loop,
@@ -39,12 +39,12 @@ pub(super) fn describe(clue: &Clue, seen: &Sightings, usage: &Usage) -> Option<F
                     .to_owned(),
             )
         },
-        Clue::QueueFull(kind) => finding(
+        Observation::QueueFull(kind) => finding(
             Kind::QueueFull,
             format!("{} was refused by a full queue", event(kind)),
             "Events come faster than the machine steps, or a state holds them with no limit.".to_owned(),
         ),
-        Clue::Flapping(a, b) => Finding {
+        Observation::Flapping(a, b) => Finding {
             state: Some(a),
             ..finding(
                 Kind::Flapping,
@@ -55,14 +55,14 @@ pub(super) fn describe(clue: &Clue, seen: &Sightings, usage: &Usage) -> Option<F
                 ),
             )
         },
-        Clue::Expired(kind, holder) => {
+        Observation::Expired(kind, holder) => {
             let limit = chart.hold_limit(holder, kind).map(|limit| format!(" of {limit}")).unwrap_or_default();
             let name = chart.short_path(holder);
             let title = format!("{} expired while {name} held it", event(kind));
             let detail = format!("{name} stayed active past its limit{limit} for holding it, so it had no effect.");
             Finding { state: Some(holder), ..finding(Kind::Expired, title, detail) }
         }
-        Clue::LostEvent { kind, rule, to } => {
+        Observation::LostEvent { kind, rule, to } => {
             let to = to.map(|winner| format!(" to `{}`", chart.describe_rule(winner))).unwrap_or_default();
             let title = format!("{} lost arbitration{to}", event(kind));
             let detail = format!(
@@ -71,14 +71,14 @@ pub(super) fn describe(clue: &Clue, seen: &Sightings, usage: &Usage) -> Option<F
             );
             Finding { rule: Some(rule), ..finding(Kind::LostEvent, title, detail) }
         }
-        Clue::Ignored(kind) => {
+        Observation::Ignored(kind) => {
             let counts = usage.events.get(&kind)?;
             if counts.consumed + counts.lost + counts.held > 0 || event(kind).starts_with("done.state.") {
                 return None;
             }
             finding(Kind::Unhandled, format!("{} is never handled", event(kind)), unhandled(chart, kind))
         }
-        Clue::Lost(rule) if seen.count >= LOSSES && usage.rules.get(&rule)?.won == 0 => Finding {
+        Observation::Lost(rule) if seen.count >= LOSSES && usage.rules.get(&rule)?.won == 0 => Finding {
             rule: Some(rule),
             ..finding(
                 Kind::AlwaysLoses,
@@ -86,8 +86,8 @@ pub(super) fn describe(clue: &Clue, seen: &Sightings, usage: &Usage) -> Option<F
                 "Whenever it was a candidate, another rule outranked it.".to_owned(),
             )
         },
-        Clue::Lost(_) => return None,
-        Clue::FellBack(rule, state) => design::parent_only(chart, rule, state),
+        Observation::Lost(_) => return None,
+        Observation::FellBack(rule, state) => design::parent_only(chart, rule, state),
     })
 }
 

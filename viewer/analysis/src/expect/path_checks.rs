@@ -1,4 +1,4 @@
-//! Paths that should be reached by a deadline.
+//! PathChecks that should be reached by a deadline.
 
 use std::sync::Arc;
 
@@ -10,11 +10,16 @@ use super::{Mismatch, Results, align_path};
 
 /// The cases that are open, each with the states that should be active.
 #[derive(Clone, Debug, Default)]
-pub(super) struct Paths(Vec<(Mismatch, Leaves)>);
+pub(super) struct PathChecks(Vec<(Mismatch, Leaves)>);
 
-impl Paths {
+impl PathChecks {
     pub fn open(&mut self, case: Mismatch, path: Leaves, within: u32) {
         self.0.push((Mismatch { deadline: case.frame.plus(within.into()), ..case }, path));
+    }
+
+    /// Drops the cases of some machines, and returns them.
+    pub fn remove(&mut self, is_removed: impl Fn(MachineId) -> bool) -> Vec<Mismatch> {
+        self.0.extract_if(.., |(case, _)| is_removed(case.machine)).map(|(case, _)| case).collect()
     }
 
     pub fn is_empty(&self) -> bool {
@@ -25,7 +30,7 @@ impl Paths {
         self.0.iter().map(|(case, _)| case)
     }
 
-    /// Judges by the machines at the end of a frame, which stand as they are up to `until`.
+    /// Judges by the machines at the end of a frame, which stay as they are up to `until`.
     pub fn judge(&mut self, machines: &FxHashMap<MachineId, &Replica>, until: Frame, results: &mut Results) {
         for (mut case, path) in std::mem::take(&mut self.0) {
             let Some(Replica { snapshot, chart, .. }) = machines.get(&case.machine) else {

@@ -7,51 +7,54 @@ use statescope_core::def::Trigger;
 use statescope_core::{EventId, EventKind, Fate, Loss, RuleId, StateId};
 use statescope_trace::{ChartId, Frame, Gap};
 
-use super::clue::{self, Clue};
 use super::flapping::Returns;
+use super::observation::{self, Observation};
 use super::stuck::Stays;
-use super::{Finding, Kind, Sightings, design};
+use super::{Finding, Kind, Occurrences, design};
+use crate::coverage::{Coverage, Unseen, UnseenCause};
 use crate::facts::{Fact, Listener, RuleResult, Subject, Timestamp};
 use crate::stats::{Stats, Usage};
 use crate::{Link, MachineFilter, Outcome};
 
 #[derive(Clone)]
-pub(super) struct Watcher {
+pub(super) struct FindingCollector {
     filter: MachineFilter,
     stats: Stats,
     stays: Stays,
-    machines: Vec<Watched>,
-    clues: BTreeMap<(ChartId, Clue), Sightings>,
-    /// A loop whose rules are still being told.
+    machines: Vec<MachineState>,
+    observations: BTreeMap<(ChartId, Observation), Occurrences>,
+    /// A loop whose rules are still being read.
     looping: Option<(ChartId, Vec<RuleId>, Link)>,
     requested: BTreeMap<ChartId, BTreeSet<StateId>>,
-    gaps: [Sightings; 2],
 }
 
 #[derive(Clone, Default)]
-struct Watched {
+struct MachineState {
     picked: bool,
     returns: Returns,
     /// The latest loss of each event that has not settled.
-    losses: SmallVec<[Defeat; 1]>,
+    losses: SmallVec<[LostCandidate; 1]>,
 }
 
 #[derive(Clone)]
-struct Defeat {
+struct LostCandidate {
     event: EventId,
     rule: RuleId,
     to: Option<RuleId>,
     frame: Frame,
 }
 
-impl Watcher {
+impl FindingCollector {
     pub fn new(filter: MachineFilter) -> Self {
-        let (stats, stays, machines, clues, looping, requested, gaps) = Default::default();
-        Self { filter, stats, stays, machines, clues, looping, requested, gaps }
+        let (stats, stays, machines, observations, looping, requested) = Default::default();
+        Self { filter, stats, stays, machines, observations, looping, requested }
     }
 
-    fn see(&mut self, clue: Clue, frame: Frame, who: &Subject, event: Option<EventId>) {
-        self.clues.entry((who.chart_id, clue)).or_default().add(|| Link::new(&*who.name, frame, who.id, event));
+    fn observe(&mut self, observation: Observation, frame: Frame, who: &Subject, event: Option<EventId>) {
+        self.observations
+            .entry((who.chart_id, observation))
+            .or_default()
+            .add(|| Link::new(&*who.name, frame, who.id, event));
     }
 
     fn end_loop(&mut self) {
@@ -59,7 +62,7 @@ impl Watcher {
             // The same loop may be cut off at any of its rules.
             let least = (0..rules.len()).min_by_key(|&position| rules[position]).unwrap_or(0);
             rules.rotate_left(least);
-            self.clues.entry((chart, Clue::Loop(rules))).or_default().add(|| link);
+            self.observations.entry((chart, Observation::Loop(rules))).or_default().add(|| link);
         }
     }
 
@@ -73,24 +76,24 @@ impl Watcher {
     ) {
         let losses = &mut self.machines[who.index].losses;
         let loss = losses.iter().position(|loss| loss.event == id).map(|position| losses.remove(position));
-        if let Some(Defeat { rule, to, frame, .. }) = loss.filter(|_| fate != Fate::Consumed) {
-            self.see(Clue::LostEvent { kind, rule, to }, frame, who, Some(id));
+        if let Some(LostCandidate { rule, to, frame, .. }) = loss.filter(|_| fate != Fate::Consumed) {
+            self.observe(Observation::LostEvent { kind, rule, to }, frame, who, Some(id));
         }
-        let clue = match fate {
-            Fate::Expired => Clue::Expired(kind, by.unwrap_or_default()),
-            Fate::Ignored => Clue::Ignored(kind),
-            Fate::QueueFull => Clue::QueueFull(kind),
+        let observation = match fate {
+            Fate::Expired => Observation::Expired(kind, by.unwrap_or_default()),
+            Fate::Ignored => Observation::Ignored(kind),
+            Fate::QueueFull => Observation::QueueFull(kind),
             _ => return,
         };
-        self.see(clue, at.frame, who, Some(id));
+        self.observe(observation, at.frame, who, Some(id));
     }
 
-    fn watch(&mut self, at: Timestamp, who: &Subject, fact: Fact) {
+    fn add_fact(&mut self, at: Timestamp, who: &Subject, fact: Fact) {
         let machine = &mut self.machines[who.index];
         match fact {
             Fact::Entered(leaf) if who.chart.is_leaf(leaf) => {
                 if let Some((other, began)) = machine.returns.enter(leaf, at) {
-                    self.see(Clue::Flapping(leaf, other), began, who, None);
+                    self.observe(Observation::Flapping(leaf, other), began, who, None);
                 }
             }
             Fact::Visit { state, exited, .. } if who.chart.is_leaf(state) => {
@@ -105,12 +108,12 @@ impl Watcher {
             // To wait for a lock is not to lose.
             Fact::Rule { rule, event, result: RuleResult::Lost(why, to) } if !matches!(why, Loss::Locked(_)) => {
                 machine.losses.retain(|loss| Some(loss.event) != event);
-                machine.losses.extend(event.map(|event| Defeat { event, rule, to, frame: at.frame }));
-                self.see(Clue::Lost(rule), at.frame, who, event);
+                machine.losses.extend(event.map(|event| LostCandidate { event, rule, to, frame: at.frame }));
+                self.observe(Observation::Lost(rule), at.frame, who, event);
             }
             Fact::Event { id, kind, outcome: Outcome::Settled(fate), by } => self.settle(at, who, (id, kind), fate, by),
             Fact::Requested(target) => _ = self.requested.entry(who.chart_id).or_default().insert(target),
-            Fact::FellBack { rule, state } => self.see(Clue::FellBack(rule, state), at.frame, who, None),
+            Fact::FellBack { rule, state } => self.observe(Observation::FellBack(rule, state), at.frame, who, None),
             Fact::Looped => {
                 self.end_loop();
                 self.looping = Some((who.chart_id, Vec::new(), Link::new(&*who.name, at.frame, who.id, None)));
@@ -127,8 +130,8 @@ impl Watcher {
         let usages: BTreeMap<ChartId, Usage> = self.stats.by_chart(&MachineFilter::default()).into_iter().collect();
         let picked = || self.stats.machines.iter().map(|(who, _)| who).filter(|who| self.machines[who.index].picked);
         let mut findings = self.stays.findings(&self.stats, |who| self.machines[who.index].picked);
-        for ((chart, clue), seen) in self.clues {
-            let finding = clue::describe(&clue, &seen, &usages[&chart]);
+        for ((chart, observation), seen) in self.observations {
+            let finding = observation::describe(&observation, &seen, &usages[&chart]);
             findings.extend(finding.map(|finding| Finding { chart: Some(chart), ..finding.seen(seen) }));
         }
         // Another engine's chart has only what its trace happened to show.
@@ -138,40 +141,51 @@ impl Watcher {
             let found = design::findings(&usages[&id], requested);
             findings.extend(found.into_iter().map(|finding| Finding { chart: Some(id), ..finding }));
         }
-        let gaps = [
-            ("Records are missing: the recorder could not keep up", "Give it a larger buffer, or record losslessly."),
-            ("Records are missing: blocks were lost or damaged", "The file or the connection lost them."),
-        ];
-        for (seen, (title, advice)) in self.gaps.into_iter().zip(gaps).filter(|(seen, _)| seen.count > 0) {
-            let detail = format!("Nothing is known of a machine from a gap until it is next told whole. {advice}");
-            findings.push(Finding::new(Kind::Gap, title.to_owned(), detail).seen(seen));
+        let unseen = self.stats.coverage.summary(&Frame::ALL, |name| self.filter.matches(name));
+        // A live trace is not closed either, and its end alone is no reason to doubt what it has shown.
+        if unseen.iter().any(|unseen| unseen.cause != UnseenCause::NotClosed) {
+            let is_about_whole_run = |kind| matches!(kind, Kind::Unhandled | Kind::AlwaysLoses | Kind::Unreachable);
+            for finding in findings.iter_mut().filter(|finding| is_about_whole_run(finding.kind)) {
+                finding.detail += " The trace lacks some frames, in which it may have been otherwise.";
+            }
         }
+        findings.extend(unseen.iter().filter_map(gap_finding));
         (super::merge(findings), self.stats)
     }
 }
 
-impl Listener for Watcher {
+impl Listener for FindingCollector {
     #[inline]
     fn fact(&mut self, at: Timestamp, who: &Subject, fact: Fact) {
         match fact {
             Fact::Set { .. } => return,
             Fact::Appeared => {
-                self.machines.push(Watched { picked: self.filter.matches(&who.name), ..Watched::default() })
+                self.machines.push(MachineState { picked: self.filter.matches(&who.name), ..MachineState::default() })
             }
             Fact::Visit { state, since, exited } => self.stays.add(who, state, since.frame..at.frame, exited),
             _ => {}
         }
         self.stats.fact(at, who, fact);
         if self.machines[who.index].picked {
-            self.watch(at, who, fact);
+            self.add_fact(at, who, fact);
         }
     }
 
-    fn gap(&mut self, at: Timestamp, why: Gap) {
-        if self.stats.gaps.last() != Some(&at.frame) {
-            let link = || Link { label: "gap".to_owned(), frame: at.frame, machine: None, event: None };
-            self.gaps[usize::from(why == Gap::Missing)].add(link);
-        }
-        self.stats.gap(at, why);
+    fn coverage(&mut self, coverage: Coverage) {
+        self.stats.coverage(coverage);
     }
+}
+
+/// None for a late start or an unclosed end, which every dump and every live run has.
+fn gap_finding(unseen: &Unseen) -> Option<Finding> {
+    let UnseenCause::Gap(why) = unseen.cause else { return None };
+    let (cause, advice) = match why {
+        Gap::Overload => (why.describe(), "Give the recorder a larger buffer, or record losslessly."),
+        Gap::Unreadable => (why.describe(), "Fix what writes that line."),
+        _ => ("blocks were lost or damaged", "The file or the connection lost them."),
+    };
+    let detail = format!("After a gap, a machine's state is unknown until its next snapshot. {advice}");
+    let label = unseen.machine.as_deref().unwrap_or("gap").to_owned();
+    let links = vec![Link { label, frame: unseen.first, machine: None, event: None }];
+    Some(Finding { count: 1, links, ..Finding::new(Kind::Gap, format!("Records are missing: {cause}"), detail) })
 }
