@@ -93,7 +93,7 @@ fn to_json(results: &Results, whys: &[Why], passed: bool) -> Value {
             "result": tally.standing().word(),
             "held": tally.held,
             "failed": tally.failed,
-            "unseen": tally.unseen.len() + tally.unreported,
+            "unseen": tally.unseen.len() + tally.unreported + tally.unsure,
             "unseen_frames": tally.unseen.iter().map(Unseen::to_json).collect::<Value>(),
             "undecided": tally.undecided,
             "hint": tally.hint,

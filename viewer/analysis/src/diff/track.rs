@@ -1,6 +1,6 @@
 use statescope_trace::Frame;
 
-use crate::coverage::Unseen;
+use crate::coverage::{Unseen, UnseenCause};
 
 /// A value that holds until it changes, and what happened in each frame.
 #[derive(Debug, Default)]
@@ -46,11 +46,14 @@ impl Track {
         let differs = |&frame: &Frame| {
             let ((a, activity_a), (b, activity_b)) = (self.value(frame), other.value(frame));
             let is_whole = || !unseen.clone().any(|unseen| unseen.frames().contains(&frame));
+            let is_cut_off =
+                || unseen.clone().any(|unseen| unseen.cause == UnseenCause::NotClosed && unseen.first <= frame);
             // In a frame that lacks records, only the states at its end can be compared.
             a != UNKNOWN
                 && b != UNKNOWN
                 && (a, activity_a) != (b, activity_b)
                 && (a != b && a != ABSENT && b != ABSENT || is_whole())
+                && !is_cut_off()
         };
         let after_unseen = unseen.clone().filter_map(|unseen| Some(unseen.last?.plus(1)));
         let after_unseen = after_unseen.filter(|frame| (frames.0..=frames.1).contains(frame)).filter(differs).min();

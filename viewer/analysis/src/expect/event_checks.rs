@@ -22,6 +22,7 @@ struct EventCheck {
     last: Option<Route>,
     /// Whether it was first offered before the frames that are checked, or in unseen ones.
     offered_earlier: bool,
+    perhaps_offered_earlier: bool,
     settled: bool,
     /// Whether another engine does not say what came of it, or who consumed it.
     outcome_is_unknown: bool,
@@ -51,13 +52,26 @@ impl EventChecks {
         !self.touch(machine, id).was_offered()
     }
 
-    /// Notes that a snapshot's held events have been offered, though the trace may not show it.
-    pub fn add_held(&mut self, machine: &Replica) {
-        for event in machine.snapshot.memory.events() {
-            if matches!(event.place, EventPlace::Held { .. } | EventPlace::Released { .. }) {
-                self.events.entry((machine.id, event.id)).or_default().offered_earlier = true;
-            }
+    /// Notes which of a snapshot's events have been offered, though the trace may not show it.
+    pub fn add_waiting(&mut self, Replica { id, chart, snapshot, engine, .. }: &Replica) {
+        let has_lock = || snapshot.states().any(|state| chart.lock(state).is_some());
+        for event in snapshot.memory.events() {
+            let (is_sure, is_possible) = match event.place {
+                EventPlace::Held { .. } | EventPlace::Released { .. } | EventPlace::Queued { carried: true } => {
+                    (true, true)
+                }
+                // A tick offers every queued event, and a lock keeps one without leaving a mark on it.
+                EventPlace::Queued { .. } if engine.is_native() => (event.born < snapshot.memory.now(), has_lock()),
+                _ => continue,
+            };
+            let check = self.events.entry((*id, event.id)).or_default();
+            (check.offered_earlier, check.perhaps_offered_earlier) = (is_sure, is_possible);
         }
+    }
+
+    /// Whether what looks like an event's first offer may not be.
+    pub fn is_first_offer_unsure(&self, machine: MachineId, id: EventId) -> bool {
+        self.events.get(&(machine, id)).is_some_and(|check| check.perhaps_offered_earlier)
     }
 
     /// Whether so many events await the end of the frame that they should be judged before.

@@ -35,6 +35,8 @@ pub struct Tally {
     pub unseen: Vec<Unseen>,
     /// How often another engine did not say what came of the event.
     pub unreported: usize,
+    /// How often its event was already waiting at a snapshot, and may have been first offered before that.
+    pub unsure: usize,
     /// Whether its frame is outside those that were checked.
     pub skipped: bool,
     /// How often the trace or the machine ended before it could be decided.
@@ -103,7 +105,7 @@ impl Tally {
     pub fn standing(&self) -> Standing {
         match self {
             Self { failed: 1.., .. } => Standing::Failed,
-            Self { unseen, unreported, .. } if !unseen.is_empty() || *unreported > 0 => Standing::Unseen,
+            Self { unseen, unreported, unsure, .. } if unseen.len() + unreported + unsure > 0 => Standing::Unseen,
             Self { held: 1.., .. } => Standing::Passed,
             Self { skipped: true, .. } => Standing::Skipped,
             _ => Standing::NeverApplied,
@@ -116,6 +118,7 @@ impl Tally {
             ("held", self.held),
             ("failed", self.failed),
             ("not reported by the engine", self.unreported),
+            ("perhaps first offered where the trace does not show", self.unsure),
             ("still open at the end", self.undecided),
         ];
         let words = counts.into_iter().filter(|(_, count)| *count > 0).map(|(what, count)| match count {

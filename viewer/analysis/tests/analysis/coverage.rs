@@ -119,6 +119,17 @@ fn a_frame_that_an_end_or_a_trailing_gap_hides_is_unseen() {
 }
 
 #[test]
+fn an_event_that_waits_where_a_clip_begins_is_not_taken_for_a_new_one() {
+    let in_clip = |script| {
+        let clip = clipped(&play(HERO, script), "3..");
+        standing(&clip, r#"{"on": "Dodge", "frame": 3, "path": "Roll"}"#, "..")
+    };
+    // A lock keeps it. Only after a tick does its age show that it was offered.
+    assert_eq!(in_clip("dispatch Swing; send Dodge; tick 10; tick 10 3"), Standing::NeverApplied);
+    assert_eq!(in_clip("dispatch Swing; dispatch Dodge; tick 10 3"), Standing::Unseen);
+}
+
+#[test]
 fn one_unknown_machine_casts_no_doubt_on_another() {
     let trace = Game::new(HERO, &["a", "b"]).run("tick 1; lose 1; tick 1 3").finish();
     let of = |name| standing(&trace, &format!(r#"{{"machine": "{name}", "never": "Dead"}}"#), "..");

@@ -1,8 +1,10 @@
 //! Random runs that are cut, damaged, wrapped and overloaded, against the same runs recorded whole.
 
 use fastrand::Rng;
+use statescope_analysis::coverage::Coverage;
 use statescope_analysis::diff::diff;
 use statescope_analysis::expect::{Expectation, Standing, check, check_frames};
+use statescope_analysis::overview::Overview;
 use statescope_analysis::{MachineFilter, Progress, Trace, clip};
 use statescope_core::{Machine, Nanos, Record};
 use statescope_trace::format::Encoder;
@@ -118,6 +120,9 @@ fn damaged(seed: u64, rng: &mut Rng) -> Option<Trace> {
     if rng.u8(..3) == 0 {
         trace.keep_within(rng.usize(..trace.bytes()));
     }
+    if rng.u8(..4) == 0 {
+        return with_torn_lines(&trace, rng);
+    }
     let mut bytes = trace.write(Vec::new()).unwrap();
     let data = bytes.len() - trace.bytes() - 100..bytes.len();
     for _ in 0..rng.choice([0, 1, 1, 3]).unwrap() {
@@ -127,6 +132,22 @@ fn damaged(seed: u64, rng: &mut Rng) -> Option<Trace> {
         bytes.truncate(rng.usize(data));
     }
     read(&bytes)
+}
+
+/// The trace as JSON Lines, with some lines cut short, and perhaps the file too.
+fn with_torn_lines(trace: &Trace, rng: &mut Rng) -> Option<Trace> {
+    let mut bytes = Vec::new();
+    trace.write_twin(&mut bytes).unwrap();
+    let mut lines: Vec<&[u8]> = bytes.split(|&byte| byte == b'\n').collect();
+    let records = 1 + trace.charts().iter().count()..lines.len() - 1;
+    for _ in 0..rng.u8(1..4) {
+        let line = &mut lines[rng.usize(records.clone())];
+        *line = &line[..rng.usize(1..=line.len())];
+    }
+    if rng.u8(..4) == 0 {
+        lines.truncate(rng.usize(records));
+    }
+    read(&lines.join(&b'\n'))
 }
 
 fn converted(trace: &Trace, rng: &mut Rng) -> Option<Trace> {
@@ -143,7 +164,8 @@ fn converted(trace: &Trace, rng: &mut Rng) -> Option<Trace> {
 #[test]
 fn check_never_passes_what_the_whole_trace_fails() {
     let (mut hidden_failures, mut passes) = (0, 0);
-    for seed in 0..60 {
+    // The last seeds hold rare cases: a kept event, a torn start, and a cut in frame 0.
+    for seed in (0..40).chain([80, 82, 308]) {
         let (whole, list, mut rng) = (record(seed, false), expectations(seed), Rng::with_seed(seed));
         // A chain that loops takes a thousand rounds in every frame.
         if whole.record_count() > 20_000 {
@@ -151,17 +173,21 @@ fn check_never_passes_what_the_whole_trace_fails() {
         }
         let truth = check(&whole, &list).unwrap();
         assert!(truth.tallies.iter().all(|tally| tally.unseen.is_empty()), "seed {seed}: {truth}");
-        for round in 0..6 {
+        for round in 0..8 {
             let Some(damaged) = damaged(seed, &mut rng) else { continue };
             for trace in converted(&damaged, &mut rng).iter().chain([&damaged]) {
                 let results = check(trace, &list).unwrap();
+                let has_no_machine = Overview::of(trace).names().next().is_none();
                 for (truth, tally) in truth.tallies.iter().zip(&results.tallies) {
-                    let is_flagged = matches!(tally.standing(), Standing::Failed | Standing::Unseen);
-                    assert!(truth.failed == 0 || is_flagged, "seed {seed}, round {round}: {truth:?} became {tally:?}");
-                    assert!(
-                        truth.failed > 0 || tally.failed == 0,
-                        "seed {seed}, round {round}: {truth:?} became {tally:?}"
-                    );
+                    let context = || {
+                        let (warnings, coverage) = (damaged.warnings(), Coverage::of(trace));
+                        format!("seed {seed}, round {round}: {truth:?} became {tally:?}\n{warnings:?}\n{coverage:?}")
+                    };
+                    // Of a file that is cut before its first machine, `check` says that it has no such machine.
+                    let is_flagged = matches!(tally.standing(), Standing::Failed | Standing::Unseen)
+                        || has_no_machine && tally.mistake.is_some();
+                    assert!(truth.failed == 0 || is_flagged, "{}", context());
+                    assert!(truth.failed > 0 || tally.failed == 0, "{}", context());
                     hidden_failures += usize::from(truth.failed > 0 && tally.failed == 0);
                     passes += usize::from(tally.standing() == Standing::Passed);
                 }

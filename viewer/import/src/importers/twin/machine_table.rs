@@ -59,6 +59,10 @@ impl MachineTable {
         found().ok_or_else(|| "its machine has not arrived".to_owned())
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.machines.is_empty()
+    }
+
     /// The machine that a line with this name and no `instance` is about.
     pub fn owner(&self, name: &str) -> Option<MachineId> {
         self.owners.get(name).map(|(id, _)| *id)

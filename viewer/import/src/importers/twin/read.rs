@@ -1,7 +1,7 @@
 use std::fmt;
 use std::sync::{Arc, PoisonError, RwLock};
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use serde::Deserialize;
 use serde::de::{Deserializer, MapAccess, Visitor};
 use serde_json::value::RawValue;
@@ -34,6 +34,11 @@ pub(crate) struct TwinReader {
     unshared: Vec<(MachineId, Box<str>, Arc<NamedChart>)>,
     /// The machines whose `arrive` line could not be read.
     unreadable: FxHashMap<String, MachineId>,
+    /// The names of those whose id was lost with that line. A trace cannot name them as unknown, so it stays in a gap.
+    unidentified: FxHashSet<String>,
+    /// Whether a line was skipped before there was a frame to put its gap in.
+    skipped_before_start: bool,
+    has_skipped: bool,
     headers: u32,
     is_closed: bool,
 }
@@ -63,14 +68,20 @@ impl Importer for TwinReader {
 
     fn skip(&mut self, _: u64, line: &str, to: &mut TraceBuilder) {
         if !to.encoder.has_begun() {
+            self.skipped_before_start = true;
             return;
         }
+        self.mark_possible_late_start(to);
         match self.machine_of(line) {
             Some((id, name)) => {
                 to.encoder.unknown(id, name.as_str().into(), Gap::Unreadable);
                 self.unreadable.entry(name).or_insert(id);
             }
-            None => to.encoder.gap(Gap::Unreadable),
+            None => {
+                let name = salvage_machine(line).and_then(|name| Some(name.as_str()?.to_owned()));
+                self.unidentified.extend(name.filter(|name| self.table.owner(name).is_none()));
+                to.encoder.gap(Gap::Unreadable);
+            }
         }
     }
 
@@ -112,6 +123,14 @@ impl TwinReader {
         }
     }
 
+    /// A line that is skipped before the first machine may be the one which says that the trace starts late.
+    fn mark_possible_late_start(&mut self, to: &mut TraceBuilder) {
+        let is_first = !std::mem::replace(&mut self.has_skipped, true);
+        if is_first && self.table.is_empty() && to.encoder.world().frame > Frame(0) {
+            to.encoder.gap(Gap::NotKept);
+        }
+    }
+
     /// The one machine that a damaged line is about, if that much can be read.
     fn machine_of(&self, line: &str) -> Option<(MachineId, String)> {
         let name = salvage_machine(line)?.as_str()?.to_owned();
@@ -134,11 +153,25 @@ impl TwinReader {
         }
         let text = |key| from.get(key).and_then(Scalar::text).ok_or_else(|| wrong(key));
         let why = || Gap::of(text("why")?).ok_or_else(|| wrong("why"));
+        let word = text("record")?;
+        if matches!(word, "arrive" | "depart" | "unknown" | "gap" | "note" | "end") {
+            // The line that began this frame may have been unreadable.
+            if let Some(frame) = from.get("frame").and_then(Scalar::whole) {
+                to.encoder.frame(Frame(frame), to.encoder.world().time);
+            }
+            if std::mem::take(&mut self.skipped_before_start) {
+                self.mark_possible_late_start(to);
+                to.encoder.gap(Gap::Unreadable);
+            }
+            if let Ok(name) = text("machine") {
+                self.unidentified.remove(name);
+            }
+        }
         let id = || match from.get("instance") {
             Some(id) => number(id).map(MachineId).ok_or_else(|| wrong("instance")),
             None => self.table.owner(text("machine")?).ok_or_else(|| wrong("machine")),
         };
-        match text("record")? {
+        match word {
             "chart" => self.chart(line)?,
             "arrive" => self.snapshot(line_number, line, to)?,
             "depart" => to.encoder.destroyed(id()?),
@@ -241,6 +274,9 @@ impl TwinReader {
             reason => reason,
         };
         to.encoder.snapshot(id, (*name).into(), &known.chart, engine, snapshot, reason);
+        if !self.unidentified.is_empty() {
+            to.encoder.gap(Gap::Unreadable);
+        }
         self.table.add(id, name.clone(), known);
         self.unshared.push((id, name, Arc::clone(known)));
         Ok(())
