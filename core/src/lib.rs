@@ -19,6 +19,7 @@ pub mod expr;
 #[cfg(any(feature = "json", feature = "scxml"))]
 pub mod file;
 mod fit;
+mod handle;
 mod host;
 mod ids;
 pub mod limits;
@@ -41,6 +42,7 @@ pub use code::{Actor, Behaviour, Checkpoint, Code, Context, Hooks, Program, Tabl
 pub use def::{Action, Depth, Node};
 pub use error::{BuildError, Details, Position, Problem, ProblemKind, closest};
 pub use expr::Cmp;
+pub use handle::{EventHandle, NameKey, Var};
 pub use host::Host;
 pub use ids::{CandidateNo, Entity, EventId, EventKind, MessageNo, NodeId, RuleId, StateId, Symbol, VarId};
 pub use machine::{Cx, EventKey, Machine, Probe, SendError, StateKey};
@@ -52,7 +54,7 @@ pub use record::{Answer, Fate, Loss, Record, Status, Wait};
 pub use save::Saved;
 pub use snapshot::{Active, Snapshot};
 pub use time::{Nanos, ms};
-pub use value::{Literal, Scalar, Type, Value, Var};
+pub use value::{Literal, Scalar, Type, Value};
 
 /// The manual's examples are tests. Nothing else reads these files, so the package builds without them.
 #[cfg(doctest)]

@@ -2,9 +2,9 @@
 
 use std::borrow::Cow;
 use std::fmt;
-use std::marker::PhantomData;
 
-use crate::{Symbol, VarId};
+
+use crate::Symbol;
 
 /// The type of a variable, a field or an expression.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -147,8 +147,8 @@ impl fmt::Display for Literal {
         match self {
             Self::Bool(value) => value.fmt(f),
             Self::Int(value) => value.fmt(f),
-            // Widening an f32 adds digits that the game never had.
-            Self::Float(value) if f64::from(*value as f32) == *value => write!(f, "{:?}", *value as f32),
+            // Widening an f32 adds digits that the game never had. A whole number keeps all of its own.
+Self::Float(value) if f64::from(*value as f32) == *value && (value.fract() != 0.0 || value.abs() >= 1e16) => write!(f, "{:?}", *value as f32),
             Self::Float(value) => write!(f, "{value:?}"),
             Self::Symbol(text) => write!(f, "'{text}'"),
         }
@@ -242,17 +242,3 @@ macro_rules! literal {
 
 literal!(bool => Bool, i32 => Int, u32 => Int, i64 => Int, f32 => Float, f64 => Float);
 
-/// A variable whose name and type were checked by [`Chart::var`](crate::Chart::var).
-/// It is valid for machines of that chart only.
-#[derive(Clone, Copy, Debug)]
-pub struct Var<T> {
-    pub(crate) id: VarId,
-    pub(crate) ty: PhantomData<T>,
-}
-
-impl<T> Var<T> {
-    /// The variable's id.
-    pub fn id(self) -> VarId {
-        self.id
-    }
-}

@@ -52,6 +52,7 @@ impl Chart {
         self.list_rules()?;
         self.precompute();
         self.list_handlers();
+self.index_keys();
 
         Ok(Arc::new(self))
     }

@@ -14,7 +14,7 @@ mod precompute;
 mod topology;
 mod validate;
 
-use std::marker::PhantomData;
+
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
@@ -30,8 +30,7 @@ use crate::def::{ChartDef, EventDef, RuleDef, StateDef};
 use crate::expr::Expr;
 use crate::names::NameTable;
 use crate::{
-    BuildError, EventKind, Literal, Nanos, Problem, ProblemKind, RuleId, Scalar, StateId, Symbol, Type, Value, Var,
-    VarId, limits,
+    BuildError, EventKind, Literal, NameKey, Nanos, Problem, ProblemKind, RuleId, StateId, Symbol, Type, Value, VarId, limits,
 };
 
 /// A tree of states and their rules. It never changes, and any number of machines can share it.
@@ -66,6 +65,12 @@ pub struct Chart {
     pub(crate) features: Features,
     /// Whether it has been logged that starting, or a request, falls back to a first child.
     pub(crate) warned_without_rule: AtomicBool,
+    /// What handles are checked against: the keys by id, and the ids by key.
+    pub(crate) var_keys: Vec<NameKey>,
+    pub(crate) event_keys: Vec<NameKey>,
+    pub(crate) vars_by_key: FxHashMap<NameKey, VarId>,
+    pub(crate) events_by_key: FxHashMap<NameKey, EventKind>,
+    pub(crate) warned_of_handle: AtomicBool,
 }
 
 impl Chart {
@@ -159,18 +164,10 @@ impl Chart {
         self.known_var(name).ok_or_else(unknown)
     }
 
-    /// A handle that reads and writes a variable without a look-up or a check.
-    pub fn var<T: Scalar>(&self, name: &str) -> Result<Var<T>, Problem> {
-        let id = self.find_var(name)?;
-        match self.var_type(id) {
-            ty if ty == T::TYPE => Ok(Var { id, ty: PhantomData }),
-            ty => Err(Problem::new(format!("the variable {name:?} is {ty}, not {}", T::TYPE))
-                .with_kind(ProblemKind::WrongType)),
-        }
-    }
 
-    /// The event with this name, which the chart must mention. Sending it needs no look-up.
-    pub fn event(&self, name: &str) -> Result<EventKind, Problem> {
+
+    /// The event with this name, which the chart must mention. 
+pub fn find_event(&self, name: &str) -> Result<EventKind, Problem> {
         let unknown =
             || Problem::new(format!("the chart has no event named {name:?}")).suggest(name, self.events.iter());
         self.events.fixed_number(name).map(EventKind::at).ok_or_else(unknown)

@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 use super::Command;
 use crate::chart::Role;
 use crate::{
-    Chart, Cx, Host, Intervention, Literal, Machine, Observer, Probe, Problem, Record, SendError, Snapshot, StateId,
+    Chart, Cx, Host, Intervention, Machine, Observer, Probe, Problem, Record, SendError, Snapshot, StateId,
     Status, Symbol,
 };
 
@@ -63,9 +63,7 @@ impl<O: Observer> Rehearsal<O> {
 
     /// Does one command. A dispatch is a frame even if its event is refused.
     pub fn apply(&mut self, command: &Command) -> Result<(), SendError> {
-        fn borrowed(fields: &[(String, Literal)]) -> Vec<(&str, Literal)> {
-            fields.iter().map(|(name, value)| (name.as_str(), value.clone())).collect()
-        }
+
         let Self { machine, stubs, frame } = self;
         if command.begins_frame() {
             *frame += 1;
@@ -78,8 +76,12 @@ impl<O: Observer> Rehearsal<O> {
             }
             Command::Switch { guard, holds } => _ = stubs.switches.insert(*guard, *holds),
             Command::Task { task, status } => _ = stubs.tasks.insert(*task, *status),
-            Command::Send { event, fields } => _ = machine.send_with(*event, &borrowed(fields))?,
-            Command::Dispatch { event, fields } => _ = machine.dispatch_with(*event, &borrowed(fields), stubs)?,
+            Command::Send { event, fields } => _ = machine.send_values(*event, &machine.chart().payload(*event, fields)?, None)?,
+            Command::Dispatch { event, fields } => {
+                let sent = machine.send_values(*event, &machine.chart().payload(*event, fields)?, None);
+                machine.step(stubs);
+                sent?;
+            }
             Command::Tick(dt) => machine.tick(*dt, stubs),
         }
         Ok(())

@@ -161,7 +161,7 @@ impl ScriptParser<'_> {
         let name = name(named);
         self.check_bare_value(&name, named)?;
         let event = chart.any_event(&name).map_err(|problem| words[0].locate(problem))?;
-        if self.script.warnings.len() < MAX_PROBLEMS && self.events.insert(event) && chart.event(&name).is_err() {
+        if self.script.warnings.len() < MAX_PROBLEMS && self.events.insert(event) && chart.find_event(&name).is_err() {
             self.check_spelling(&name, words[0]);
         }
         let mut fields: Vec<(String, Literal)> = Vec::new();
@@ -182,10 +182,10 @@ impl ScriptParser<'_> {
     /// `send Damage 25` would otherwise be an event of that whole name, which no rule takes.
     fn check_bare_value(&self, whole: &str, words: &[ScriptWord<'_>]) -> Result<(), Problem> {
         let (chart, [first, value, ..]) = (self.chart, words) else { return Ok(()) };
-        if chart.event(whole).is_ok() {
+        if chart.find_event(whole).is_ok() {
             return Ok(());
         }
-        let declared = chart.event(first.unquoted()).ok().and_then(|event| chart.declared_events().get(event.index()));
+        let declared = chart.find_event(first.unquoted()).ok().and_then(|event| chart.declared_events().get(event.index()));
         let problem =
             Problem::new(format!("the chart has no event named {whole:?}")).with_kind(ProblemKind::UnknownName);
         Err(match declared.and_then(|event| event.fields.first()) {
@@ -199,7 +199,7 @@ impl ScriptParser<'_> {
     /// A machine may be sent any event, so one that the chart does not mention is no error.
     fn check_spelling(&mut self, name: &str, word: ScriptWord<'_>) {
         let known = (0..).map_while(|index| self.chart.event_name(EventKind::at(index)));
-        let mentioned = known.take_while(|known| self.chart.event(known).is_ok());
+        let mentioned = known.take_while(|known| self.chart.find_event(known).is_ok());
         if let Some(meant) = closest(name, mentioned) {
             let problem = Problem::new(format!("the chart does not mention the event {name:?}"))
                 .with_kind(ProblemKind::UnknownName);

@@ -8,7 +8,7 @@ use super::{EventKey, SendError, StateKey};
 use crate::expr::Cmp;
 use crate::memory::Memory;
 use crate::{
-    Callback, Chart, EventId, EventKind, Literal, Nanos, Observer, Origin, Problem, Record, Scalar, StateId, Symbol,
+    Callback, Chart, EventHandle, EventId, EventKind, Literal, Nanos, Observer, Origin, Problem, Record, Scalar, StateId, Symbol,
     Value, Var, VarId, Waiting,
 };
 
@@ -110,7 +110,12 @@ impl Cx<'_> {
         self.writer.data.memory.event(self.event?)
     }
 
-    /// That event's name.
+    /// Whether that event is this one.
+pub fn event_is(&self, event: EventHandle) -> bool {
+self.event().is_some_and(|waiting| Some(waiting.kind) == event.id_in(self.chart()))
+}
+
+/// That event's name.
     pub fn event_name(&self) -> Option<&str> {
         self.chart().event_name(self.event()?.kind)
     }
@@ -125,7 +130,7 @@ impl Cx<'_> {
     /// Reads a variable.
     #[inline]
     pub fn get<T: Scalar>(&self, var: Var<T>) -> T {
-        T::from_value(self.writer.data.memory.vars[var.id.index()])
+        T::from_value(var.read(self.chart(), &self.writer.data.memory.vars))
     }
 
     /// Reads a variable by name.
@@ -136,7 +141,9 @@ impl Cx<'_> {
     /// Writes a variable.
     #[inline]
     pub fn set<T: Scalar>(&mut self, var: Var<T>, value: T) {
-        self.write(var.id, value.into());
+        if let Some(var) = var.id_in(self.chart()) {
+self.write(var, value.into());
+}
     }
 
     /// Writes a variable by name.

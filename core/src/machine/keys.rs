@@ -2,7 +2,7 @@
 
 use smallvec::SmallVec;
 
-use crate::{Chart, EventKind, Literal, Problem, ProblemKind, StateId, Symbol, Value, VarId, limits};
+use crate::{Chart, EventHandle, EventKind, Literal, Problem, ProblemKind, StateId, Symbol, Value, VarId, limits};
 
 /// Why an event was refused.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -19,16 +19,16 @@ pub enum SendError {
     Invalid(#[from] Problem),
 }
 
-/// An event's name, or the [`EventKind`] that [`Chart::event`] gave for it.
+/// An event's name, or the [`EventHandle`] that [`Chart::event`] gave for it.
 pub trait EventKey {
     /// The event in this chart.
     fn kind(self, chart: &Chart) -> Result<EventKind, Problem>;
 }
 
-impl EventKey for EventKind {
+impl EventKey for EventHandle {
     #[inline]
     fn kind(self, chart: &Chart) -> Result<EventKind, Problem> {
-        chart.event_name(self).map(|_| self).ok_or_else(|| from_another_chart("event"))
+        self.id_in(chart).ok_or_else(|| from_another_chart("event"))
     }
 }
 

@@ -241,11 +241,12 @@ impl<O: Observer> Machine<O> {
     /// Writes a variable.
     #[inline]
     pub fn set<T: Scalar>(&mut self, var: Var<T>, value: T) {
-        debug_assert_eq!(self.chart.var_type(var.id), T::TYPE, "the variable is from another chart");
-        self.write(var.id, value.into());
-    }
+        if let Some(var) = var.id_in(&self.chart) {
+self.write(var, value.into());
+}
+}
 
-    /// Writes a variable by name.
+/// Writes a variable by name.
     pub fn set_named(&mut self, name: &str, value: impl Into<Literal>) -> Result<(), Problem> {
         let var = self.chart.find_var(name)?;
         self.chart.value_for(var, &value.into()).map(|value| self.write(var, value))
@@ -340,7 +341,7 @@ impl<O> Machine<O> {
     /// Reads a variable.
     #[inline]
     pub fn get<T: Scalar>(&self, var: Var<T>) -> T {
-        T::from_value(self.data.memory.vars[var.id.index()])
+        T::from_value(var.read(&self.chart, &self.data.memory.vars))
     }
 
     /// Reads a variable by name.

@@ -7,6 +7,7 @@ mod code;
 mod events;
 mod examples;
 mod expressions;
+mod handles;
 mod hierarchy;
 mod layers;
 mod limits;

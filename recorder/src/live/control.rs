@@ -60,7 +60,7 @@ impl Control {
             (Command::Resume, _) => self.resume("the debugger resumed the game", recording),
             (Command::Breakpoints(breakpoints), _) => set_breakpoints(by, breakpoints, recording)?,
             (Command::Send { machine, event, fields }, _) => self.intervene(*machine, recording, |chart| {
-                let kind = chart.event(event)?;
+                let kind = chart.find_event(event)?;
                 Ok(Intervention::Send(kind, chart.payload(kind, fields)?.into_vec()))
             })?,
             (Command::Set { machine, var, value }, _) => self.intervene(*machine, recording, |chart| {

@@ -128,12 +128,44 @@ impl Reading {
         }
     }
 
+/// The value and the threshold as text, with as many digits as it takes to agree with their comparison.
+    pub fn texts(&self) -> (Option<String>, Option<String>) {
+        let threshold = self.threshold.as_ref().map(|(_, threshold)| threshold);
+        let text = |literal: &Literal| match literal {
+            Literal::Float(value) if self.needs_all_digits() => format!("{value:?}"),
+            _ => literal.to_string(),
+        };
+        (self.value.as_ref().map(text), threshold.map(text))
+    }
+
+    /// Whether the usual text, which gives an `f32` only its own digits, would compare otherwise than the numbers do.
+    fn needs_all_digits(&self) -> bool {
+        let number = |literal: &Literal| match *literal {
+            Literal::Float(value) => Some((value, literal.to_string().parse().unwrap_or(value))),
+            Literal::Int(value) => Some((value as f64, value as f64)),
+            _ => None,
+        };
+        let (Some(value), Some((cmp, threshold))) = (&self.value, &self.threshold) else { return false };
+        number(value).zip(number(threshold)).is_some_and(|(value, threshold)| {
+            let holds = |left, right| cmp.holds(Value::Float(left), Value::Float(right));
+            holds(value.0, threshold.0) != holds(value.1, threshold.1)
+        })
+    }
+
+    /// Why the value has so many digits, if it has: `the f32 nearest to 0.1`.
+    pub fn rounding(&self) -> Option<String> {
+        let sides = self.value.iter().chain(self.threshold.as_ref().map(|(_, threshold)| threshold));
+        let is_rounded = |side: &&Literal| matches!(side, Literal::Float(value) if format!("{value:?}") != side.to_string());
+        let rounded = sides.filter(|_| self.needs_all_digits()).find(is_rounded)?;
+        Some(format!("the f32 nearest to {rounded}"))
+    }
+
     /// `stamina is 8`, or `distance is 7.5 (test: < 5.0)`.
     pub fn describe(&self) -> String {
-        match (&self.value, self.threshold.as_ref().filter(|_| self.hidden_threshold)) {
-            (None, _) => format!("{} was not run", self.label),
-            (Some(value), None) => format!("{} is {value}", self.label),
-            (Some(value), Some((cmp, threshold))) => format!("{} is {value} (test: {cmp} {threshold})", self.label),
-        }
+        let (Some(value), threshold) = self.texts() else { return format!("{} was not run", self.label) };
+        let test = self.threshold.as_ref().zip(threshold).filter(|_| self.hidden_threshold);
+        let test = test.map(|((cmp, _), threshold)| format!("test: {cmp} {threshold}"));
+        let notes: Vec<String> = test.into_iter().chain(self.rounding()).collect();
+        if notes.is_empty() { format!("{} is {value}", self.label) } else { format!("{} is {value} ({})", self.label, notes.join(", ")) }
     }
 }
