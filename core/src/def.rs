@@ -2,6 +2,8 @@
 //!
 //! Ids are positions in these lists. A definition that only gains items at the ends of its lists
 //! keeps all its ids, which lets a tree grow as another engine reveals its states.
+//!
+//! Where a `_name` field names a constant, building the chart stores its value in the field beside it.
 
 use crate::{Literal, Nanos, Position, StateId};
 
@@ -39,8 +41,14 @@ data! {
         pub states: Vec<StateDef>,
         /// In declared order.
         pub rules: Vec<RuleDef>,
-        /// The variables, with their first values.
+        /// The variables, with their first values. A symbol that is a constant's name stands for that constant.
         pub vars: Vec<(String, Literal)>,
+        /// Tuning values. A name stands wherever a number or a time does; a time is in ms.
+        pub constants: Vec<(String, Literal)>,
+        /// The values that the variable, and the fields of events, with each name may take.
+        pub enums: Vec<(String, Vec<String>)>,
+        /// The sent events that stay queued while they have no effect, each up to its limit.
+        pub buffers: Vec<Defer>,
         /// Events. Those that rules or actions mention need no entry.
         pub events: Vec<EventDef>,
         /// The names of guards written in code.
@@ -117,10 +125,31 @@ data! {
         pub lock: Option<String>,
         /// A layer's first weight.
         pub weight: Option<f32>,
+        /// The constant that gives `weight`.
+        pub weight_name: Option<String>,
+        /// The tasks that run from its entry until they end or it exits.
+        pub invoke: Vec<InvokeDef>,
         /// Run as the state's update.
         pub tree: Option<Node>,
         /// Where a file declares it.
         [skip] pub position: Option<Position>,
+    }
+}
+
+data! {
+    /// A task that a state invokes.
+    pub struct InvokeDef {
+        /// The name that the task's code is bound to.
+        pub src: String,
+        /// Unique in the chart. The task's end raises `done.invoke.ID` or `error.invoke.ID`.
+        pub id: String,
+    }
+}
+
+impl InvokeDef {
+    /// The events that the task's success and its failure raise.
+    pub fn events(&self) -> [String; 2] {
+        ["done", "error"].map(|how| format!("{how}.invoke.{}", self.id))
     }
 }
 
@@ -152,12 +181,14 @@ data! {
 }
 
 data! {
-    /// An event that a state holds.
+    /// An event that a state holds, or that has an input buffer.
     pub struct Defer {
         /// The event's name, or `*`.
         pub event: String,
         /// How long it may be held.
         [rename = "limit_ns"] pub limit: Option<Nanos>,
+        /// The constant that gives `limit`.
+        pub limit_name: Option<String>,
     }
 }
 
@@ -170,6 +201,8 @@ data! {
         pub global: bool,
         /// What makes it a candidate.
         pub trigger: Trigger,
+        /// The constant that gives the delay of an `After` trigger, or the variable that does so at each entry.
+        pub delay_name: Option<String>,
         /// An expression, or the name of a guard in code.
         pub guard: Option<String>,
         /// Where it goes. Several must lie in different regions.
@@ -180,10 +213,14 @@ data! {
         pub actions: Vec<Action>,
         /// Higher goes first.
         pub priority: i32,
+        /// The constant that gives `priority`.
+        pub priority_name: Option<String>,
         /// Whether it leaves its source even when the targets are inside it.
         pub reenter: bool,
         /// How long the leaves it exits keep a share of their layer's weight.
         [rename = "fade_ns"] pub fade: Nanos,
+        /// The constant that gives `fade`.
+        pub fade_name: Option<String>,
         /// Where a file declares it.
         [skip] pub position: Option<Position>,
     }
@@ -229,11 +266,18 @@ data! {
 data! {
     /// Something done on entry, on exit or by a rule.
     #[allow(missing_docs)]
+    #[non_exhaustive]
     pub enum Action {
         /// Calls the code bound to this name.
         Call(String),
+        /// Calls the code bound to this name, which can read these parameters. Each is an expression.
+        CallWith { name: String, params: Vec<(String, String)> },
         /// Raises an event, which is offered later in the same chain.
         Raise(String),
+        /// Raises an event with a payload of expressions.
+        RaiseWith { event: String, data: Vec<(String, String)> },
+        /// Sends an event to the entity that the expression `to` gives, with a payload of expressions.
+        SendTo { event: String, to: String, data: Vec<(String, String)> },
         /// Stores the value of an expression.
         Set { var: String, to: String },
         /// Schedules an event for this machine.
@@ -242,6 +286,12 @@ data! {
             #[cfg_attr(feature = "serde", serde(rename = "delay_ns"))]
             delay: Nanos,
             id: Option<String>,
+            /// The constant that gives `delay`, or the variable that does so when the action runs.
+            #[cfg_attr(feature = "serde", serde(default, skip_serializing_if = "is_default"))]
+            delay_name: Option<String>,
+            /// A payload of expressions.
+            #[cfg_attr(feature = "serde", serde(default, skip_serializing_if = "is_default"))]
+            data: Vec<(String, String)>,
         },
         /// Drops the scheduled events with this id.
         Cancel(String),
@@ -257,6 +307,8 @@ data! {
         pub kind: NodeKind,
         /// None for a leaf, one for a decorator.
         pub children: Vec<Node>,
+        /// The constant that gives its time or its count.
+        pub number_name: Option<String>,
     }
 }
 

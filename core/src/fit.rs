@@ -5,9 +5,9 @@ use rustc_hash::FxHashSet;
 use crate::def::StateKind;
 use crate::memory::{EventPlace, Life};
 use crate::{
-    Answer, Asker, Callback, CandidateNo, Chart, Cmp, Entity, EventId, EventKind, Fate, Intervention, Loss, MessageNo,
-    Nanos, NodeId, Origin, Problem, ProblemKind, Record, RuleId, Snapshot, StateId, Status, Symbol, Value, VarId, Wait,
-    limits,
+    Answer, Asker, Callback, CandidateNo, Chart, Cmp, Delivery, Entity, EventId, EventKind, Fate, Intervention, Loss,
+    MessageNo, Nanos, NodeId, Origin, Problem, ProblemKind, Record, RuleId, Snapshot, StateId, Status, Symbol, Value,
+    VarId, Wait, limits,
 };
 
 /// A field of a record.
@@ -33,7 +33,7 @@ macro_rules! fits {
 }
 
 fits! {
-    bool, u8, u16, u32, u64, f32, Nanos, EventId, CandidateNo, Entity, MessageNo, Answer, Wait, Fate, Status, Cmp;
+    bool, u8, u16, u32, u64, f32, Nanos, EventId, CandidateNo, Entity, MessageNo, Answer, Wait, Fate, Status, Cmp, Delivery;
     StateId: |state, chart| state.index() < chart.rows.len();
     RuleId: |rule, chart| rule.index() < chart.rules.len();
     VarId: |var, chart| var.index() < chart.def.vars.len();
@@ -56,7 +56,7 @@ fits! {
     Callback: |callback, chart| match callback {
         Callback::Enter | Callback::Update | Callback::Exit | Callback::Event => true,
         Callback::Action(name) => name.fits(chart),
-        Callback::Task(node) | Callback::Halt(node) => node.fits(chart),
+        Callback::Task(node) | Callback::Invoke(node) | Callback::Halt(node) => node.fits(chart),
     };
     Origin: |origin, chart| match origin {
         Origin::Unknown | Origin::Game | Origin::Debugger | Origin::Load => true,
@@ -147,13 +147,20 @@ impl Chart {
     /// Whether the chart has this event, and the `given` fields have the types that it declares.
     pub(crate) fn accepts_event(&self, kind: EventKind, given: &[(Symbol, Value)]) -> bool {
         let mut fields = self.all_fields(kind, given).zip(self.all_fields(kind, &[]));
-        kind.fits(self) && fields.all(|((_, value), (_, default))| value.ty() == default.ty() && value.fits(self))
+        kind.fits(self)
+            && fields.all(|((name, value), (_, default))| {
+                value.ty() == default.ty()
+                    && value.fits(self)
+                    && self.is_in_enum(value, || self.symbol_text(name).unwrap_or_default())
+            })
     }
 
     /// Whether the chart has this variable, with the value's type.
     #[inline]
     pub(crate) fn accepts_value(&self, var: VarId, value: Value) -> bool {
-        self.first_values().get(var.index()).is_some_and(|first| first.ty() == value.ty()) && value.fits(self)
+        self.first_values().get(var.index()).is_some_and(|first| first.ty() == value.ty())
+            && value.fits(self)
+            && self.is_in_enum(value, || self.var_name(var))
     }
 
     #[inline]

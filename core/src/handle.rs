@@ -56,10 +56,37 @@ impl<T> Var<T> {
     pub(crate) fn id_in(&self, chart: &Chart) -> Option<VarId> {
         if chart.var_keys.get(self.id.index()) == Some(&self.key) { Some(self.id) } else { find_var(chart, self.key) }
     }
+}
+
+/// Names a variable of a known type: a [`Var`], or a field of a struct that derives `Vars`.
+pub trait VarKey: Copy {
+    /// The variable's Rust type.
+    type Value;
+
+    #[doc(hidden)]
+    fn read(self, chart: &Chart, vars: &[Value]) -> Self::Value;
+
+    /// The variable's id in `chart` and the value for it, unless the chart lacks either.
+    #[doc(hidden)]
+    fn checked(self, chart: &Chart, value: Self::Value) -> Option<(VarId, Value)>;
+}
+
+impl<T: Scalar> VarKey for Var<T> {
+    type Value = T;
 
     #[inline(always)]
-    pub(crate) fn read(self, chart: &Chart, vars: &[Value]) -> Value {
-        self.id_in(chart).map_or(self.first, |id| vars[id.index()])
+    fn read(self, chart: &Chart, vars: &[Value]) -> T {
+        T::from_value(self.id_in(chart).map_or(self.first, |id| vars[id.index()]))
+    }
+
+    #[inline(always)]
+    fn checked(self, chart: &Chart, value: T) -> Option<(VarId, Value)> {
+        let (id, value) = (self.id_in(chart)?, value.into());
+        if T::TYPE == Type::Symbol && !chart.accepts_value(id, value) {
+            log::error!("{}: {} is no value of {}", chart.name(), chart.literal(value), chart.var_name(id));
+            return None;
+        }
+        Some((id, value))
     }
 }
 
@@ -87,7 +114,11 @@ impl EventHandle {
 
     #[inline(always)]
     pub(crate) fn id_in(self, chart: &Chart) -> Option<EventKind> {
-        if chart.event_keys.get(self.kind.index()) == Some(&self.key) { Some(self.kind) } else { chart.event_by_key(self.key) }
+        if chart.event_keys.get(self.kind.index()) == Some(&self.key) {
+            Some(self.kind)
+        } else {
+            chart.event_by_key(self.key)
+        }
     }
 }
 

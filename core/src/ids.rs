@@ -68,7 +68,7 @@ pub struct Entity(pub u64);
 
 impl std::fmt::Display for Entity {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        write!(f, "entity {}", self.0)
+        write!(f, "entity({})", self.0)
     }
 }
 

@@ -24,6 +24,7 @@ mod host;
 mod ids;
 pub mod limits;
 mod machine;
+mod mailbox;
 pub mod memory;
 mod names;
 mod observer;
@@ -34,25 +35,29 @@ mod record;
 mod save;
 mod snapshot;
 mod time;
+pub mod typed;
 mod value;
 
-pub use builder::{Rule, State, pop, push, stay, to};
-pub use chart::{Chart, NodeOp, TreeNode};
+pub use builder::{Invoke, Rule, State, Tunable, pop, push, stay, to};
+pub use chart::{Chart, NodeOp, Timer, TreeNode};
 pub use code::{Actor, Behaviour, Checkpoint, Code, Context, Hooks, Program, Table};
 pub use def::{Action, Depth, Node};
 pub use error::{BuildError, Details, Position, Problem, ProblemKind, closest};
 pub use expr::Cmp;
-pub use handle::{EventHandle, NameKey, Var};
+pub use handle::{EventHandle, NameKey, Var, VarKey};
 pub use host::Host;
 pub use ids::{CandidateNo, Entity, EventId, EventKind, MessageNo, NodeId, RuleId, StateId, Symbol, VarId};
-pub use machine::{Cx, EventKey, Machine, Probe, SendError, StateKey};
-pub use memory::{Leaves, Life, Sender, Waiting};
+pub use machine::{Cx, EventKey, Machine, Payload, Probe, SendError, StateKey};
+pub use mailbox::{DeliveryReport, Mailbox};
+pub use memory::{Leaves, Life, Message, Sender, Waiting};
 pub use observer::{Intervention, Observer};
 pub use origin::{Asker, Callback, Origin};
-pub use record::{Answer, Fate, Loss, Record, Status, Wait};
+pub use record::{Answer, Delivery, Fate, Loss, Record, Status, Wait};
 #[cfg(feature = "serde")]
 pub use save::Saved;
 pub use snapshot::{Active, Snapshot};
+#[cfg(feature = "derive")]
+pub use statescope_derive::{Events, States, Symbols, Vars};
 pub use time::{Nanos, ms};
 pub use value::{Literal, Scalar, Type, Value};
 

@@ -20,6 +20,10 @@ pub const NESTING: usize = 32;
 pub const EXPRESSION_TOKENS: usize = 500;
 /// Events waiting in one machine: queued, raised, held and scheduled together.
 pub const EVENTS: usize = 1_024;
+/// Parameters of one named action, or fields that one action or one message gives an event.
+pub const ACTION_FIELDS: usize = 256;
+/// Events that one machine has sent to others, and that wait for delivery.
+pub const MESSAGES: usize = 1_024;
 /// Transitions that code may request between two steps.
 pub const REQUESTS: usize = 1_024;
 /// Entries on a machine's stack.

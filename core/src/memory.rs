@@ -3,7 +3,7 @@
 use smallvec::SmallVec;
 
 use crate::{
-    Chart, Entity, EventId, EventKind, MessageNo, Nanos, Record, RuleId, StateId, Status, Symbol, Value, Wait,
+    Chart, Entity, EventId, EventKind, MessageNo, Nanos, Record, RuleId, StateId, Status, Symbol, Value, VarId, Wait,
 };
 
 /// How many variables and behaviours a machine keeps in itself. In a crowd, each
@@ -34,6 +34,11 @@ pub struct Memory {
     pub(crate) weights: Vec<(StateId, f32)>,
     pub(crate) warned: Vec<Option<RuleId>>,
     pub(crate) entity: Option<Entity>,
+    /// For each timer whose delay is a variable, what that was at the state's last entry. Sorted.
+    pub(crate) delays: Vec<((StateId, VarId), Nanos)>,
+    pub(crate) last_message: MessageNo,
+    pub(crate) outbox: Vec<Message>,
+    pub(crate) outbox_fields: Vec<(MessageNo, Symbol, Value)>,
 }
 
 /// Whether a machine takes steps.
@@ -70,6 +75,17 @@ pub struct Waiting {
     pub sender: Option<Sender>,
 }
 
+/// An event that a machine has sent to another, and that waits for the game to deliver it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Message {
+    /// Its number at the sender.
+    pub no: MessageNo,
+    /// Its name, in the sender's chart.
+    pub kind: EventKind,
+    /// Who it is for.
+    pub to: Entity,
+}
+
 /// Who sent an event.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Sender {
@@ -84,7 +100,7 @@ pub struct Sender {
 #[allow(missing_docs)]
 #[non_exhaustive]
 pub enum EventPlace {
-    /// The next step. It is `carried` once it has waited behind an earlier event.
+    /// The next step. It is `carried` once it has waited behind an earlier event, or in its input buffer.
     Queued { carried: bool },
     /// Its turn in the chain.
     Raised,
@@ -170,7 +186,7 @@ impl Memory {
         self.entity
     }
 
-    /// The variables, by [`VarId`](crate::VarId).
+    /// The variables, by [`VarId`].
     #[inline]
     pub fn vars(&self) -> &[Value] {
         &self.vars
@@ -235,6 +251,29 @@ impl Memory {
         self.nodes.resize(self.nodes.len().max(chart.nodes().len()), NodeMemory::default());
     }
 
+    /// The events for other machines that wait for delivery, oldest first.
+    #[inline]
+    pub fn outbox(&self) -> &[Message] {
+        &self.outbox
+    }
+
+    /// The number of the last event that the machine sent to another.
+    pub fn last_message(&self) -> MessageNo {
+        self.last_message
+    }
+
+    /// The fields of an event in the outbox.
+    pub fn message_fields(&self, no: MessageNo) -> impl Iterator<Item = (Symbol, Value)> {
+        self.outbox_fields.iter().filter(move |field| field.0 == no).map(|&(_, name, value)| (name, value))
+    }
+
+    /// What a variable that gives a delay of `state` was when that state was last entered.
+    pub fn delay(&self, state: StateId, var: VarId) -> Nanos {
+        self.delays
+            .binary_search_by_key(&(state, var), |(key, _)| *key)
+            .map_or(Nanos::ZERO, |index| self.delays[index].1)
+    }
+
     /// The waiting event with this id.
     #[inline]
     pub fn event(&self, id: EventId) -> Option<&Waiting> {
@@ -296,6 +335,17 @@ impl Memory {
                     event.sender = Some(Sender { entity, message });
                 }
             }
+            Record::Delay { state, var, delay } => *entry(&mut self.delays, (state, var)) = delay,
+            Record::Posted { kind, to } => {
+                self.last_message.0 = self.last_message.0.checked_add(1).unwrap_or(1);
+                self.outbox.push(Message { no: self.last_message, kind, to });
+            }
+            Record::PostedField { name, value } => self.outbox_fields.push((self.last_message, name, value)),
+            Record::PostedCount { last } => self.last_message = last,
+            Record::Delivered { no, .. } => {
+                self.outbox.retain(|message| message.no != no);
+                self.outbox_fields.retain(|field| field.0 != no);
+            }
             Record::Identity { entity } => self.entity = Some(entity),
             Record::Scheduled { delay, key } => {
                 if let Some(event) = self.events.last_mut() {
@@ -309,7 +359,9 @@ impl Memory {
             }
             Record::Held { id, holder } => self.relocate(id, |since| EventPlace::Held { holder, since }),
             Record::Released { id } => self.relocate(id, |since| EventPlace::Released { since }),
-            Record::Kept { id, why: Wait::Behind } => self.relocate(id, |_| EventPlace::Queued { carried: true }),
+            Record::Kept { id, why: Wait::Behind | Wait::Buffer } => {
+                self.relocate(id, |_| EventPlace::Queued { carried: true })
+            }
             Record::Settled { id, .. } => self.forget(id),
             Record::FellBack { rule, .. } => self.warned.push(rule),
             Record::Remembered { parent, leaf, first } => {
@@ -369,10 +421,10 @@ impl Memory {
     }
 }
 
-fn entry<T: Default>(sorted: &mut Vec<(StateId, T)>, state: StateId) -> &mut T {
-    let index = sorted.partition_point(|(other, _)| *other < state);
-    if sorted.get(index).is_none_or(|(other, _)| *other != state) {
-        sorted.insert(index, (state, T::default()));
+fn entry<K: Ord + Copy, T: Default>(sorted: &mut Vec<(K, T)>, key: K) -> &mut T {
+    let index = sorted.partition_point(|(other, _)| *other < key);
+    if sorted.get(index).is_none_or(|(other, _)| *other != key) {
+        sorted.insert(index, (key, T::default()));
     }
     &mut sorted[index].1
 }

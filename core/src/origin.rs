@@ -24,7 +24,7 @@ pub enum Origin {
     Exit(StateId),
     /// An action of this state's `initial`, or of this history node's default.
     Initial(StateId),
-    /// This state finished, which raises its done event.
+    /// This state, or a task that it invoked, finished, which raises an event.
     Finished(StateId),
 }
 
@@ -44,6 +44,8 @@ pub enum Callback {
     Action(Symbol),
     /// The task of this node.
     Task(NodeId),
+    /// The first run of a task that its state invokes, on entry. Later ones are `Task`.
+    Invoke(NodeId),
     /// The `halt` code of this node's task.
     Halt(NodeId),
 }
@@ -88,14 +90,15 @@ impl Origin {
                 Callback::Action(action) => {
                     format!("the action {} of {}", chart.symbol_text(action).unwrap_or_default(), name(state))
                 }
-                Callback::Task(node) => format!("the task {} of {}", task(node), name(state)),
+                Callback::Task(node) | Callback::Invoke(node) => format!("the task {} of {}", task(node), name(state)),
                 Callback::Halt(node) => format!("the halt code of the task {} of {}", task(node), name(state)),
             },
             Self::Rule(rule) => format!("the rule `{}`", chart.describe_rule(rule)),
             Self::Entry(state) => format!("an entry action of {}", name(state)),
             Self::Exit(state) => format!("an exit action of {}", name(state)),
             Self::Initial(state) => format!("an initial action of {}", name(state)),
-            Self::Finished(state) => format!("the end of {}", name(state)),
+            Self::Finished(state) if chart.invoked(state).is_empty() => format!("the end of {}", name(state)),
+            Self::Finished(state) => format!("the end of {} or of its task", name(state)),
         }
     }
 }

@@ -36,7 +36,7 @@ pub enum Record {
     Identity { entity: Entity },
     /// Who gives the inputs that follow, up to the next `By` or the `End`. Inputs between calls are the game's.
     ///
-    /// The inputs are `Set`, `Weight`, `Requested` and `Sent`. It also precedes an `Answered` that comes from code.
+    /// The inputs are `Set`, `Weight`, `Requested`, `Sent` and `Posted`. It also precedes an `Answered` that comes from code.
     By { origin: Origin },
     /// A variable changed.
     Set { var: VarId, value: Value },
@@ -57,6 +57,16 @@ pub enum Record {
     Scheduled { delay: Nanos, key: Option<Symbol> },
     /// The event just scheduled is due `early` sooner, as what sent it fell due that long before now.
     Backdated { early: Nanos },
+    /// The machine sends an event to another. It gets the next [`MessageNo`], and waits for the game to deliver it.
+    Posted { kind: EventKind, to: Entity },
+    /// A field of the event just posted.
+    PostedField { name: Symbol, value: Value },
+    /// The machine would send an event to another, but the entity is absent.
+    Unaddressed { kind: EventKind },
+    /// A posted event leaves the machine.
+    Delivered { no: MessageNo, delivery: Delivery },
+    /// Sets how many events the machine has posted, where a snapshot is written as records.
+    PostedCount { last: MessageNo },
     /// An event starts on its route. What follows concerns it, up to the next offer or verdict.
     Offered { id: EventId },
     /// A state answered the offered event other than by a rule: in code, or by deferring it.
@@ -92,13 +102,19 @@ pub enum Record {
     Won { no: CandidateNo },
     /// A candidate has no effect.
     Lost { no: CandidateNo, why: Loss },
-    /// One of a state's timers, numbered shortest first, will not fire again before its next entry.
+    /// One of a state's timers, numbered as in `Chart::timers`, will not fire again before its next entry.
     Spent { state: StateId, timer: u8 },
 
     /// A state exits.
     Exit { state: StateId },
     /// A named action runs.
     Called { action: Symbol },
+    /// A parameter of that action.
+    Param { name: Symbol, value: Value },
+    /// An action would have stored a symbol that its variable's enum lacks, and stored nothing.
+    Rejected { var: VarId, symbol: Symbol },
+    /// A state that was just entered read the variable that gives the delay of one of its timers.
+    Delay { state: StateId, var: VarId, delay: Nanos },
     /// A state is entered. Its time counts from `early` before now.
     Enter { state: StateId, early: Nanos },
     /// A state without an `initial` continued to its first child. Recorded once for each rule.
@@ -187,6 +203,14 @@ macro_rules! with_records {
             56 "backdated" Backdated { early "early_ns" }
             57 "unsure" Unsure { rule "rule", may_have_won "may_have_won" }
             58 "crashed" Crashed { error "error" }
+            70 "posted" Posted { kind "event", to "to" }
+            71 "posted_field" PostedField { name "name", value "value" }
+            72 "unaddressed" Unaddressed { kind "event" }
+            73 "delivered" Delivered { no "message", delivery "delivery" }
+            74 "posted_count" PostedCount { last "last" }
+            75 "param" Param { name "name", value "value" }
+            76 "rejected" Rejected { var "var", symbol "value" }
+            77 "delay" Delay { state "state", var "var", delay "delay_ns" }
         }
     };
 }
@@ -217,6 +241,43 @@ pub enum Wait {
     Lock,
     /// An earlier event of the same step changed the states.
     Behind,
+    /// It had no effect, and its name has an input buffer.
+    Buffer,
+}
+
+/// What came of an event that a machine sent to another.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[non_exhaustive]
+pub enum Delivery {
+    /// It is in the other machine's queue.
+    Queued,
+    /// The other machine has finished or was stopped.
+    Stopped,
+    /// The other machine has no room for it.
+    QueueFull,
+    /// The other machine's chart lacks one of its fields, or gives that another type.
+    WrongFields,
+    /// None of the machines that the game delivered to is that entity.
+    NoSuchMachine,
+    /// The game took it to deliver later, as before it destroys the sender.
+    Collected,
+    /// Too many of the sender's events were waiting for delivery.
+    OutboxFull,
+}
+
+impl Delivery {
+    /// In words that can follow the event's name.
+    pub fn describe(self) -> &'static str {
+        match self {
+            Self::Queued => "was delivered",
+            Self::Stopped => "was refused, as its receiver had stopped",
+            Self::QueueFull => "was refused, as its receiver's queue was full",
+            Self::WrongFields => "was refused, as its receiver's chart lacks a field of it or gives that another type",
+            Self::NoSuchMachine => "was not delivered, as no machine was that entity",
+            Self::Collected => "was collected for a later delivery",
+            Self::OutboxFull => "was dropped, as too many events were waiting for delivery",
+        }
+    }
 }
 
 /// How an event ended.
@@ -229,11 +290,11 @@ pub enum Fate {
     Lost,
     /// No state wanted it.
     Ignored,
-    /// It was held longer than its holder allows.
+    /// It was held longer than its holder allows, or outlasted its input buffer.
     Expired,
     /// The machine had no room for it.
     QueueFull,
-    /// A newer event of its name waits for the same lock.
+    /// A newer event of its name waits for the same lock, or took its place in the input buffer.
     Superseded,
     /// A `cancel` action dropped it.
     Cancelled,

@@ -1,6 +1,6 @@
 use crate::expr::Env;
 use crate::memory::{EventPlace, Life, Memory, NodeMemory, Request, Sender};
-use crate::{Chart, EventId, Nanos, NodeId, Record, StateId, Symbol, VarId, Wait, blend};
+use crate::{Chart, EventId, Message, MessageNo, Nanos, NodeId, Record, StateId, Symbol, VarId, Wait, blend};
 
 /// A whole machine at one moment, as plain data: for rollback, keyframes and replay.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -160,6 +160,19 @@ impl Snapshot {
         for (index, &value) in memory.vars.iter().enumerate() {
             emit(Record::Set { var: VarId::at(index), value });
         }
+        for &((state, var), delay) in &memory.delays {
+            emit(Record::Delay { state, var, delay });
+        }
+        for &Message { no, kind, to } in &memory.outbox {
+            emit(Record::PostedCount { last: MessageNo(no.0.wrapping_sub(1)) });
+            emit(Record::Posted { kind, to });
+            for (name, value) in memory.message_fields(no) {
+                emit(Record::PostedField { name, value });
+            }
+        }
+        if memory.last_message != MessageNo(0) {
+            emit(Record::PostedCount { last: memory.last_message });
+        }
         for &Request { source, target, forced } in &memory.requests {
             emit(Record::Requested { source, target, forced });
         }
@@ -195,6 +208,10 @@ impl<G: FnMut(Symbol) -> bool> Env for SnapshotEnv<'_, G> {
 
     fn event(&self) -> Option<EventId> {
         self.event
+    }
+
+    fn event_name(&self) -> Option<Symbol> {
+        self.chart.known_symbol(self.chart.event_name(self.snapshot.memory.event(self.event?)?.kind)?)
     }
 
     fn is_active(&self, state: StateId) -> bool {

@@ -1,7 +1,7 @@
 //! The Dispatch workload: one small hierarchy, as a chart and in statig, fed the same events.
 
 use benchmarks::{Amount, Target, race, report};
-use statescope_core::{Chart, Cx, EventKind, Host, Machine, Observer, State, stay};
+use statescope_core::{Chart, Cx, EventHandle, Host, Machine, Observer, State, stay};
 use statescope_recorder::Tap;
 
 use crate::measured::TimedRecorder;
@@ -80,7 +80,7 @@ pub fn hero() -> State {
 }
 
 /// The events by the chart's ids.
-pub fn kinds(chart: &Chart, events: &[Event]) -> Vec<EventKind> {
+pub fn kinds(chart: &Chart, events: &[Event]) -> Vec<EventHandle> {
     use Event::*;
     let kinds =
         [Go, Stop, Attack, Roll, Done, Die, Respawn, Tick, Noise].map(|event| chart.event(&format!("{event:?}")));
@@ -89,7 +89,7 @@ pub fn kinds(chart: &Chart, events: &[Event]) -> Vec<EventKind> {
 
 /// Dispatches the events to a machine that has started.
 #[inline(never)]
-fn dispatch<O: Observer>(machine: &mut Machine<O>, events: &[EventKind]) -> Counts {
+fn dispatch<O: Observer>(machine: &mut Machine<O>, events: &[EventHandle]) -> Counts {
     let mut counts = Counts::default();
     for &event in events {
         machine.dispatch(event, &mut counts).unwrap();

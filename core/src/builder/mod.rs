@@ -1,15 +1,17 @@
 //! Charts in code, written in the shape of the tree that they build.
 
+mod invoke;
 mod node;
 mod resolve;
 mod rule;
+mod tunable;
 
-use std::time::Duration;
-
+pub use invoke::Invoke;
 pub use rule::{Rule, pop, push, stay, to};
+pub use tunable::Tunable;
 
 use crate::def::{Action, Defer, Depth, EventDef, Matching, Node, Semantics, StateDef, StateKind, Trigger};
-use crate::{Literal, Position};
+use crate::{Literal, Nanos, Position};
 
 /// A state with all that is inside it. Any state can be built as a chart or mounted in another.
 ///
@@ -46,6 +48,10 @@ pub struct State {
     pub(crate) vars: Vec<(String, Literal)>,
     pub(crate) events: Vec<EventDef>,
     pub(crate) guards: Vec<String>,
+    pub(crate) constants: Vec<(String, Literal)>,
+    pub(crate) enums: Vec<(String, Vec<String>)>,
+    pub(crate) buffers: Vec<Defer>,
+    pub(crate) invoke: Vec<Invoke>,
     pub(crate) matching: Matching,
     pub(crate) semantics: Semantics,
 }
@@ -127,9 +133,11 @@ impl State {
         self.rule(Trigger::Always, rule.into())
     }
 
-    /// A rule that is due this long after the state's entry.
-    pub fn after(self, delay: Duration, rule: impl Into<Rule>) -> Self {
-        self.rule(Trigger::After(delay.into()), rule.into())
+    /// A rule that is due this long after the state's entry: a time, a constant, or a variable in ms that is read on entry.
+    pub fn after(self, delay: impl Into<Tunable<Nanos>>, rule: impl Into<Rule>) -> Self {
+        let (Tunable { value, name }, mut rule) = (delay.into(), rule.into());
+        rule.def.delay_name = name;
+        self.rule(Trigger::After(value), rule)
     }
 
     /// A rule for when a final child is entered, or all regions have finished.
@@ -155,13 +163,38 @@ impl State {
 
     /// Holds an event that no rule of this state takes, and offers it again after the state exits.
     pub fn defer(mut self, event: impl Into<String>) -> Self {
-        self.def.defer.push(Defer { event: event.into(), limit: None });
+        self.def.defer.push(Defer { event: event.into(), limit: None, limit_name: None });
         self
     }
 
     /// Like [`defer`](Self::defer), but the event expires once it has been held longer than `limit`.
-    pub fn defer_for(mut self, event: impl Into<String>, limit: Duration) -> Self {
-        self.def.defer.push(Defer { event: event.into(), limit: Some(limit.into()) });
+    pub fn defer_for(mut self, event: impl Into<String>, limit: impl Into<Tunable<Nanos>>) -> Self {
+        self.def.defer.push(Defer::limited(event.into(), limit.into()));
+        self
+    }
+
+    /// Gives an event of the whole chart an input buffer: one that is sent and has no effect is offered again in each
+    /// later step, until it is older than `limit` or a newer one replaces it.
+    pub fn buffer(mut self, event: impl Into<String>, limit: impl Into<Tunable<Nanos>>) -> Self {
+        self.buffers.push(Defer::limited(event.into(), limit.into()));
+        self
+    }
+
+    /// Runs a task from the state's entry until it ends or the state exits.
+    pub fn invoke(mut self, task: impl Into<Invoke>) -> Self {
+        self.invoke.push(task.into());
+        self
+    }
+
+    /// Declares a constant of the whole chart. Its name stands wherever a number or a time does; a time is in ms.
+    pub fn constant(mut self, name: impl Into<String>, value: impl Into<Literal>) -> Self {
+        self.constants.push((name.into(), value.into()));
+        self
+    }
+
+    /// Lists the symbols that the variable, and the fields of events, with this name may take.
+    pub fn one_of(mut self, name: impl Into<String>, values: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        self.enums.push((name.into(), values.into_iter().map(Into::into).collect()));
         self
     }
 
@@ -172,8 +205,9 @@ impl State {
     }
 
     /// A layer's first weight.
-    pub fn weight(mut self, weight: f32) -> Self {
-        self.def.weight = Some(weight);
+    pub fn weight(mut self, weight: impl Into<Tunable<f32>>) -> Self {
+        let Tunable { value, name } = weight.into();
+        (self.def.weight, self.def.weight_name) = (Some(value), name);
         self
     }
 
@@ -223,5 +257,11 @@ impl State {
     pub fn at(mut self, position: Position) -> Self {
         self.def.position = Some(position);
         self
+    }
+}
+
+impl Defer {
+    pub(crate) fn limited(event: String, limit: Tunable<Nanos>) -> Self {
+        Self { event, limit: Some(limit.value), limit_name: limit.name }
     }
 }

@@ -1,5 +1,5 @@
-use std::time::Duration;
-
+use super::Tunable;
+use crate::Nanos;
 use crate::def::{Node, NodeKind};
 
 /// Behaviour trees, for [`State::tree`](crate::State::tree).
@@ -16,7 +16,11 @@ use crate::def::{Node, NodeKind};
 /// ```
 impl Node {
     fn new(kind: NodeKind, children: impl IntoIterator<Item = Node>) -> Self {
-        Self { kind, children: children.into_iter().collect() }
+        Self { kind, children: children.into_iter().collect(), number_name: None }
+    }
+
+    fn tuned<T>(kind: fn(T) -> NodeKind, number: Tunable<T>, child: Option<Node>) -> Self {
+        Self { number_name: number.name, ..Self::new(kind(number.value), child) }
     }
 
     /// Runs its children in order until one fails, resuming at the one that is running.
@@ -50,8 +54,8 @@ impl Node {
     }
 
     /// Runs for this long, then succeeds.
-    pub fn wait(time: Duration) -> Self {
-        Self::new(NodeKind::Wait(time.into()), [])
+    pub fn wait(time: impl Into<Tunable<Nanos>>) -> Self {
+        Self::tuned(NodeKind::Wait, time.into(), None)
     }
 
     /// Swaps success and failure.
@@ -70,22 +74,22 @@ impl Node {
     }
 
     /// Runs this node, once an update, until it has succeeded `times` times or fails.
-    pub fn repeat(self, times: u32) -> Self {
-        Self::new(NodeKind::Repeat(times), [self])
+    pub fn repeat(self, times: impl Into<Tunable<u32>>) -> Self {
+        Self::tuned(NodeKind::Repeat, times.into(), Some(self))
     }
 
     /// Runs this node, once an update, until it succeeds or has failed `times` times.
-    pub fn retry(self, times: u32) -> Self {
-        Self::new(NodeKind::Retry(times), [self])
+    pub fn retry(self, times: impl Into<Tunable<u32>>) -> Self {
+        Self::tuned(NodeKind::Retry, times.into(), Some(self))
     }
 
     /// Halts this node and fails once it has run this long.
-    pub fn timeout(self, time: Duration) -> Self {
-        Self::new(NodeKind::Timeout(time.into()), [self])
+    pub fn timeout(self, time: impl Into<Tunable<Nanos>>) -> Self {
+        Self::tuned(NodeKind::Timeout, time.into(), Some(self))
     }
 
     /// Fails for this long after this node succeeded.
-    pub fn cooldown(self, time: Duration) -> Self {
-        Self::new(NodeKind::Cooldown(time.into()), [self])
+    pub fn cooldown(self, time: impl Into<Tunable<Nanos>>) -> Self {
+        Self::tuned(NodeKind::Cooldown, time.into(), Some(self))
     }
 }

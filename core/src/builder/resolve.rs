@@ -2,10 +2,10 @@
 
 use std::sync::Arc;
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
-use super::State;
-use crate::def::{ChartDef, EventDef, Semantics, Trigger};
+use super::{Invoke, State};
+use crate::def::{ChartDef, EventDef, InvokeDef, Semantics, Trigger};
 use crate::{BuildError, Chart, Problem, ProblemKind, StateId};
 
 impl State {
@@ -14,11 +14,17 @@ impl State {
         let mut def = ChartDef { matching: self.matching, semantics: self.semantics, ..ChartDef::default() };
         let (mut initials, mut rules, mut fields) = (Vec::new(), Vec::new(), Vec::new());
         // No recursion, so that a tree past the depth limit cannot overflow the stack before it is refused.
-        let mut pending = vec![(None, self)];
+        let (mut pending, mut invoke_ids) = (vec![(None, self)], FxHashMap::default());
         while let Some((parent, mut state)) = pending.pop() {
             let id = StateId::at(def.states.len());
             state.def.parent = parent;
+            for invoke in std::mem::take(&mut state.invoke) {
+                add_invoke(&mut state, invoke, &mut invoke_ids);
+            }
             def.states.push(state.def);
+            def.constants.extend(state.constants);
+            def.enums.extend(state.enums);
+            def.buffers.extend(state.buffers);
             def.vars.extend(state.vars);
             def.guards.extend(state.guards);
             fields.extend(state.events);
@@ -76,12 +82,32 @@ impl State {
     }
 }
 
+/// `ids` counts the uses of each id, so that a task which several states invoke gets another event for each.
+fn add_invoke(state: &mut State, Invoke { src, id, on_done, on_error }: Invoke, ids: &mut FxHashMap<String, usize>) {
+    let id = id.unwrap_or_else(|| src.clone());
+    let uses = ids.entry(id.clone()).and_modify(|uses| *uses += 1).or_insert(1);
+    let def = InvokeDef { src, id: if *uses == 1 { id } else { format!("{id}:{uses}") } };
+    for (event, rules) in def.events().into_iter().zip([on_done, on_error]) {
+        for mut rule in rules {
+            rule.def.trigger = Trigger::On(vec![event.clone()]);
+            state.rules.push(rule);
+        }
+    }
+    state.def.invoke.push(def);
+}
+
+fn remove_repeats<T: Clone + PartialEq>(list: &mut Vec<T>, name: impl Fn(&T) -> &String) {
+    let mut seen = FxHashMap::default();
+    list.retain(|item| seen.insert(name(item).clone(), item.clone()).as_ref() != Some(item));
+}
+
 /// A sub-chart that is mounted twice declares everything twice. Only differing repeats are errors.
 fn merge_declarations(def: &mut ChartDef, fields: Vec<EventDef>) {
-    let mut vars = FxHashMap::default();
-    def.vars.retain(|(name, first)| vars.insert(name.clone(), first.clone()).as_ref() != Some(first));
-    let mut guards = FxHashSet::default();
-    def.guards.retain(|name| guards.insert(name.clone()));
+    remove_repeats(&mut def.vars, |(name, _)| name);
+    remove_repeats(&mut def.constants, |(name, _)| name);
+    remove_repeats(&mut def.enums, |(name, _)| name);
+    remove_repeats(&mut def.buffers, |buffer| &buffer.event);
+    remove_repeats(&mut def.guards, |name| name);
     let mut events = FxHashMap::default();
     for EventDef { name, fields } in fields {
         let index = *events.entry(name.clone()).or_insert(def.events.len());

@@ -1,7 +1,6 @@
-use std::time::Duration;
-
-use crate::Position;
+use super::Tunable;
 use crate::def::{Action, RuleDef, StackOp};
+use crate::{Nanos, Position};
 
 /// Where a rule goes and what it does. A target's name alone converts to one.
 #[derive(Clone, Debug, Default)]
@@ -68,8 +67,8 @@ impl Rule {
     }
 
     /// A higher priority beats a lower one at any level but the global one. The default is 0.
-    pub fn priority(mut self, priority: i32) -> Self {
-        self.def.priority = priority;
+    pub fn priority(mut self, priority: impl Into<Tunable<i32>>) -> Self {
+        Tunable { value: self.def.priority, name: self.def.priority_name } = priority.into();
         self
     }
 
@@ -80,8 +79,8 @@ impl Rule {
     }
 
     /// Blends from the old leaves to the new over this time; see [`Machine::blend`](crate::Machine::blend).
-    pub fn fade(mut self, time: Duration) -> Self {
-        self.def.fade = time.into();
+    pub fn fade(mut self, time: impl Into<Tunable<Nanos>>) -> Self {
+        Tunable { value: self.def.fade, name: self.def.fade_name } = time.into();
         self
     }
 
@@ -121,9 +120,42 @@ impl Action {
     }
 
     /// Schedules an event for this machine. [`Action::Cancel`] with the event's name drops it.
-    pub fn send(event: impl Into<String>, delay: Duration) -> Self {
-        let event = event.into();
-        Self::Send { id: Some(event.clone()), event, delay: delay.into() }
+    ///
+    /// The delay is a time, a constant, or a variable in ms.
+    pub fn send(event: impl Into<String>, delay: impl Into<Tunable<Nanos>>) -> Self {
+        let (event, Tunable { value, name }) = (event.into(), delay.into());
+        Self::Send { id: Some(event.clone()), event, delay: value, delay_name: name, data: Vec::new() }
+    }
+
+    /// Sends an event to the machine whose entity the expression `to` gives; see [`Mailbox`](crate::Mailbox).
+    pub fn send_to(event: impl Into<String>, to: impl Into<String>) -> Self {
+        Self::SendTo { event: event.into(), to: to.into(), data: Vec::new() }
+    }
+
+    /// Calls the code bound to this name.
+    pub fn call(name: impl Into<String>) -> Self {
+        Self::Call(name.into())
+    }
+
+    /// Adds a parameter to a named action, or a field to an event: `Action::call("hit").with("damage", "LIGHT * 2")`.
+    ///
+    /// # Panics
+    /// If the action is a `set`, a `cancel` or an `if`.
+    #[must_use]
+    pub fn with(self, name: impl Into<String>, expression: impl ToString) -> Self {
+        let mut action = match self {
+            Self::Call(name) => Self::CallWith { name, params: Vec::new() },
+            Self::Raise(event) => Self::RaiseWith { event, data: Vec::new() },
+            action => action,
+        };
+        match &mut action {
+            Self::CallWith { params: fields, .. }
+            | Self::RaiseWith { data: fields, .. }
+            | Self::Send { data: fields, .. }
+            | Self::SendTo { data: fields, .. } => fields.push((name.into(), expression.to_string())),
+            other => panic!("`{other}` takes no parameters"),
+        }
+        action
     }
 }
 

@@ -33,10 +33,23 @@ impl Chart {
         fn in_expr(expr: &Expr, state: StateId, uses: &mut Vec<CodeUse>) {
             uses.extend(expr.guards().map(|name| CodeUse { role: Role::Guard, name, state }));
         }
+        fn in_fields(fields: &[(Symbol, Expr)], state: StateId, uses: &mut Vec<CodeUse>) {
+            for (_, expr) in fields {
+                in_expr(expr, state, uses);
+            }
+        }
         fn in_actions(actions: &[CompiledAction], state: StateId, uses: &mut Vec<CodeUse>) {
             for action in actions {
                 match action {
-                    CompiledAction::Call(name) => uses.push(CodeUse { role: Role::Action, name: *name, state }),
+                    CompiledAction::Call(name, params) => {
+                        uses.push(CodeUse { role: Role::Action, name: *name, state });
+                        in_fields(params, state, uses);
+                    }
+                    CompiledAction::Raise(_, data) | CompiledAction::Send { data, .. } => in_fields(data, state, uses),
+                    CompiledAction::SendTo { to, data, .. } => {
+                        in_expr(to, state, uses);
+                        in_fields(data, state, uses);
+                    }
                     CompiledAction::Set(_, expr) => in_expr(expr, state, uses),
                     CompiledAction::If { branches, otherwise } => {
                         for (test, actions) in branches {
@@ -45,7 +58,7 @@ impl Chart {
                         }
                         in_actions(otherwise, state, uses);
                     }
-                    CompiledAction::Raise(_) | CompiledAction::Send { .. } | CompiledAction::Cancel(_) => {}
+                    CompiledAction::Cancel(_) => {}
                 }
             }
         }

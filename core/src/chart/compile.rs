@@ -4,21 +4,24 @@ use std::cmp::Reverse;
 use std::sync::Arc;
 
 use super::Chart;
-use super::logic::{CompiledAction, DomainKind, NodeOp, Rank, RuleLogic, StateLogic, Timer, TreeNode};
+use super::logic::{DomainKind, NodeOp, Rank, RuleLogic, StateLogic, Timer, TreeNode};
 
-use crate::def::{Action, EventDef, Node, NodeKind, RuleDef, StackOp, StateKind, Trigger};
+use crate::def::{Defer, EventDef, InvokeDef, Node, NodeKind, RuleDef, StackOp, StateKind, Trigger};
 use crate::error::{brief, over_limit};
-use crate::expr::{Expr, Scope};
+use crate::expr::{Expr, Scope, Wanted};
 use crate::names::NameTable;
-use crate::{BuildError, EventKind, NodeId, Problem, RuleId, StateId, Symbol, Type, limits};
+use crate::{BuildError, EventKind, Nanos, NodeId, Problem, ProblemKind, RuleId, StateId, Symbol, Type, VarId, limits};
 
 impl Chart {
     pub(crate) fn compile(mut self) -> Result<Arc<Self>, BuildError> {
         over_limit("rules", self.def.rules.len(), limits::RULES)?;
         self.declare()?;
+        self.apply_constants()?;
+        self.validate_enums()?;
 
         let (events, symbols) = (std::mem::take(&mut self.events), std::mem::take(&mut self.symbols));
         let mut compiler = Compiler { chart: &self, events, symbols, nodes: Vec::new() };
+        let buffers = compiler.buffers()?;
         let (mut logic, mut rules, mut problems) = (Vec::new(), Vec::new(), Vec::new());
         let states = (0..self.rows.len()).map(StateId::at);
         for state in states {
@@ -49,10 +52,11 @@ impl Chart {
 
         let Compiler { events, symbols, nodes, .. } = compiler;
         (self.events, self.symbols, self.nodes, self.logic, self.rules) = (events, symbols, nodes, logic, rules);
+        self.buffers = buffers;
         self.list_rules()?;
         self.precompute();
         self.list_handlers();
-self.index_keys();
+        self.index_keys();
 
         Ok(Arc::new(self))
     }
@@ -77,17 +81,40 @@ self.index_keys();
             return Err(Problem::new(format!("{name:?} is both a variable and a guard")).help("rename one of them"));
         }
 
-        let mut symbol = |text: &str| add(&mut self.symbols, text).map(Symbol::at);
+        self.constants = distinct("constant", def.constants.iter().map(|(name, _)| name))?;
+        self.enums = distinct("enum", def.enums.iter().map(|(name, _)| name))?;
+        let (mut symbols, mut first_values, mut all_fields) =
+            (std::mem::take(&mut self.symbols), Vec::new(), Vec::new());
+        let mut symbol = |text: &str| add(&mut symbols, text).map(Symbol::at);
         for (_, first) in &def.vars {
-            self.first_values.push(Self::value_with(first, &mut symbol)?);
+            first_values.push(Self::value_with(self.resolved(first), &mut symbol)?);
         }
         for event in &def.events {
             distinct("field", event.fields.iter().map(|(name, _)| name))?;
-            let fields =
-                event.fields.iter().map(|(name, default)| Ok((symbol(name)?, Self::value_with(default, &mut symbol)?)));
-            self.fields.push(fields.collect::<Result<_, Problem>>()?);
+            let fields = event
+                .fields
+                .iter()
+                .map(|(name, default)| Ok((symbol(name)?, Self::value_with(self.resolved(default), &mut symbol)?)));
+            all_fields.push(fields.collect::<Result<_, Problem>>()?);
         }
-        def.guards.iter().try_for_each(|name| symbol(name).map(drop))
+        for text in def.guards.iter().chain(def.enums.iter().flat_map(|(_, values)| values)) {
+            symbol(text)?;
+        }
+        (self.symbols, self.first_values, self.fields) = (symbols, first_values, all_fields);
+        Ok(())
+    }
+
+    /// The variable that gives a delay, unless the name is a constant's.
+    pub(super) fn delay_var(&self, name: Option<&String>) -> Result<Option<VarId>, Problem> {
+        let Some(name) = name.filter(|name| self.constant(name).is_none()) else { return Ok(None) };
+        match self.find_var(name)? {
+            var if self.var_type(var).is_number() => Ok(Some(var)),
+            var => {
+                let problem =
+                    Problem::new(format!("the delay {name} is {}, where a number of ms is needed", self.var_type(var)));
+                Err(problem.with_kind(ProblemKind::WrongType))
+            }
+        }
     }
 
     /// Files each polled rule and timer in its list, highest priority first.
@@ -97,18 +124,23 @@ self.index_keys();
         by_priority.sort_by_key(|&rule| Reverse(self.rule(rule).priority));
         for id in by_priority {
             let rule = &self.def.rules[id.index()];
+            let var = self
+                .delay_var(rule.delay_name.as_ref())
+                .map_err(|problem| problem.at(self.place(rule.source), rule.position))?;
             let logic = &mut self.logic[rule.source.index()];
             match rule.trigger {
                 Trigger::When if rule.global => self.global_polls.push(id),
                 Trigger::When => logic.polls.push(id),
-                Trigger::After(delay) => match logic.timers.binary_search_by_key(&delay, |timer| timer.delay) {
-                    Ok(index) => logic.timers[index].rules.push(id),
-                    Err(index) => {
-                        logic.timers.insert(index, Timer { delay, rules: vec![id] });
-                        let checked = over_limit("timers on one state", logic.timers.len(), limits::TIMERS);
-                        checked.map_err(|problem| problem.at(self.place(rule.source), rule.position))?;
+                Trigger::After(delay) => {
+                    match logic.timers.binary_search_by_key(&(var, delay), |timer| (timer.var, timer.delay)) {
+                        Ok(index) => logic.timers[index].rules.push(id),
+                        Err(index) => {
+                            logic.timers.insert(index, Timer { delay, var, rules: vec![id] });
+                            let checked = over_limit("timers on one state", logic.timers.len(), limits::TIMERS);
+                            checked.map_err(|problem| problem.at(self.place(rule.source), rule.position))?;
+                        }
                     }
-                },
+                }
                 _ => {}
             }
         }
@@ -121,28 +153,53 @@ fn add(names: &mut NameTable, name: &str) -> Result<usize, Problem> {
     over_limit("names", number + 1, limits::NAMES).map(|()| number)
 }
 
-struct Compiler<'a> {
-    chart: &'a Chart,
+pub(super) struct Compiler<'a> {
+    pub chart: &'a Chart,
     events: NameTable,
     symbols: NameTable,
     nodes: Vec<TreeNode>,
 }
 
 /// Whose expression it is, and the events that may be at hand; see [`Scope`].
-type Site<'a> = (StateId, Option<&'a [&'a EventDef]>);
+pub(super) type Site<'a> = (StateId, Option<&'a [&'a EventDef]>);
 
 impl Compiler<'_> {
-    fn event(&mut self, name: &str) -> Result<EventKind, Problem> {
+    pub fn event(&mut self, name: &str) -> Result<EventKind, Problem> {
         add(&mut self.events, name).map(EventKind::at)
     }
 
-    fn symbol(&mut self, text: &str) -> Result<Symbol, Problem> {
+    pub fn symbol(&mut self, text: &str) -> Result<Symbol, Problem> {
         add(&mut self.symbols, text).map(Symbol::at)
     }
 
-    fn expr(&mut self, text: &str, wanted: Type, (state, events): Site<'_>) -> Result<Expr, Problem> {
+    pub fn expr(&mut self, text: &str, wanted: Type, site: Site<'_>) -> Result<Expr, Problem> {
+        self.expr_for(text, wanted.into(), site)
+    }
+
+    pub fn expr_for(&mut self, text: &str, wanted: Wanted<'_>, (state, events): Site<'_>) -> Result<Expr, Problem> {
         let chart = self.chart;
         Scope { chart, state, events, symbol: &mut |text| self.symbol(text) }.parse(text, wanted)
+    }
+
+    /// By event, the limit of its input buffer.
+    fn buffers(&mut self) -> Result<Vec<Option<Nanos>>, Problem> {
+        let mut limits = Vec::new();
+        for Defer { event, limit, .. } in &self.chart.def.buffers {
+            let index = self.event(event)?.index();
+            limits.resize(limits.len().max(index + 1), None);
+            let limit = limit.ok_or_else(|| Problem::new(format!("the buffer of {event} has no limit")))?;
+            if limits[index].replace(limit).is_some() {
+                return Err(Problem::new(format!("the event {event} has two buffers")));
+            }
+        }
+        Ok(limits)
+    }
+
+    fn invoke(&mut self, invoke: &InvokeDef, state: StateId) -> Result<NodeId, Problem> {
+        let node = self.node(&Node { kind: NodeKind::Task(invoke.src.clone()), ..Node::default() }, state, 1)?;
+        let [done, error] = invoke.events();
+        self.nodes[node.index()].invoke = Some([self.event(&done)?, self.event(&error)?]);
+        Ok(node)
     }
 
     fn state(&mut self, state: StateId) -> Result<StateLogic, Problem> {
@@ -154,6 +211,7 @@ impl Compiler<'_> {
         }
         let lock = def.lock.as_ref().map(|lock| self.expr(lock, Type::Bool, (state, Some(&[]))));
         let tree = def.tree.as_ref().map(|tree| self.node(tree, state, 1));
+        let invoked = def.invoke.iter().map(|invoke| self.invoke(invoke, state)).collect::<Result<_, _>>()?;
         let ends = |&inner: &StateId| chart.row(inner).kind == StateKind::Final;
         let finishes =
             if chart.is_parallel(state) { chart.subtree(state) } else { chart.children(state) }.iter().any(ends);
@@ -163,6 +221,7 @@ impl Compiler<'_> {
             initial_actions: self.actions(&def.initial_actions, (state, None), 0)?,
             lock: lock.transpose().map_err(|problem| problem.within("its lock"))?,
             tree: tree.transpose().map_err(|problem| problem.within("its behaviour tree"))?,
+            invoked,
             remembers: def.remember.is_some() || chart.children(state).iter().any(|&child| chart.is_history(child)),
             done: finishes.then(|| self.event(&chart.done_event(state))).transpose()?,
             ..StateLogic::default()
@@ -204,44 +263,6 @@ impl Compiler<'_> {
         })
     }
 
-    fn actions(&mut self, actions: &[Action], site: Site<'_>, depth: usize) -> Result<Box<[CompiledAction]>, Problem> {
-        over_limit("`if` actions inside each other", depth, limits::NESTING)?;
-        actions.iter().map(|action| self.action(action, site, depth)).collect()
-    }
-
-    fn action(&mut self, action: &Action, site: Site<'_>, depth: usize) -> Result<CompiledAction, Problem> {
-        Ok(match action {
-            Action::Call(name) => CompiledAction::Call(self.symbol(name)?),
-            Action::Raise(event) => CompiledAction::Raise(self.event(event)?),
-            Action::Set { var: name, to } => {
-                let var = self.chart.find_var(name)?;
-                let value = self.expr(to, self.chart.var_type(var), site);
-                CompiledAction::Set(
-                    var,
-                    value.map_err(|problem| problem.within(format_args!("`{name} = {}`", brief(to))))?,
-                )
-            }
-            Action::Send { event, delay, id } => CompiledAction::Send {
-                kind: self.event(event)?,
-                delay: *delay,
-                key: id.as_ref().map(|id| self.symbol(id)).transpose()?,
-            },
-            Action::Cancel(id) => CompiledAction::Cancel(self.symbol(id)?),
-            Action::If { branches, otherwise } => {
-                let branches = branches.iter().map(|(test, actions)| {
-                    let test = self
-                        .expr(test, Type::Bool, site)
-                        .map_err(|problem| problem.within(format_args!("`if {}`", brief(test))))?;
-                    Ok((test, self.actions(actions, site, depth + 1)?))
-                });
-                CompiledAction::If {
-                    branches: branches.collect::<Result<_, Problem>>()?,
-                    otherwise: self.actions(otherwise, site, depth + 1)?,
-                }
-            }
-        })
-    }
-
     fn node(&mut self, node: &Node, state: StateId, depth: usize) -> Result<NodeId, Problem> {
         over_limit("levels", depth, limits::NESTING)?;
         over_limit("nodes", self.nodes.len() + 1, limits::NAMES)?;
@@ -264,7 +285,7 @@ impl Compiler<'_> {
             _ => None,
         };
         let id = NodeId::at(self.nodes.len());
-        self.nodes.push(TreeNode { state, kind: node.kind.clone(), op, children: Vec::new() });
+        self.nodes.push(TreeNode { state, kind: node.kind.clone(), op, children: Vec::new(), invoke: None });
         let children =
             node.children.iter().map(|child| self.node(child, state, depth + 1)).collect::<Result<_, _>>()?;
         self.nodes[id.index()].children = children;

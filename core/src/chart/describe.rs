@@ -3,7 +3,7 @@
 use std::fmt;
 
 use super::Chart;
-use crate::def::{NodeKind, RuleDef, StackOp, Trigger};
+use crate::def::{Action, NodeKind, RuleDef, StackOp, Trigger};
 use crate::{RuleId, StateId};
 
 impl RuleDef {
@@ -14,6 +14,7 @@ impl RuleDef {
             (Trigger::When, None) => "each step".to_owned(),
             (Trigger::On(events), _) => events.join(", "),
             (Trigger::Done, _) => "done".to_owned(),
+            (Trigger::After(_), _) if let Some(name) = &self.delay_name => format!("after {name}"),
             (Trigger::After(delay), _) => format!("after {delay}"),
             (Trigger::Always, _) => "always".to_owned(),
         };
@@ -83,6 +84,35 @@ impl Chart {
     }
 }
 
+/// `hp = hp - 1`, `hit(damage: 20)` or `send Died to boss`.
+impl fmt::Display for Action {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let fields = |fields: &[(String, String)]| {
+            let fields: Vec<String> = fields.iter().map(|(name, value)| format!("{name}: {value}")).collect();
+            if fields.is_empty() { String::new() } else { format!("({})", fields.join(", ")) }
+        };
+        let list = |actions: &[Action]| actions.iter().map(Action::to_string).collect::<Vec<_>>().join("; ");
+        match self {
+            Self::Call(name) => f.write_str(name),
+            Self::CallWith { name, params } => write!(f, "{name}{}", fields(params)),
+            Self::Raise(event) => write!(f, "raise {event}"),
+            Self::RaiseWith { event, data } => write!(f, "raise {event}{}", fields(data)),
+            Self::Set { var, to } => write!(f, "{var} = {to}"),
+            Self::Send { event, delay_name: Some(name), data, .. } => {
+                write!(f, "send {event}{} after {name}", fields(data))
+            }
+            Self::Send { event, delay, data, .. } => write!(f, "send {event}{} after {delay}", fields(data)),
+            Self::SendTo { event, to, data } => write!(f, "send {event}{} to {to}", fields(data)),
+            Self::Cancel(id) => write!(f, "cancel {id}"),
+            Self::If { branches, otherwise } => {
+                let branches = branches.iter().map(|(test, actions)| format!("if {test} {{ {} }}", list(actions)));
+                let otherwise = (!otherwise.is_empty()).then(|| format!("{{ {} }}", list(otherwise)));
+                f.write_str(&branches.chain(otherwise).collect::<Vec<_>>().join(" else "))
+            }
+        }
+    }
+}
+
 impl NodeKind {
     /// The kind alone, without its name, time or count.
     pub(crate) fn word(&self) -> &'static str {
@@ -115,5 +145,23 @@ impl fmt::Display for NodeKind {
             Self::Repeat(times) | Self::Retry(times) => write!(f, "{word} {times}"),
             _ => f.write_str(word),
         }
+    }
+}
+
+impl Chart {
+    /// The limit of an event's input buffer: `120 ms`, or `BUFFER = 120 ms`.
+    pub fn describe_buffer(&self, kind: crate::EventKind) -> Option<String> {
+        let (limit, name) = (self.buffer_limit(kind)?, self.event_name(kind)?);
+        let buffer = self.def.buffers.iter().find(|buffer| buffer.event == name);
+        Some(match buffer.and_then(|buffer| buffer.limit_name.as_ref()) {
+            Some(constant) => format!("{constant} = {limit}"),
+            None => limit.to_string(),
+        })
+    }
+
+    /// The name of the invoked task whose end raises this event.
+    pub fn invoked_task(&self, kind: crate::EventKind) -> Option<&str> {
+        let node = self.nodes().iter().find(|node| node.invoke.is_some_and(|ends| ends.contains(&kind)))?;
+        if let crate::def::NodeKind::Task(name) = &node.kind { Some(name) } else { None }
     }
 }

@@ -90,7 +90,7 @@ impl Chart {
     }
 
     /// The events whose rules take an event called `name`, the longest first.
-    fn matching_events(&self, name: &str) -> impl Iterator<Item = usize> {
+    pub(super) fn matching_events(&self, name: &str) -> impl Iterator<Item = usize> {
         let by_prefix = self.def.matching == Matching::Prefix;
         let names = std::iter::successors(Some(name), move |name| Some(name.rsplit_once('.').filter(|_| by_prefix)?.0));
         names.filter_map(|name| self.events.fixed_number(name))

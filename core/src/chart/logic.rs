@@ -6,6 +6,7 @@ use super::handlers::Handlers;
 use super::plan::PlannedEntry;
 use crate::def::{NodeKind, StackOp};
 use crate::expr::Expr;
+use crate::memory::Memory;
 use crate::{EventKind, Nanos, NodeId, RuleId, StateId, Symbol, VarId};
 
 /// Which parts of a step a chart needs at all.
@@ -18,6 +19,9 @@ pub(crate) struct Features {
     pub locks: bool,
     pub regions: bool,
     pub fields: bool,
+    pub buffers: bool,
+    pub invokes: bool,
+    pub variable_delays: bool,
     /// Polled rules, timers or `always` rules: what a sleeping machine must watch for.
     pub watches: bool,
 
@@ -30,10 +34,10 @@ pub(crate) struct StateLogic {
     pub handlers: Handlers,
     pub entry: Box<[CompiledAction]>,
     pub exit: Box<[CompiledAction]>,
-    /// Shortest first.
     pub timers: Vec<Timer>,
     pub polls: Vec<RuleId>,
     pub tree: Option<NodeId>,
+    pub invoked: Box<[NodeId]>,
     pub remembers: bool,
     /// What is raised when its children finish.
     pub done: Option<EventKind>,
@@ -44,10 +48,23 @@ pub(crate) struct StateLogic {
     pub watched: Box<[RuleId]>,
 }
 
+/// One of a state's timers.
 #[derive(Debug)]
-pub(crate) struct Timer {
+pub struct Timer {
+    /// Its delay, unless a variable gives that.
     pub delay: Nanos,
+    /// The variable that gives its delay, in ms, when the state is entered.
+    pub var: Option<VarId>,
+    /// The rules that wait for it, in the order in which they are tried.
     pub rules: Vec<RuleId>,
+}
+
+impl Timer {
+    /// Its delay for the present stay in `state`, whose timer it is.
+    #[inline(always)]
+    pub fn delay_in(&self, memory: &Memory, state: StateId) -> Nanos {
+        self.var.map_or(self.delay, |var| memory.delay(state, var))
+    }
 }
 
 #[derive(Debug)]
@@ -95,15 +112,19 @@ impl Rank {
 
 #[derive(Debug)]
 pub(crate) enum CompiledAction {
-    Call(Symbol),
-    Raise(EventKind),
+    Call(Symbol, Fields),
+    Raise(EventKind, Fields),
     Set(VarId, Expr),
-    Send { kind: EventKind, delay: Nanos, key: Option<Symbol> },
+    Send { kind: EventKind, delay: Nanos, delay_var: Option<VarId>, key: Option<Symbol>, data: Fields },
+    SendTo { kind: EventKind, to: Expr, data: Fields },
     Cancel(Symbol),
     If { branches: Vec<(Expr, Box<[CompiledAction]>)>, otherwise: Box<[CompiledAction]> },
 }
 
-/// A node of a behaviour tree, as the chart runs it.
+/// The parameters of a named action, or the payload of an event.
+pub(crate) type Fields = Box<[(Symbol, Expr)]>;
+
+/// A node of a behaviour tree, or a task that a state invokes, as the chart runs it.
 #[derive(Debug)]
 pub struct TreeNode {
     /// The state whose update it is part of.
@@ -114,6 +135,8 @@ pub struct TreeNode {
     pub op: Option<NodeOp>,
     /// In order.
     pub children: Vec<NodeId>,
+    /// For a task that its state invokes, the events that its success and its failure raise.
+    pub invoke: Option<[EventKind; 2]>,
 }
 
 /// What a leaf of a behaviour tree calls.

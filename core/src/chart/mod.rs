@@ -3,7 +3,10 @@
 mod code_uses;
 mod compile;
 
+mod compile_actions;
+mod constants;
 mod describe;
+mod enums;
 mod find;
 pub(crate) mod handlers;
 pub(crate) mod logic;
@@ -14,7 +17,6 @@ mod precompute;
 mod topology;
 mod validate;
 
-
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
@@ -23,14 +25,16 @@ use rustc_hash::FxHashMap;
 pub(crate) use self::code_uses::{CodeUse, Role};
 
 use self::logic::{Features, RuleLogic, StateLogic};
-pub use self::logic::{NodeOp, TreeNode};
+pub use self::logic::{NodeOp, Timer, TreeNode};
 
 pub(crate) use self::topology::StateRow;
 use crate::def::{ChartDef, EventDef, RuleDef, StateDef};
 use crate::expr::Expr;
+use crate::memory::Memory;
 use crate::names::NameTable;
 use crate::{
-    BuildError, EventKind, Literal, NameKey, Nanos, Problem, ProblemKind, RuleId, StateId, Symbol, Type, Value, VarId, limits,
+    BuildError, EventKind, Literal, NameKey, Nanos, Problem, ProblemKind, RuleId, StateId, Symbol, Type, Value, VarId,
+    limits,
 };
 
 /// A tree of states and their rules. It never changes, and any number of machines can share it.
@@ -50,6 +54,10 @@ pub struct Chart {
     symbols: NameTable,
     vars: NameTable,
     guards: NameTable,
+    constants: NameTable,
+    enums: NameTable,
+    /// By event, the limit of its input buffer. Empty if none has one.
+    buffers: Vec<Option<Nanos>>,
     first_values: Vec<Value>,
     /// By event, the fields with their defaults.
     pub(crate) fields: Vec<Vec<(Symbol, Value)>>,
@@ -71,6 +79,7 @@ pub struct Chart {
     pub(crate) vars_by_key: FxHashMap<NameKey, VarId>,
     pub(crate) events_by_key: FxHashMap<NameKey, EventKind>,
     pub(crate) warned_of_handle: AtomicBool,
+    pub(crate) bindings: crate::typed::Bindings,
 }
 
 impl Chart {
@@ -108,9 +117,28 @@ impl Chart {
         self.logic[state.index()].lock.as_ref()
     }
 
-    /// The delays of a state's timers, shortest first, as [`Record::Spent`](crate::Record::Spent) numbers them.
-    pub fn delays(&self, state: StateId) -> impl Iterator<Item = Nanos> {
-        self.logic[state.index()].timers.iter().map(|timer| timer.delay)
+    /// A state's timers, as [`Record::Spent`](crate::Record::Spent) numbers them: the fixed ones, shortest first, and
+    /// then those whose delay is a variable.
+    pub fn timers(&self, state: StateId) -> &[Timer] {
+        &self.logic[state.index()].timers
+    }
+
+    /// The number of the timer that an `after` rule waits for, and its delay in a machine with this memory.
+    pub fn rule_timer(&self, memory: &Memory, rule: RuleId) -> Option<(usize, Nanos)> {
+        let source = self.rule(rule).source;
+        let index = self.timers(source).iter().position(|timer| timer.rules.contains(&rule))?;
+        Some((index, self.timers(source)[index].delay_in(memory, source)))
+    }
+
+    /// The limit of an event's input buffer, if it has one.
+    #[inline]
+    pub fn buffer_limit(&self, kind: EventKind) -> Option<Nanos> {
+        self.buffers.get(kind.index()).copied().flatten()
+    }
+
+    /// The nodes of the tasks that a state invokes.
+    pub fn invoked(&self, state: StateId) -> &[crate::NodeId] {
+        &self.logic[state.index()].invoked
     }
 
     /// All rules, in declared order.
@@ -155,7 +183,7 @@ impl Chart {
 
     /// A variable's type.
     pub fn var_type(&self, var: VarId) -> Type {
-        self.def.vars[var.index()].1.ty()
+        self.first_values[var.index()].ty()
     }
 
     /// The variable with this name.
@@ -164,10 +192,8 @@ impl Chart {
         self.known_var(name).ok_or_else(unknown)
     }
 
-
-
-    /// The event with this name, which the chart must mention. 
-pub fn find_event(&self, name: &str) -> Result<EventKind, Problem> {
+    /// The event with this name, which the chart must mention.
+    pub fn find_event(&self, name: &str) -> Result<EventKind, Problem> {
         let unknown =
             || Problem::new(format!("the chart has no event named {name:?}")).suggest(name, self.events.iter());
         self.events.fixed_number(name).map(EventKind::at).ok_or_else(unknown)
@@ -209,6 +235,27 @@ pub fn find_event(&self, name: &str) -> Result<EventKind, Problem> {
         (self.events.fixed_len(), self.symbols.fixed_len())
     }
 
+    /// The event with this name, for a game to send. One that the chart does not mention is logged if it looks misspelt.
+    pub(crate) fn event_to_send(&self, name: &str) -> Result<EventKind, Problem> {
+        self.known_event(name).map_or_else(|| self.add_late_event(name), Ok)
+    }
+
+    #[cold]
+    fn add_late_event(&self, name: &str) -> Result<EventKind, Problem> {
+        let kind = self.any_event(name)?;
+        if let Some(meant) = self.likely_meant(kind) {
+            log::warn!("{}: the chart does not mention the event {name:?}; did you mean {meant:?}?", self.name());
+        }
+        Ok(kind)
+    }
+
+    /// If the chart does not mention an event and no rule takes it by prefix, the event that is one slip from it.
+    pub fn likely_meant(&self, kind: EventKind) -> Option<&str> {
+        let name = self.event_name(kind).filter(|name| self.matching_events(name).next().is_none())?;
+        crate::closest(name, self.events.iter())
+            .filter(|meant| strsim::osa_distance(&name.to_lowercase(), &meant.to_lowercase()) <= 1)
+    }
+
     /// A symbol's text, if the chart has such a symbol.
     #[inline]
     pub fn symbol_text(&self, symbol: Symbol) -> Option<&str> {
@@ -237,6 +284,10 @@ pub fn find_event(&self, name: &str) -> Result<EventKind, Problem> {
             Value::Int(value) => Literal::Int(value),
             Value::Float(value) => Literal::Float(value),
             Value::Symbol(symbol) => self.symbol_text(symbol).unwrap_or_default().to_owned().into(),
+            Value::Vec2(vector) => Literal::Vec2(vector),
+            Value::Vec3(vector) => Literal::Vec3(vector),
+            Value::Entity(entity) => Literal::Entity(entity),
+            Value::NoEntity => Literal::NoEntity,
         }
     }
 
@@ -244,6 +295,9 @@ pub fn find_event(&self, name: &str) -> Result<EventKind, Problem> {
         if !ty.accepts(literal.ty()) {
             return Err(Problem::new(format!("the {what} {name:?} is {ty}, but {literal} is {}", literal.ty()))
                 .with_kind(ProblemKind::WrongType));
+        }
+        if let Literal::Symbol(text) = literal {
+            self.check_enum(name, text)?;
         }
         Ok(self.value(literal)?.widened(ty))
     }
@@ -257,6 +311,10 @@ pub fn find_event(&self, name: &str) -> Result<EventKind, Problem> {
             Literal::Int(value) => Value::Int(*value),
             Literal::Float(value) => Value::Float(*value),
             Literal::Symbol(text) => Value::Symbol(symbol(text)?),
+            Literal::Vec2(vector) => Value::Vec2(*vector),
+            Literal::Vec3(vector) => Value::Vec3(*vector),
+            Literal::Entity(entity) => Value::Entity(*entity),
+            Literal::NoEntity => Value::NoEntity,
         })
     }
 

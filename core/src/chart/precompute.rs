@@ -16,7 +16,7 @@ impl Chart {
             self.logic[index].watched = self.watched(StateId::at(index));
         }
         self.features = self.find_features();
-        if !self.nodes.is_empty() {
+        if self.logic.iter().any(|logic| logic.tree.is_some()) {
             self.trees = self.logic.iter().map(|logic| logic.tree).collect();
         }
         self.plan_rules();
@@ -32,6 +32,9 @@ impl Chart {
             locks: self.def.states.iter().any(|state| state.lock.is_some()),
             regions: self.rows.iter().any(|row| row.in_region),
             fields: self.fields.iter().any(|fields| !fields.is_empty()),
+            buffers: !self.def.buffers.is_empty(),
+            invokes: self.logic.iter().any(|logic| !logic.invoked.is_empty()),
+            variable_delays: self.logic.iter().flat_map(|logic| &logic.timers).any(|timer| timer.var.is_some()),
             watches: any_rule(|rule| !matches!(rule.trigger, Trigger::On(_) | Trigger::Done)),
 
             memories: any_rule(|rule| rule.stack.is_some() || rule.fade > Nanos::ZERO)

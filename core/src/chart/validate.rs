@@ -16,7 +16,11 @@ impl Chart {
             StateKind::History(_) => {
                 require(state != StateId::ROOT && childless, "a history node needs a parent and has no children")?;
                 require(!self.is_leaf(self.row(state).parent), "a history node needs states beside it to remember")?;
-                let inert = def.entry.is_empty() && def.exit.is_empty() && def.defer.is_empty() && def.tree.is_none();
+                let inert = def.entry.is_empty()
+                    && def.exit.is_empty()
+                    && def.defer.is_empty()
+                    && def.tree.is_none()
+                    && def.invoke.is_empty();
                 require(inert, "a history node is never active, so it can have only a default target")?;
             }
             StateKind::Final => {

@@ -127,6 +127,12 @@ impl<C: Context + ?Sized, O> DerefMut for Actor<C, O> {
     }
 }
 
+impl<C: Context + ?Sized, O> AsMut<Machine<O>> for Actor<C, O> {
+    fn as_mut(&mut self) -> &mut Machine<O> {
+        &mut self.machine
+    }
+}
+
 /// The host for one call.
 struct ActorHost<'a, 'g, C: Context + ?Sized> {
     bound: &'a ProgramData<C>,

@@ -87,32 +87,44 @@ impl<C: Context + ?Sized> Code<C> {
     }
 
     /// Gives a state a behaviour. Each machine gets a clone of it to keep its own data in.
-    pub fn behaviour(self, state: &str, behaviour: impl Behaviour<C>) -> Self {
-        self.with(state, CodeItem::Behaviour(Box::new(behaviour)))
+    pub fn behaviour(self, state: impl AsRef<str>, behaviour: impl Behaviour<C>) -> Self {
+        self.with(state.as_ref(), CodeItem::Behaviour(Box::new(behaviour)))
     }
 
     /// Runs when a state is entered.
-    pub fn enter(self, state: &str, code: impl Fn(&mut C::Of<'_>, &mut Cx<'_>) + Send + Sync + 'static) -> Self {
-        self.with(state, CodeItem::Enter(Arc::new(code)))
+    pub fn enter(
+        self,
+        state: impl AsRef<str>,
+        code: impl Fn(&mut C::Of<'_>, &mut Cx<'_>) + Send + Sync + 'static,
+    ) -> Self {
+        self.with(state.as_ref(), CodeItem::Enter(Arc::new(code)))
     }
 
     /// Runs at the end of each tick while a state is active.
-    pub fn update(self, state: &str, code: impl Fn(&mut C::Of<'_>, &mut Cx<'_>) + Send + Sync + 'static) -> Self {
-        self.with(state, CodeItem::Update(Arc::new(code)))
+    pub fn update(
+        self,
+        state: impl AsRef<str>,
+        code: impl Fn(&mut C::Of<'_>, &mut Cx<'_>) + Send + Sync + 'static,
+    ) -> Self {
+        self.with(state.as_ref(), CodeItem::Update(Arc::new(code)))
     }
 
     /// Runs when a state exits.
-    pub fn exit(self, state: &str, code: impl Fn(&mut C::Of<'_>, &mut Cx<'_>) + Send + Sync + 'static) -> Self {
-        self.with(state, CodeItem::Exit(Arc::new(code)))
+    pub fn exit(
+        self,
+        state: impl AsRef<str>,
+        code: impl Fn(&mut C::Of<'_>, &mut Cx<'_>) + Send + Sync + 'static,
+    ) -> Self {
+        self.with(state.as_ref(), CodeItem::Exit(Arc::new(code)))
     }
 
     /// Answers an event that reached a state and that none of its rules took.
     pub fn event(
         self,
-        state: &str,
+        state: impl AsRef<str>,
         code: impl Fn(&mut C::Of<'_>, &mut Cx<'_>) -> Answer + Send + Sync + 'static,
     ) -> Self {
-        self.with(state, CodeItem::Event(Arc::new(code)))
+        self.with(state.as_ref(), CodeItem::Event(Arc::new(code)))
     }
 
     /// Supplies a named action.
@@ -125,7 +137,7 @@ impl<C: Context + ?Sized> Code<C> {
         self.with(name, CodeItem::Guard(Arc::new(code)))
     }
 
-    /// Supplies a task of a behaviour tree.
+    /// Supplies a task of a behaviour tree, or one that a state invokes.
     pub fn task(
         self,
         name: &str,

@@ -1,7 +1,7 @@
 //! What would have to change for a condition to change its answer.
 
 use super::{Env, Expr, Op};
-use crate::VarId;
+use crate::{Type, VarId};
 
 /// Larger integers are not told apart as floats.
 const EXACT: f64 = (1_u64 << f64::MANTISSA_DIGITS) as f64;
@@ -34,7 +34,7 @@ impl Expr {
                 let (left, right) = (self.op(left), self.op(right));
                 match (*left, *right) {
                     (Op::Var(var), Op::Constant(edge)) | (Op::Constant(edge), Op::Var(var))
-                        if edge.as_f64().abs() < EXACT =>
+                        if edge.as_f64().abs() < EXACT && !(edge.ty().is_vector() || edge.ty() == Type::Entity) =>
                     {
                         reads.side(var, edge.as_f64());
                     }
@@ -51,16 +51,8 @@ impl Expr {
     fn track_values(&self, op: &Op, reads: &mut impl Dependencies) -> Option<()> {
         match *op {
             Op::Elapsed | Op::Guard(_) => return None,
-            Op::Constant(_) | Op::In(_) | Op::Field(..) => {}
             Op::Var(var) => reads.value(var),
-            Op::Not(inner) | Op::Negate(inner) => self.track_values(self.op(inner), reads)?,
-            Op::And(left, right)
-            | Op::Or(left, right)
-            | Op::Compare(_, left, right)
-            | Op::Arithmetic(_, left, right) => {
-                self.track_values(self.op(left), reads)?;
-                self.track_values(self.op(right), reads)?;
-            }
+            _ => op.operands().try_for_each(|operand| self.track_values(self.op(operand), reads))?,
         }
         Some(())
     }

@@ -14,6 +14,10 @@ pub trait Env {
     fn field(&self, name: Symbol) -> Option<Value> {
         self.memory().fields_of(self.event()?).find(|field| field.0 == name).map(|(_, value)| value)
     }
+    /// The name of the event at hand, as a symbol.
+    fn event_name(&self) -> Option<Symbol> {
+        None
+    }
     /// Answers `In`.
     fn is_active(&self, state: StateId) -> bool;
     /// The time since the expression's state was entered.
@@ -29,6 +33,10 @@ impl Cmp {
         let ordering = match (left, right) {
             (Value::Float(left), Value::Float(right)) => left.partial_cmp(&right),
             (Value::Int(left), Value::Int(right)) => Some(left.cmp(&right)),
+            (Value::Vec2(_) | Value::Vec3(_), _) => {
+                (left.components() == right.components()).then_some(Ordering::Equal)
+            }
+            (Value::Entity(_) | Value::NoEntity, _) => (left == right).then_some(Ordering::Equal),
             _ => left.as_f64().partial_cmp(&right.as_f64()),
         };
         // A bit for each of: less, equal, greater, unordered. A `match` would be a jump table.
@@ -87,6 +95,20 @@ impl Expr {
             Op::Negate(inner) => negate(of(inner)),
 
             Op::Arithmetic(op, left, right) => calculate(op, of(left), of(right)),
+            Op::Choice([test, yes, no], ty) => {
+                let chosen = if of(test).is_true() { yes } else { no };
+                of(chosen).widened(ty)
+            }
+            Op::Call(function, operands) => {
+                let mut values = [Value::Int(0); 3];
+                for (value, operand) in values.iter_mut().zip(operands).take(function.arity()) {
+                    *value = of(operand);
+                }
+                function.call(values)
+            }
+            Op::Own => env.memory().entity.into(),
+            Op::Sender => env.event().and_then(|id| env.memory().event(id)?.sender).map(|sender| sender.entity).into(),
+            Op::EventName(none) => env.event_name().map_or(none, Value::Symbol),
             Op::Constant(_) | Op::Var(_) => self.operand(op, env),
             Op::Field(name, default) => env.field(name).unwrap_or(default),
             Op::In(state) => Value::Bool(env.is_active(state)),
@@ -98,6 +120,8 @@ impl Expr {
 pub(super) fn negate(value: Value) -> Value {
     match value {
         Value::Int(value) => Value::Int(value.saturating_neg()),
+        Value::Vec2(vector) => Value::Vec2(vector.map(|part| -part)),
+        Value::Vec3(vector) => Value::Vec3(vector.map(|part| -part)),
         _ => Value::Float(-value.as_f64()),
     }
 }
@@ -112,12 +136,23 @@ fn calculate(op: Arithmetic, left: Value, right: Value) -> Value {
             Arithmetic::Divide => {}
         }
     }
-    let (left, right) = (left.as_f64(), right.as_f64());
-    Value::Float(match op {
+    // A number beside a vector stands for each of its components.
+    let part = |value: Value, index: usize| value.components().get(index).map_or(value.as_f64(), |&part| part.into());
+    let of_parts = |index| calculate_floats(op, part(left, index), part(right, index)) as f32;
+    match (left, right) {
+        (Value::Vec2(_), _) | (_, Value::Vec2(_)) => Value::Vec2(std::array::from_fn(of_parts)),
+        (Value::Vec3(_), _) | (_, Value::Vec3(_)) => Value::Vec3(std::array::from_fn(of_parts)),
+        _ => Value::Float(calculate_floats(op, left.as_f64(), right.as_f64())),
+    }
+}
+
+#[inline]
+fn calculate_floats(op: Arithmetic, left: f64, right: f64) -> f64 {
+    match op {
         Arithmetic::Add => left + right,
         Arithmetic::Subtract => left - right,
         Arithmetic::Multiply => left * right,
         Arithmetic::Divide => left / right,
         Arithmetic::Remainder => left % right,
-    })
+    }
 }

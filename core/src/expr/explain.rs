@@ -10,8 +10,10 @@ pub struct Operand<'a> {
     pub text: &'a str,
     /// What it came to.
     pub value: Value,
-    /// Whether the text already says the value.
+    /// Whether it is the same in every step.
     pub constant: bool,
+    /// Whether the text already says the value, as a constant's name does not.
+    pub is_literal: bool,
 }
 
 /// A smallest part of a condition: what `!`, `&&` and `||` join.
@@ -43,8 +45,9 @@ impl Expr {
 
     fn side(&self, id: OpId, env: &mut impl Env) -> Operand<'_> {
         let op = self.op_or_root(id);
-        let text = &self.text[self.spans[usize::from(id.0)].clone()];
-        Operand { text, value: self.operand(&op, env), constant: matches!(op, Op::Constant(_)) }
+        let (span, constant) = (self.spans[usize::from(id.0)].clone(), matches!(op, Op::Constant(_)));
+        let is_literal = constant && !self.constants.iter().any(|name| span.contains(&name.start));
+        Operand { text: &self.text[span], value: self.operand(&op, env), constant, is_literal }
     }
 
     fn collect<'a>(&'a self, id: OpId, decisive: bool, env: &mut impl Env, terms: &mut Vec<Term<'a>>) {

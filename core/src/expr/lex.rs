@@ -13,7 +13,7 @@ pub(crate) enum Token<'a> {
 }
 
 /// Longest first, each with the operator it stands for. SCXML charts use JavaScript's `===`.
-const OPERATORS: [(&str, &str); 19] = [
+const OPERATORS: [(&str, &str); 24] = [
     ("===", "=="),
     ("!==", "!="),
     ("==", "=="),
@@ -33,6 +33,11 @@ const OPERATORS: [(&str, &str); 19] = [
     ("(", "("),
     (")", ")"),
     (".", "."),
+    (",", ","),
+    ("?", "?"),
+    (":", ":"),
+    ("[", "["),
+    ("]", "]"),
 ];
 
 pub(crate) fn is_name_char(c: char) -> bool {

@@ -3,7 +3,9 @@
 mod dependencies;
 mod eval;
 mod explain;
+pub(crate) mod function;
 pub(crate) mod lex;
+mod operand;
 mod parse;
 
 use std::fmt;
@@ -12,7 +14,9 @@ use std::ops::Range;
 pub(crate) use dependencies::Dependencies;
 pub use eval::Env;
 pub use explain::{Operand, Term};
-pub(crate) use parse::Scope;
+pub(crate) use parse::{Scope, Wanted};
+
+use self::function::Function;
 
 use crate::names::NameTable;
 use crate::{Chart, Problem, StateId, Symbol, Type, Value, VarId};
@@ -26,6 +30,8 @@ pub struct Expr {
     /// Where each of `ops` stands in `text`, and last where `root` does.
     spans: Box<[Range<usize>]>,
     text: Box<str>,
+    /// Where `text` names a constant.
+    constants: Box<[Range<usize>]>,
     ty: Type,
 }
 
@@ -48,6 +54,31 @@ enum Op {
     Or(OpId, OpId),
     Compare(Cmp, OpId, OpId),
     Arithmetic(Arithmetic, OpId, OpId),
+    /// A condition, the value if it holds and the value if not, with the type that both are widened to.
+    Choice([OpId; 3], Type),
+    /// The last argument is repeated where there are fewer than three.
+    Call(Function, [OpId; 3]),
+    /// The machine's own entity.
+    Own,
+    /// The entity that sent the event at hand.
+    Sender,
+    /// The name of the event at hand, with the value it has when there is none.
+    EventName(Value),
+}
+
+impl Op {
+    fn operands(self) -> impl Iterator<Item = OpId> {
+        let operands = match self {
+            Self::Not(inner) | Self::Negate(inner) => [Some(inner), None, None],
+            Self::And(left, right)
+            | Self::Or(left, right)
+            | Self::Compare(_, left, right)
+            | Self::Arithmetic(_, left, right) => [Some(left), Some(right), None],
+            Self::Choice(operands, _) | Self::Call(_, operands) => operands.map(Some),
+            _ => [None; 3],
+        };
+        operands.into_iter().flatten()
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -97,12 +128,22 @@ impl Expr {
         let mut unused = NameTable::default();
         let mut symbol =
             |text: &str| Ok(chart.known_symbol(text).unwrap_or_else(|| Symbol(u16::MAX - unused.add(text) as u16)));
-        Scope { chart, state: StateId::ROOT, events: None, symbol: &mut symbol }.parse(text, Type::Bool)
+        Scope { chart, state: StateId::ROOT, events: None, symbol: &mut symbol }.parse(text, Type::Bool.into())
     }
 
     /// As it was written.
     pub fn text(&self) -> &str {
         &self.text
+    }
+
+    /// The names of the chart's constants that it uses.
+    pub fn constants(&self) -> impl Iterator<Item = &str> {
+        self.constants.iter().map(|span| &self.text[span.clone()])
+    }
+
+    /// Whether it reads the event at hand.
+    pub fn reads_event(&self) -> bool {
+        self.all_ops().any(|op| matches!(op, Op::Field(..) | Op::Sender | Op::EventName(_)))
     }
 
     fn all_ops(&self) -> impl Iterator<Item = Op> {

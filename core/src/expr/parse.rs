@@ -1,11 +1,11 @@
-//! Precedence climbing, with names resolved and types checked on the way.
+//! Precedence climbing, with types checked on the way. Names and calls are in `operand`.
 
 use std::ops::Range;
 
 use super::lex::{self, Token};
 use super::{Arithmetic, Cmp, Expr, Op, OpId};
 use crate::def::EventDef;
-use crate::{Chart, Literal, Problem, ProblemKind, StateId, Symbol, Type, Value};
+use crate::{Chart, Problem, ProblemKind, StateId, Symbol, Type};
 
 /// What the names in an expression can refer to.
 pub(crate) struct Scope<'a> {
@@ -17,44 +17,82 @@ pub(crate) struct Scope<'a> {
     pub symbol: &'a mut dyn FnMut(&str) -> Result<Symbol, Problem>,
 }
 
+/// What an expression's value is for.
+#[derive(Clone, Copy)]
+pub(crate) enum Wanted<'a> {
+    Any,
+    Type(Type),
+    /// It is stored in the variable or field with this type and name, which may have an enum.
+    Stored(Type, &'a str),
+}
+
+impl From<Type> for Wanted<'_> {
+    fn from(ty: Type) -> Self {
+        Self::Type(ty)
+    }
+}
+
 impl Scope<'_> {
-    pub fn parse(&mut self, text: &str, wanted: Type) -> Result<Expr, Problem> {
+    pub fn parse(&mut self, text: &str, wanted: Wanted<'_>) -> Result<Expr, Problem> {
         // A guard's name may be any text, so it is not split into tokens.
         let tokens =
             if self.chart.has_guard(text) { vec![(Token::Name(text), 0..text.len())] } else { lex::tokens(text)? };
-        let mut parser = ExprParser { scope: self, text, tokens: &tokens, ops: Vec::new(), spans: Vec::new() };
-        let root = parser.binary(0)?;
+        let (ops, spans, constants) = Default::default();
+        let mut parser = ExprParser { scope: self, text, tokens: &tokens, ops, spans, constants };
+        let root = parser.expression()?;
         if let Some((token, span)) = parser.tokens.first() {
-            let problem =
-                Problem::new(format!("`{}` is unexpected here", &text[span.clone()])).with_kind(ProblemKind::Syntax);
+            let problem = syntax_error(format!("`{}` is unexpected here", &text[span.clone()]));
             return Err(match token {
                 Token::Name("and") => problem.help("did you mean `&&`?"),
                 Token::Name("or") => problem.help("did you mean `||`?"),
                 _ => problem,
             });
         }
-        parser.require(&root, wanted)?;
+        let ty = if let Wanted::Type(ty) | Wanted::Stored(ty, _) = wanted { ty } else { root.ty };
+        parser.require(&root, ty)?;
+        if let Wanted::Stored(_, name) = wanted {
+            parser.check_enum(Some(name), &root)?;
+        }
         parser.spans.push(root.span);
-        Ok(Expr { root: root.op, ops: parser.ops.into(), spans: parser.spans.into(), text: text.into(), ty: wanted })
-    }
-
-    fn value(&mut self, literal: &Literal) -> Result<Value, Problem> {
-        Chart::value_with(literal, &mut self.symbol)
+        let ExprParser { ops, spans, constants, .. } = parser;
+        Ok(Expr {
+            root: root.op,
+            ops: ops.into(),
+            spans: spans.into(),
+            text: text.into(),
+            constants: constants.into(),
+            ty,
+        })
     }
 }
 
-struct TypedOp {
-    op: Op,
-    ty: Type,
-    span: Range<usize>,
+pub(super) fn syntax_error(message: impl Into<String>) -> Problem {
+    Problem::new(message).with_kind(ProblemKind::Syntax)
 }
 
-struct ExprParser<'a, 's> {
-    scope: &'a mut Scope<'s>,
-    text: &'a str,
+pub(super) struct TypedOp<'a> {
+    pub op: Op,
+    pub ty: Type,
+    pub span: Range<usize>,
+    /// The variable or field that it is.
+    pub name: Option<&'a str>,
+    /// The fixed symbols that it can come to.
+    pub symbols: Vec<String>,
+}
+
+impl TypedOp<'_> {
+    pub fn new(op: Op, ty: Type, span: Range<usize>) -> Self {
+        Self { op, ty, span, name: None, symbols: Vec::new() }
+    }
+}
+
+pub(super) struct ExprParser<'a, 's> {
+    pub scope: &'a mut Scope<'s>,
+    pub text: &'a str,
     tokens: &'a [(Token<'a>, Range<usize>)],
     ops: Vec<Op>,
     spans: Vec<Range<usize>>,
+    pub constants: Vec<Range<usize>>,
 }
 
 fn precedence(sign: &str) -> Option<u8> {
@@ -70,44 +108,74 @@ fn precedence(sign: &str) -> Option<u8> {
 }
 
 impl<'a> ExprParser<'a, '_> {
-    fn next(&mut self) -> Result<(Token<'a>, Range<usize>), Problem> {
-        self.tokens
-            .split_off_first()
-            .cloned()
-            .ok_or_else(|| Problem::new("the expression ends too soon").with_kind(ProblemKind::Syntax))
+    pub fn next(&mut self) -> Result<(Token<'a>, Range<usize>), Problem> {
+        self.tokens.split_off_first().cloned().ok_or_else(|| syntax_error("the expression ends too soon"))
     }
 
-    /// Takes `sign`, and returns where it ends.
-    fn expect(&mut self, sign: &'static str) -> Result<usize, Problem> {
-        match self.next() {
-            Ok((token, span)) if token == Token::Operator(sign) => Ok(span.end),
-            _ => Err(Problem::new(format!("a `{sign}` is missing")).with_kind(ProblemKind::Syntax)),
-        }
+    /// Takes `sign` if it is next, and returns where it ends.
+    pub fn take(&mut self, sign: &'static str) -> Option<usize> {
+        let (_, span) = self.tokens.first().filter(|(token, _)| *token == Token::Operator(sign))?;
+        self.tokens = &self.tokens[1..];
+        Some(span.end)
     }
 
-    fn store(&mut self, operand: TypedOp) -> OpId {
+    pub fn expect(&mut self, sign: &'static str) -> Result<usize, Problem> {
+        self.take(sign).ok_or_else(|| syntax_error(format!("a `{sign}` is missing")))
+    }
+
+    pub fn store(&mut self, operand: TypedOp<'_>) -> OpId {
         self.ops.push(operand.op);
         self.spans.push(operand.span);
         OpId(self.ops.len() as u16 - 1)
     }
 
-    fn require(&self, operand: &TypedOp, wanted: Type) -> Result<(), Problem> {
+    pub fn wrong_type(&self, operand: &TypedOp<'_>, needed: &str) -> Problem {
+        let text = &self.text[operand.span.clone()];
+        Problem::new(format!("`{text}` is {}, where {needed} is needed", operand.ty)).with_kind(ProblemKind::WrongType)
+    }
+
+    pub fn require(&self, operand: &TypedOp<'_>, wanted: Type) -> Result<(), Problem> {
         if wanted.accepts(operand.ty) {
             return Ok(());
         }
         let text = &self.text[operand.span.clone()];
-        let needed = if wanted == Type::Float { "a number".to_owned() } else { wanted.to_string() };
-        let problem = Problem::new(format!("`{text}` is {}, where {needed} is needed", operand.ty))
-            .with_kind(ProblemKind::WrongType);
+        let problem =
+            self.wrong_type(operand, &if wanted == Type::Float { "a number".to_owned() } else { wanted.to_string() });
         Err(match (wanted, operand.ty) {
             (Type::Bool, Type::Int | Type::Float) => problem.help(format!("compare it, as in `{text} > 0`")),
-            (Type::Int, Type::Float) => problem.help("give the variable a float as its first value, such as 0.0"),
+            (Type::Bool, Type::Entity) => problem.help(format!("write `{text} != null`")),
+            (Type::Int, Type::Float) => {
+                problem.help("give the variable a float as its first value, such as 0.0, or use `floor` or `round`")
+            }
+            (Type::Float, Type::Vec2 | Type::Vec3) => problem.help(format!("write `length({text})`, or `{text}.x`")),
             _ => problem,
         })
     }
 
-    fn binary(&mut self, min_precedence: u8) -> Result<TypedOp, Problem> {
-        let mut left = self.unary()?;
+    fn check_enum(&self, name: Option<&str>, value: &TypedOp<'_>) -> Result<(), Problem> {
+        let Some(name) = name else { return Ok(()) };
+        value.symbols.iter().try_for_each(|text| self.scope.chart.check_enum(name, text))
+    }
+
+    /// `a ? b : c`, or anything that binds more tightly.
+    pub fn expression(&mut self) -> Result<TypedOp<'a>, Problem> {
+        let test = self.binary(0)?;
+        if self.take("?").is_none() {
+            return Ok(test);
+        }
+        self.require(&test, Type::Bool)?;
+        let mut yes = self.expression()?;
+        self.expect(":")?;
+        let mut no = self.expression()?;
+        let ty = if no.ty.accepts(yes.ty) { no.ty } else { yes.ty };
+        self.require(&no, if ty.is_number() { Type::Float } else { ty })?;
+        let (span, mut symbols) = (test.span.start..no.span.end, std::mem::take(&mut yes.symbols));
+        symbols.append(&mut no.symbols);
+        Ok(TypedOp { symbols, ..TypedOp::new(Op::Choice([test, yes, no].map(|part| self.store(part)), ty), ty, span) })
+    }
+
+    fn binary(&mut self, min_precedence: u8) -> Result<TypedOp<'a>, Problem> {
+        let mut left = self.operand()?;
         while let Some(&(Token::Operator(sign), _)) = self.tokens.first()
             && let Some(level) = precedence(sign).filter(|level| *level > min_precedence)
         {
@@ -118,18 +186,25 @@ impl<'a> ExprParser<'a, '_> {
         Ok(left)
     }
 
-    fn combine(&mut self, sign: &str, left: TypedOp, right: TypedOp) -> Result<TypedOp, Problem> {
+    fn combine(&mut self, sign: &str, left: TypedOp<'a>, right: TypedOp<'a>) -> Result<TypedOp<'a>, Problem> {
         let operands = match sign {
-            "&&" | "||" => Type::Bool,
-            "==" | "!=" if !left.ty.is_number() => left.ty,
-            _ => Type::Float,
+            "&&" | "||" => [Type::Bool; 2],
+            "==" | "!=" if !left.ty.is_number() => [left.ty; 2],
+            "+" | "-" if left.ty.is_vector() => [left.ty; 2],
+            "*" | "/" if left.ty.is_vector() => [left.ty, Type::Float],
+            "*" if right.ty.is_vector() => [Type::Float, right.ty],
+            _ => [Type::Float; 2],
         };
-        self.require(&left, operands)?;
-        self.require(&right, operands)?;
+        self.require(&left, operands[0])?;
+        self.require(&right, operands[1])?;
+        self.check_enum(left.name, &right)?;
+        self.check_enum(right.name, &left)?;
         let whole = sign != "/" && left.ty == Type::Int && right.ty == Type::Int;
+        let number =
+            operands.into_iter().find(|ty| ty.is_vector()).unwrap_or(if whole { Type::Int } else { Type::Float });
         let span = left.span.start..right.span.end;
         let (left, right) = (self.store(left), self.store(right));
-        let arithmetic = |op| (Op::Arithmetic(op, left, right), if whole { Type::Int } else { Type::Float });
+        let arithmetic = |op| (Op::Arithmetic(op, left, right), number);
         let (op, ty) = match (sign, Cmp::ALL.into_iter().find(|cmp| cmp.sign() == sign)) {
             (_, Some(cmp)) => (Op::Compare(cmp, left, right), Type::Bool),
             ("&&", _) => (Op::And(left, right), Type::Bool),
@@ -140,96 +215,6 @@ impl<'a> ExprParser<'a, '_> {
             ("/", _) => arithmetic(Arithmetic::Divide),
             _ => arithmetic(Arithmetic::Remainder),
         };
-        Ok(TypedOp { op, ty, span })
-    }
-
-    fn unary(&mut self) -> Result<TypedOp, Problem> {
-        let (token, span) = self.next()?;
-        let constant = |value: Value| TypedOp { op: Op::Constant(value), ty: value.ty(), span: span.clone() };
-        match token {
-            Token::Int(value) => Ok(constant(Value::Int(value))),
-            Token::Float(value) => Ok(constant(Value::Float(value))),
-            Token::Quoted(text) => Ok(constant(Value::Symbol((self.scope.symbol)(text)?))),
-            Token::Name(name @ ("true" | "false")) => Ok(constant(Value::Bool(name == "true"))),
-            Token::Name(name) => self.name(name, span),
-            Token::Operator("(") => {
-                let inner = self.binary(0)?;
-                Ok(TypedOp { span: span.start..self.expect(")")?, ..inner })
-            }
-            Token::Operator(sign @ ("!" | "-")) => {
-                let inner = self.unary()?;
-                self.require(&inner, if sign == "!" { Type::Bool } else { Type::Float })?;
-                let (ty, span) = (inner.ty, span.start..inner.span.end);
-                let op = match inner.op {
-                    _ if sign == "!" => Op::Not(self.store(inner)),
-                    Op::Constant(value) => Op::Constant(super::eval::negate(value)),
-                    _ => Op::Negate(self.store(inner)),
-                };
-                Ok(TypedOp { op, ty, span })
-            }
-            Token::Operator(sign) => {
-                Err(Problem::new(format!("a value is missing before `{sign}`")).with_kind(ProblemKind::Syntax))
-            }
-        }
-    }
-
-    fn name(&mut self, name: &str, mut span: Range<usize>) -> Result<TypedOp, Problem> {
-        let chart = self.scope.chart;
-        let (op, ty) = match (name, self.tokens.first().map(|(token, _)| *token)) {
-            ("In", Some(Token::Operator("("))) => {
-                self.next()?;
-                let (Token::Quoted(state), _) = self.next()? else {
-                    return Err(Problem::new("`In` takes a state in quotes")
-                        .with_kind(ProblemKind::Syntax)
-                        .help("write `In('Roll')`"));
-                };
-                span.end = self.expect(")")?;
-                (Op::In(chart.find_near(state, self.scope.state)?), Type::Bool)
-            }
-            ("event", Some(Token::Operator("."))) => {
-                self.next()?;
-                let (Token::Name(field), end) = self.next()? else {
-                    return Err(
-                        Problem::new("the name of a field is missing after `event.`").with_kind(ProblemKind::Syntax)
-                    );
-                };
-                span.end = end.end;
-                self.field(field)?
-            }
-            _ if let Some(var) = chart.known_var(name) => (Op::Var(var), chart.var_type(var)),
-            ("elapsed", _) => (Op::Elapsed, Type::Float),
-            _ if chart.has_guard(name) => (Op::Guard((self.scope.symbol)(name)?), Type::Bool),
-            _ => {
-                let vars = chart.vars().map(|var| chart.var_name(var));
-                let known = vars.chain(chart.guard_names()).chain(["elapsed"]);
-                return Err(Problem::new(format!("there is no variable or guard named {name:?}")).suggest(name, known));
-            }
-        };
-        Ok(TypedOp { op, ty, span })
-    }
-
-    fn field(&mut self, name: &str) -> Result<(Op, Type), Problem> {
-        let events = match self.scope.events {
-            Some([]) => {
-                return Err(Problem::new(format!(
-                    "`event.{name}` needs an event, and no event triggers this expression"
-                ))
-                .with_kind(ProblemKind::UnknownName));
-            }
-            Some(events) => events.to_vec(),
-            None => self.scope.chart.declared_events().iter().collect(),
-        };
-        let fields = || events.iter().flat_map(|event| &event.fields);
-        let mut declared = fields().filter(|(field, _)| field == name).map(|(_, default)| default);
-        let Some(default) = declared.next() else {
-            return Err(Problem::new(format!("the event has no field named {name:?}"))
-                .help("declare the event with its fields and their default values")
-                .suggest(name, fields().map(|(field, _)| field)));
-        };
-        if declared.any(|other| other.ty() != default.ty()) {
-            return Err(Problem::new(format!("`event.{name}` has different types in different events"))
-                .with_kind(ProblemKind::WrongType));
-        }
-        Ok((Op::Field((self.scope.symbol)(name)?, self.scope.value(default)?), default.ty()))
+        Ok(TypedOp::new(op, ty, span))
     }
 }

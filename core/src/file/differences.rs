@@ -42,6 +42,8 @@ fn has_own_features(chart: &Chart) -> bool {
             || rule.fade > Nanos::ZERO
     });
     in_rules
+        || !chart.def.buffers.is_empty()
+        || !chart.def.enums.is_empty()
         || chart.def.states.iter().any(|state| {
             !state.defer.is_empty()
                 || state.remember.is_some()
@@ -219,7 +221,7 @@ impl DifferenceFinder<'_> {
             rule.targets.contains(&StateId::ROOT)
         };
         let has_actions = [&root.entry, &root.exit, &root.initial_actions].iter().any(|actions| !actions.is_empty());
-        if enters_root && (has_actions || chart.delays(StateId::ROOT).next().is_some()) {
+        if enters_root && (has_actions || !chart.timers(StateId::ROOT).is_empty()) {
             let message =
                 "XState runs the root's actions and starts its timers again for this rule; here the root is never left";
             self.warn_of_rule(id, message, "put the states inside one parent, and reenter that");

@@ -5,14 +5,15 @@ use std::sync::Arc;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::MAX_PROBLEMS;
-use super::loader::{EventScope, ExpressionUse};
+use super::loader::{Destination, EventScope, ExpressionUse};
 use crate::def::{Action, ChartDef, EventDef, Node, NodeKind, StateDef};
-use crate::expr::{Scope, lex};
+use crate::expr::{Scope, Wanted, lex};
 use crate::{BuildError, Chart, Problem, State, Symbol, Type};
 
 /// Builds the chart with each guard taken for the name of code, and each `set` for a named action.
 pub(super) fn build(mut root: State) -> Result<Arc<Chart>, BuildError> {
-    let taken = root.vars.iter().map(|(name, _)| name.clone()).chain(["elapsed".to_owned()]).collect();
+    let taken =
+        root.vars.iter().chain(&root.constants).map(|(name, _)| name.clone()).chain(["elapsed".to_owned()]).collect();
     let mut labels = ExpressionLabeler { taken, guards: Vec::new() };
     labels.state(&mut root);
     root.guards.extend(labels.guards);
@@ -37,7 +38,8 @@ impl ExpressionLabeler {
         if let Some(tree) = &mut def.tree {
             self.node(tree);
         }
-        for rule in &mut state.rules {
+        let of_tasks = state.invoke.iter_mut().flat_map(|invoke| invoke.on_done.iter_mut().chain(&mut invoke.on_error));
+        for rule in state.rules.iter_mut().chain(of_tasks) {
             if let Some(guard) = &mut rule.def.guard {
                 self.guard(guard);
             }
@@ -59,6 +61,10 @@ impl ExpressionLabeler {
         for action in actions {
             match action {
                 Action::Set { var, to } => *action = Action::Call(format!("{var} = {to}")),
+                Action::CallWith { .. } | Action::RaiseWith { .. } | Action::SendTo { .. } => {
+                    *action = Action::Call(action.to_string())
+                }
+                Action::Send { data, .. } => data.clear(),
                 Action::If { branches, otherwise } => {
                     for (test, actions) in branches {
                         self.guard(test);
@@ -87,15 +93,19 @@ pub(super) fn expression_problems(
     guards: Vec<String>,
     expressions: &[ExpressionUse],
 ) -> Result<Vec<Problem>, BuildError> {
-    let ChartDef { states, vars, events, .. } = drawing.to_def();
+    let ChartDef { states, vars, constants, enums, events, .. } = drawing.to_def();
     let bare = |StateDef { name, parent, id, kind, .. }| StateDef { name, parent, id, kind, ..StateDef::default() };
     let states = states.into_iter().map(bare).collect();
-    let names = Chart::new(ChartDef { states, vars, events, guards, ..ChartDef::default() })?;
+    let names = Chart::new(ChartDef { states, vars, constants, enums, events, guards, ..ChartDef::default() })?;
     let events = names.declared_events().iter().map(|event| (event.name.as_str(), event)).collect();
     let problem_in = |expression: &ExpressionUse| {
         let problem = check(&names, &events, expression).err()?.within(match &expression.into {
-            Some(var) => format!("`{var} = {}`", excerpt(&expression.text)),
-            None => format!("the guard `{}`", excerpt(&expression.text)),
+            Destination::Var(var) => format!("`{var} = {}`", excerpt(&expression.text)),
+            Destination::Field { field: name, .. } | Destination::Named(name) => {
+                format!("`{name}: {}`", excerpt(&expression.text))
+            }
+            Destination::Recipient => format!("`to {}`", excerpt(&expression.text)),
+            Destination::Guard => format!("the guard `{}`", excerpt(&expression.text)),
         });
         Some(problem.at(names.place(expression.state), Some(expression.position)))
     };
@@ -103,8 +113,17 @@ pub(super) fn expression_problems(
 }
 
 fn check(chart: &Chart, declared: &FxHashMap<&str, &EventDef>, expression: &ExpressionUse) -> Result<(), Problem> {
-    let wanted =
-        expression.into.as_ref().map_or(Ok(Type::Bool), |var| chart.find_var(var).map(|var| chart.var_type(var)))?;
+    let wanted = match &expression.into {
+        Destination::Guard => Type::Bool.into(),
+        Destination::Recipient => Type::Entity.into(),
+        Destination::Var(var) => Wanted::Stored(chart.var_type(chart.find_var(var)?), var),
+        Destination::Field { event, field } => {
+            let default =
+                declared.get(event.as_str()).and_then(|event| event.fields.iter().find(|(name, _)| name == field));
+            default.map_or(Wanted::Any, |(_, default)| Wanted::Stored(chart.resolved(default).ty(), field))
+        }
+        Destination::Named(_) => Wanted::Any,
+    };
     let events: Option<Vec<&EventDef>> = match &expression.events {
         EventScope::Any => None,
         EventScope::Named(names) => {
@@ -113,7 +132,7 @@ fn check(chart: &Chart, declared: &FxHashMap<&str, &EventDef>, expression: &Expr
     };
     let mut scope = Scope { chart, state: expression.state, events: events.as_deref(), symbol: &mut |_| Ok(Symbol(0)) };
     scope.parse(&expression.text, wanted).map(drop).map_err(|problem| {
-        if wanted == Type::Symbol && expression.text.chars().all(lex::is_name_char) {
+        if matches!(wanted, Wanted::Stored(Type::Symbol, _)) && expression.text.chars().all(lex::is_name_char) {
             problem.help(format!("a symbol goes in quotes: '{}'", expression.text))
         } else {
             problem

@@ -4,14 +4,14 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::loader::{Dialect, EventScope, ExpressionUse};
-use crate::expr::lex::{self, Token};
+use super::loader::{Destination, Dialect, ExpressionUse};
+use super::terms::{Group, Term, is_arithmetic, terms};
 use crate::{Position, Type};
 
 /// A type passes along at least one assignment a round; longer chains than this need a first value.
 const MAX_ROUNDS: usize = 32;
 
-/// A variable or a field, whose type is declared or inferred.
+/// A variable, a constant or a field, whose type is declared or inferred.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) enum TypedName<'a> {
     Var(&'a str),
@@ -75,32 +75,42 @@ impl<'a> TypeTable<'a> {
             Term::Fixed(ty) => Some(*ty),
             Term::Names(names) => names.iter().find_map(|&typed| self.get(typed)),
             Term::Operator(_) => None,
+            Term::Group(group, parts) => {
+                let mut types = parts.iter().map(|part| self.expression_type(part));
+                match group {
+                    Group::Parentheses => types.next()?,
+                    Group::Choice => types
+                        .skip(1)
+                        .flatten()
+                        .reduce(|first, second| if second == Type::Float { second } else { first }),
+                    Group::Call(function) => Some(function.result(types.all(|ty| ty != Some(Type::Float)))),
+                }
+            }
         }
     }
 
     fn expression_type(&self, terms: &[Term<'a>]) -> Option<Type> {
-        let signs = || terms.iter().filter_map(Term::sign).filter(|sign| !matches!(*sign, "(" | ")"));
-        let mut operands = terms.iter().filter_map(|term| self.term_type(term));
+        let signs = || terms.iter().filter_map(Term::sign);
+        let operands: Vec<Type> = terms.iter().filter_map(|term| self.term_type(term)).collect();
         match signs().next() {
-            None => operands.next(),
+            None => operands.first().copied(),
             _ if signs().any(|sign| !is_arithmetic(sign)) => Some(Type::Bool),
-            _ if signs().any(|sign| sign == "/") || operands.any(|ty| ty == Type::Float) => Some(Type::Float),
+            _ if let Some(&vector) = operands.iter().find(|ty| ty.is_vector()) => Some(vector),
+            _ if signs().any(|sign| sign == "/") || operands.contains(&Type::Float) => Some(Type::Float),
             _ => Some(Type::Int),
         }
     }
 
     /// The type that the operators beside it require of the operand at `index`, in an expression of type `wanted`.
     fn required_type(&self, terms: &[Term<'a>], index: usize, wanted: Option<Type>) -> Option<Type> {
-        let (mut before, mut after) = (&terms[..index], &terms[index + 1..]);
-        while let ([outside @ .., Term::Operator("(")], [Term::Operator(")"), rest @ ..]) = (before, after) {
-            (before, after) = (outside, rest);
-        }
+        let (before, after) = (&terms[..index], &terms[index + 1..]);
         let (left, right) = (before.last().and_then(Term::sign), after.first().and_then(Term::sign));
         let beside = |test: fn(&str) -> bool| left.is_some_and(test) || right.is_some_and(test);
         let other = match (left, right) {
             (None, None) => return wanted,
             (Some("!"), _) => return Some(Type::Bool),
-            _ if beside(is_arithmetic) => return wanted.filter(|&ty| ty == Type::Int),
+            _ if beside(|sign| matches!(sign, "*" | "/" | "%")) => return wanted.filter(|&ty| ty == Type::Int),
+            _ if beside(is_arithmetic) => return wanted.filter(|&ty| ty == Type::Int || ty.is_vector()),
             _ if beside(|sign| sign.starts_with(['<', '>'])) => return None,
             (Some("==" | "!="), _) => before.iter().rev().nth(1),
             (_, Some("==" | "!=")) => after.get(1),
@@ -110,7 +120,7 @@ impl<'a> TypeTable<'a> {
     }
 
     fn learn(&mut self, expression: &'a ExpressionUse, terms: &[Term<'a>], dialect: Dialect) {
-        let into = expression.into.as_deref().map(TypedName::Var);
+        let into = stored_in(expression);
         if let Some(var) = into {
             let value = self.expression_type(terms);
             self.suggest(var, value);
@@ -119,74 +129,67 @@ impl<'a> TypeTable<'a> {
                 self.change(var, Type::Float);
             }
         }
+        let wanted = match expression.into {
+            Destination::Guard => Some(Type::Bool),
+            Destination::Recipient => Some(Type::Entity),
+            _ => into.and_then(|var| self.get(var)),
+        };
         // In JavaScript an integer variable can become a float, so what is stored in it need not be an integer.
-        let wanted = into.map_or(Some(Type::Bool), |var| self.get(var));
-        let wanted = wanted.map(|ty| if ty == Type::Int && dialect.one_number_type { Type::Float } else { ty });
+        self.learn_from_use(
+            terms,
+            wanted.map(|ty| if ty == Type::Int && dialect.one_number_type { Type::Float } else { ty }),
+        );
+    }
+
+    fn learn_from_use(&mut self, terms: &[Term<'a>], wanted: Option<Type>) {
         for (index, term) in terms.iter().enumerate() {
-            let Term::Names(names) = term else { continue };
-            let ty = self
-                .term_type(term)
-                .or_else(|| self.required_type(terms, index, wanted).filter(|&ty| ty != Type::Float));
-            for &typed in names {
-                self.suggest(typed, ty);
+            let required = || self.required_type(terms, index, wanted).filter(|&ty| ty != Type::Float);
+            match term {
+                Term::Names(names) => {
+                    let ty = self.term_type(term).or_else(required);
+                    names.iter().for_each(|&typed| self.suggest(typed, ty));
+                }
+                Term::Group(group, parts) => {
+                    let of_parts = match group {
+                        Group::Parentheses => required(),
+                        Group::Choice => required().or_else(|| self.term_type(term).filter(|ty| !ty.is_number())),
+                        Group::Call(function) if function.takes_vectors() => {
+                            parts.iter().find_map(|part| self.expression_type(part).filter(|ty| ty.is_vector()))
+                        }
+                        // Rounding makes an integer of any number.
+                        Group::Call(function) => {
+                            required().filter(|&ty| ty == Type::Int && function.result(false) != Type::Int)
+                        }
+                    };
+                    for (position, part) in parts.iter().enumerate() {
+                        self.learn_from_use(
+                            part,
+                            if (*group, position) == (Group::Choice, 0) { Some(Type::Bool) } else { of_parts },
+                        );
+                    }
+                }
+                Term::Operator(_) | Term::Fixed(_) => {}
             }
         }
     }
 }
 
-/// An operator or an operand.
-enum Term<'a> {
-    Operator(&'static str),
-    Fixed(Type),
-    /// A variable, or the same field of several events.
-    Names(Vec<TypedName<'a>>),
-}
-
-impl Term<'_> {
-    fn sign(&self) -> Option<&'static str> {
-        if let Self::Operator(sign) = self { Some(sign) } else { None }
-    }
-}
-
-fn is_arithmetic(sign: &str) -> bool {
-    matches!(sign, "+" | "-" | "*" | "/" | "%")
-}
-
-fn terms<'a>(expression: &'a ExpressionUse, types: &TypeTable<'a>) -> Vec<Term<'a>> {
-    let tokens: Vec<Token<'a>> = lex::tokens(&expression.text).into_iter().flatten().map(|(token, _)| token).collect();
-    let (mut terms, mut rest) = (Vec::new(), tokens.as_slice());
-    loop {
-        let (term, length) = match *rest {
-            [] => return terms,
-            [Token::Name("In"), Token::Operator("("), _, _, ..] => (Term::Fixed(Type::Bool), 4),
-            [Token::Name("event"), Token::Operator("."), Token::Name(field), ..] => {
-                let of = |event| TypedName::Field { event, field };
-                let names = match &expression.events {
-                    EventScope::Any => vec![of(None)],
-                    EventScope::Named(events) => events.iter().map(|event| of(Some(event))).collect(),
-                };
-                (Term::Names(names), 3)
-            }
-            [Token::Name(name), ..] if types.has(TypedName::Var(name)) => (Term::Names(vec![TypedName::Var(name)]), 1),
-            [Token::Name("elapsed") | Token::Float(_), ..] => (Term::Fixed(Type::Float), 1),
-            [Token::Name(_), ..] => (Term::Fixed(Type::Bool), 1),
-            [Token::Int(_), ..] => (Term::Fixed(Type::Int), 1),
-            [Token::Quoted(_), ..] => (Term::Fixed(Type::Symbol), 1),
-            [Token::Operator(sign), ..] => (Term::Operator(sign), 1),
-        };
-        terms.push(term);
-        rest = &rest[length..];
+fn stored_in(expression: &ExpressionUse) -> Option<TypedName<'_>> {
+    match &expression.into {
+        Destination::Var(var) => Some(TypedName::Var(var)),
+        Destination::Field { event, field } => Some(TypedName::Field { event: Some(event), field }),
+        _ => None,
     }
 }
 
 /// Adds the fields that `expressions` read to `types`, and gives everything a type.
 pub(super) fn solve<'a>(mut types: TypeTable<'a>, expressions: &'a [ExpressionUse], dialect: Dialect) -> TypeTable<'a> {
     let expressions: Vec<_> = expressions.iter().map(|expression| (expression, terms(expression, &types))).collect();
-    for (expression, term) in
-        expressions.iter().flat_map(|(expression, terms)| terms.iter().map(move |term| (expression, term)))
-    {
-        let Term::Names(names) = term else { continue };
-        for &typed in names {
+    for (expression, terms) in &expressions {
+        let mut names: Vec<_> =
+            stored_in(expression).filter(|name| matches!(name, TypedName::Field { .. })).into_iter().collect();
+        terms.iter().for_each(|term| term.add_names(&mut names));
+        for typed in names {
             if !types.has(typed) {
                 types.types.insert(typed, None);
                 types.found.push((typed, expression.position));

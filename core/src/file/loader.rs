@@ -35,14 +35,33 @@ impl EventScope {
     }
 }
 
+/// What is done with an expression's value.
+pub(super) enum Destination {
+    Guard,
+    Var(String),
+    /// A field of one of the machine's own events.
+    Field {
+        event: String,
+        field: String,
+    },
+    /// The machine that an event is sent to.
+    Recipient,
+    /// A parameter, or a field of an event for another machine, which may have any type.
+    Named(String),
+}
+
 /// An expression, and its place in the chart and the file.
 pub(super) struct ExpressionUse {
     pub text: String,
-    /// The variable that it is stored in; none for a guard.
-    pub into: Option<String>,
+    pub into: Destination,
     pub events: EventScope,
     pub state: StateId,
     pub position: Position,
+}
+
+/// The expression whose value is this text. There are no escapes, so a text with both kinds of quote has none.
+pub(super) fn quoted(text: &str) -> Option<String> {
+    ['\'', '"'].into_iter().find(|&quote| !text.contains(quote)).map(|quote| format!("{quote}{text}{quote}"))
 }
 
 pub(super) struct Loader {
@@ -136,14 +155,14 @@ impl Loader {
     }
 
     pub fn guard(&mut self, text: &str, events: &EventScope, at: Position) -> String {
-        self.note(text, None, events, at)
+        self.note(text, Destination::Guard, events, at)
     }
 
     pub fn set(&mut self, var: &str, text: &str, events: &EventScope, at: Position) -> Action {
-        Action::set(var, self.note(text, Some(var.to_owned()), events, at))
+        Action::set(var, self.note(text, Destination::Var(var.to_owned()), events, at))
     }
 
-    fn note(&mut self, text: &str, into: Option<String>, events: &EventScope, position: Position) -> String {
+    pub fn note(&mut self, text: &str, into: Destination, events: &EventScope, position: Position) -> String {
         let (text, state) = (text.trim().to_owned(), self.open.last().map_or(StateId::ROOT, |(state, _)| *state));
         self.expressions.push(ExpressionUse { text: text.clone(), into, events: events.clone(), state, position });
         text

@@ -15,6 +15,7 @@ mod rehearsal;
 mod script;
 #[cfg(feature = "scxml")]
 mod scxml;
+mod terms;
 
 use std::borrow::Cow;
 use std::sync::Arc;

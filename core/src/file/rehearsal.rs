@@ -8,12 +8,13 @@ use rustc_hash::FxHashMap;
 use super::Command;
 use crate::chart::Role;
 use crate::{
-    Chart, Cx, Host, Intervention, Machine, Observer, Probe, Problem, Record, SendError, Snapshot, StateId,
-    Status, Symbol,
+    Callback, Chart, Cx, Host, Intervention, Machine, NodeOp, Observer, Probe, Problem, Record, SendError, Snapshot,
+    StateId, Status, Symbol,
 };
 
 /// A machine with stubs for the game's code: a named action only shows in the steps, a guard in
-/// code is a switch, false at first, and a task answers what it was told to, success at first.
+/// code is a switch, false at first, and a task answers what it was told to, success at first. An invoked task
+/// runs until it is told.
 ///
 /// ```
 /// use statescope_core::file::{Rehearsal, Script};
@@ -56,6 +57,11 @@ impl<O: Observer> Rehearsal<O> {
                 Role::Action => {}
             }
         }
+        for node in chart.nodes().iter().filter(|node| node.invoke.is_some()) {
+            if let Some(NodeOp::Task(name)) = node.op {
+                stubs.tasks.insert(name, Status::Running);
+            }
+        }
         let mut machine = Machine::new(chart).observed(StepCollector { inner: observer, steps: Vec::new() });
         machine.start(&mut stubs);
         Self { machine, stubs, frame: 0 }
@@ -63,7 +69,6 @@ impl<O: Observer> Rehearsal<O> {
 
     /// Does one command. A dispatch is a frame even if its event is refused.
     pub fn apply(&mut self, command: &Command) -> Result<(), SendError> {
-
         let Self { machine, stubs, frame } = self;
         if command.begins_frame() {
             *frame += 1;
@@ -76,7 +81,9 @@ impl<O: Observer> Rehearsal<O> {
             }
             Command::Switch { guard, holds } => _ = stubs.switches.insert(*guard, *holds),
             Command::Task { task, status } => _ = stubs.tasks.insert(*task, *status),
-            Command::Send { event, fields } => _ = machine.send_values(*event, &machine.chart().payload(*event, fields)?, None)?,
+            Command::Send { event, fields } => {
+                _ = machine.send_values(*event, &machine.chart().payload(*event, fields)?, None)?
+            }
             Command::Dispatch { event, fields } => {
                 let sent = machine.send_values(*event, &machine.chart().payload(*event, fields)?, None);
                 machine.step(stubs);
@@ -127,7 +134,10 @@ impl<O> Rehearsal<O> {
             places.entry((used.role, used.name)).or_insert((used.state, chart.state(used.state).position));
         }
         let guards = self.switches().map(|(guard, _)| (Role::Guard, guard, "is false", "true"));
-        let tasks = self.tasks().map(|(task, _)| (Role::Task, task, "succeeds", "running"));
+        let tasks = self.tasks().map(|(task, status)| match status {
+            Status::Running => (Role::Task, task, "runs", "success"),
+            _ => (Role::Task, task, "succeeds", "running"),
+        });
         let warnings = guards.chain(tasks).filter_map(|(role, symbol, at_first, other)| {
             let (name, &(state, position)) = (chart.symbol_text(symbol)?, places.get(&(role, symbol))?);
             let problem = Problem::new(format!("the {role} {name:?} has no code, so it {at_first} until it is set"));
@@ -166,8 +176,15 @@ impl Host for StubHost {
         self.switches.get(&name) == Some(&true)
     }
 
-    fn task(&mut self, name: Symbol, _: &mut Cx<'_>) -> Status {
-        self.tasks.get(&name).copied().unwrap_or(Status::Success)
+    fn task(&mut self, name: Symbol, cx: &mut Cx<'_>) -> Status {
+        match cx.callback() {
+            Some(Callback::Invoke(_)) => Status::Running,
+            // An answer ends one run of an invoked task, and the next waits for its own.
+            Some(Callback::Task(node)) if cx.chart().nodes()[node.index()].invoke.is_some() => {
+                self.tasks.insert(name, Status::Running).unwrap_or(Status::Running)
+            }
+            _ => self.tasks.get(&name).copied().unwrap_or(Status::Success),
+        }
     }
 }
 

@@ -50,7 +50,7 @@ impl<'a> ScriptWord<'a> {
     }
 }
 
-/// Splits a line at spaces, up to its comment. Quotes at the start of a word or a value keep it whole.
+/// Splits a line at spaces, up to its comment. Quotes or a `[` at the start of a word or a value keep it whole.
 fn words(line: &str, number: u32) -> Result<Vec<ScriptWord<'_>>, Problem> {
     let (mut words, mut open, mut quote) = (Vec::new(), None, None);
     for (column, (offset, c)) in (1..).zip(line.char_indices().chain([(line.len(), ' ')])) {
@@ -63,8 +63,10 @@ fn words(line: &str, number: u32) -> Result<Vec<ScriptWord<'_>>, Problem> {
                 break;
             }
         } else {
-            if QUOTES.contains(&c) && (open.is_none() || line[..offset].ends_with('=')) {
-                quote = Some((c, here));
+            if open.is_none() || line[..offset].ends_with('=') {
+                let closing =
+                    if c == '[' && line[offset..].contains(']') { Some(']') } else { QUOTES.contains(&c).then_some(c) };
+                quote = closing.map(|closing| (closing, here));
             }
             open.get_or_insert((offset, here));
         }
@@ -126,6 +128,7 @@ impl ScriptParser<'_> {
     fn set(&self, target: &[ScriptWord<'_>], word: ScriptWord<'_>) -> Result<Command, Problem> {
         let (chart, name, value) = (self.chart, name(target), Literal::parse(word.text));
         if let Some(var) = chart.known_var(&name) {
+            let value = Literal::parse_as(word.text, chart.var_type(var));
             chart.value_for(var, &value).map_err(|problem| match (chart.var_type(var), value.ty()) {
                 (Type::Int, Type::Float) => {
                     word.locate(problem.help("give it a float as its first value, such as 0.0"))
@@ -172,7 +175,12 @@ impl ScriptParser<'_> {
             if fields.iter().any(|(earlier, _)| earlier == name) {
                 return Err(word.locate(Problem::new(format!("the field {name:?} is given twice"))));
             }
-            let field = (name.to_owned(), Literal::parse(value));
+            let declared = chart
+                .declared_events()
+                .get(event.index())
+                .and_then(|event| event.fields.iter().find(|(field, _)| field == name));
+            let ty = declared.map_or(Type::Symbol, |(_, default)| chart.resolved(default).ty());
+            let field = (name.to_owned(), Literal::parse_as(value, ty));
             chart.payload(event, std::slice::from_ref(&field)).map_err(|problem| word.locate(problem))?;
             fields.push(field);
         }
@@ -185,7 +193,8 @@ impl ScriptParser<'_> {
         if chart.find_event(whole).is_ok() {
             return Ok(());
         }
-        let declared = chart.find_event(first.unquoted()).ok().and_then(|event| chart.declared_events().get(event.index()));
+        let declared =
+            chart.find_event(first.unquoted()).ok().and_then(|event| chart.declared_events().get(event.index()));
         let problem =
             Problem::new(format!("the chart has no event named {whole:?}")).with_kind(ProblemKind::UnknownName);
         Err(match declared.and_then(|event| event.fields.first()) {

@@ -5,7 +5,7 @@ use super::scratch::{CandidateGoal, OfferedEvent, Scratch};
 use super::step::Step;
 use crate::def::Semantics;
 use crate::memory::EventPlace;
-use crate::{Fate, Host, Nanos, Observer, Record, Waiting, limits};
+use crate::{Fate, Host, Nanos, Observer, Record, Wait, Waiting, limits};
 
 /// The last rounds before the limit, whose winners name the loop.
 const SAMPLED_ROUNDS: usize = 200;
@@ -116,7 +116,11 @@ impl<H: Host, O: Observer> Step<'_, H, O> {
         scratch.offers.push(OfferedEvent::new(event.id, event.kind, false));
         let reaction = self.offer(scratch, 0);
         let winner = self.decide(scratch);
-        self.settle(&scratch.offers[0]);
+        if matches!(event.place, EventPlace::Released { .. }) && self.is_for_buffer(&scratch.offers[0]) {
+            self.emit(Record::Kept { id: event.id, why: Wait::Buffer });
+        } else {
+            self.settle(&scratch.offers[0]);
+        }
         winner.or(reaction)
     }
 

@@ -3,13 +3,13 @@
 use std::time::Duration;
 
 use super::data::StateWriter;
-use super::keys::{check_event, check_value};
+use super::keys::{check_event, check_message, check_value};
 use super::{EventKey, SendError, StateKey};
 use crate::expr::Cmp;
 use crate::memory::Memory;
 use crate::{
-    Callback, Chart, EventHandle, EventId, EventKind, Literal, Nanos, Observer, Origin, Problem, Record, Scalar, StateId, Symbol,
-    Value, Var, VarId, Waiting,
+    Callback, Chart, Entity, EventHandle, EventId, EventKind, Literal, Nanos, Observer, Origin, Problem, Record,
+    Scalar, StateId, Symbol, Value, VarId, VarKey, Waiting,
 };
 
 /// The machine, as seen by the code of one state.
@@ -100,9 +100,9 @@ impl Cx<'_> {
         self.writer.data.elapsed(self.chart(), self.state).into()
     }
 
-    /// Whether a state is active.
-    pub fn is_in(&self, state: impl StateKey) -> Result<bool, Problem> {
-        Ok(self.writer.data.is_active(self.chart(), state.state(self.chart(), Some(self.state))?))
+    /// Whether a state is active. A path, or the tail of one, gives a `Result`; a derived enum gives a `bool`.
+    pub fn is_in<K: StateKey>(&self, state: K) -> K::IsIn {
+        state.is_in(self.chart(), Some(self.state), |state| self.writer.data.is_active(self.chart(), state))
     }
 
     /// The event being offered, or the one that caused this transition.
@@ -111,39 +111,56 @@ impl Cx<'_> {
     }
 
     /// Whether that event is this one.
-pub fn event_is(&self, event: EventHandle) -> bool {
-self.event().is_some_and(|waiting| Some(waiting.kind) == event.id_in(self.chart()))
-}
+    pub fn event_is(&self, event: EventHandle) -> bool {
+        self.event().is_some_and(|waiting| Some(waiting.kind) == event.id_in(self.chart()))
+    }
 
-/// That event's name.
+    /// That event's name.
     pub fn event_name(&self) -> Option<&str> {
         self.chart().event_name(self.event()?.kind)
     }
 
     /// A field of that event, if it has one of this name and type.
     pub fn field<T: Scalar>(&self, name: &str) -> Option<T> {
-        let mut fields = self.writer.data.memory.fields_of(self.event?);
+        self.find_field(self.writer.data.memory.fields_of(self.event?), name)
+    }
+
+    /// The entity that sent that event, if it said.
+    pub fn sender(&self) -> Option<Entity> {
+        self.event()?.sender.map(|sender| sender.entity)
+    }
+
+    /// In a named action: its parameter of this name and type, if it has one.
+    pub fn param<T: Scalar>(&self, name: &str) -> Option<T> {
+        self.find_field(self.writer.data.params.iter().copied(), name)
+    }
+
+    pub(crate) fn param_values(&self) -> &[(Symbol, Value)] {
+        &self.writer.data.params
+    }
+
+    fn find_field<T: Scalar>(&self, mut fields: impl Iterator<Item = (Symbol, Value)>, name: &str) -> Option<T> {
         let (_, value) = fields.find(|(field, _)| self.chart().symbol_text(*field) == Some(name))?;
         T::TYPE.accepts(value.ty()).then(|| T::from_value(value))
     }
 
     /// Reads a variable.
     #[inline]
-    pub fn get<T: Scalar>(&self, var: Var<T>) -> T {
-        T::from_value(var.read(self.chart(), &self.writer.data.memory.vars))
+    pub fn get<K: VarKey>(&self, var: K) -> K::Value {
+        var.read(self.chart(), &self.writer.data.memory.vars)
     }
 
     /// Reads a variable by name.
     pub fn get_named<T: Scalar>(&self, name: &str) -> Result<T, Problem> {
-        Ok(self.get(self.chart().var(name)?))
+        Ok(self.get(self.chart().var::<T>(name)?))
     }
 
     /// Writes a variable.
     #[inline]
-    pub fn set<T: Scalar>(&mut self, var: Var<T>, value: T) {
-        if let Some(var) = var.id_in(self.chart()) {
-self.write(var, value.into());
-}
+    pub fn set<K: VarKey>(&mut self, var: K, value: K::Value) {
+        if let Some((var, value)) = var.checked(self.chart(), value) {
+            self.write(var, value);
+        }
     }
 
     /// Writes a variable by name.
@@ -177,13 +194,12 @@ self.write(var, value.into());
 
     /// Raises an event. It is offered later in this chain, or from `update` in the next one.
     pub fn raise(&mut self, event: impl EventKey) -> Result<EventId, SendError> {
-        self.raise_values(event.kind(self.chart())?, &[])
+        self.raise_with(event, &[])
     }
 
     /// Raises an event with a payload.
     pub fn raise_with(&mut self, event: impl EventKey, fields: &[(&str, Literal)]) -> Result<EventId, SendError> {
-        let kind = event.kind(self.chart())?;
-        let fields = self.chart().payload(kind, fields)?;
+        let (kind, fields) = super::keys::resolve_with(self.chart(), event, fields)?;
         self.raise_values(kind, &fields)
     }
 
@@ -192,6 +208,40 @@ self.write(var, value.into());
         check_event(self.chart(), kind, fields)?;
         self.record_origin();
         self.writer.send(kind, fields, true, None)
+    }
+
+    /// Sends an event to the machine that is this entity. It waits for the game to call [`Mailbox::deliver`](crate::Mailbox::deliver).
+    ///
+    /// The event and its fields are those of the other machine's chart.
+    pub fn send_to(&mut self, to: impl Into<Option<Entity>>, event: impl EventKey) -> Result<(), Problem> {
+        self.send_to_with(to, event, &[])
+    }
+
+    /// Like [`send_to`](Self::send_to), with a payload.
+    pub fn send_to_with(
+        &mut self,
+        to: impl Into<Option<Entity>>,
+        event: impl EventKey,
+        fields: &[(&str, Literal)],
+    ) -> Result<(), Problem> {
+        let chart = self.chart();
+        let named = fields.iter().map(|(name, value)| Ok((chart.symbol(name)?, chart.value(value)?)));
+        let mut fields: super::Payload = named.collect::<Result<_, Problem>>()?;
+        let kind = event.resolve_message(chart, &mut fields)?;
+        self.send_values_to(to.into(), kind, &fields)
+    }
+
+    /// Like [`send_to`](Self::send_to), with the names as ids of this machine's chart.
+    pub fn send_values_to(
+        &mut self,
+        to: Option<Entity>,
+        kind: EventKind,
+        fields: &[(Symbol, Value)],
+    ) -> Result<(), Problem> {
+        check_message(self.chart(), kind, fields)?;
+        self.record_origin();
+        self.writer.post(kind, to, fields);
+        Ok(())
     }
 
     /// Asks for a transition from this state. It is a candidate the next time that requests are collected.

@@ -11,8 +11,8 @@ use super::summary::ActiveSummary;
 use crate::def::StateKind;
 use crate::memory::{INLINE, Life, Memory, Sender};
 use crate::{
-    Active, Chart, EventId, EventKind, Fate, Nanos, Observer, Problem, ProblemKind, Record, RuleId, Snapshot, StateId,
-    Symbol, Value, VarId, limits,
+    Active, Chart, Delivery, Entity, EventId, EventKind, Fate, Nanos, Observer, Problem, ProblemKind, Record, RuleId,
+    Snapshot, StateId, Symbol, Value, VarId, limits,
 };
 
 /// Holds one active state; see the chart's topology.
@@ -26,6 +26,14 @@ pub(crate) struct Slot {
 impl Slot {
     pub const NO_STATE: StateId = ActiveSummary::NO_STATE;
     pub const EMPTY: Self = Self { state: Self::NO_STATE, spent: 0, since: Nanos::ZERO };
+
+    /// When each of the state's timers that is not spent falls due.
+    #[inline]
+    pub fn due_times(self, chart: &Chart, memory: &Memory) -> impl Iterator<Item = Nanos> {
+        let unspent =
+            chart.timers(self.state).iter().enumerate().filter(move |(index, _)| self.spent >> index & 1 == 0);
+        unspent.map(move |(_, timer)| self.since + timer.delay_in(memory, self.state))
+    }
 
     #[inline]
     pub fn active_state(&self) -> Option<StateId> {
@@ -52,6 +60,10 @@ pub(crate) struct MachineData {
     pub cycle: Option<Vec<RuleId>>,
     /// In SCXML, the fields of the chain's latest event, which eventless transitions still see. Empty between steps.
     pub last_fields: Vec<(Symbol, Value)>,
+    /// In SCXML, that event itself.
+    pub last_event: Option<EventKind>,
+    /// The parameters of the named action that is running.
+    pub params: Vec<(Symbol, Value)>,
 }
 
 impl MachineData {
@@ -74,6 +86,8 @@ impl MachineData {
             call_has_records: false,
             cycle: None,
             last_fields: Vec::new(),
+            last_event: None,
+            params: Vec::new(),
         }
     }
 
@@ -88,7 +102,9 @@ impl MachineData {
     pub fn apply(&mut self, chart: &Chart, record: Record) {
         let wakes = match record {
             Record::Set { var, value } => !self.stable_ranges[var.index()].holds(value),
-            Record::Sent { .. } | Record::Requested { .. } | Record::Stop | Record::Done => true,
+            Record::Sent { .. } | Record::Requested { .. } | Record::Identity { .. } | Record::Stop | Record::Done => {
+                true
+            }
             _ => false,
         };
         self.memory.apply(chart, record);
@@ -232,6 +248,18 @@ impl<O: Observer + ?Sized> StateWriter<'_, O> {
         };
         self.emit(Record::Settled { id, fate });
         error
+    }
+
+    /// Puts an event for another machine in the outbox.
+    pub fn post(&mut self, kind: EventKind, to: Option<Entity>, fields: &[(Symbol, Value)]) {
+        let Some(to) = to else { return self.emit(Record::Unaddressed { kind }) };
+        self.emit(Record::Posted { kind, to });
+        for &(name, value) in fields {
+            self.emit(Record::PostedField { name, value });
+        }
+        if self.data.memory.outbox.len() > limits::MESSAGES {
+            self.emit(Record::Delivered { no: self.data.memory.last_message, delivery: Delivery::OutboxFull });
+        }
     }
 
     pub fn may_request(&self) -> Result<(), Problem> {

@@ -2,7 +2,9 @@
 
 use smallvec::SmallVec;
 
-use crate::{Chart, EventHandle, EventKind, Literal, Problem, ProblemKind, StateId, Symbol, Value, VarId, limits};
+use crate::{
+    Chart, EventHandle, EventKind, Literal, Problem, ProblemKind, Record, StateId, Symbol, Type, Value, VarId, limits,
+};
 
 /// Why an event was refused.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -20,40 +22,86 @@ pub enum SendError {
 }
 
 /// An event's name, or the [`EventHandle`] that [`Chart::event`] gave for it.
-pub trait EventKey {
-    /// The event in this chart.
-    fn kind(self, chart: &Chart) -> Result<EventKind, Problem>;
+pub trait EventKey: Sized {
+    /// Its id in `chart`. The fields that it holds are added to `fields`.
+    #[doc(hidden)]
+    fn resolve(self, chart: &Chart, fields: &mut Payload) -> Result<EventKind, Problem>;
+
+    /// The same, for an event that is sent to another machine.
+    #[doc(hidden)]
+    fn resolve_message(self, chart: &Chart, fields: &mut Payload) -> Result<EventKind, Problem> {
+        self.resolve(chart, fields)
+    }
 }
+
+/// An event's fields, by the ids of one chart.
+pub type Payload = SmallVec<[(Symbol, Value); 8]>;
 
 impl EventKey for EventHandle {
     #[inline]
-    fn kind(self, chart: &Chart) -> Result<EventKind, Problem> {
+    fn resolve(self, chart: &Chart, _: &mut Payload) -> Result<EventKind, Problem> {
         self.id_in(chart).ok_or_else(|| from_another_chart("event"))
     }
 }
 
 impl<T: AsRef<str> + ?Sized> EventKey for &T {
-    fn kind(self, chart: &Chart) -> Result<EventKind, Problem> {
+    fn resolve(self, chart: &Chart, _: &mut Payload) -> Result<EventKind, Problem> {
+        chart.event_to_send(self.as_ref())
+    }
+
+    fn resolve_message(self, chart: &Chart, _: &mut Payload) -> Result<EventKind, Problem> {
         chart.any_event(self.as_ref())
     }
 }
 
-/// The tail of a state's path, or the [`StateId`] that [`Chart::find`] gave for it.
-pub trait StateKey {
-    /// The state in this chart. Of several with one name, the nearest to `near` is meant, if given.
+/// An event with its own fields, and with `named` ones, which take the place of those.
+pub(super) fn resolve_with(
+    chart: &Chart,
+    event: impl EventKey,
+    named: &[(&str, Literal)],
+) -> Result<(EventKind, Payload), Problem> {
+    let mut own = Payload::new();
+    let kind = event.resolve(chart, &mut own)?;
+    let mut fields = chart.payload(kind, named)?;
+    fields.extend(own);
+    Ok((kind, fields))
+}
+
+/// Names a state: its path or the tail of one, its id, or a variant of an enum that derives `States`.
+pub trait StateKey: Sized {
+    /// What `is_in` returns: a `bool` for a derived enum, and a `Result` where the name may be wrong.
+    type IsIn;
+
+    /// Its id in `chart`. Of several with this name, the nearest to `near`.
     fn state(self, chart: &Chart, near: Option<StateId>) -> Result<StateId, Problem>;
+
+    #[doc(hidden)]
+    fn is_in(self, chart: &Chart, near: Option<StateId>, is_active: impl FnOnce(StateId) -> bool) -> Self::IsIn;
 }
 
 impl StateKey for StateId {
+    type IsIn = Result<bool, Problem>;
+
     #[inline]
     fn state(self, chart: &Chart, _: Option<StateId>) -> Result<StateId, Problem> {
         (self.index() < chart.rows.len()).then_some(self).ok_or_else(|| from_another_chart("state"))
     }
+
+    #[inline]
+    fn is_in(self, chart: &Chart, near: Option<StateId>, is_active: impl FnOnce(StateId) -> bool) -> Self::IsIn {
+        self.state(chart, near).map(is_active)
+    }
 }
 
 impl<T: AsRef<str> + ?Sized> StateKey for &T {
+    type IsIn = Result<bool, Problem>;
+
     fn state(self, chart: &Chart, near: Option<StateId>) -> Result<StateId, Problem> {
         near.map_or_else(|| chart.find(self.as_ref()), |near| chart.find_near(self.as_ref(), near))
+    }
+
+    fn is_in(self, chart: &Chart, near: Option<StateId>, is_active: impl FnOnce(StateId) -> bool) -> Self::IsIn {
+        self.state(chart, near).map(is_active)
     }
 }
 
@@ -67,6 +115,13 @@ pub(super) fn check_event(chart: &Chart, kind: EventKind, fields: &[(Symbol, Val
     if chart.accepts_event(kind, fields) { Ok(()) } else { Err(from_another_chart("event")) }
 }
 
+pub(super) fn check_message(chart: &Chart, kind: EventKind, fields: &[(Symbol, Value)]) -> Result<(), Problem> {
+    crate::error::over_limit("fields in one event", fields.len(), limits::ACTION_FIELDS)?;
+    let fits = chart.event_name(kind).is_some()
+        && fields.iter().all(|&(name, value)| Record::PostedField { name, value }.fits(chart));
+    if fits { Ok(()) } else { Err(from_another_chart("event")) }
+}
+
 #[cold]
 fn from_another_chart(what: &str) -> Problem {
     Problem::new(format!("the {what}'s id is from another chart")).with_kind(ProblemKind::WrongChart)
@@ -74,24 +129,44 @@ fn from_another_chart(what: &str) -> Problem {
 
 impl Chart {
     /// Checks the fields given for an event against those that it declares.
-    pub fn payload<S: AsRef<str>>(
-        &self,
-        kind: EventKind,
-        given: &[(S, Literal)],
-    ) -> Result<SmallVec<[(Symbol, Value); 8]>, Problem> {
-        let declared = self.fields.get(kind.index()).map_or(&[][..], Vec::as_slice);
-        let text = |field: &(Symbol, Value)| self.symbol_text(field.0).unwrap_or_default();
+    pub fn payload<S: AsRef<str>>(&self, kind: EventKind, given: &[(S, Literal)]) -> Result<Payload, Problem> {
         let checked = given.iter().map(|(name, literal)| {
-            let name = name.as_ref();
-            let Some(&(symbol, default)) = declared.iter().find(|field| text(field) == name) else {
-                let event = self.event_name(kind).unwrap_or_default();
-                return Err(Problem::new(format!("the event {event} has no field named {name:?}"))
-                    .help("declare the field in the chart")
-                    .suggest(name, declared.iter().map(text)));
-            };
-            Ok((symbol, self.typed("field", name, default.ty(), literal)?))
+            let (symbol, ty) = self.declared_field(kind, name.as_ref())?;
+            Ok((symbol, self.typed("field", name.as_ref(), ty, literal)?))
         });
         checked.collect()
+    }
+
+    /// A field that another chart's machine has given an event, as one of this chart's.
+    pub(crate) fn field_from(
+        &self,
+        other: &Chart,
+        kind: EventKind,
+        name: Symbol,
+        value: Value,
+    ) -> Result<(Symbol, Value), Problem> {
+        let name = other.symbol_text(name).unwrap_or_default();
+        let (field, ty) = self.declared_field(kind, name)?;
+        match value {
+            Value::Symbol(symbol) if ty == Type::Symbol => {
+                let text = other.symbol_text(symbol).unwrap_or_default();
+                self.check_enum(name, text)?;
+                Ok((field, self.symbol(text)?.into()))
+            }
+            _ => Ok((field, self.typed("field", name, ty, &other.literal(value))?)),
+        }
+    }
+
+    pub(crate) fn declared_field(&self, kind: EventKind, name: &str) -> Result<(Symbol, Type), Problem> {
+        let declared = self.fields.get(kind.index()).map_or(&[][..], Vec::as_slice);
+        let text = |field: &(Symbol, Value)| self.symbol_text(field.0).unwrap_or_default();
+        let found = declared.iter().find(|field| text(field) == name).map(|(symbol, default)| (*symbol, default.ty()));
+        found.ok_or_else(|| {
+            let event = self.event_name(kind).unwrap_or_default();
+            Problem::new(format!("the event {event} has no field named {name:?}"))
+                .help("declare the field in the chart")
+                .suggest(name, declared.iter().map(text))
+        })
     }
 
     /// An event's declared fields, with their defaults where they are not `given`.

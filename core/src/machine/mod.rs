@@ -2,10 +2,12 @@
 
 mod actions;
 mod arbitrate;
+mod buffer;
 mod chain;
 mod collect;
 mod cx;
 mod data;
+mod invoke;
 mod keys;
 mod route;
 mod scratch;
@@ -22,14 +24,14 @@ use std::time::Duration;
 
 pub use self::cx::{Cx, Probe};
 use self::data::{MachineData, Slot, StateWriter};
-pub use self::keys::{EventKey, SendError, StateKey};
-use self::keys::{check_event, check_value};
+pub use self::keys::{EventKey, Payload, SendError, StateKey};
+use self::keys::{check_event, check_value, resolve_with};
 use self::scratch::Scratch;
 use self::step::Step;
 use crate::memory::{Life, Memory, Sender};
 use crate::{
-    Active, Chart, Entity, EventId, EventKind, Host, Intervention, Leaves, Literal, MessageNo, Nanos, Observer,
-    Problem, Record, Scalar, Snapshot, StateId, Symbol, Value, Var, VarId, blend,
+    Active, Chart, Delivery, Entity, EventId, EventKind, Host, Intervention, Leaves, Literal, MessageNo, Nanos,
+    Observer, Problem, Record, Scalar, Snapshot, StateId, Symbol, Value, VarId, VarKey, blend,
 };
 
 /// One running instance of a [`Chart`]. Machines that share a chart never affect each other.
@@ -63,6 +65,12 @@ impl<O> fmt::Debug for Machine<O> {
         let mut parts = f.debug_struct("Machine");
         parts.field("chart", &self.chart.name()).field("life", &self.life()).field("active", &self.paths());
         parts.finish_non_exhaustive()
+    }
+}
+
+impl<O> AsMut<Self> for Machine<O> {
+    fn as_mut(&mut self) -> &mut Self {
+        self
     }
 }
 
@@ -125,8 +133,9 @@ impl<O: Observer> Machine<O> {
     /// The step is taken even if a full queue refuses the event.
     #[inline]
     pub fn dispatch(&mut self, event: impl EventKey, host: &mut impl Host) -> Result<EventId, SendError> {
-        let kind = event.kind(&self.chart)?;
-        self.dispatch_checked(kind, &[], host)
+        let mut fields = Payload::new();
+        let kind = event.resolve(&self.chart, &mut fields)?;
+        self.dispatch_checked(kind, &fields, host)
     }
 
     /// Like [`dispatch`](Self::dispatch), with a payload.
@@ -136,8 +145,8 @@ impl<O: Observer> Machine<O> {
         fields: &[(&str, Literal)],
         host: &mut impl Host,
     ) -> Result<EventId, SendError> {
-        let kind = event.kind(&self.chart)?;
-        self.dispatch_checked(kind, &self.chart.payload(kind, fields)?, host)
+        let (kind, fields) = resolve_with(&self.chart, event, fields)?;
+        self.dispatch_checked(kind, &fields, host)
     }
 
     #[inline(always)]
@@ -198,14 +207,14 @@ impl<O: Observer> Machine<O> {
 
     /// Queues an event for the next step. The chart need not mention it.
     pub fn send(&mut self, event: impl EventKey) -> Result<EventId, SendError> {
-        let kind = event.kind(&self.chart)?;
-        self.begin().send(kind, &[], false, None)
+        let mut fields = Payload::new();
+        let kind = event.resolve(&self.chart, &mut fields)?;
+        self.begin().send(kind, &fields, false, None)
     }
 
     /// Queues an event with a payload: `send_with("Damage", &[("amount", 25.into())])`.
     pub fn send_with(&mut self, event: impl EventKey, fields: &[(&str, Literal)]) -> Result<EventId, SendError> {
-        let kind = event.kind(&self.chart)?;
-        let fields = self.chart.payload(kind, fields)?;
+        let (kind, fields) = resolve_with(&self.chart, event, fields)?;
         self.begin().send(kind, &fields, false, None)
     }
 
@@ -216,8 +225,7 @@ impl<O: Observer> Machine<O> {
         event: impl EventKey,
         fields: &[(&str, Literal)],
     ) -> Result<EventId, SendError> {
-        let kind = event.kind(&self.chart)?;
-        let fields = self.chart.payload(kind, fields)?;
+        let (kind, fields) = resolve_with(&self.chart, event, fields)?;
         self.begin().send(kind, &fields, false, Some(Sender { entity: sender, message: MessageNo(0) }))
     }
 
@@ -232,6 +240,13 @@ impl<O: Observer> Machine<O> {
         self.begin().send(kind, fields, false, sender)
     }
 
+    /// Takes an event out of the [outbox](Memory::outbox), and records what came of it. A [`Mailbox`](crate::Mailbox) calls this.
+    pub fn settle_message(&mut self, no: MessageNo, delivery: Delivery) {
+        if self.data.memory.outbox.iter().any(|message| message.no == no) {
+            self.begin().emit(Record::Delivered { no, delivery });
+        }
+    }
+
     /// Asks for a transition in the next step, from the deepest active state at or above the target.
     pub fn request(&mut self, target: impl StateKey) -> Result<(), Problem> {
         let target = target.state(&self.chart, None)?;
@@ -240,13 +255,13 @@ impl<O: Observer> Machine<O> {
 
     /// Writes a variable.
     #[inline]
-    pub fn set<T: Scalar>(&mut self, var: Var<T>, value: T) {
-        if let Some(var) = var.id_in(&self.chart) {
-self.write(var, value.into());
-}
-}
+    pub fn set<K: VarKey>(&mut self, var: K, value: K::Value) {
+        if let Some((var, value)) = var.checked(&self.chart, value) {
+            self.write(var, value);
+        }
+    }
 
-/// Writes a variable by name.
+    /// Writes a variable by name.
     pub fn set_named(&mut self, name: &str, value: impl Into<Literal>) -> Result<(), Problem> {
         let var = self.chart.find_var(name)?;
         self.chart.value_for(var, &value.into()).map(|value| self.write(var, value))
@@ -340,13 +355,13 @@ impl<O> Machine<O> {
 
     /// Reads a variable.
     #[inline]
-    pub fn get<T: Scalar>(&self, var: Var<T>) -> T {
-        T::from_value(var.read(&self.chart, &self.data.memory.vars))
+    pub fn get<K: VarKey>(&self, var: K) -> K::Value {
+        var.read(&self.chart, &self.data.memory.vars)
     }
 
     /// Reads a variable by name.
     pub fn get_named<T: Scalar>(&self, name: &str) -> Result<T, Problem> {
-        Ok(self.get(self.chart.var(name)?))
+        Ok(self.get(self.chart.var::<T>(name)?))
     }
 
     /// Whether a state is active.
@@ -355,9 +370,10 @@ impl<O> Machine<O> {
         self.data.is_active(&self.chart, state)
     }
 
-    /// Whether the state with this path, or tail of one, is active.
-    pub fn is_in(&self, path: &str) -> Result<bool, Problem> {
-        Ok(self.is_active(self.chart.find(path)?))
+    /// Whether a state is active. A path, or the tail of one, gives a `Result`; a derived enum gives a `bool`.
+    #[inline]
+    pub fn is_in<K: StateKey>(&self, state: K) -> K::IsIn {
+        state.is_in(&self.chart, None, |state| self.is_active(state))
     }
 
     /// The active leaves, in chart order.

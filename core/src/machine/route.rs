@@ -40,6 +40,9 @@ impl<H: Host, O: Observer> Step<'_, H, O> {
                 _ => false,
             });
         }
+        if chart.features.buffers {
+            self.prune_buffers();
+        }
         for event in &self.memory().events {
             if let EventPlace::Queued { carried } = event.place {
                 scratch.offers.push(OfferedEvent::new(event.id, event.kind, carried));
@@ -58,8 +61,10 @@ impl<H: Host, O: Observer> Step<'_, H, O> {
     pub fn offer(&mut self, scratch: &mut Scratch, index: usize) -> Option<CandidateGoal> {
         let OfferedEvent { id, kind, .. } = scratch.offers[index];
         self.emit(Record::Offered { id });
+        self.offered = Some(id);
         if self.writer.chart.def.semantics == Semantics::Scxml {
             let data = &mut *self.writer.data;
+            data.last_event = Some(kind);
             data.last_fields.clear();
             data.last_fields.extend(data.memory.fields_of(id));
         }
@@ -96,7 +101,16 @@ impl<H: Host, O: Observer> Step<'_, H, O> {
         let mut behind = false;
         for (index, offer) in scratch.offers.iter().enumerate() {
             let id = offer.id;
-            if offer.effective || offer.answer == Answer::Pending || !(offer.locked || behind && !offer.carried) {
+            if self.is_for_buffer(offer) {
+                // If a newer one took effect, this press is not owed as well.
+                let is_replaced = scratch.offers[index + 1..].iter().any(|later| later.kind == offer.kind);
+                self.emit(if is_replaced {
+                    Record::Settled { id, fate: Fate::Superseded }
+                } else {
+                    Record::Kept { id, why: Wait::Buffer }
+                });
+            } else if offer.effective || offer.answer == Answer::Pending || !(offer.locked || behind && !offer.carried)
+            {
                 self.settle(offer);
             } else if !offer.locked {
                 self.emit(Record::Kept { id, why: Wait::Behind });
@@ -110,6 +124,12 @@ impl<H: Host, O: Observer> Step<'_, H, O> {
             }
             behind |= offer.moved;
         }
+    }
+
+    /// Whether a sent event had no effect, and has an input buffer.
+    #[inline]
+    pub fn is_for_buffer(&self, offer: &OfferedEvent) -> bool {
+        !offer.effective && offer.answer != Answer::Pending && self.writer.chart.buffer_limit(offer.kind).is_some()
     }
 
     #[inline]

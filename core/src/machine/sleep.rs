@@ -8,7 +8,7 @@ use super::summary::ActiveSummary;
 
 use crate::expr::{Dependencies, Env};
 use crate::memory::{EventPlace, Life, Memory};
-use crate::{Chart, EventId, Nanos, StateId, Symbol, Value, VarId};
+use crate::{Chart, EventId, Nanos, NodeId, StateId, Status, Symbol, Value, VarId};
 
 /// The values of a variable for which every active guard keeps its answer.
 #[derive(Clone, Copy, Debug)]
@@ -52,6 +52,12 @@ impl MachineData {
                 EventPlace::Queued { .. } | EventPlace::Raised | EventPlace::Released { .. } => return None,
             });
         }
+        let is_running = |&node: &NodeId| matches!(memory.nodes[node.index()].status, None | Some(Status::Running));
+        if chart.features.invokes
+            && slots.iter().filter_map(Slot::active_state).flat_map(|state| chart.invoked(state)).any(is_running)
+        {
+            return None;
+        }
         if !chart.features.watches {
             return Some(wake);
         }
@@ -78,9 +84,7 @@ impl WakePlanner<'_> {
         let Some(state) = slot.active_state() else { return Some(()) };
         let (chart, logic) = (self.chart, &self.chart.logic[state.index()]);
         self.since = slot.since;
-        if let Some(timer) = logic.timers.get(slot.spent.trailing_ones() as usize) {
-            self.wake = self.wake.min(slot.since + timer.delay);
-        }
+        self.wake = slot.due_times(chart, self.memory).fold(self.wake, Nanos::min);
         for &rule in &logic.watched {
             let holds = chart.guard(rule).map_or(Some(true), |guard| guard.holds_tracked(self))?;
             if holds && !chart.is_satisfied(rule, |state| self.is_active(state)) {

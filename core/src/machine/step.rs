@@ -19,12 +19,14 @@ pub(super) struct Step<'a, H, O> {
     pub next_no: CandidateNo,
     /// How long before now the cause of what is running fell due. States and scheduled events count from then.
     pub early: Nanos,
+    /// The event that was offered last.
+    pub offered: Option<EventId>,
 }
 
 impl<'a, H: Host, O: Observer> Step<'a, H, O> {
     #[inline(always)]
     pub fn new(writer: StateWriter<'a, O>, host: &'a mut H, dt: Nanos) -> Self {
-        Self { writer, host, dt, next_no: CandidateNo(0), early: Nanos::ZERO }
+        Self { writer, host, dt, next_no: CandidateNo(0), early: Nanos::ZERO, offered: None }
     }
 
     /// Runs a rare part out of line and on a copy, so that the usual path can keep its own in registers.
@@ -88,6 +90,9 @@ impl<'a, H: Host, O: Observer> Step<'a, H, O> {
             if self.writer.chart.features.polls {
                 self.collect_polled(scratch);
             }
+            if self.writer.chart.features.invokes {
+                self.poll_invoked();
+            }
             self.decide(scratch);
             self.settle_queued(scratch);
             if self.has_chain(scratch) {
@@ -100,6 +105,7 @@ impl<'a, H: Host, O: Observer> Step<'a, H, O> {
     #[inline]
     pub fn schedule_wake(&mut self) {
         self.writer.data.last_fields.clear();
+        self.writer.data.last_event = None;
         self.writer.data.schedule_wake(self.writer.chart);
     }
 
@@ -223,6 +229,12 @@ impl<H: Host, O: Observer> Env for StepEnv<'_, '_, H, O> {
 
     fn event(&self) -> Option<EventId> {
         self.event
+    }
+
+    fn event_name(&self) -> Option<Symbol> {
+        let StateWriter { chart, data, .. } = &self.step.writer;
+        let kind = self.event.and_then(|id| data.memory.event(id)).map(|event| event.kind).or(data.last_event)?;
+        chart.symbol(chart.event_name(kind)?).ok()
     }
 
     fn field(&self, name: Symbol) -> Option<Value> {

@@ -7,7 +7,7 @@ use super::data::Slot;
 use super::scratch::{CandidateGoal, CandidateSource, Scratch};
 use super::step::Step;
 use crate::memory::EventPlace;
-use crate::{Host, Nanos, Observer, Record, StateId};
+use crate::{Host, Nanos, Observer, Record, StateId, VarId};
 
 /// How far a step has come through its timers, in readings of the machine's clock.
 #[derive(Clone, Copy, Debug, Default)]
@@ -28,12 +28,22 @@ impl<H: Host, O: Observer> Step<'_, H, O> {
     /// When each due timer that is not spent fell due.
     #[inline]
     fn due_times(&self) -> impl Iterator<Item = Nanos> {
-        let (chart, now) = (self.writer.chart, self.memory().now);
-        self.writer.data.slots.iter().filter(|slot| slot.active_state().is_some()).flat_map(move |slot| {
-            let timers = chart.logic[slot.state.index()].timers.iter().enumerate();
-            let due = timers.take_while(move |(_, timer)| timer.delay <= now - slot.since);
-            due.filter(|(index, _)| slot.spent >> index & 1 == 0).map(|(_, timer)| slot.since + timer.delay)
-        })
+        let (chart, memory) = (self.writer.chart, self.memory());
+        let active = self.writer.data.slots.iter().filter(|slot| slot.active_state().is_some());
+        active.flat_map(move |slot| slot.due_times(chart, memory)).filter(|&due| due <= memory.now)
+    }
+
+    /// A variable as a delay. What is negative, or no number, is no time.
+    pub fn read_delay(&self, var: VarId) -> Nanos {
+        Nanos::from_millis(self.memory().vars[var.index()].as_f64())
+    }
+
+    /// Reads the variables that give the delays of a state that was just entered.
+    #[inline(never)]
+    pub fn read_delays(&mut self, state: StateId) {
+        for var in self.writer.chart.timers(state).iter().filter_map(|timer| timer.var) {
+            self.emit(Record::Delay { state, var, delay: self.read_delay(var) });
+        }
     }
 
     /// The due time of the timers that are candidates at the start of the step, unless a scheduled event precedes them.
@@ -67,16 +77,17 @@ impl<H: Host, O: Observer> Step<'_, H, O> {
         self.decide(scratch)
     }
 
-    /// Makes a candidate of the state's timer that fell due at `due`, if it has one.
+    /// Makes candidates of the state's timers that fell due at `due`.
     #[inline(never)]
     pub fn collect_timer(&mut self, scratch: &mut Scratch, slot: Slot, due: Nanos) {
-        let timers = &self.writer.chart.logic[slot.state.index()].timers;
-        let is_due = |&index: &usize| slot.spent >> index & 1 == 0 && slot.since + timers[index].delay == due;
-        let Some(index) = (0..timers.len()).find(is_due) else { return };
-        let cause = CandidateSource::Timer(index as u8);
-        match self.first_of(&timers[index].rules, None, cause) {
-            Some((no, rule)) => self.add(scratch, no, rule, cause),
-            None => self.spend(slot.state, index as u8),
+        for (index, timer) in self.writer.chart.timers(slot.state).iter().enumerate() {
+            if slot.spent >> index & 1 == 0 && slot.since + timer.delay_in(self.memory(), slot.state) == due {
+                let cause = CandidateSource::Timer(index as u8);
+                match self.first_of(&timer.rules, None, cause) {
+                    Some((no, rule)) => self.add(scratch, no, rule, cause),
+                    None => self.spend(slot.state, index as u8),
+                }
+            }
         }
     }
 

@@ -186,6 +186,9 @@ impl<H: Host, O: Observer> Step<'_, H, O> {
             if let Some(tree) = logic.tree {
                 self.halt_node(tree);
             }
+            for &node in &logic.invoked {
+                self.cancel_invoked(node);
+            }
             self.call(state, Callback::Exit, event, |host, cx| host.exit(cx));
             self.act(&logic.exit, Origin::Exit(state), state, event);
             self.writer.data.slots[slot].state = Slot::NO_STATE;
@@ -228,6 +231,12 @@ impl<H: Host, O: Observer> Step<'_, H, O> {
             (cx.next_child, cx.resumed) = (entry.next, resumed);
             host.enter(cx);
         });
+        if chart.features.variable_delays {
+            self.read_delays(state);
+        }
+        for &node in &chart.logic[state.index()].invoked {
+            self.run_invoked(node, Callback::Invoke(node));
+        }
         if row.kind == StateKind::Final {
             self.finish(state);
         }

@@ -82,7 +82,7 @@ impl<H: Host, O: Observer> Step<'_, H, O> {
     }
 
     #[inline]
-    fn record_node(&mut self, node: NodeId, status: Option<Status>, memory: u64) {
+    pub fn record_node(&mut self, node: NodeId, status: Option<Status>, memory: u64) {
         if self.memory().nodes[node.index()] != (NodeMemory { status, memory }) {
             self.emit(Record::Node { node, status, memory });
         }

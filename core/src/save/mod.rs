@@ -1,12 +1,15 @@
 //! A running machine by names instead of ids, for save games.
 
 mod read;
+mod repair;
+mod version;
 mod write;
 
 use serde::{Deserialize, Serialize};
 
+use self::version::Version;
 use crate::def::NodeKind;
-use crate::{Chart, EventId, Life, Machine, Nanos, NodeId, Observer, Problem, StateId, Status};
+use crate::{Chart, Entity, EventId, Life, Machine, MessageNo, Nanos, NodeId, Observer, Problem, StateId, Status};
 
 /// A running machine in a form that outlives its chart's ids. Write it with any serde format.
 ///
@@ -26,9 +29,14 @@ use crate::{Chart, EventId, Life, Machine, Nanos, NodeId, Observer, Problem, Sta
 /// assert_eq!(new.paths(), ["Open"]);
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[serde(transparent)]
+pub struct Saved(SavedMachine);
+
 // Formats that do not describe themselves rule out untagged enums and skipped fields here.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Saved {
+#[serde(rename = "Saved")]
+struct SavedMachine {
     version: Version,
     life: Life,
     now_ns: Nanos,
@@ -44,12 +52,23 @@ pub struct Saved {
     trees: Vec<SavedTree>,
     /// Each rule by its source and its position there. Only warnings depend on these.
     warned: Vec<Option<(Path, u32)>>,
+    /// Version 1 ends before this.
+    #[serde(default)]
+    entity: Option<Entity>,
+    #[serde(default)]
+    senders: Vec<(EventId, Entity, MessageNo)>,
+    #[serde(default)]
+    delays: Vec<SavedDelay>,
+    #[serde(default)]
+    last_message: MessageNo,
+    #[serde(default)]
+    outbox: Vec<SavedMessage>,
 }
 
 impl<O: Observer> Machine<O> {
     /// All of the machine's state, by name. The data of its behaviours is the game's to save.
     pub fn save(&self) -> Saved {
-        write::saved(self.chart(), &self.snapshot())
+        Saved(write::saved(self.chart(), &self.snapshot()))
     }
 
     /// Becomes the machine that was saved. No `enter` or `exit` is called.
@@ -57,29 +76,38 @@ impl<O: Observer> Machine<O> {
     /// Variables that the save lacks get their first values. If the chart lacks a state, variable
     /// or field that the save has, the error names it and the machine stays as it was.
     pub fn load(&mut self, saved: &Saved) -> Result<(), Problem> {
-        let loaded = read::snapshot(self.chart(), saved).and_then(|snapshot| self.restore(&snapshot));
-        loaded.map_err(|problem| problem.within(format_args!("cannot load the save into {}", self.chart().name())))
+        let (snapshot, misfits) = read::snapshot(self.chart(), &saved.0);
+        let loaded = misfits.into_iter().next().map_or_else(|| self.restore(&snapshot), Err);
+        loaded.map_err(|problem| self.cannot_load(problem))
     }
-}
 
-/// Comes first and refuses any other number, so that a later layout fails for the right reason.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(try_from = "u32", into = "u32")]
-struct Version;
-
-impl From<Version> for u32 {
-    fn from(_: Version) -> Self {
-        1
+    /// Like [`load`](Self::load), for a save from before a patch. Keeps what still fits, and returns what did not.
+    ///
+    /// Where an active state is gone, its nearest surviving parent starts in its initial state. As in any load, no entry
+    /// action runs. Only a damaged save is an error.
+    ///
+    /// ```
+    /// use statescope_core::{Machine, State};
+    ///
+    /// let door = |open| State::new("Door").initial("Shut").states([State::new("Shut").on("Push", open), State::new(open)]);
+    /// let mut old = Machine::new(&door("Ajar").var("creaks", true).build()?);
+    /// old.dispatch("Push", &mut ())?;
+    ///
+    /// let mut new = Machine::new(&door("Open").build()?);
+    /// let dropped = new.load_what_fits(&old.save())?;
+    /// assert_eq!(new.paths(), ["Shut"]);
+    /// assert_eq!(dropped.len(), 3); // `Ajar`, `creaks`, and that the door starts in `Shut`
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    pub fn load_what_fits(&mut self, saved: &Saved) -> Result<Vec<Problem>, Problem> {
+        let (mut snapshot, mut misfits) = read::snapshot(self.chart(), &saved.0);
+        repair::repair(self.chart(), &mut snapshot, &mut misfits);
+        self.restore(&snapshot).map_err(|problem| self.cannot_load(problem))?;
+        Ok(misfits)
     }
-}
 
-impl TryFrom<u32> for Version {
-    type Error = String;
-    fn try_from(number: u32) -> Result<Self, String> {
-        match u32::from(Self) {
-            known if known == number => Ok(Self),
-            known => Err(format!("the machine was saved in version {number}, and this build reads version {known}")),
-        }
+    fn cannot_load(&self, problem: Problem) -> Problem {
+        problem.within(format_args!("cannot load the save into {}", self.chart().name()))
     }
 }
 
@@ -90,7 +118,7 @@ type Path = Vec<String>;
 struct SavedActive {
     state: Path,
     since_ns: Nanos,
-    /// The delays of its spent timers.
+    /// The delays of its spent timers, except those that a variable gives.
     spent_ns: Vec<Nanos>,
 }
 
@@ -103,6 +131,12 @@ enum SavedValue {
     /// An infinity or a NaN, which JSON cannot hold.
     FloatBits(u64),
     Symbol(String),
+    /// The bits of each component, so that JSON holds an infinity or a NaN too.
+    Vec2Bits([u32; 2]),
+    Vec3Bits([u32; 3]),
+    Vec2([f32; 2]),
+    Vec3([f32; 3]),
+    Entity(Option<Entity>),
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -122,6 +156,24 @@ enum SavedPlace {
     Held { holder: Path, since_ns: Nanos },
     Released { since_ns: Nanos },
     Scheduled { due_ns: Nanos, key: Option<String> },
+}
+
+/// A timer whose delay was read from a variable.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+struct SavedDelay {
+    state: Path,
+    var: String,
+    delay_ns: Nanos,
+    spent: bool,
+}
+
+/// An event for another machine that the game has not delivered yet.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+struct SavedMessage {
+    no: MessageNo,
+    name: String,
+    to: Entity,
+    fields: Vec<(String, SavedValue)>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -166,9 +218,9 @@ struct NodeShape {
     children: u32,
 }
 
-/// The nodes of a state's tree, which have consecutive ids.
+/// The nodes of a state's tree and of the tasks that it invokes, which have consecutive ids.
 fn shapes(chart: &Chart, state: StateId) -> impl Iterator<Item = (NodeId, NodeShape)> {
-    let first = chart.tree(state).map_or(chart.nodes().len(), NodeId::index);
+    let first = chart.nodes().partition_point(|node| node.state < state);
     let nodes = (first..).zip(&chart.nodes()[first..]).take_while(move |(_, node)| node.state == state);
     nodes.map(|(index, node)| {
         let kind = match &node.kind {

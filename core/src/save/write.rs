@@ -1,13 +1,13 @@
 //! From ids to names.
 
 use super::{
-    Path, Saved, SavedActive, SavedEvent, SavedFade, SavedLeaves, SavedNode, SavedPlace, SavedRequest, SavedTree,
-    SavedValue, Version, shapes,
+    Path, SavedActive, SavedDelay, SavedEvent, SavedFade, SavedLeaves, SavedMachine, SavedMessage, SavedNode,
+    SavedPlace, SavedRequest, SavedTree, SavedValue, Version, shapes,
 };
 use crate::memory::{self, NodeMemory};
-use crate::{Chart, RuleId, Snapshot, StateId, Symbol, Waiting};
+use crate::{Active, Chart, Message, Nanos, RuleId, Snapshot, StateId, Symbol, VarId, Waiting};
 
-pub(super) fn saved(chart: &Chart, Snapshot { active, memory }: &Snapshot) -> Saved {
+pub(super) fn saved(chart: &Chart, Snapshot { active, memory }: &Snapshot) -> SavedMachine {
     let names = NameResolver { chart, memory };
     let request = |&memory::Request { source, target, forced }| SavedRequest {
         source: names.path(source),
@@ -15,7 +15,7 @@ pub(super) fn saved(chart: &Chart, Snapshot { active, memory }: &Snapshot) -> Sa
         forced,
     };
     let vars = chart.vars().map(|var| (chart.var_name(var).to_owned(), names.value(memory.vars[var.index()])));
-    Saved {
+    SavedMachine {
         version: Version,
         life: memory.life,
         now_ns: memory.now,
@@ -30,6 +30,15 @@ pub(super) fn saved(chart: &Chart, Snapshot { active, memory }: &Snapshot) -> Sa
         fades: memory.fades.iter().map(|fade| names.fade(fade)).collect(),
         trees: chart.nodes().chunk_by(|a, b| a.state == b.state).filter_map(|tree| names.tree(tree[0].state)).collect(),
         warned: memory.warned.iter().map(|rule| rule.map(|rule| names.rule(rule))).collect(),
+        entity: memory.entity,
+        senders: memory
+            .events
+            .iter()
+            .filter_map(|event| event.sender.map(|sender| (event.id, sender.entity, sender.message)))
+            .collect(),
+        delays: memory.delays.iter().map(|&((state, var), delay)| names.delay(active, state, var, delay)).collect(),
+        last_message: memory.last_message,
+        outbox: memory.outbox.iter().map(|message| names.message(message)).collect(),
     }
 }
 
@@ -54,12 +63,41 @@ impl NameResolver<'_> {
             crate::Value::Float(value) if value.is_finite() => SavedValue::Float(value),
             crate::Value::Float(value) => SavedValue::FloatBits(value.to_bits()),
             crate::Value::Symbol(symbol) => SavedValue::Symbol(self.text(symbol)),
+            crate::Value::Vec2(vector) if vector.iter().all(|part| part.is_finite()) => SavedValue::Vec2(vector),
+            crate::Value::Vec3(vector) if vector.iter().all(|part| part.is_finite()) => SavedValue::Vec3(vector),
+            crate::Value::Vec2(vector) => SavedValue::Vec2Bits(vector.map(f32::to_bits)),
+            crate::Value::Vec3(vector) => SavedValue::Vec3Bits(vector.map(f32::to_bits)),
+            crate::Value::Entity(_) | crate::Value::NoEntity => SavedValue::Entity(value.entity()),
         }
     }
 
-    fn active(&self, &crate::Active { state, since, spent }: &crate::Active) -> SavedActive {
-        let spent = self.chart.delays(state).enumerate().filter(|(timer, _)| spent >> timer & 1 == 1);
-        SavedActive { state: self.path(state), since_ns: since, spent_ns: spent.map(|(_, delay)| delay).collect() }
+    fn active(&self, &Active { state, since, spent }: &Active) -> SavedActive {
+        let timers = self.chart.timers(state).iter().enumerate();
+        let spent = timers.filter(|(index, timer)| spent >> index & 1 == 1 && timer.var.is_none());
+        SavedActive {
+            state: self.path(state),
+            since_ns: since,
+            spent_ns: spent.map(|(_, timer)| timer.delay).collect(),
+        }
+    }
+
+    fn delay(&self, active: &[Active], state: StateId, var: VarId, delay_ns: Nanos) -> SavedDelay {
+        let timer = self.chart.timers(state).iter().position(|timer| timer.var == Some(var));
+        let spent = active
+            .iter()
+            .find(|active| active.state == state)
+            .zip(timer)
+            .is_some_and(|(active, timer)| active.spent >> timer & 1 == 1);
+        SavedDelay { state: self.path(state), var: self.chart.var_name(var).to_owned(), delay_ns, spent }
+    }
+
+    fn message(&self, &Message { no, kind, to }: &Message) -> SavedMessage {
+        let name = self.chart.event_name(kind).unwrap_or_default().to_owned();
+        SavedMessage { no, name, to, fields: self.fields(self.memory.message_fields(no)) }
+    }
+
+    fn fields(&self, fields: impl Iterator<Item = (Symbol, crate::Value)>) -> Vec<(String, SavedValue)> {
+        fields.map(|(name, value)| (self.text(name), self.value(value))).collect()
     }
 
     fn event(&self, &Waiting { id, kind, born, place, .. }: &Waiting) -> SavedEvent {
@@ -67,7 +105,7 @@ impl NameResolver<'_> {
             id,
             name: self.chart.event_name(kind).unwrap_or_default().to_owned(),
             born_ns: born,
-            fields: self.memory.fields_of(id).map(|(name, value)| (self.text(name), self.value(value))).collect(),
+            fields: self.fields(self.memory.fields_of(id)),
             place: match place {
                 memory::EventPlace::Queued { carried } => SavedPlace::Queued { carried },
                 memory::EventPlace::Raised => SavedPlace::Raised,

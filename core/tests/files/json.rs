@@ -70,8 +70,9 @@ fn key_order_is_chart_order() {
 #[test]
 fn what_cannot_run_is_drawn_and_refused_by_line() {
     for (a, expected) in [
-        (r##"{"invoke": {"src": "load", "onDone": "B"}}"##, "line 2, column 7: A: `invoke` cannot be run"),
-        (r#"{"invoke": [{"src": "load", "onError": {"target": "B"}}]}"#, "`invoke`"),
+        (r#"{"invoke": {"src": {"states": {}}, "onDone": "B"}}"#, "A: an `invoke` that names no task cannot be run"),
+        (r#"{"invoke": [{"src": "load", "onSnapshot": {"target": "B"}}]}"#, "`onSnapshot`"),
+        (r#"{"invoke": {"src": "load", "onDone": {"guard": "event.output > 1", "target": "B"}}}"#, "needs an event"),
         (r#"{"after": {"SLOW": "B"}}"#, "the delay \"SLOW\" cannot be run"),
         (r#"{"on": {"mouse.*": "B"}}"#, "partial wildcard"),
         (r#"{"onDone": "B"}"#, "`onDone` on a leaf"),

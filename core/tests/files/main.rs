@@ -4,6 +4,7 @@ mod cases;
 mod engines;
 mod json;
 mod kinds;
+mod language;
 mod limits;
 mod outside;
 mod scripts;

@@ -38,7 +38,7 @@ fn what_cannot_run_is_drawn_and_refused_by_line() {
     for (action, expected) in [
         ("<script>go()</script>", "line 3, column 1: a: <script> cannot be run"),
         (r#"<foreach array="x" item="y"/>"#, "<foreach> cannot be run"),
-        ("<qt:beep/>", "<beep> cannot be run"),
+        ("<qt:beep>twice</qt:beep>", "<beep> cannot be run"),
         (r#"<assign location="x" expr="f(1)"/>"#, "line 3, column 1: a: `x = f(1)`"),
         (r#"<assign location="y" expr="1"/>"#, "no variable named \"y\""),
         (r#"<if cond="typeof x"/>"#, "line 3, column 5: a: the guard `typeof x`"),

@@ -64,7 +64,6 @@ fn a_wrong_expression_says_how_to_fix_it() {
         ("weapon == ‘bow’", "'‘' has no meaning in an expression\nhelp: use straight quotes: 'bow'"),
         ("elapsed > 300ms", "`300ms` is not a number\nhelp: write numbers without a unit; `elapsed` is in ms"),
         ("event.damge > 1", "the event has no field named \"damge\"\nhelp: did you mean \"damage\"?"),
-        ("In(A)", "`In` takes a state in quotes\nhelp: write `In('Roll')`"),
         ("(hp > 1", "a `)` is missing"),
         ("hp >", "the expression ends too soon"),
     ];

@@ -1,13 +1,16 @@
 use statescope_core::{Code, Machine, ProblemKind, SendError, State, ms};
 
 fn hero() -> State {
-    State::new("Hero").initial("Idle").states([State::new("Idle").on("Dodge", "Roll").on("Jump", "Roll"), State::new("Roll")])
+    State::new("Hero")
+        .initial("Idle")
+        .states([State::new("Idle").on("Dodge", "Roll").on("Jump", "Roll"), State::new("Roll")])
 }
 
 #[test]
 fn a_handle_never_acts_on_another_variable_or_event() {
     let own = hero().var("hp", 100).var("speed", 1.5).build().unwrap();
-    let (hp, speed, dodge) = (own.var::<i32>("hp").unwrap(), own.var::<f32>("speed").unwrap(), own.event("Dodge").unwrap());
+    let (hp, speed, dodge) =
+        (own.var::<i32>("hp").unwrap(), own.var::<f32>("speed").unwrap(), own.event("Dodge").unwrap());
     let other = State::new("Door").var("width", 3).var("speed", 0).on("Push", statescope_core::stay()).build().unwrap();
     let mut door = Machine::new(&other);
     door.set(hp, 7);

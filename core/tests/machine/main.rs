@@ -9,8 +9,10 @@ mod examples;
 mod expressions;
 mod handles;
 mod hierarchy;
+mod language;
 mod layers;
 mod limits;
+mod mailbox;
 mod properties;
 mod pushdown;
 mod random;
@@ -20,3 +22,5 @@ mod save;
 mod sleep;
 mod timers;
 mod trees;
+#[cfg(feature = "derive")]
+mod typed;

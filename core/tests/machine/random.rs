@@ -7,10 +7,12 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use fastrand::Rng;
-use statescope_core::def::{ChartDef, Defer, EventDef, Matching, RuleDef, StackOp, StateDef, StateKind, Trigger};
+use statescope_core::def::{
+    ChartDef, Defer, EventDef, InvokeDef, Matching, RuleDef, StackOp, StateDef, StateKind, Trigger,
+};
 use statescope_core::{
-    Action, Answer, Chart, Cmp, Cx, Depth, Host, Literal, Machine, Nanos, Node, Observer, Probe, StateId, Status,
-    Symbol, ms,
+    Action, Answer, Chart, Cmp, Cx, Delivery, Depth, Entity, Host, Literal, Machine, Nanos, Node, Observer, Probe,
+    StateId, Status, Symbol, ms,
 };
 
 const EVENTS: [&str; 6] = ["a", "b", "c", "d", "hit", "hit.head"];
@@ -43,6 +45,8 @@ pub enum Input {
     Set(&'static str, Literal),
     Request(StateId),
     Weight(StateId, f32),
+    /// The oldest event for another machine is delivered.
+    Deliver,
     Start,
     Stop,
 }
@@ -54,7 +58,10 @@ impl Input {
         let state = pick(rng, chart.states());
         match rng.u8(..100) {
             0..35 => Self::Tick(ms(pick(rng, &[0, 16, 16, 17, 50, 120]))),
-            35..58 => Self::Send(event, fields),
+            35 => Self::Set("place", [rng.f32() * 4.0, rng.f32()].into()),
+            36 => Self::Set("target", rng.bool().then(|| Entity(rng.u64(..3))).into()),
+            37 | 38 => Self::Deliver,
+            39..58 => Self::Send(event, fields),
             58..78 => Self::Dispatch(event, fields),
             78..82 => Self::Set("n", rng.i32(0..5).into()),
             82..86 => Self::Set("speed", rng.f32().into()),
@@ -77,6 +84,11 @@ impl Input {
             Self::Set(var, value) => machine.set_named(var, value.clone()).unwrap(),
             Self::Request(target) => _ = machine.request(*target),
             Self::Weight(layer, weight) => machine.set_weight(*layer, *weight).unwrap(),
+            Self::Deliver => {
+                if let Some(no) = machine.memory().outbox().first().map(|message| message.no) {
+                    machine.settle_message(no, Delivery::Queued);
+                }
+            }
             Self::Start => machine.start(host),
             Self::Stop => machine.stop(host),
         }
@@ -102,6 +114,9 @@ impl Game {
             0 => _ = cx.raise(pick(&mut dice, &EVENTS)),
             1 => _ = cx.request(pick(&mut dice, cx.chart().states())),
             2 => cx.set_named("n", dice.i32(0..5)).unwrap(),
+            _ if dice.u8(..100) == 0 => {
+                cx.send_to_with(Entity(1), "hello", &[("from", [1.0, 2.0, 3.0].into())]).unwrap()
+            }
             _ if dice.u8(..50) == 0 => _ = cx.raise_with("hit", &[("damage", dice.i32(0..10).into())]),
             _ => {}
         }
@@ -171,6 +186,10 @@ enum Feature {
     Prefixes,
     /// Guards with arithmetic, time or code.
     RichGuards,
+    Buffers,
+    Invokes,
+    /// Times that a constant or a variable gives.
+    NamedTimes,
 }
 
 struct Author {
@@ -188,6 +207,19 @@ impl Author {
     fn chart(mut self) -> ChartDef {
         let vars = [("n", 0.into()), ("speed", 0.0.into()), ("armed", false.into()), ("weapon", "bow".into())];
         self.def.vars = vars.map(|(name, first): (&str, Literal)| (name.into(), first)).into();
+        self.def.vars.extend([
+            ("place".into(), [0.0, 0.0].into()),
+            ("target".into(), Entity(2).into()),
+            ("stun".into(), "SHORT".into()),
+        ]);
+        self.def.constants = vec![("SHORT".into(), 40.into()), ("REACH".into(), 2.0.into())];
+        self.def.enums = vec![("weapon".into(), ["bow", "axe", "spoon"].map(String::from).into())];
+        for event in EVENTS {
+            if self.uses(Feature::Buffers, 12) {
+                let (limit, limit_name) = (Some(self.time()), self.rng.bool().then(|| "SHORT".into()));
+                self.def.buffers.push(Defer { event: event.into(), limit, limit_name });
+            }
+        }
         self.def.events = vec![EventDef { name: "hit".into(), fields: vec![("damage".into(), 3.into())] }];
         self.def.guards = vec!["near".into()];
         if self.uses(Feature::Prefixes, 15) {
@@ -253,7 +285,19 @@ impl Author {
             def.weight = (shape.is_region(state) && self.rng.bool()).then_some(0.5);
             def.tree = (inside.is_empty() && self.uses(Feature::Trees, 20)).then(|| self.tree(shape, 3));
             while self.uses(Feature::Defers, 15) {
-                def.defer.push(Defer { event: self.heard(), limit: self.rng.bool().then(|| self.time()) });
+                def.defer.push(Defer {
+                    event: self.heard(),
+                    limit: self.rng.bool().then(|| self.time()),
+                    limit_name: None,
+                });
+            }
+            if self.uses(Feature::Invokes, 10) {
+                let invoke = InvokeDef { src: "retreat".into(), id: def.name.clone() };
+                for event in invoke.events() {
+                    let (trigger, targets) = (Trigger::On(vec![event]), self.targets(shape, state));
+                    self.def.rules.push(RuleDef { source: state, trigger, targets, ..RuleDef::default() });
+                }
+                def.invoke.push(invoke);
             }
             for _ in 0..self.rng.usize(..5) {
                 let rule = self.rule(shape, state);
@@ -284,6 +328,9 @@ impl Author {
             () if !shape.is_leaf(source) && self.uses(Feature::Finals, 15) => Trigger::Done,
             () => Trigger::On(vec![self.heard()]),
         };
+        if matches!(rule.trigger, Trigger::After(_)) && self.uses(Feature::NamedTimes, 30) {
+            rule.delay_name = Some(pick(&mut self.rng, &["SHORT", "stun"]).into());
+        }
         let fits_global = source == StateId::ROOT && matches!(rule.trigger, Trigger::When | Trigger::On(_));
         rule.global = fits_global && self.uses(Feature::Globals, 50);
         if matches!(rule.trigger, Trigger::When | Trigger::Always) || self.rng.u8(..4) == 0 {
@@ -318,7 +365,18 @@ impl Author {
     }
 
     fn guard(&mut self, shape: &Chart) -> String {
-        let terms = ["n < 2", "speed > 0.7", "armed", "weapon == 'axe'", "n * 2 + 1 == 7", "elapsed >= 50", "near"];
+        let terms = [
+            "n < 2",
+            "speed > 0.7",
+            "armed",
+            "weapon == 'axe'",
+            "n * 2 + 1 == 7",
+            "elapsed >= 50",
+            "near",
+            "length(place) < REACH",
+            "target != null",
+            "(armed ? min(n, 3) : speed) > 0.5",
+        ];
         let terms = if self.uses(Feature::RichGuards, 100) { &terms[..] } else { &terms[..4] };
         match self.rng.u8(..10) {
             0 => format!("In('{}')", shape.state_name(pick(&mut self.rng, shape.states()))),
@@ -331,11 +389,16 @@ impl Author {
     fn actions(&mut self, shape: &Chart, percent: u8) -> Vec<Action> {
         let mut actions = Vec::new();
         while self.uses(Feature::Actions, percent) {
-            actions.push(match self.rng.u8(..12) {
+            actions.push(match self.rng.u8(..17) {
+                12 => Action::set("stun", "clamp(n * 30, 10, SHORT * 2)"),
+                13 => Action::set("place", "place * 0.5 + [speed, 1]"),
+                14 => Action::raise("hit").with("damage", "n + 1"),
+                15 => Action::send_to("hit", "target").with("damage", "n").with("with", "weapon"),
+                16 => Action::call("dust").with("size", "speed * REACH"),
                 0 => Action::raise(self.event()),
                 1 | 2 => Action::set("n", "(n + 1) % 5"),
                 3 => Action::set("armed", "!armed"),
-                4 | 5 => Action::send(self.event(), self.time().into()),
+                4 | 5 => Action::send(self.event(), self.time()),
                 6 | 7 => Action::Cancel(self.event()),
                 8 => Action::If {
                     branches: vec![(self.guard(shape), self.actions(shape, 40))],
@@ -349,7 +412,7 @@ impl Author {
 
     fn tree(&mut self, shape: &Chart, levels: u8) -> Node {
         let choice = self.rng.u8(..if levels == 0 { 4 } else { 19 });
-        let (time, times) = (self.time().into(), self.rng.u32(1..4));
+        let (time, times) = (self.time(), self.rng.u32(1..4));
         match choice {
             0 => return Node::condition(self.guard(shape)),
             1 => return Node::wait(time),

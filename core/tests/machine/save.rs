@@ -88,8 +88,11 @@ fn a_saved_leaf_that_has_gained_children_is_an_error() {
 
 #[test]
 fn a_save_of_another_version_says_so() {
-    let refusal = serde_json::from_str::<Saved>(r#"{"version": 2, "active": "anything"}"#).unwrap_err().to_string();
-    assert!(refusal.starts_with("the machine was saved in version 2, and this build reads version 1"), "{refusal}");
+    let refusal = serde_json::from_str::<Saved>(r#"{"version": 3, "active": "anything"}"#).unwrap_err().to_string();
+    assert!(
+        refusal.starts_with("the machine was saved in version 3, and this build reads up to version 2"),
+        "{refusal}"
+    );
 }
 
 #[test]
@@ -110,4 +113,42 @@ fn a_damaged_save_is_refused_or_runs_without_a_panic() {
         }
     }
     assert!(loaded > 500, "only {loaded} damaged saves were run");
+}
+
+#[test]
+fn a_save_from_before_a_patch_keeps_what_fits() {
+    let idle = State::new("Idle").on("dodge", "Roll");
+    let root = parent("Hero", [State::new("Menu"), parent("Play", [idle, State::new("Stagger"), State::new("Roll")])]);
+    let mut machine = Machine::new(&root.var("hp", 100).var("range", false).build().unwrap());
+    assert!(machine.load(&saved()).is_err());
+    let dropped: Vec<_> =
+        machine.load_what_fits(&saved()).unwrap().iter().map(|problem| problem.message.clone()).collect();
+    assert_eq!(
+        dropped,
+        [
+            "there is no state \"Play/Hit\"",
+            "the variable \"range\" is a bool, but inf is a float",
+            "there is no variable named \"weapon\"",
+            "the event dodge has no field named \"far\"",
+            "its behaviour tree was running, and now has other nodes",
+            "the machine starts in Play/Idle, which was not active in the save",
+        ]
+    );
+    assert_eq!((machine.paths(), machine.get_named("hp")), (vec!["Play/Idle".to_owned()], Ok(35)));
+    // The state that held the dodge is gone, so it is offered again.
+    machine.tick(ms(16), &mut ());
+    assert_eq!(machine.paths(), ["Play/Roll"]);
+}
+
+#[test]
+fn any_save_loads_into_any_chart_as_far_as_it_fits() {
+    for seed in 0..300 {
+        let (old, new) = (crate::random::Case::new(seed, 40), crate::random::Case::new(seed + 1, 10));
+        let (mut before, mut after) = (Machine::new(&old.chart), Machine::new(&new.chart));
+        old.inputs.iter().for_each(|input| input.apply(&mut before, &mut { old.host }));
+        assert_eq!(Machine::new(&old.chart).load_what_fits(&before.save()), Ok(Vec::new()), "seed {seed}");
+        after.load_what_fits(&before.save()).unwrap_or_else(|problem| panic!("seed {seed}: {problem}"));
+        new.inputs.iter().for_each(|input| input.apply(&mut after, &mut { new.host }));
+        assert_eq!(after.snapshot().check(&new.chart), Ok(()), "seed {seed}");
+    }
 }

@@ -1,5 +1,6 @@
 //! The recorder through its public API, with real threads, files, sockets and processes.
 
+mod brawler;
 mod breakpoints;
 mod crashes;
 mod damage;

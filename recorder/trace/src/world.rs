@@ -46,6 +46,11 @@ impl Replica {
             Record::Field { .. } => memory.fields().len() < FIELDS,
             Record::Requested { .. } => memory.requests().len() < limits::REQUESTS,
             Record::FellBack { .. } => memory.warned().len() <= self.chart.rules().len(),
+            Record::Posted { .. } => memory.outbox().len() <= limits::MESSAGES,
+            Record::PostedField { .. } => {
+                memory.outbox().last().is_some_and(|last| last.no == memory.last_message())
+                    && memory.message_fields(memory.last_message()).count() < limits::ACTION_FIELDS
+            }
             Record::Pushed { .. } => memory.stack().len() < 2 * limits::STACK,
             Record::Stacked { .. } => memory.stack().last().is_none_or(|(_, leaves)| leaves.len() < states),
             Record::Fading { .. } => memory.fades().last().is_none_or(|fade| fade.outgoing.len() < states),
@@ -161,7 +166,7 @@ pub struct World {
     pub time: Nanos,
     /// At a frame's end: the last frame before the trace's next one, as frames may skip numbers.
     pub until: Frame,
-    /// StreamReader the order of their snapshots in the segment, which is how the format refers to them.
+    /// In the order of their snapshots in the segment, which is how the format refers to them.
     pub(crate) replicas: Vec<Option<Replica>>,
     pub(crate) unknown: BTreeMap<MachineId, UnknownMachine>,
 }

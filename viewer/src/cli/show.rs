@@ -4,7 +4,7 @@ use serde_json::json;
 use statescope_analysis::MachineAtFrame;
 use statescope_analysis::coverage::Coverage;
 use statescope_analysis::report::{
-    self, EventReport, FrameReport, HeldEvent, Trial, Tried, describe_answer, status_word,
+    self, BufferedEvent, EventReport, FrameReport, HeldEvent, Trial, Tried, describe_answer, status_word,
 };
 use statescope_core::{Answer, Chart};
 use statescope_trace::{Engine, Frame};
@@ -115,14 +115,21 @@ fn print(report: &FrameReport, out: &mut Output) {
     };
     let held = |HeldEvent { id, name, holder, age }| format!("{name} {id} by {} for {age}", chart.state_name(holder));
     let weight = |&(leaf, weight): &(_, f32)| format!("{} {weight:.2}", chart.state_name(leaf));
-    let tasks = chart.nodes().iter().zip(memory.nodes()).filter(|(node, _)| node.children.is_empty());
+    let tasks =
+        chart.nodes().iter().zip(memory.nodes()).filter(|(node, _)| node.children.is_empty() && node.invoke.is_none());
     let tasks = tasks.filter_map(|(node, memory)| Some(format!("{}: {}", node.kind, status_word(memory.status?))));
-    list("chain", report.chain.iter().map(|effect| effect.describe(chart)).collect());
+    list("chain", report.chain.iter().map(|effect| effect.describe(report)).collect());
     list("held", report.held().map(held).collect());
+    let buffered = |BufferedEvent { id, name, age, limit }| format!("{name} {id} for {age} of {limit}");
+    list("buffered", report.buffered().map(buffered).collect());
+    list("tasks", report.invoked().map(|(name, status)| format!("{name}: {}", status_word(status))).collect());
     list("stack", report.stacked().map(|leaf| chart.path(leaf)).collect());
     list("blend", report.weights().iter().map(weight).collect());
     list("tree", tasks.collect());
-    list("variables", report.variables().map(|(name, value)| format!("{name} = {value}")).collect());
+    list(
+        "variables",
+        report.variables().map(|(name, value)| format!("{name} = {}", report.value_text(&value))).collect(),
+    );
     for remark in &report.remarks {
         out.line(WARN, format_args!("  {remark}"));
     }
@@ -130,8 +137,9 @@ fn print(report: &FrameReport, out: &mut Output) {
 
 fn print_event(report: &FrameReport, event: &EventReport, out: &mut Output) {
     let chart = report.chart();
-    let fields: String = event.fields.iter().map(|(name, value)| format!(" {name}={value}")).collect();
-    let from = event.sender_name.as_ref().map(|name| format!(" from {name}")).unwrap_or_default();
+    let fields: String =
+        event.fields.iter().map(|(name, value)| format!(" {name}={}", report.value_text(value))).collect();
+    let from = report.sender_text(event).map(|name| format!(" from {name}")).unwrap_or_default();
     let style = if event.consumers.is_empty() { WARN } else { GOOD };
     out.parts(&[
         (DIM, &"  event     "),

@@ -1,6 +1,7 @@
 //! The commands, through the real binary.
 
 mod answers;
+mod brawler;
 mod cases;
 mod causes;
 mod connect;

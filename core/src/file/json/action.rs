@@ -3,11 +3,12 @@ use jsonc_parser::ast::Value;
 use super::JsonReader;
 use super::value::{Members, items};
 use crate::def::Action;
-use crate::file::loader::EventScope;
-use crate::{Nanos, Problem};
+use crate::file::loader::{Destination, EventScope};
+use crate::{Nanos, Problem, Tunable};
 
 /// The key that says what an action does, with the keys that go with it.
-const FORMS: &[&[&str]] = &[&["raise"], &["set"], &["send", "delay", "id"], &["cancel"], &["if", "then", "else"]];
+const FORMS: &[&[&str]] =
+    &[&["raise", "data"], &["set"], &["send", "delay", "id", "data", "to"], &["cancel"], &["if", "then", "else"]];
 
 impl JsonReader<'_> {
     pub(super) fn actions(&mut self, value: &Value<'_>, events: &EventScope) -> Result<Vec<Action>, Problem> {
@@ -44,7 +45,10 @@ impl JsonReader<'_> {
         if let Some(name) = members.get("type") {
             actions.push(match self.text("an action's name", name)? {
                 name if name.starts_with("xstate.") => self.built_in(name, value, members)?,
-                _ => Action::Call(self.code_name(value)?.to_owned()),
+                _ => match (self.code_name(value)?.to_owned(), self.params(members, events)?) {
+                    (name, params) if params.is_empty() => Action::Call(name),
+                    (name, params) => Action::CallWith { name, params },
+                },
             });
             return Ok(());
         }
@@ -57,7 +61,7 @@ impl JsonReader<'_> {
         match form {
             "set" => {
                 for (var, to) in self.object("an object of variables and expressions", subject)?.iter() {
-                    actions.push(self.loader.set(var, &self.source_text(&to.value)?, events, self.at(to)));
+                    actions.push(self.loader.set(var, &self.expression(&to.value)?, events, self.at(to)));
                 }
             }
             "if" => {
@@ -65,8 +69,15 @@ impl JsonReader<'_> {
                 actions
                     .push(Action::If { branches: vec![branch], otherwise: self.actions_of(members, "else", events)? });
             }
-            "raise" => actions.push(Action::raise(self.text("an event's name", subject)?)),
-            "send" => actions.push(self.send(subject, members, true)?),
+            "raise" => {
+                let event = self.text("an event's name", subject)?.to_owned();
+                let data = self.data(members, Some(&event), events)?;
+                actions.push(if data.is_empty() { Action::Raise(event) } else { Action::RaiseWith { event, data } });
+            }
+            "send" => actions.push(match members.get("to") {
+                Some(to) => self.send_to(subject, to, members, events)?,
+                None => self.send(subject, members, true, events)?,
+            }),
             _ => actions.push(Action::Cancel(self.text("the id of a `send`", subject)?.to_owned())),
         }
         Ok(())
@@ -89,14 +100,43 @@ impl JsonReader<'_> {
     }
 
     /// Without an `id`, ours is cancelled by the event's name, and XState's not at all.
-    fn send(&mut self, event: &Value<'_>, members: Members<'_>, name_is_id: bool) -> Result<Action, Problem> {
+    fn send(
+        &mut self,
+        event: &Value<'_>,
+        members: Members<'_>,
+        name_is_id: bool,
+        events: &EventScope,
+    ) -> Result<Action, Problem> {
         let event = self.text("an event's name", event)?;
         let delay = match members.get("delay") {
             Some(delay) => self.delay(&self.source_text(delay)?, self.at(delay)),
             None => None,
         };
         let id = members.get("id").map(|id| self.text("an id", id)).transpose()?.or(name_is_id.then_some(event));
-        Ok(Action::Send { event: event.to_owned(), delay: delay.unwrap_or(Nanos::ZERO), id: id.map(str::to_owned) })
+        let Tunable { value: delay, name: delay_name } = delay.unwrap_or(Nanos::ZERO.into());
+        let data = self.data(members, Some(event), events)?;
+        Ok(Action::Send { event: event.to_owned(), delay, delay_name, id: id.map(str::to_owned), data })
+    }
+
+    fn send_to(
+        &mut self,
+        event: &Value<'_>,
+        to: &Value<'_>,
+        members: Members<'_>,
+        events: &EventScope,
+    ) -> Result<Action, Problem> {
+        if let Some(extra) = members.get("delay").or(members.get("id")) {
+            let problem = Problem::new("an event for another machine has no `delay` or `id`");
+            return Err(self.error(extra, problem.help("send it from an `after` rule")));
+        }
+        let event = self.text("an event's name", event)?.to_owned();
+        let to = self.loader.note(
+            self.text("an expression that gives an entity", to)?,
+            Destination::Recipient,
+            events,
+            self.at(to),
+        );
+        Ok(Action::SendTo { event, to, data: self.data(members, None, events)? })
     }
 
     /// One of XState's own actions. Only those that raise or cancel a bare event can run.
@@ -108,7 +148,9 @@ impl JsonReader<'_> {
             _ => None,
         });
         match (name, event, params.get("sendId")) {
-            ("xstate.raise", Some(event), _) if params.get("delay").is_some() => self.send(event, params, false),
+            ("xstate.raise", Some(event), _) if params.get("delay").is_some() => {
+                self.send(event, params, false, &EventScope::Any)
+            }
             ("xstate.raise", Some(event), _) => Ok(Action::raise(self.text("an event's name", event)?)),
             ("xstate.cancel", _, Some(id)) => Ok(Action::Cancel(self.text("an id", id)?.to_owned())),
             _ => {
@@ -124,12 +166,6 @@ impl JsonReader<'_> {
         const WANTED: &str = "an object with the code's name as `type`";
         let members = self.object(WANTED, value)?;
         self.check_keys(members, &["type", "params"]);
-        let name = self.text("a name", members.get("type").ok_or_else(|| self.expected(WANTED, value))?)?;
-        let is_empty = |params: &Value<'_>| params.as_object().is_some_and(|params| params.properties.is_empty());
-        if let Some(params) = members.get("params").filter(|params| !is_empty(params)) {
-            let problem = Problem::new(format!("the code bound to {name:?} does not get these `params`"));
-            self.loader.warn(problem.help("use a name for each case, or a variable"), self.at(params));
-        }
-        Ok(name)
+        self.text("a name", members.get("type").ok_or_else(|| self.expected(WANTED, value))?)
     }
 }

@@ -1,10 +1,13 @@
 //! Charts in the shape of an XState machine config.
 
 mod action;
+mod invoke;
+mod params;
 mod root;
 mod rule;
 mod state;
 mod tree;
+mod tuning;
 mod value;
 
 use jsonc_parser::ast::Value;
@@ -14,12 +17,11 @@ use rustc_hash::FxHashMap;
 
 use super::loader::{Dialect, Loader};
 use super::{ChartFile, START};
-use crate::{BuildError, Nanos, Problem, ProblemKind, limits};
+use crate::{BuildError, Problem, ProblemKind, limits};
 
 struct JsonReader<'t> {
     loader: Loader,
-    /// The root's `delays`.
-    delays: FxHashMap<String, Nanos>,
+    tuning: tuning::Tuning,
     /// Guards that are said to be code, in `guards` or as `{"type": name}`.
     guards: Vec<String>,
     /// The `params` that each guard in code was first given, without spaces.
@@ -50,7 +52,7 @@ pub(super) fn load(text: &str) -> Result<ChartFile, BuildError> {
 
     let mut reader = JsonReader {
         loader,
-        delays: FxHashMap::default(),
+        tuning: tuning::Tuning::default(),
         guards: Vec::new(),
         guard_params: FxHashMap::default(),
         text,

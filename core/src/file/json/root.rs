@@ -5,9 +5,10 @@ use jsonc_parser::ast::Value;
 use super::JsonReader;
 use super::value::literal;
 use crate::def::EventDef;
-use crate::{BuildError, Problem, State};
+use crate::{BuildError, Literal, Problem, State};
 
-pub(super) const ROOT_KEYS: &[&str] = &["context", "delays", "events", "global", "guards"];
+pub(super) const ROOT_KEYS: &[&str] =
+    &["buffer", "constants", "context", "delays", "enums", "events", "global", "guards"];
 
 impl JsonReader<'_> {
     pub(super) fn root(&mut self, value: &Value<'_>) -> Result<State, BuildError> {
@@ -20,18 +21,14 @@ impl JsonReader<'_> {
             }
             .into());
         }
-        if let Some(delays) = members.get("delays") {
-            for (name, delay) in self.object("an object of names and times", delays)?.iter() {
-                self.delays.insert(name.to_owned(), self.time(&delay.value)?);
-            }
-        }
+        let constants = self.constants(members)?;
         self.is_definition = members.get("transitions").is_some() && members.get("key").is_some();
         if self.is_definition {
             let message = "this is a stringified XState machine, which has lost its `always` rules, its context, the targets of its history nodes and any guard that is a function";
             self.loader.warn(Problem::new(message).help("export `machine.config` instead"), self.at(value));
         }
         let name = members.get("id").map(|id| self.text("an id", id)).transpose()?;
-        let root = self.state(name.unwrap_or("Chart"), value, self.at(value))?;
+        let root = State { constants, ..self.state(name.unwrap_or("Chart"), value, self.at(value))? };
         // What XState calls a root that has no id.
         Ok(if name.is_none() { root.id("(machine)") } else { root })
     }
@@ -55,13 +52,24 @@ impl JsonReader<'_> {
         Ok(())
     }
 
+    pub(super) fn enums(&self, value: &Value<'_>) -> Result<Vec<(String, Vec<String>)>, Problem> {
+        let enums = self.object("an object of names and their values", value)?.iter();
+        enums
+            .map(|(name, values)| Ok((name.to_owned(), self.texts("a value, which is text", &values.value)?)))
+            .collect()
+    }
+
     pub(super) fn events(&self, value: &Value<'_>) -> Result<Vec<EventDef>, Problem> {
         let mut events = Vec::new();
         for (name, event) in self.object("an object of events and their fields", value)?.iter() {
             let fields =
                 self.object("an object of fields and their defaults", &event.value)?.iter().map(|(name, field)| {
-                    let default = literal(&field.value);
-                    Ok((name.to_owned(), default.ok_or_else(|| self.expected("a bool, number or text", &field.value))?))
+                    let default = literal(&field.value).or(field.value.as_null_keyword().map(|_| Literal::NoEntity));
+                    Ok((
+                        name.to_owned(),
+                        default
+                            .ok_or_else(|| self.expected("a bool, a number, text, a vector or null", &field.value))?,
+                    ))
                 });
             events.push(EventDef { name: name.to_owned(), fields: fields.collect::<Result<_, Problem>>()? });
         }

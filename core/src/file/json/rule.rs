@@ -5,14 +5,16 @@ use super::JsonReader;
 use super::value::{Members, items};
 use crate::def::{StackOp, Trigger};
 use crate::file::loader::EventScope;
-use crate::file::millis;
-use crate::{Nanos, Position, Problem, Rule, State, stay};
+use crate::{Position, Problem, Rule, State, stay};
 
 const KEYS: &[&str] =
     &["target", "guard", "actions", "push", "pop", "priority", "reenter", "fade", "cond", "in", "internal"];
 
 /// How XState's name for a timer's event starts. The delay and the state's id follow.
 pub(super) const AFTER_EVENT: &str = "xstate.after.";
+
+/// A trigger, and the constant or variable that gives its delay.
+type NamedTrigger = (Trigger, Option<String>);
 
 const RULE: &str = "a rule, which is a target or an object";
 
@@ -55,7 +57,7 @@ impl JsonReader<'_> {
                 );
             }
             // XState 4 wrote `always` as an event with no name.
-            if event.is_empty() { Trigger::Always } else { Trigger::On(vec![event.to_owned()]) }
+            (if event.is_empty() { Trigger::Always } else { Trigger::On(vec![super::invoke::event_name(event)]) }, None)
         })
     }
 
@@ -64,8 +66,9 @@ impl JsonReader<'_> {
     }
 
     /// A delay that cannot run is drawn as an event.
-    fn timer(&mut self, delay: &str, at: Position) -> Trigger {
-        self.delay(delay, at).map_or_else(|| Trigger::On(vec![format!("after {delay}")]), Trigger::After)
+    fn timer(&mut self, delay: &str, at: Position) -> NamedTrigger {
+        let timer = self.delay(delay, at).map(|delay| (Trigger::After(delay.value), delay.name));
+        timer.unwrap_or_else(|| (Trigger::On(vec![format!("after {delay}")]), None))
     }
 
     /// Rules under their triggers, or XState 4's list of rules that each hold theirs in `key`.
@@ -74,32 +77,25 @@ impl JsonReader<'_> {
         state: &mut State,
         value: &Value<'_>,
         key: &str,
-        trigger: impl Fn(&mut Self, &str, Position) -> Trigger,
+        trigger: impl Fn(&mut Self, &str, Position) -> NamedTrigger,
     ) -> Result<(), Problem> {
         let Value::Array(list) = value else {
             for (name, rules) in self.object(&format!("an object of rules by {key}"), value)?.iter() {
-                let trigger = trigger(self, name, self.at(rules));
+                let ((trigger, delay_name), first) = (trigger(self, name, self.at(rules)), state.rules.len());
                 self.rules(state, &trigger, &rules.value)?;
+                state.rules[first..].iter_mut().for_each(|rule| rule.def.delay_name.clone_from(&delay_name));
             }
             return Ok(());
         };
         for rule in &list.elements {
             let wanted = format!("a rule with `{key}`");
             let name = self.object(&wanted, rule)?.get(key).ok_or_else(|| self.expected(&wanted, rule))?;
-            let trigger = trigger(self, &self.source_text(name)?, self.at(name));
-            state.rules.push(self.rule(trigger, rule, Some(key))?);
+            let (trigger, delay_name) = trigger(self, &self.source_text(name)?, self.at(name));
+            let mut rule = self.rule(trigger, rule, Some(key))?;
+            rule.def.delay_name = delay_name;
+            state.rules.push(rule);
         }
         Ok(())
-    }
-
-    /// A time in ms, or the name of one. A name that the root's `delays` lacks is refused.
-    pub(super) fn delay(&mut self, text: &str, at: Position) -> Option<Nanos> {
-        let delay = millis(text).or_else(|| self.delays.get(text).copied());
-        if delay.is_none() {
-            let help = "write a number of ms, 0 or more, or give the name a time in the root's `delays`";
-            self.loader.unsupported(&format!("the delay {text:?}"), help, at);
-        }
-        delay
     }
 
     fn rule(&mut self, trigger: Trigger, value: &Value<'_>, extra_key: Option<&str>) -> Result<Rule, Problem> {
@@ -150,10 +146,12 @@ impl JsonReader<'_> {
                     rule = rule.guard(self.loader.guard(&test, &events, self.at(value)));
                 }
                 "actions" => rule.def.actions = self.actions(value, &events)?,
-                "priority" => rule.def.priority = self.number("a priority, which is a whole number", value)?,
+                "priority" => {
+                    rule = rule.priority(self.tunable_number::<i32>("a priority, which is a whole number", value)?)
+                }
                 "reenter" => rule.def.reenter = self.flag(value)?,
                 "internal" => rule.def.reenter = !self.flag(value)?,
-                "fade" => rule.def.fade = self.time(value)?,
+                "fade" => rule = rule.fade(self.tunable_time(value)?),
                 _ => {}
             }
         }
@@ -169,6 +167,12 @@ impl JsonReader<'_> {
             self.loader.unsupported(&format!("the guard `{name}`"), "write an expression", self.at(value));
         }
         if let Some(params) = value.as_object().and_then(|guard| guard.get("params")) {
+            if params.value.as_null_keyword().is_none()
+                && params.value.as_object().is_none_or(|params| !params.properties.is_empty())
+            {
+                let problem = Problem::new(format!("the code bound to {name:?} does not get these `params`"));
+                self.loader.warn(problem.help("use a name for each case, or an expression"), self.at(&params.value));
+            }
             let written: String = params.value.text(self.text).split_whitespace().collect();
             // The code does not get them, so it would answer both uses alike.
             if *self.guard_params.entry(name.to_owned()).or_insert_with(|| written.clone()) != written {

@@ -4,7 +4,7 @@ use super::JsonReader;
 use super::root::ROOT_KEYS;
 use super::rule::AFTER_EVENT;
 use super::value::{Members, items};
-use crate::def::{Action, Defer, StateKind, Trigger};
+use crate::def::{Defer, StateKind, Trigger};
 use crate::file::loader::EventScope;
 use crate::{BuildError, Depth, Position, Problem, State};
 
@@ -80,6 +80,8 @@ impl JsonReader<'_> {
                 return Err(self.error(member, Problem::new(format!("only the root can have `{key}`"))));
             }
             "context" => self.context(value)?,
+            "enums" => state.enums = self.enums(value)?,
+            "buffer" => state.buffers = self.limits(value)?,
             "events" => state.events = self.events(value)?,
             "guards" => self.guards.extend(self.texts("the name of a guard in code", value)?),
             "global" => self.global(state, value)?,
@@ -116,9 +118,12 @@ impl JsonReader<'_> {
             "defer" => state.def.defer = self.defer(value)?,
             "remember" => state.def.remember = Some(self.choice(key, value, DEPTHS)?),
             "lock" => state.def.lock = Some(self.guard(value, &EventScope::of(&Trigger::When))?),
-            "weight" => state.def.weight = Some(self.number("a weight, which is a number", value)?),
+            "weight" => {
+                let weight = self.tunable_number("a weight, which is a number", value)?;
+                (state.def.weight, state.def.weight_name) = (Some(weight.value), weight.name);
+            }
             "tree" => state.def.tree = Some(self.node(value)?),
-            "invoke" => items(value).iter().try_for_each(|invoke| self.invoke(state, invoke, at))?,
+            "invoke" => items(value).iter().try_for_each(|invoke| self.invoke(state, invoke))?,
             "activities" if !items(value).is_empty() => {
                 self.loader.unsupported("`activities`", "start the work in `entry` and stop it in `exit`", at);
             }
@@ -143,28 +148,20 @@ impl JsonReader<'_> {
     fn defer(&self, value: &Value<'_>) -> Result<Vec<Defer>, Problem> {
         if value.as_object().is_none() {
             let events = self.texts("an event's name", value)?;
-            return Ok(events.into_iter().map(|event| Defer { event, limit: None }).collect());
+            return Ok(events.into_iter().map(|event| Defer { limit_name: None, event, limit: None }).collect());
         }
-        let members = self.object("an object of events and limits", value)?;
-        let limited = members.iter().map(|(event, limit)| {
-            let limit = limit.value.as_null_keyword().is_none().then(|| self.time(&limit.value));
-            Ok(Defer { event: event.to_owned(), limit: limit.transpose()? })
-        });
-        limited.collect()
+        self.limits(value)
     }
 
-    /// Keeps what a drawing shows: the actor's name, and where its ends lead.
-    fn invoke(&mut self, state: &mut State, value: &Value<'_>, at: Position) -> Result<(), Problem> {
-        self.loader.unsupported("`invoke`", "start the work in a named action, and send an event when it ends", at);
-        let members = self.object("an object with `src`", value)?;
-        let source = members.get("src").and_then(Value::as_string_lit).map_or("", |source| &source.value);
-        state.def.entry.push(Action::Call(format!("invoke {source}").trim_end().to_owned()));
-        for (key, event) in [("onDone", "invoke done"), ("onError", "invoke error"), ("onSnapshot", "invoke snapshot")]
-        {
-            if let Some(rules) = members.get(key) {
-                self.rules(state, &Trigger::On(vec![event.into()]), rules)?;
-            }
-        }
-        Ok(())
+    fn limits(&self, value: &Value<'_>) -> Result<Vec<Defer>, Problem> {
+        let limited = self.object("an object of events and limits", value)?.iter().map(|(event, limit)| {
+            let limit = limit.value.as_null_keyword().is_none().then(|| self.tunable_time(&limit.value)).transpose()?;
+            Ok(Defer {
+                event: event.to_owned(),
+                limit: limit.as_ref().map(|limit| limit.value),
+                limit_name: limit.and_then(|limit| limit.name),
+            })
+        });
+        limited.collect()
     }
 }

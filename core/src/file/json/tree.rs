@@ -6,7 +6,7 @@ use super::JsonReader;
 use super::value::items;
 use crate::def::{NodeKind, Trigger};
 use crate::file::loader::EventScope;
-use crate::{Node, Problem};
+use crate::{Nanos, Node, Problem, Tunable};
 
 const FORMS: &[&[&str]] = &[
     &["sequence"],
@@ -37,6 +37,12 @@ impl JsonReader<'_> {
             return Err(self.error(value, problem.suggest(key, FORMS.iter().map(|keys| keys[0]))));
         };
         let (inside, decorated) = (Some(subject), members.get("do"));
+        let (mut time, mut count) = (Tunable::from(Nanos::ZERO), Tunable::from(0_u32));
+        match form {
+            "timeout" | "cooldown" | "wait" => time = self.tunable_time(subject)?,
+            "repeat" | "retry" => count = self.tunable_number("a count", subject)?,
+            _ => {}
+        }
         let (kind, children) = match form {
             "sequence" => (NodeKind::Sequence, inside),
             "selector" => (NodeKind::Selector, inside),
@@ -45,15 +51,15 @@ impl JsonReader<'_> {
             "invert" => (NodeKind::Invert, inside),
             "succeed" => (NodeKind::Succeed, inside),
             "fail" => (NodeKind::Fail, inside),
-            "repeat" => (NodeKind::Repeat(self.number("a count", subject)?), decorated),
-            "retry" => (NodeKind::Retry(self.number("a count", subject)?), decorated),
-            "timeout" => (NodeKind::Timeout(self.time(subject)?), decorated),
-            "cooldown" => (NodeKind::Cooldown(self.time(subject)?), decorated),
-            "wait" => (NodeKind::Wait(self.time(subject)?), None),
+            "repeat" => (NodeKind::Repeat(count.value), decorated),
+            "retry" => (NodeKind::Retry(count.value), decorated),
+            "timeout" => (NodeKind::Timeout(time.value), decorated),
+            "cooldown" => (NodeKind::Cooldown(time.value), decorated),
+            "wait" => (NodeKind::Wait(time.value), None),
             "condition" => (NodeKind::Condition(self.guard(subject, &EventScope::of(&Trigger::When))?), None),
             _ => (NodeKind::Task(self.text("a task's name", subject)?.to_owned()), None),
         };
         let children = children.into_iter().flat_map(items).map(|child| self.node(child));
-        Ok(Node { kind, children: children.collect::<Result<_, _>>()? })
+        Ok(Node { number_name: time.name.or(count.name), kind, children: children.collect::<Result<_, _>>()? })
     }
 }

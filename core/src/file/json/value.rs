@@ -56,6 +56,17 @@ pub(super) fn literal(value: &Value<'_>) -> Option<Literal> {
         Value::BooleanLit(flag) => Some(flag.value.into()),
         Value::StringLit(text) => Some(text.value.to_string().into()),
         Value::NumberLit(number) => Some(Literal::parse(number.value)).filter(|number| number.ty().is_number()),
+        Value::Array(list) => {
+            let parts = list
+                .elements
+                .iter()
+                .map(|part| part.as_number_lit()?.value.parse().ok().filter(|part: &f32| part.is_finite()));
+            match parts.collect::<Option<Vec<f32>>>()?[..] {
+                [x, y] => Some([x, y].into()),
+                [x, y, z] => Some([x, y, z].into()),
+                _ => None,
+            }
+        }
         _ => None,
     }
 }

@@ -7,7 +7,7 @@ use super::{ScxmlReader, attribute, tag};
 use crate::def::Action;
 use crate::error::over_limit;
 use crate::file::draw_only::excerpt;
-use crate::file::loader::EventScope;
+use crate::file::loader::{EventScope, quoted};
 use crate::file::millis;
 use crate::{Literal, Nanos, Problem, limits};
 
@@ -73,12 +73,31 @@ impl<'a> ScxmlReader<'a> {
                 }
                 return Ok(None);
             }
+            "" => self.custom(node),
             _ => {
                 let help = format!("the actions are <{}>", ACTIONS.join(">, <"));
                 self.loader.unsupported(&format!("<{}>", tag(node)), &help, at);
                 Action::Call(tag(node).to_owned())
             }
         }))
+    }
+
+    /// An element of another namespace calls the code bound to its name, with its attributes as parameters.
+    fn custom(&mut self, node: Node<'a, 'a>) -> Action {
+        let name = node.tag_name().name().to_owned();
+        let param = |attribute: roxmltree::Attribute<'_, '_>| {
+            let text = attribute.value();
+            Some((attribute.name().to_owned(), literal(text).map(|_| text.to_owned()).or_else(|| quoted(text))?))
+        };
+        let params: Vec<_> = node.attributes().filter_map(param).collect();
+        let has_content = node.children().any(|child| {
+            child.is_element() || child.is_text() && child.text().is_some_and(|text| !text.trim().is_empty())
+        });
+        if has_content || params.len() < node.attributes().len() {
+            let help = "a custom action gets only its attributes, each with one kind of quote at most";
+            self.loader.unsupported(&format!("this <{name}>"), help, self.at(node));
+        }
+        if params.is_empty() { Action::Call(name) } else { Action::CallWith { name, params } }
     }
 
     pub(super) fn script(&mut self, node: Node<'a, 'a>) -> Action {
@@ -152,7 +171,13 @@ impl<'a> ScxmlReader<'a> {
         if internal && delay == Nanos::ZERO {
             return Ok(Action::Raise(event));
         }
-        Ok(Action::Send { event, delay, id: attribute(node, "id").map(str::to_owned) })
+        Ok(Action::Send {
+            delay_name: None,
+            data: Vec::new(),
+            event,
+            delay,
+            id: attribute(node, "id").map(str::to_owned),
+        })
     }
 
     /// An attribute, or the text that its `expr` form holds in quotes. Any other expression is refused.

@@ -14,7 +14,8 @@ pub(super) fn literal(source: &str) -> Option<Literal> {
     let tokens: Vec<Token<'_>> = tokens.into_iter().map(|(token, _)| token).collect();
     match tokens[..] {
         [Token::Quoted(text)] => Some(text.to_owned().into()),
-        _ => Some(Literal::parse(source)).filter(|value| !matches!(value, Literal::Symbol(_))),
+        _ => Some(Literal::parse(source))
+            .filter(|value| matches!(value, Literal::Bool(_) | Literal::Int(_) | Literal::Float(_))),
     }
 }
 
@@ -41,7 +42,11 @@ impl<'a> ScxmlReader<'a> {
 
     /// The events that a chart sends itself carry nothing, which changes its run only if it reads such data.
     pub(super) fn check_payloads(&mut self) {
-        let read = self.loader.expressions.iter().any(|expression| expression.text.contains("event."));
+        let read = self
+            .loader
+            .expressions
+            .iter()
+            .any(|expression| expression.text.replace("_event.name", "").contains("event."));
         let help = "the events that a chart sends itself carry no data; use a variable";
         for (construct, at) in std::mem::take(&mut self.payloads) {
             if read {

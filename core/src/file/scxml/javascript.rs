@@ -47,7 +47,15 @@ impl ScxmlReader<'_> {
             self.loader.unsupported(&format!("{construct} in `{}`", excerpt(source)), help, at);
         }
         let translate = |(text, quoted): (&str, bool)| {
-            if quoted { text.to_owned() } else { text.replace("_event.data.", "event.") }
+            // Not `Math.round`, which takes -0.5 up where ours takes it down.
+            let names = [
+                ("_event.data.", "event."),
+                ("Math.abs(", "abs("),
+                ("Math.min(", "min("),
+                ("Math.max(", "max("),
+                ("Math.floor(", "floor("),
+            ];
+            names.iter().filter(|_| !quoted).fold(text.to_owned(), |text, (theirs, ours)| text.replace(theirs, ours))
         };
         split_quotes(source).into_iter().map(translate).collect()
     }

@@ -32,16 +32,16 @@ impl<T: Number> Bits for T {
 
 /// As in a trace, a float that fits 32 bits takes no more, and so a variable's write is one word.
 impl Bits for Value {
-    const BITS: u32 = u8::BITS + u64::BITS;
+    const BITS: u32 = u8::BITS + 3 * u32::BITS;
 
     #[inline(always)]
     fn to_bits(self) -> u128 {
         let (ty, bits) = split_value(self);
-        u128::from(bits.unwrap_or(0)) << u8::BITS | u128::from(ty)
+        bits << u8::BITS | u128::from(ty)
     }
 
     #[inline(always)]
     fn from_bits(bits: u128) -> Option<Self> {
-        join_value(bits as u8, (bits >> u8::BITS) as u64)
+        join_value(bits as u8, bits >> u8::BITS)
     }
 }

@@ -1,8 +1,8 @@
 //! The fields of records as integers.
 
 use statescope_core::{
-    Answer, Asker, Callback, CandidateNo, Cmp, Entity, EventId, EventKind, Fate, Loss, MessageNo, Nanos, NodeId,
-    Origin, RuleId, StateId, Status, Symbol, VarId, Wait,
+    Answer, Asker, Callback, CandidateNo, Cmp, Delivery, Entity, EventId, EventKind, Fate, Loss, MessageNo, Nanos,
+    NodeId, Origin, RuleId, StateId, Status, Symbol, VarId, Wait,
 };
 
 use crate::{Engine, Gap, SnapshotReason};
@@ -77,7 +77,11 @@ impl Number for EventId {
 // A variant is stored as its position here, whatever the order of its declaration.
 listed! {
     Answer [Answer::Ignored, Answer::Pending, Answer::Consumed];
-    Wait [Wait::Lock, Wait::Behind];
+    Wait [Wait::Lock, Wait::Behind, Wait::Buffer];
+    Delivery [
+        Delivery::Queued, Delivery::Stopped, Delivery::QueueFull, Delivery::WrongFields, Delivery::NoSuchMachine,
+        Delivery::Collected, Delivery::OutboxFull,
+    ];
     Status [Status::Success, Status::Failure, Status::Running];
     Cmp [Cmp::Eq, Cmp::Ne, Cmp::Lt, Cmp::Le, Cmp::Gt, Cmp::Ge];
     Engine [Engine::NativeFormat1, Engine::Foreign, Engine::Inferred, Engine::Native];
@@ -176,6 +180,7 @@ impl Number for Origin {
                     Callback::Action(name) => (10, name.to_number()),
                     Callback::Task(node) => (11, node.to_number()),
                     Callback::Halt(node) => (12, node.to_number()),
+                    Callback::Invoke(node) => (13, node.to_number()),
                     _ => unreachable!("every variant is listed"),
                 };
                 (kind, name << 16 | state.to_number())
@@ -203,6 +208,7 @@ impl Number for Origin {
             10 => code(Callback::Action(Number::from_number(name)?)),
             11 => code(Callback::Task(Number::from_number(name)?)),
             12 => code(Callback::Halt(Number::from_number(name)?)),
+            13 => code(Callback::Invoke(Number::from_number(name)?)),
             _ => Some(Self::Unknown),
         }
     }

@@ -4,8 +4,8 @@ use statescope_core::{Asker, EventId, Nanos, Record, Symbol, Value, VarId, with_
 
 use super::number::Number;
 use super::wire::{
-    FieldContext, StreamReader, StreamWriter, get, get_bytes, get_step, has_bits, join_value, put, put_step,
-    split_value,
+    FieldContext, StreamReader, StreamWriter, Trend, ValueLayout, get, get_bytes, get_step, join_value, put, put_step,
+    split_value, value_layout,
 };
 
 /// The tags of the records that are coded by hand.
@@ -117,14 +117,20 @@ impl Field for Value {
     fn put(self, out: &mut StreamWriter, _: &mut FieldContext<'_>) {
         let (ty, bits) = split_value(self);
         out.ops.push(ty);
-        if let Some(bits) = bits {
-            put_step(&mut out.ops, 0, bits);
+        match value_layout(ty) {
+            ValueLayout::Nothing => {}
+            ValueLayout::Number => put_step(&mut out.ops, 0, bits as u64),
+            ValueLayout::Vector(count) => put_components(bits, &mut [Trend::default(); 3][..count], &mut out.ops),
         }
     }
 
     fn get(from: &mut StreamReader<'_>, _: &mut FieldContext<'_>) -> Result<Self, Unread> {
         let ty = get_type(from)?;
-        let bits = if has_bits(ty) { get_step(&mut from.ops, 0) } else { Some(0) };
+        let bits = match value_layout(ty) {
+            ValueLayout::Nothing => Some(0),
+            ValueLayout::Number => get_step(&mut from.ops, 0).map(u128::from),
+            ValueLayout::Vector(count) => get_components(&mut [Trend::default(); 3][..count], &mut from.ops),
+        };
         bits.and_then(|bits| join_value(ty, bits)).ok_or(Unread::Malformed)
     }
 }
@@ -150,22 +156,47 @@ fn reading_trend(label: Symbol) -> usize {
 fn put_predicted(value: Value, trend: usize, out: &mut StreamWriter, cx: &mut FieldContext<'_>) {
     let (ty, bits) = split_value(value);
     out.ops.push(ty);
-    if let Some(bits) = bits {
-        let trend = cx.trend(trend);
-        put_step(&mut out.numbers, trend.predict(), bits);
-        trend.learn(bits);
+    match value_layout(ty) {
+        ValueLayout::Nothing => {}
+        ValueLayout::Number => put_with_trend(bits as u64, cx.trend(trend), &mut out.numbers),
+        ValueLayout::Vector(count) => put_components(bits, &mut cx.component_trends(trend)[..count], &mut out.numbers),
     }
 }
 
 #[inline(always)]
 fn get_predicted(trend: usize, from: &mut StreamReader<'_>, cx: &mut FieldContext<'_>) -> Result<Value, Unread> {
-    let (ty, mut bits) = (get_type(from)?, 0);
-    if has_bits(ty) {
-        let trend = cx.trend(trend);
-        bits = get_step(&mut from.numbers, trend.predict()).ok_or(Unread::Malformed)?;
-        trend.learn(bits);
+    let ty = get_type(from)?;
+    let bits = match value_layout(ty) {
+        ValueLayout::Nothing => Some(0),
+        ValueLayout::Number => get_with_trend(cx.trend(trend), &mut from.numbers).map(u128::from),
+        ValueLayout::Vector(count) => get_components(&mut cx.component_trends(trend)[..count], &mut from.numbers),
+    };
+    bits.and_then(|bits| join_value(ty, bits)).ok_or(Unread::Malformed)
+}
+
+#[inline(always)]
+fn put_with_trend(bits: u64, trend: &mut Trend, stream: &mut Vec<u8>) {
+    put_step(stream, trend.predict(), bits);
+    trend.learn(bits);
+}
+
+#[inline(always)]
+fn get_with_trend(trend: &mut Trend, stream: &mut &[u8]) -> Option<u64> {
+    get_step(stream, trend.predict()).inspect(|&bits| trend.learn(bits))
+}
+
+fn put_components(bits: u128, trends: &mut [Trend], stream: &mut Vec<u8>) {
+    for (index, trend) in trends.iter_mut().enumerate() {
+        put_with_trend(((bits >> (32 * index)) as u32).into(), trend, stream);
     }
-    join_value(ty, bits).ok_or(Unread::Malformed)
+}
+
+fn get_components(trends: &mut [Trend], stream: &mut &[u8]) -> Option<u128> {
+    let mut bits = 0;
+    for (index, trend) in trends.iter_mut().enumerate() {
+        bits |= u128::from(get_with_trend(trend, stream)? as u32) << (32 * index);
+    }
+    Some(bits)
 }
 
 /// Writes a byte that says whether the number lies ahead of the machine's clock, and then how far, or else the number.

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use statescope_core::{EventId, Nanos, Symbol, Value};
+use statescope_core::{Entity, EventId, Nanos, Symbol, Value};
 
 /// The streams of a block that is being written.
 #[derive(Debug, Default)]
@@ -105,33 +105,54 @@ pub(super) fn get_text<'a>(stream: &mut &'a [u8]) -> Option<&'a str> {
     str::from_utf8(get_bytes(stream)?).ok()
 }
 
-/// A value's type byte and bits.
+/// A value's type byte and bits. A vector has 32 for each component, the first lowest.
 #[inline(always)]
-pub(super) fn split_value(value: Value) -> (u8, Option<u64>) {
+pub(super) fn split_value(value: Value) -> (u8, u128) {
     match value {
-        Value::Bool(value) => (value.into(), None),
-        Value::Int(value) => (2, Some(value as u64)),
-        Value::Float(value) if f64::from(value as f32) == value => (3, Some((value as f32).to_bits().into())),
-        Value::Float(value) => (4, Some(value.to_bits())),
-        Value::Symbol(symbol) => (5, Some(symbol.0.into())),
+        Value::Bool(value) => (value.into(), 0),
+        Value::Int(_) => (2, value.to_bits()),
+        Value::Float(value) if f64::from(value as f32) == value => (3, (value as f32).to_bits().into()),
+        Value::Float(_) => (4, value.to_bits()),
+        Value::Symbol(_) => (5, value.to_bits()),
+        Value::Entity(_) => (6, value.to_bits()),
+        Value::NoEntity => (7, 0),
+        Value::Vec2(_) => (8, value.to_bits()),
+        Value::Vec3(_) => (9, value.to_bits()),
     }
 }
 
-/// Whether bits follow this type byte. A bool has none.
+/// What follows a type byte.
+pub(super) enum ValueLayout {
+    Nothing,
+    Number,
+    /// This many numbers of 32 bits.
+    Vector(usize),
+}
+
 #[inline(always)]
-pub(super) fn has_bits(ty: u8) -> bool {
-    ty >= 2
+pub(super) fn value_layout(ty: u8) -> ValueLayout {
+    match ty {
+        2..=6 => ValueLayout::Number,
+        8 => ValueLayout::Vector(2),
+        9 => ValueLayout::Vector(3),
+        _ => ValueLayout::Nothing,
+    }
 }
 
 /// The value with this type byte and these bits.
 #[inline(always)]
-pub(super) fn join_value(ty: u8, bits: u64) -> Option<Value> {
+pub(super) fn join_value(ty: u8, bits: u128) -> Option<Value> {
+    let component = |index: usize| f32::from_bits((bits >> (32 * index)) as u32);
     Some(match ty {
         0 | 1 => Value::Bool(ty == 1),
         2 => Value::Int(bits as i64),
-        3 => Value::Float(f32::from_bits(bits as u32).into()),
-        4 => Value::Float(f64::from_bits(bits)),
+        3 => Value::Float(component(0).into()),
+        4 => Value::Float(f64::from_bits(bits as u64)),
         5 => Value::Symbol(Symbol(bits as u16)),
+        6 => Value::Entity(Entity(bits as u64)),
+        7 => Value::NoEntity,
+        8 => Value::Vec2(std::array::from_fn(component)),
+        9 => Value::Vec3(std::array::from_fn(component)),
         _ => return None,
     })
 }
@@ -141,6 +162,8 @@ pub(super) fn join_value(ty: u8, bits: u64) -> Option<Value> {
 pub(super) struct Trend {
     last: u64,
     change: u64,
+    /// For a vector, one more than the position of its first component's trend among all trends. Else zero.
+    components: usize,
 }
 
 impl Trend {
@@ -153,7 +176,7 @@ impl Trend {
     pub fn learn(&mut self, bits: u64) {
         // A step from or to zero says nothing of the next one.
         let change = if self.last == 0 || bits == 0 { 0 } else { bits.wrapping_sub(self.last) };
-        *self = Self { last: bits, change };
+        (self.last, self.change) = (bits, change);
     }
 }
 
@@ -178,6 +201,17 @@ impl FieldContext<'_> {
             grow(self.trends, self.own, index + 1);
         }
         &mut self.trends[self.own.start + index]
+    }
+
+    /// The trends of the components of the vector that has this trend.
+    pub fn component_trends(&mut self, index: usize) -> &mut [Trend] {
+        const MOST: usize = 3;
+        if self.trend(index).components == 0 {
+            self.trend(index).components = self.trends.len() + 1;
+            self.trends.resize(self.trends.len() + MOST, Trend::default());
+        }
+        let first = self.trend(index).components - 1;
+        &mut self.trends[first..first + MOST]
     }
 }
 

@@ -1,7 +1,7 @@
 use smallvec::SmallVec;
 use statescope_core::{
-    Answer, Callback, Cmp, Entity, EventId, EventKind, Intervention, Machine, Nanos, NodeId, Observer, Sender, StateId,
-    Status, Symbol, Value, VarId,
+    Answer, Callback, Cmp, Delivery, Entity, EventId, EventKind, Intervention, Machine, MessageNo, Nanos, NodeId,
+    Observer, Sender, StateId, Status, Symbol, Value, VarId,
 };
 
 use super::host::{Question, RecordedHost};
@@ -31,6 +31,7 @@ pub enum Call {
     Input(Input),
     Debugger(Input),
     SetEntity(Entity),
+    SettleMessage(MessageNo, Delivery),
     ExpectPath(StateId, u32),
     ExpectRoute(EventId, StateId),
 }
@@ -42,8 +43,18 @@ pub enum Call {
 pub enum Input {
     Set(VarId, Value),
     Weight(StateId, f32),
-    Event { kind: EventKind, fields: SmallVec<[(Symbol, Value); 1]>, sender: Option<Sender> },
+    Event {
+        kind: EventKind,
+        fields: SmallVec<[(Symbol, Value); 1]>,
+        sender: Option<Sender>,
+    },
     Request(StateId),
+    /// An event for another machine. Only code gives this.
+    Message {
+        kind: EventKind,
+        to: Option<Entity>,
+        fields: SmallVec<[(Symbol, Value); 1]>,
+    },
 }
 
 /// One run of a callback.
@@ -59,6 +70,8 @@ pub struct CodeRun {
     pub inputs: Vec<Input>,
     /// What `event` code answered.
     pub answer: Answer,
+    /// What an invoked task answered on entry.
+    pub status: Status,
 }
 
 /// One run of a guard in code.
@@ -79,7 +92,7 @@ pub type GuardReading = (Symbol, Value, Option<(Cmp, Value)>);
 
 impl CodeRun {
     pub(super) fn new(state: StateId, callback: Callback) -> Self {
-        Self { state, callback, event: None, inputs: Vec::new(), answer: Answer::Ignored }
+        Self { state, callback, event: None, inputs: Vec::new(), answer: Answer::Ignored, status: Status::Running }
     }
 
     pub(super) fn is(&self, state: StateId, callback: Callback) -> bool {
@@ -112,6 +125,8 @@ impl RecordedCall {
                 machine.intervene(Intervention::Send(*kind, fields.to_vec()));
             }
             Call::Debugger(Input::Request(target)) => machine.intervene(Intervention::Force(*target)),
+            Call::Input(Input::Message { .. }) | Call::Debugger(Input::Message { .. }) => {}
+            Call::SettleMessage(no, delivery) => machine.settle_message(*no, *delivery),
             Call::SetEntity(entity) => machine.set_entity(*entity),
             Call::ExpectPath(state, within) => _ = machine.expect_path(*state, *within),
             Call::ExpectRoute(id, state) => _ = machine.expect_route(*id, &[*state]),

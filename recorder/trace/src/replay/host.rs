@@ -1,7 +1,7 @@
 use smallvec::{SmallVec, smallvec};
 use statescope_core::{Answer, Callback, Cx, EventKind, Host, Probe, StateId, Status, Symbol};
 
-use super::{Input, RecordedCall};
+use super::{CodeRun, Input, RecordedCall};
 
 /// Something that a machine asked of the game's code.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -39,27 +39,28 @@ impl<'a> RecordedHost<'a> {
     }
 
     /// Repeats the next recorded run of the callback that `cx` is for.
-    fn run(&mut self, cx: &mut Cx<'_>) -> Answer {
-        let (state, Some(callback)) = (cx.state(), cx.callback()) else { return Answer::Ignored };
+    fn run(&mut self, cx: &mut Cx<'_>) -> Option<&'a CodeRun> {
+        let (state, callback) = (cx.state(), cx.callback()?);
         let event = cx.event().map(|event| event.kind).filter(|_| callback == Callback::Event);
         let run = take(&self.call.code, &mut self.used_code, &mut self.first_unused.0, |run| {
             run.is(state, callback) && run.event == event
         });
         let Some(run) = run else {
-            if matches!(callback, Callback::Enter | Callback::Exit | Callback::Event | Callback::Action(_)) {
+            if !matches!(callback, Callback::Update | Callback::Task(_) | Callback::Halt(_)) {
                 self.unanswered.push(Question::Code(state, callback, event));
             }
-            return Answer::Ignored;
+            return None;
         };
         for input in &run.inputs {
             match input {
                 Input::Set(var, value) => _ = cx.set_value(*var, *value),
                 Input::Weight(layer, weight) => _ = cx.set_weight(*layer, *weight),
                 Input::Event { kind, fields, .. } => _ = cx.raise_values(*kind, fields),
+                Input::Message { kind, to, fields } => _ = cx.send_values_to(*to, *kind, fields),
                 Input::Request(target) => _ = cx.request(*target),
             }
         }
-        run.answer
+        Some(run)
     }
 }
 
@@ -77,7 +78,7 @@ impl Host for RecordedHost<'_> {
     }
 
     fn event(&mut self, cx: &mut Cx<'_>) -> Answer {
-        self.run(cx)
+        self.run(cx).map_or(Answer::Ignored, |run| run.answer)
     }
 
     fn action(&mut self, _: Symbol, cx: &mut Cx<'_>) {
@@ -89,8 +90,10 @@ impl Host for RecordedHost<'_> {
     }
 
     fn task(&mut self, _: Symbol, cx: &mut Cx<'_>) -> Status {
-        self.run(cx);
-        let Some(callback @ Callback::Task(node)) = cx.callback() else { return Status::Running };
+        let run = self.run(cx);
+        let Some(callback @ Callback::Task(node)) = cx.callback() else {
+            return run.map_or(Status::Running, |run| run.status);
+        };
         let changed = self.call.tasks.iter().find(|(other, _)| *other == node).map(|(_, status)| *status);
         changed.or(cx.memory().nodes()[node.index()].status).unwrap_or_else(|| {
             self.unanswered.push(Question::Code(cx.state(), callback, None));

@@ -1,4 +1,4 @@
-use statescope_core::{Asker, Callback, NodeOp, Origin, Record, Sender, StateId};
+use statescope_core::{Asker, Callback, Delivery, NodeOp, Origin, Record, Sender, StateId, Status};
 
 use super::{Call, CodeRun, GuardReading, GuardRun, Input, RecordedCall};
 use crate::Replica;
@@ -43,6 +43,7 @@ impl CallReader {
             Record::Stop => Call::Stop,
             Record::Tick { dt } => Call::Tick(dt),
             Record::Step => Call::Step,
+            Record::Delivered { no, delivery } if delivery != Delivery::OutboxFull => Call::SettleMessage(no, delivery),
             Record::Identity { entity } => Call::SetEntity(entity),
             Record::Expected { state, within } => Call::ExpectPath(state, within),
             Record::ExpectedRoute { id, state } => Call::ExpectRoute(id, state),
@@ -68,6 +69,8 @@ impl CallReader {
             Record::Set { var, value } => Some(Input::Set(var, value)),
             Record::Weight { layer, weight } => Some(Input::Weight(layer, weight)),
             Record::Sent { kind, .. } => Some(Input::Event { kind, fields: Default::default(), sender: None }),
+            Record::Posted { kind, to } => Some(Input::Message { kind, to: Some(to), fields: Default::default() }),
+            Record::Unaddressed { kind } => Some(Input::Message { kind, to: None, fields: Default::default() }),
             Record::Requested { target, .. } => Some(Input::Request(target)),
             _ => None,
         };
@@ -84,7 +87,8 @@ impl CallReader {
             _ => None,
         };
         match (record, latest_input) {
-            (Record::Field { name, value }, Some(Input::Event { fields, .. })) => fields.push((name, value)),
+            (Record::Field { name, value }, Some(Input::Event { fields, .. }))
+            | (Record::PostedField { name, value }, Some(Input::Message { fields, .. })) => fields.push((name, value)),
             (Record::Sender { entity, message }, Some(Input::Event { sender, .. })) => {
                 *sender = Some(Sender { entity, message });
             }
@@ -102,11 +106,23 @@ impl CallReader {
                 }
             }
             (Record::Answered { answer, .. }, _) if follows_event_code => code[self.running?].answer = answer,
-            (Record::Enter { state, .. }, _) => code.push(CodeRun::new(state, Callback::Enter)),
-            (Record::Exit { state }, _) => code.push(CodeRun::new(state, Callback::Exit)),
+            (Record::Enter { state, .. }, _) => {
+                code.push(CodeRun::new(state, Callback::Enter));
+                code.extend(chart.invoked(state).iter().map(|&node| CodeRun::new(state, Callback::Invoke(node))));
+            }
+            (Record::Exit { state }, _) => {
+                code.push(CodeRun::new(state, Callback::Exit));
+                // Unlike a tree's task, an invoked one can be halted several times in one call.
+                let nodes = machine.snapshot.memory.nodes();
+                let running =
+                    chart.invoked(state).iter().filter(|node| nodes[node.index()].status == Some(Status::Running));
+                code.extend(running.map(|&node| CodeRun::new(state, Callback::Halt(node))));
+            }
             (Record::Called { action }, _) => code.push(CodeRun::new(StateId::ROOT, Callback::Action(action))),
             (Record::Node { node, status: Some(status), .. }, _) => {
-                if matches!(chart.nodes()[node.index()].op, Some(NodeOp::Task(_))) {
+                if let Some(run) = code.iter_mut().rfind(|run| run.callback == Callback::Invoke(node)) {
+                    run.status = status;
+                } else if matches!(chart.nodes()[node.index()].op, Some(NodeOp::Task(_))) {
                     tasks.push((node, status));
                 }
             }

@@ -107,6 +107,17 @@ impl StepDecoder {
                 let by = self.source(machine, emit);
                 emit(StepItem::Requested { source, target, by });
             }
+            Record::Posted { kind, to } => {
+                let by = self.source(machine, emit);
+                emit(StepItem::Posted { kind, to: Some(to), by });
+            }
+            Record::Unaddressed { kind } => {
+                let by = self.source(machine, emit);
+                emit(StepItem::Posted { kind, to: None, by });
+            }
+            // A task that a state invokes first runs as part of its entry.
+            Record::Node { node, .. }
+                if self.stage == RoundStage::Entries && chart.nodes()[node.index()].invoke.is_some() => {}
             Record::Weight { .. } => _ = self.source(machine, emit),
             Record::Offered { id } => self.offer(machine, id, emit),
             Record::Answered { state, answer } => {
@@ -317,7 +328,7 @@ impl StepDecoder {
         let position = self.routes.iter().position(|route| route.event.0 == id);
         match outcome {
             // An action can cancel an event, and a full queue can refuse one, at any point.
-            Outcome::Settled(Fate::Expired | Fate::Cancelled | Fate::QueueFull | Fate::Stopped)
+            Outcome::Settled(Fate::Expired | Fate::Superseded | Fate::Cancelled | Fate::QueueFull | Fate::Stopped)
                 if position.is_none() => {}
             Outcome::Held(_) => self.end_offer(emit),
             _ => {

@@ -8,7 +8,7 @@ mod decoders;
 mod outcome;
 mod route;
 
-use statescope_core::{CandidateNo, EventId, EventKind, Loss, Origin, RuleId, StateId, Symbol, Value, VarId};
+use statescope_core::{CandidateNo, Entity, EventId, EventKind, Loss, Origin, RuleId, StateId, Symbol, Value, VarId};
 
 pub use self::decoder::StepDecoder;
 pub use self::decoders::StepDecoders;
@@ -27,6 +27,8 @@ pub enum StepItem<'a> {
     Set { var: VarId, value: Value, by: Source },
     /// An event is sent, raised or scheduled.
     Sent { event: NamedEvent, raised: bool, by: Source },
+    /// An event is sent to another machine, unless the entity is absent.
+    Posted { kind: EventKind, to: Option<Entity>, by: Source },
     /// Code asks for a transition.
     Requested { source: StateId, target: StateId, by: Source },
     /// An event starts on its route.

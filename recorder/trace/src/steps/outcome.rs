@@ -66,6 +66,7 @@ impl Outcome {
     pub fn describe(self, chart: &Chart) -> String {
         match self {
             Self::Held(holder) => return format!("held by {}", chart.state_name(holder)),
+            Self::Kept(Wait::Buffer) => "stays in its input buffer",
             Self::Kept(Wait::Lock) => "waits for a lock",
             Self::Kept(Wait::Behind) => "waits behind an earlier event",
             Self::Settled(Fate::Lost) => "lost arbitration",

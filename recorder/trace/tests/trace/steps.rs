@@ -80,7 +80,7 @@ impl Visitor for Audit {
                 }
             }
             StepItem::Set { by, .. } | StepItem::Sent { by, .. } | StepItem::Requested { by, .. } => match by.origin {
-                Origin::Code(_, Callback::Halt(_)) => {}
+                Origin::Code(_, Callback::Halt(_)) | Origin::Finished(_) => {}
                 Origin::Game | Origin::Debugger => assert!(!by.in_round),
                 Origin::Code(_, Callback::Update | Callback::Event | Callback::Task(_)) => assert!(!by.in_round),
                 origin => assert!(by.in_round && origin != Origin::Unknown, "{origin:?}"),

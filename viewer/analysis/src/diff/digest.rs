@@ -57,7 +57,18 @@ impl NameHashes {
 
     #[inline]
     fn value(&self, name: u32, value: Value) -> u32 {
-        mix(name, if let Value::Symbol(symbol) = value { self.symbol(symbol).into() } else { value.as_f64().to_bits() })
+        mix(
+            name,
+            if let Value::Symbol(symbol) = value {
+                self.symbol(symbol).into()
+            } else {
+                if value.ty().is_number() {
+                    value.as_f64().to_bits()
+                } else {
+                    (value.to_bits() >> 64) as u64 ^ value.to_bits() as u64
+                }
+            },
+        )
     }
 
     #[inline]

@@ -21,7 +21,7 @@ pub(super) fn states(frame: Frame, reports: &Reports) -> Difference {
     };
     let chain = |report: &FrameReport| {
         let moves = report.chain.iter().filter(|effect| matches!(effect, Effect::Exit(_) | Effect::Enter(_)));
-        list(moves.map(|effect| effect.describe(report.chart())))
+        list(moves.map(|effect| effect.describe(report)))
     };
     let life = |report: &FrameReport| if report.destroyed { "destroyed" } else { "goes on" }.to_owned();
     let [a, b] = each(life);
@@ -53,7 +53,7 @@ pub(super) fn inputs(frame: Frame, reports: &Reports) -> Option<Difference> {
     };
     let loads = |report: &FrameReport| {
         let loads = report.chain.iter().filter(|effect| matches!(effect, Effect::Load(_)));
-        list(loads.map(|load| load.describe(report.chart())))
+        list(loads.map(|load| load.describe(report)))
     };
     // What the game did comes before what the machine made of it.
     (compare(frame, "loads", [a, b].map(loads)).or_else(|| of(Input::EVENTS)).or_else(|| variable(true)))

@@ -114,6 +114,7 @@ impl FindingCollector {
             Fact::Event { id, kind, outcome: Outcome::Settled(fate), by } => self.settle(at, who, (id, kind), fate, by),
             Fact::Requested(target) => _ = self.requested.entry(who.chart_id).or_default().insert(target),
             Fact::FellBack { rule, state } => self.observe(Observation::FellBack(rule, state), at.frame, who, None),
+            Fact::Undelivered { kind, why } => self.observe(Observation::Undelivered(kind, why), at.frame, who, None),
             Fact::Looped => {
                 self.end_loop();
                 self.looping = Some((who.chart_id, Vec::new(), Link::new(&*who.name, at.frame, who.id, None)));

@@ -58,6 +58,8 @@ pub enum Kind {
     Expired,
     /// Events had no effect because their rule lost arbitration.
     LostEvent,
+    /// Events for other machines reached none.
+    Undelivered,
     /// No machine of a chart ever handled an event that it was sent.
     Unhandled,
     /// A rule was a candidate again and again, and never won.

@@ -1,6 +1,6 @@
 //! What machines did that may be a finding, and its words.
 
-use statescope_core::{Chart, EventKind, RuleId, StateId, closest};
+use statescope_core::{Chart, Delivery, EventKind, RuleId, StateId, closest};
 
 use super::flapping::{FLAP_FRAMES, FLAPS};
 use super::{Finding, Kind, Occurrences, design};
@@ -19,6 +19,7 @@ pub(super) enum Observation {
     Expired(EventKind, StateId),
     LostEvent { kind: EventKind, rule: RuleId, to: Option<RuleId> },
     Ignored(EventKind),
+    Undelivered(EventKind, Option<Delivery>),
     Lost(RuleId),
     FellBack(Option<RuleId>, StateId),
 }
@@ -55,7 +56,17 @@ pub(super) fn describe(observation: &Observation, seen: &Occurrences, usage: &Us
                 ),
             )
         },
-        Observation::Expired(kind, holder) => {
+        Observation::Undelivered(kind, why) => finding(
+Kind::Undelivered,
+format!("{} {}", event(kind), why.map_or("was sent to an absent entity", Delivery::describe)),
+"It was meant for another machine, and had no effect.".to_owned(),
+),
+Observation::Expired(kind, StateId::ROOT) if let Some(limit) = chart.describe_buffer(kind) => finding(
+Kind::Expired,
+format!("{} expired in its input buffer", event(kind)),
+format!("No rule took it within {limit}, so it had no effect."),
+),
+Observation::Expired(kind, holder) => {
             let limit = chart.hold_limit(holder, kind).map(|limit| format!(" of {limit}")).unwrap_or_default();
             let name = chart.short_path(holder);
             let title = format!("{} expired while {name} held it", event(kind));

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use statescope_core::memory::EventPlace;
-use statescope_core::{Chart, EventId, EventKind, Loss, Nanos, Record, RuleId, StateId, Value, VarId};
+use statescope_core::{Chart, Delivery, EventId, EventKind, Loss, Nanos, Record, RuleId, StateId, Value, VarId};
 use statescope_trace::{
     ChartId, Engine, Frame, Gap, MachineId, Replica, SnapshotReason, UnknownMachine, Visitor, World,
 };
@@ -54,6 +54,8 @@ pub enum Fact {
     Set { var: VarId, value: Value },
     /// A state without an `initial` continued to its first child.
     FellBack { rule: Option<RuleId>, state: StateId },
+    /// An event for another machine reached none. Without a reason, it was sent to an absent entity.
+    Undelivered { kind: EventKind, why: Option<Delivery> },
     /// A chain was cut off. Its rules follow.
     Looped,
     /// A rule of that loop.
@@ -252,6 +254,13 @@ impl<L: Listener> Visitor for FactBuilder<L> {
         steps.decode(machine, record, |item| report(&mut |tracked| tracked.fact(machine, item, *now)));
         let warning = match record {
             Record::FellBack { rule, state } => Fact::FellBack { rule, state },
+            Record::Unaddressed { kind } => Fact::Undelivered { kind, why: None },
+            Record::Delivered { no, delivery } if !matches!(delivery, Delivery::Queued | Delivery::Collected) => {
+                let Some(message) = machine.snapshot.memory.outbox().iter().find(|message| message.no == no) else {
+                    return;
+                };
+                Fact::Undelivered { kind: message.kind, why: Some(delivery) }
+            }
             Record::Looped => Fact::Looped,
             Record::Cycle { rule } => Fact::Cycle(rule),
             _ => return,

@@ -3,10 +3,11 @@
 pub mod facts;
 
 mod builder;
+mod entities;
 mod incremental;
 mod machine_history;
 mod reader;
-mod senders;
+
 mod timestamp;
 
 pub use self::incremental::IncrementalDecoder;

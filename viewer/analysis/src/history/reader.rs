@@ -8,8 +8,8 @@ use statescope_trace::format::Decoder;
 use statescope_trace::{Frame, MachineId, Replica};
 
 use super::builder::{HistoryBuilder, HistoryCollector};
+use super::entities::name_entities;
 use super::machine_history::MachineHistory;
-use super::senders::name_senders;
 use crate::coverage::Unseen;
 use crate::report::FrameReport;
 use crate::{MachineFilter, Trace};
@@ -47,7 +47,7 @@ impl Trace {
             MachineAtFrame::Known(report) => Some(report),
             _ => None,
         });
-        name_senders(self, frame, reports.flat_map(|report| &mut report.events).collect());
+        name_entities(self, frame, reports.map(|report| &mut **report).collect());
         moments
     }
 }

@@ -51,6 +51,8 @@ impl Topic {
             }
             Won { .. } | Lost { .. } | Spent { .. } => Self::Rules,
             Set { .. } | Weight { .. } | Reading { .. } | Threshold { .. } | Checked { .. } => Self::Variables,
+            Posted { .. } | PostedField { .. } | Unaddressed { .. } | Delivered { .. } => Self::Events,
+            Param { .. } | Delay { .. } => Self::States,
             Node { .. } => Self::Trees,
             Tick { .. } | Step | End | By { .. } | Clock { .. } => Self::Steps,
             _ => Self::Notices,

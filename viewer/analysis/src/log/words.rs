@@ -82,6 +82,25 @@ pub(crate) fn describe(chart: &Chart, snapshot: &Snapshot, record: Record) -> St
         Record::ExpectedRoute { id, state: next } => {
             format!("the game expects {} on the route of {}", state(next), event(id))
         }
+        Record::Posted { kind, to } => format!("send {} to {to}", chart.event_name(kind).unwrap_or_default()),
+        Record::Unaddressed { kind } => {
+            format!("send {} to nobody: the entity is absent", chart.event_name(kind).unwrap_or_default())
+        }
+        Record::PostedField { name, value } | Record::Param { name, value } => {
+            format!("with {} = {}", text(name), chart.literal(value))
+        }
+        Record::Delivered { no, delivery } => {
+            let message = snapshot.memory.outbox().iter().find(|message| message.no == no);
+            let named = message
+                .map(|message| format!("{} for {}", chart.event_name(message.kind).unwrap_or_default(), message.to));
+            format!("{} {}", named.unwrap_or_else(|| "an event".to_owned()), delivery.describe())
+        }
+        Record::Rejected { var, symbol } => {
+            format!("'{}' is no value of {}, and is not stored", text(symbol), chart.var_name(var))
+        }
+        Record::Delay { state: owner, var, delay } => {
+            format!("the timer of {} takes {delay} from {}", state(owner), chart.var_name(var))
+        }
         Record::End => "the call returns".to_owned(),
         Record::By { origin } => format!("by {}:", origin.describe(chart)),
         Record::Identity { entity } => format!("it is {entity}"),

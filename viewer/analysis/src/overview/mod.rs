@@ -6,8 +6,9 @@ mod series;
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
 use statescope_core::memory::EventPlace;
-use statescope_core::{EventId, EventKind, Fate, Leaves, Nanos, Record, StateId};
+use statescope_core::{Entity, EventId, EventKind, Fate, Leaves, Nanos, Record, StateId};
 use statescope_trace::{ChartId, Frame, Gap, MachineId, Replica, SnapshotReason, UnknownMachine, Visitor, World};
 
 pub use self::series::series;
@@ -22,6 +23,8 @@ const MARKS_PER_FRAME: usize = 4096;
 pub struct Overview {
     lanes: Vec<Lane>,
     lane_of: FxHashMap<MachineId, usize>,
+    /// The machines that have been each entity, and from when.
+    entities: FxHashMap<Entity, SmallVec<[(Frame, MachineId); 1]>>,
     /// Each set of active states is kept once.
     sets: Vec<Leaves>,
     set_ids: FxHashMap<Leaves, u32>,
@@ -145,6 +148,18 @@ impl Overview {
         self.position(machine).map(|index| &self.lanes[index])
     }
 
+    /// The lane of the machine that was an entity last, up to a frame.
+    pub fn lane_of_entity(&self, entity: Entity, frame: Frame) -> Option<&Lane> {
+        self.lane(self.entities.get(&entity)?.iter().rfind(|(since, _)| *since <= frame)?.1)
+    }
+
+    fn add_entity(&mut self, entity: Entity, since: Frame, machine: MachineId) {
+        let machines = self.entities.entry(entity).or_default();
+        if machines.last().is_none_or(|(_, last)| *last != machine) {
+            machines.push((since, machine));
+        }
+    }
+
     /// The states that are active after a change, in no order; none if they are unknown.
     pub fn states(&self, change: Change) -> Option<&[StateId]> {
         change.set.map(|set| &self.sets[set as usize][..])
@@ -167,6 +182,10 @@ impl Overview {
         self.close_frame();
         self.lanes.retain(|lane| lane.gone.is_none_or(|gone| gone >= frame));
         self.lane_of = self.lanes.iter().enumerate().map(|(index, lane)| (lane.id, index)).collect();
+        self.entities.retain(|_, machines| {
+            machines.retain(|(_, machine)| self.lane_of.contains_key(machine));
+            !machines.is_empty()
+        });
         let old_sets = std::mem::take(&mut self.sets);
         self.set_ids.clear();
         for lane in &mut self.lanes {
@@ -205,6 +224,7 @@ impl Overview {
                     _ => {}
                 }
             }
+            Record::Identity { entity } => self.add_entity(entity, frame, machine.id),
             Record::Released { id } => self.lane_mut(machine, false).end_hold(Some(id), frame, false),
             _ => {
                 let Some((id, outcome)) = Outcome::of(record) else { return };
@@ -272,6 +292,9 @@ impl Visitor for Overview {
 
     fn snapshot(&mut self, machine: &Replica, reason: SnapshotReason) {
         self.coverage.snapshot(machine, reason);
+        if let Some(entity) = machine.snapshot.memory.entity() {
+            self.add_entity(entity, self.frame, machine.id);
+        }
         if reason != SnapshotReason::Keyframe || self.lane(machine.id).is_none_or(|lane| lane.active.is_none()) {
             let frame = self.frame;
             let lane = self.lane_mut(machine, reason != SnapshotReason::Keyframe || !self.continues);
@@ -286,8 +309,10 @@ impl Visitor for Overview {
 
     #[inline(always)]
     fn record(&mut self, machine: &Replica, record: Record) {
-        if matches!(record, Record::Enter { .. } | Record::Exit { .. } | Record::Released { .. })
-            || Outcome::of(record).is_some()
+        if matches!(
+            record,
+            Record::Enter { .. } | Record::Exit { .. } | Record::Released { .. } | Record::Identity { .. }
+        ) || Outcome::of(record).is_some()
         {
             self.mark(machine, record);
         }

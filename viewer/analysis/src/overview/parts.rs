@@ -41,6 +41,9 @@ impl Overview {
                 None => self.lanes.push(lane),
             }
         }
+        for (entity, machines) in later.entities {
+            machines.into_iter().for_each(|(since, machine)| self.add_entity(entity, since, machine));
+        }
         self.notes.append(&mut later.notes);
         self.coverage.append_whole(&later.coverage);
         Self { frame: later.frame, ..self }

@@ -1,7 +1,5 @@
 //! An event's route, and the rules that were tried on the way.
 
-use std::sync::Arc;
-
 use statescope_core::{Answer, Chart, EventId, EventKind, Literal, Nanos, RuleId, Sender, StateId};
 use statescope_trace::Replica;
 
@@ -24,8 +22,7 @@ pub struct EventReport {
     pub age: Nanos,
     /// Who sent it, if they said.
     pub sender: Option<Sender>,
-    /// The name of that sender's machine. Only [`Trace::moments`](crate::Trace::moments) looks it up.
-    pub sender_name: Option<Arc<str>>,
+
     /// Its payload.
     pub fields: Vec<(String, Literal)>,
     /// Whether it was offered.

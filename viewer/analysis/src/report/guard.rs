@@ -123,12 +123,12 @@ impl Reading {
             label: subject.text.to_owned(),
             value: Some(chart.literal(subject.value)),
             threshold: threshold.map(|(cmp, operand)| (cmp, chart.literal(operand.value))),
-            hidden_threshold: threshold.is_some_and(|(_, operand)| !operand.constant),
+            hidden_threshold: threshold.is_some_and(|(_, operand)| !operand.is_literal),
             decisive: term.decisive,
         }
     }
 
-/// The value and the threshold as text, with as many digits as it takes to agree with their comparison.
+    /// The value and the threshold as text, with as many digits as it takes to agree with their comparison.
     pub fn texts(&self) -> (Option<String>, Option<String>) {
         let threshold = self.threshold.as_ref().map(|(_, threshold)| threshold);
         let text = |literal: &Literal| match literal {
@@ -155,7 +155,8 @@ impl Reading {
     /// Why the value has so many digits, if it has: `the f32 nearest to 0.1`.
     pub fn rounding(&self) -> Option<String> {
         let sides = self.value.iter().chain(self.threshold.as_ref().map(|(_, threshold)| threshold));
-        let is_rounded = |side: &&Literal| matches!(side, Literal::Float(value) if format!("{value:?}") != side.to_string());
+        let is_rounded =
+            |side: &&Literal| matches!(side, Literal::Float(value) if format!("{value:?}") != side.to_string());
         let rounded = sides.filter(|_| self.needs_all_digits()).find(is_rounded)?;
         Some(format!("the f32 nearest to {rounded}"))
     }
@@ -166,6 +167,10 @@ impl Reading {
         let test = self.threshold.as_ref().zip(threshold).filter(|_| self.hidden_threshold);
         let test = test.map(|((cmp, _), threshold)| format!("test: {cmp} {threshold}"));
         let notes: Vec<String> = test.into_iter().chain(self.rounding()).collect();
-        if notes.is_empty() { format!("{} is {value}", self.label) } else { format!("{} is {value} ({})", self.label, notes.join(", ")) }
+        if notes.is_empty() {
+            format!("{} is {value}", self.label)
+        } else {
+            format!("{} is {value} ({})", self.label, notes.join(", "))
+        }
     }
 }

@@ -17,9 +17,11 @@ impl FrameReport {
         let held = self.held().map(|HeldEvent { id, name, holder, age }| {
             json!({"id": id, "name": name, "holder": chart.state_name(holder), "age_ms": age.as_millis()})
         });
-        let nodes = chart.nodes().iter().zip(memory.nodes()).filter_map(|(node, memory)| {
-            Some(json!({"state": chart.path(node.state), "node": node.kind.to_string(), "status": memory.status?}))
-        });
+        let nodes = chart.nodes().iter().zip(memory.nodes()).filter(|(node, _)| node.invoke.is_none()).filter_map(
+            |(node, memory)| {
+                Some(json!({"state": chart.path(node.state), "node": node.kind.to_string(), "status": memory.status?}))
+            },
+        );
         json!({
             "frame": self.frame,
             "time": self.time.as_secs(),
@@ -29,12 +31,15 @@ impl FrameReport {
             "inferred": self.machine.engine == Engine::Inferred,
             "active": self.paths(),
             "crashed": memory.life() == Life::Crashed,
-            "events": self.events.iter().map(|event| event.to_json(chart)).collect::<Value>(),
+            "events": self.events.iter().map(|event| event.to_json(self)).collect::<Value>(),
             "candidates": self.candidates.iter().map(|candidate| candidate.to_json(chart)).collect::<Value>(),
             "passed_over": self.passed_over.iter().map(|tried| tried.to_json(chart)).collect::<Value>(),
-            "chain": self.chain.iter().map(|effect| effect.describe(chart)).collect::<Value>(),
+            "chain": self.chain.iter().map(|effect| effect.describe(self)).collect::<Value>(),
             "variables": vars.collect::<Map<_, _>>(),
+            "constants": chart.constants().iter().map(|(name, value)| (name.clone(), json!(value))).collect::<Map<_, _>>(),
             "held": held.collect::<Value>(),
+            "buffered": self.buffered().map(|event| json!({"id": event.id, "name": event.name, "age_ms": event.age.as_millis()})).collect::<Value>(),
+            "tasks": self.invoked().map(|(name, status)| json!({"name": name, "status": status})).collect::<Value>(),
             "stack": memory.stack().iter().map(|(_, leaves)| paths(leaves)).collect::<Value>(),
             "blend": snapshot.blend(chart).into_iter().map(|(leaf, weight)| (chart.path(leaf), json!(weight))).collect::<Map<_, _>>(),
             "tree": nodes.collect::<Value>(),
@@ -44,7 +49,8 @@ impl FrameReport {
 }
 
 impl EventReport {
-    fn to_json(&self, chart: &Chart) -> Value {
+    fn to_json(&self, report: &FrameReport) -> Value {
+        let chart = report.chart();
         let names =
             |states: &mut dyn Iterator<Item = StateId>| states.map(|state| chart.state_name(state)).collect::<Value>();
         // The status is the states' answer; whether the rule then won is the candidates' business.
@@ -57,7 +63,7 @@ impl EventReport {
         json!({
             "id": self.id,
             "name": self.name,
-            "from": self.sender_name.as_deref(),
+            "from": self.sender.and_then(|sender| report.entity_name(sender.entity)),
             "route": names(&mut self.route.iter().map(|(state, _)| *state)),
             "status": status,
             "consumed_by": names(&mut self.consumers.iter().copied()),
@@ -91,19 +97,20 @@ impl Candidate {
 
 impl Tried {
     fn to_json(&self, chart: &Chart) -> Value {
+        let result = match self.result {
+            Trial::Taken => "candidate",
+            Trial::Refused => "guard false",
+            Trial::NothingToPop => "nothing to pop",
+            Trial::Unsure => "unknown",
+            Trial::NotTaken => "not taken",
+            Trial::Satisfied => "satisfied",
+        };
         json!({
-                    "source": chart.state_name(chart.rule(self.rule).source),
-                    "rule": chart.describe_rule(self.rule),
-                    "result": match self.result {
-                        Trial::Taken => "candidate",
-                        Trial::Refused => "guard false",
-                        Trial::NothingToPop => "nothing to pop",
-                        Trial::Unsure => "unknown",
-        Trial::NotTaken => "not taken",
-        Trial::Satisfied => "satisfied",
-                    },
-                    "guard": self.guard.as_ref().map(GuardReport::to_json),
-                })
+            "source": chart.state_name(chart.rule(self.rule).source),
+            "rule": chart.describe_rule(self.rule),
+            "result": result,
+            "guard": self.guard.as_ref().map(GuardReport::to_json),
+        })
     }
 }
 

@@ -1,5 +1,6 @@
 //! The rest of a machine at the end of a frame.
 
+use statescope_core::def::NodeKind;
 use statescope_core::memory::EventPlace;
 use statescope_core::{EventId, Literal, Nanos, StateId, Status};
 
@@ -16,7 +17,40 @@ pub struct HeldEvent<'a> {
     pub age: Nanos,
 }
 
+/// An event that waits in its input buffer.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[allow(missing_docs)]
+pub struct BufferedEvent<'a> {
+    pub id: EventId,
+    pub name: &'a str,
+    pub age: Nanos,
+    pub limit: Nanos,
+}
+
 impl FrameReport {
+    /// The events that had no effect, and will be offered again.
+    pub fn buffered(&self) -> impl Iterator<Item = BufferedEvent<'_>> {
+        let (chart, memory) = (self.chart(), &self.machine.snapshot.memory);
+        let kept = memory.events().iter().filter(|event| event.place == EventPlace::Queued { carried: true });
+        kept.filter_map(|event| {
+            Some(BufferedEvent {
+                id: event.id,
+                name: chart.event_name(event.kind)?,
+                age: memory.now() - event.born,
+                limit: chart.buffer_limit(event.kind)?,
+            })
+        })
+    }
+
+    /// The tasks that the active states have invoked, each with its last answer.
+    pub fn invoked(&self) -> impl Iterator<Item = (&str, Status)> {
+        let nodes = self.chart().nodes().iter().zip(self.machine.snapshot.memory.nodes());
+        nodes.filter_map(|(node, memory)| match &node.kind {
+            NodeKind::Task(name) if node.invoke.is_some() => Some((name.as_str(), memory.status?)),
+            _ => None,
+        })
+    }
+
     /// Each variable's name and value.
     pub fn variables(&self) -> impl Iterator<Item = (&str, Literal)> {
         let chart = self.chart();

@@ -1,6 +1,7 @@
 //! All that one machine did in one frame, and why.
 
 mod candidate;
+mod entities;
 mod event;
 mod guard;
 mod input;
@@ -10,7 +11,7 @@ mod polls;
 mod reporter;
 mod round;
 
-use statescope_core::{Asker, CandidateNo, Chart, Leaves, Literal, Nanos, RuleId, Snapshot, StateId, VarId};
+use statescope_core::{Asker, CandidateNo, Chart, Entity, Leaves, Literal, Nanos, RuleId, Snapshot, StateId, VarId};
 use statescope_trace::{Frame, Replica};
 
 pub(crate) use self::candidate::describe_loss;
@@ -18,7 +19,7 @@ pub use self::candidate::{Candidate, Verdict};
 pub use self::event::{EventReport, Trial, Tried, describe_answer};
 pub use self::guard::{GuardReport, Reading};
 pub use self::input::Input;
-pub use self::memory::{HeldEvent, status_word};
+pub use self::memory::{BufferedEvent, HeldEvent, status_word};
 pub(crate) use self::reporter::Reporter;
 pub use self::round::{Author, Request, Round, SentEvent, Write};
 pub use statescope_trace::steps::Via;
@@ -61,6 +62,8 @@ pub struct FrameReport {
     /// Whether it was destroyed in this frame.
     pub destroyed: bool,
     checks: Vec<guard::Check>,
+    /// Filled by [`name_entities`](Self::name_entities).
+    entity_names: Vec<(Entity, std::sync::Arc<str>)>,
 }
 
 /// One thing that a chain did.
@@ -69,7 +72,14 @@ pub struct FrameReport {
 #[non_exhaustive]
 pub enum Effect {
     Exit(StateId),
-    Call(String),
+    /// A named action, with its parameters.
+    Call(String, Vec<(String, Literal)>),
+    /// An event for another machine, or for none if the entity is absent.
+    Send {
+        event: String,
+        to: Option<Entity>,
+        fields: Vec<(String, Literal)>,
+    },
     Set(VarId, Literal),
     Raise(String),
     Enter(StateId),
@@ -79,11 +89,19 @@ pub enum Effect {
 
 impl Effect {
     /// `exit Attack`, or `hp = 75`.
-    pub fn describe(&self, chart: &Chart) -> String {
+    pub fn describe(&self, report: &FrameReport) -> String {
+        let chart = report.chart();
+        let list = |fields: &[(String, Literal)]| -> String {
+            fields.iter().map(|(name, value)| format!(" {name}={}", report.value_text(value))).collect()
+        };
         match self {
             Self::Exit(state) => format!("exit {}", chart.state_name(*state)),
-            Self::Call(name) => format!("run {name}"),
-            Self::Set(var, value) => format!("{} = {value}", chart.var_name(*var)),
+            Self::Call(name, params) => format!("run {name}{}", list(params)),
+            Self::Send { event, to: None, .. } => format!("send {event} to nobody, as the entity is absent"),
+            Self::Send { event, to, fields } => {
+                format!("send {event}{} to {}", list(fields), report.value_text(&(*to).into()))
+            }
+            Self::Set(var, value) => format!("{} = {}", chart.var_name(*var), report.value_text(value)),
             Self::Raise(event) => format!("raise {event}"),
             Self::Enter(state) => format!("enter {}", chart.state_name(*state)),
             Self::Load(leaves) => {
@@ -116,6 +134,7 @@ impl FrameReport {
             inputs: Vec::new(),
             destroyed: false,
             checks: Vec::new(),
+            entity_names: Vec::new(),
         }
     }
 

@@ -1,6 +1,6 @@
 //! Builds a frame's report from one machine's decoded steps.
 
-use statescope_core::{Asker, CandidateNo, EventId, Life, Nanos, Origin, Record, RuleId, Snapshot};
+use statescope_core::{Asker, CandidateNo, Delivery, EventId, Life, Nanos, Origin, Record, RuleId, Snapshot};
 use statescope_trace::steps::{self, Cause, NamedEvent, Source, StepDecoder, StepItem, Winner};
 use statescope_trace::{Engine, Frame, Replica, SnapshotReason};
 
@@ -212,8 +212,14 @@ impl ReportBuilder {
                 self.round().memory.get_or_insert_with(|| Box::new(snapshot.memory.clone()));
                 self.round().entered.push((state, by));
             }
+            StepItem::Posted { kind, to, .. } => {
+                let event = chart.event_name(kind).unwrap_or_default().to_owned();
+                self.report.chain.push(Effect::Send { event, to, fields: Vec::new() });
+            }
             StepItem::Called(action) => {
-                self.report.chain.push(Effect::Call(chart.symbol_text(action).unwrap_or_default().to_owned()));
+                self.report
+                    .chain
+                    .push(Effect::Call(chart.symbol_text(action).unwrap_or_default().to_owned(), Vec::new()));
             }
             _ => {}
         }
@@ -243,6 +249,15 @@ impl ReportBuilder {
                 if let Some(sent) = report.sent.last_mut() {
                     sent.scheduled = true;
                 }
+            }
+            Record::Param { name, value } | Record::PostedField { name, value } => {
+                if let Some(Effect::Call(_, fields) | Effect::Send { fields, .. }) = report.chain.last_mut() {
+                    fields.push((chart.symbol_text(name).unwrap_or_default().to_owned(), chart.literal(value)));
+                }
+            }
+            Record::Delivered { delivery: Delivery::Queued | Delivery::Collected, .. } => {}
+            Record::Delivered { .. } | Record::Rejected { .. } => {
+                report.remarks.push(crate::log::describe(chart, &machine.snapshot, record))
             }
             Record::FellBack { rule, state } => report.remarks.push(chart.describe_fallback(rule, state)),
             Record::Crashed { error: Some(error) } => {
@@ -304,7 +319,7 @@ impl ReportBuilder {
             sent: None,
             age: snapshot.memory.now() - waiting.born,
             sender: waiting.sender,
-            sender_name: None,
+
             fields: snapshot.memory.fields_of(id).map(field).collect(),
             offered,
             route: Vec::new(),

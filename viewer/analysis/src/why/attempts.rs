@@ -148,6 +148,10 @@ impl Question<'_> {
                 EventPlace::Scheduled { due, .. } => {
                     (ReasonKind::Queued, format!("it is due only in {}", due - memory.now()))
                 }
+                EventPlace::Queued { carried: true } if let Some(limit) = self.chart.describe_buffer(life.kind) => (
+                    ReasonKind::Queued,
+                    format!("it waits in its input buffer ({} of {limit})", memory.now() - event.born),
+                ),
                 _ => (ReasonKind::Queued, "it waits in the queue for the next step".to_owned()),
             };
             return Some(
@@ -181,6 +185,9 @@ impl Question<'_> {
                     .map(|limit| format!(" past its limit of {limit}"))
                     .unwrap_or_default();
                 format!("{} held it{limit}, and it expired in frame {frame}", report.chart().short_path(holder))
+            }
+            (Outcome::Settled(Fate::Expired), _) if let Some(limit) = report.chart().describe_buffer(life.kind) => {
+                format!("it expired in frame {frame}, as {} is past its input buffer's {limit}", event.age)
             }
             (Outcome::Settled(Fate::Expired), _) => format!("it expired in frame {frame}"),
             (Outcome::Settled(Fate::Lost), _) => format!("it lost arbitration in frame {frame}"),

@@ -44,15 +44,16 @@ impl Question<'_> {
 
         let (snapshot, owner) = (&self.report.machine.snapshot, self.name(source));
         let here = self.link(format!("frame {}", self.frame), self.frame, None);
-        if let (Trigger::After(delay), Some(active)) = (&chart.rule(rule).trigger, snapshot.get(chart, source)) {
+        if let (Some((timer, delay)), Some(active)) =
+            (chart.rule_timer(&snapshot.memory, rule), snapshot.get(chart, source))
+        {
             let elapsed = snapshot.memory.now() - active.since;
             let next = self.index.next(Occurrence::Tried(rule), self.frame);
             let next = next
                 .filter(|&due| self.index.next(Occurrence::Exited(source), self.frame).is_none_or(|exit| due <= exit));
             let next =
                 next.map(|due| (format!("it is due in frame {due}"), Some(self.link("the timer is due", due, None))));
-            let timer = chart.delays(source).position(|other| other == *delay).unwrap_or(0);
-            let reason = match (elapsed < *delay, active.spent >> timer & 1 == 1) {
+            let reason = match (elapsed < delay, active.spent >> timer & 1 == 1) {
                 (true, _) => Reason::new(
                     ReasonKind::NotDue,
                     format!("{owner} has been active for {elapsed} of its timer's {delay}"),
@@ -90,8 +91,8 @@ impl Question<'_> {
     /// None if the rule won.
     fn failed_try(&self, rule: RuleId, report: &FrameReport) -> Option<Reason> {
         let (def, frame) = (self.chart.rule(rule), report.frame);
-        let subject = |verb: &str| match def.trigger {
-            Trigger::After(delay) => {
+        let subject = |verb: &str| match self.chart.rule_timer(&report.before.memory, rule) {
+            Some((_, delay)) => {
                 format!("the timer of {} ({delay}) was due in frame {frame}", self.name(def.source))
             }
             _ => format!("`{}` {verb} in frame {frame}", self.chart.describe_rule(rule)),

@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::collections::BTreeSet;
 
 use statescope_core::def::Trigger;
-use statescope_core::{EventKind, Fate, RuleId, closest};
+use statescope_core::{EventKind, Fate, RuleId, Status, closest};
 use statescope_trace::Engine;
 
 use super::attempts::Attempt;
@@ -99,6 +99,13 @@ impl Question<'_> {
             }
         };
         let names = if let Trigger::On(names) = &def.trigger { &names[..] } else { &[] };
+        let running = (0..self.chart.fixed_name_counts().0).map(EventKind::at).filter(|&kind| self.takes(rule, kind));
+        let task = running
+            .filter_map(|kind| self.chart.invoked_task(kind))
+            .find(|task| self.report.invoked().any(|invoked| invoked == (task, Status::Running)));
+        if let Some(task) = task {
+            return Reason::new(ReasonKind::NoEvent, format!("the task {task} is still running"));
+        }
         let misspelt = self.index.events.iter().rfind(|life| {
             (life.outcome == Outcome::Settled(Fate::Ignored)
                 && life.first() <= self.frame

@@ -264,7 +264,7 @@ impl HistoryIndex {
         frame: Frame,
     ) -> Option<Frame> {
         let (mut nearest, mut answers, mut offered) = (None::<Frame>, Vec::<(Symbol, bool)>::new(), None);
-        let needs_event = guard.text().contains("event.");
+        let needs_event = guard.reads_event();
         let chart = self.report(frame)?.machine.chart_id;
         let mut consider = |now: Frame, machine: &Replica, answers: &[(Symbol, bool)], offered: Option<EventId>| {
             let holds = |unknown| {

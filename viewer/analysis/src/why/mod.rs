@@ -55,6 +55,7 @@ pub struct Why {
 /// A question about a frame in which the machine is known.
 #[derive(Clone)]
 struct Question<'a> {
+    trace: &'a Trace,
     index: &'a HistoryIndex,
     report: Rc<FrameReport>,
     chart: Arc<Chart>,
@@ -185,7 +186,7 @@ fn ask(
                 let (chart, state) = (Arc::clone(&report.machine.chart), report.chart().stands_for(state));
                 let nearest = Rc::new(history.nearest(frame));
                 let mut question =
-                    Question { index: history, report, chart, frame, nearest, reach, state, focus: None };
+                    Question { trace, index: history, report, chart, frame, nearest, reach, state, focus: None };
                 let mut why = answer(index, &mut question);
                 if trace.unfinished_frame() == Some(frame) {
                     let text = "the recording breaks off in this frame, so the end of it may be missing";

@@ -3,15 +3,15 @@
 use std::rc::Rc;
 
 use statescope_core::def::Trigger;
-use statescope_core::{EventId, Origin, RuleId, StateId};
+use statescope_core::{EventId, Origin, RuleId, StateId, Wait};
 use statescope_trace::Frame;
 use statescope_trace::steps::{self, Winner};
 
 use super::entry_plan::{EnteredVia, EntryPlan};
 use super::index::Occurrence;
 use super::{Question, Reason, ReasonKind};
-use crate::Outcome;
 use crate::report::{Candidate, FrameReport, Round, SentEvent, Via, Write};
+use crate::{Link, Outcome};
 
 /// A chain of causes is followed back through this many rounds.
 const MOST_ROUNDS: usize = 8;
@@ -63,7 +63,7 @@ impl StateChange {
         self.by.event.map(|(id, _)| id)
     }
 
-    /// What did it: `Hit -> StateChange (after 300 ms)`, or `the start`.
+    /// What did it: `Hit -> Idle (after 300 ms)`, or `the start`.
     pub fn describe_cause(&self) -> String {
         let event = self.report.events.iter().find(|event| Some(event.id) == self.event());
         match (self.winner(), event) {
@@ -202,9 +202,25 @@ impl Question<'_> {
                     .checked_sub(1)
                     .filter(|&index| step.report.rounds[index].step == step.round().step)
                     .and_then(|index| StateChange::within(&step.report, index, Origin::Entry(source), source)),
-                Trigger::After(_) => self
-                    .last_state_change(Occurrence::Entered(source), frame.plus(-1))
-                    .filter(|earlier| earlier.report.frame < frame),
+                Trigger::After(_) => {
+                    let entry = self.last_state_change(Occurrence::Entered(source), frame.plus(-1))?;
+                    let timer = self.chart.rule_timer(&step.report.before.memory, rule);
+                    if let Some((timer, delay)) = timer
+                        && let Some(var) = self.chart.timers(source)[timer].var
+                    {
+                        let text = format!(
+                            "its timer took {delay} from {} in frame {}",
+                            self.chart.var_name(var),
+                            entry.report.frame
+                        );
+                        reasons.push(Reason::new(ReasonKind::Changed, text).link(self.link(
+                            "the timer starts",
+                            entry.report.frame,
+                            None,
+                        )));
+                    }
+                    Some(entry)
+                }
                 _ => None,
             },
         }
@@ -240,7 +256,30 @@ impl Question<'_> {
                 Some(id),
             )));
         }
+        let buffered =
+            stages.iter().find(|(_, events)| events.iter().any(|event| event.outcome == Outcome::Kept(Wait::Buffer)));
+        if let (Some((first, _)), Some(limit)) = (buffered, self.chart.describe_buffer(life.kind)) {
+            let text =
+                format!("{event} had no effect in frame {}, and its input buffer of {limit} kept it", first.frame);
+            reasons.push(Reason::new(ReasonKind::Released, text).link(self.link(
+                format!("{event} is kept"),
+                first.frame,
+                Some(id),
+            )));
+        }
         let sent = life.sent?;
+        if let Some(sender) = stages.iter().flat_map(|(_, events)| events).find_map(|event| event.sender) {
+            let machine = self.trace.entity_machines(sent, vec![sender.entity]).remove(&sender.entity);
+            let who = machine.as_ref().map_or_else(|| sender.entity.to_string(), |(_, name)| name.to_string());
+            let link = machine.map(|(machine, _)| Link::new(&who, sent, machine, None));
+            let text = format!("{who} sent {event}, which arrived in frame {sent}");
+            reasons.push(
+                Reason::new(ReasonKind::Sent, text)
+                    .link(self.link(format!("{event} arrives"), sent, Some(id)))
+                    .and_links(link),
+            );
+            return None;
+        }
         let (report, _) = stages.into_iter().next()?;
         let SentEvent { raised, scheduled, by, .. } = *report.sent.iter().rfind(|sent| sent.id == id)?;
         let verb = if scheduled {
@@ -254,8 +293,8 @@ impl Question<'_> {
             Origin::Unknown if scheduled => "the machine".to_owned(),
             Origin::Unknown if raised => "the machine or its code".to_owned(),
             Origin::Unknown if self.is_native() => "the game".to_owned(),
-            Origin::Unknown if report.events.iter().any(|event| event.id == id && event.sender.is_some()) => {
-                "another machine".to_owned()
+            Origin::Finished(_) if let Some(task) = self.chart.invoked_task(life.kind) => {
+                format!("the end of the task {task}")
             }
             Origin::Unknown => return None,
             origin => origin.describe(&self.chart),

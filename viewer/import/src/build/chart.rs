@@ -256,6 +256,9 @@ impl GrowingChart {
             Value::Bool(_) => Literal::Bool(false),
             Value::Int(_) | Value::Float(_) => Literal::Float(f64::NAN),
             Value::Symbol(_) => "".into(),
+            Value::Vec2(_) => [f32::NAN; 2].into(),
+            Value::Vec3(_) => [f32::NAN; 3].into(),
+            Value::Entity(_) | Value::NoEntity => Literal::NoEntity,
         };
         let var = VarId::at(self.vars.len());
         let mut replaced = Vec::new();

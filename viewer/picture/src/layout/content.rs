@@ -217,12 +217,9 @@ fn inline_text(chart: &Chart, id: RuleId) -> String {
     let rule = chart.rule(id);
     let label = if rule.global { format!("global: {}", rule.label()) } else { rule.label() };
     let describe = |action: &Action| match action {
-        Action::Call(name) => name.clone(),
-        Action::Raise(event) => format!("raise {event}"),
-        Action::Set { var, to } => format!("{var} = {to}"),
         Action::Send { event, .. } => format!("send {event}"),
-        Action::Cancel(id) => format!("cancel {id}"),
         Action::If { .. } => "if".to_owned(),
+        _ => action.to_string(),
     };
     match (chart.rule_goal(id), &rule.actions[..]) {
         (Some(goal), _) => format!("{label} → {goal}"),

@@ -32,7 +32,11 @@ impl FrameCache {
         }
         self.read.get_or_insert_with(|| {
             let ready = self.ahead.answer().and_then(|ahead| ahead.peek(&run.trace, machine, frame));
-            ready.unwrap_or_else(|| self.reader.read(&run.trace, machine, frame))
+            let mut read = ready.unwrap_or_else(|| self.reader.read(&run.trace, machine, frame));
+            if let MachineAtFrame::Known(report) = &mut read.0 {
+                report.name_entities(|entity| run.overview.lane_of_entity(entity, frame).map(|lane| lane.name.clone()));
+            }
+            read
         })
     }
 }

@@ -2,7 +2,7 @@
 
 use egui::{CollapsingHeader, Ui};
 use statescope_analysis::report::{FrameReport, GuardReport};
-use statescope_core::def::{RuleDef, Trigger};
+use statescope_core::def::RuleDef;
 use statescope_core::{Chart, Nanos, RuleId, StateId};
 
 use crate::action::{Actions, SessionAction};
@@ -99,9 +99,9 @@ fn show_goal(ui: &mut Ui, chart: &Chart, rule: RuleId, out: &mut Actions) {
 
 /// How long a timer has to go, or whether a guard holds.
 fn show_rule_status(ui: &mut Ui, report: &FrameReport, rule: RuleId, elapsed: Option<Nanos>) {
-    match (&report.chart().rule(rule).trigger, elapsed) {
-        (Trigger::After(delay), Some(time)) if time < *delay => {
-            trailing(ui, &format!("due in {}", *delay - time), body(), Palette::of(ui).muted);
+    match (report.chart().rule_timer(&report.machine.snapshot.memory, rule), elapsed) {
+        (Some((_, delay)), Some(time)) if time < delay => {
+            trailing(ui, &format!("due in {}", delay - time), body(), Palette::of(ui).muted);
         }
         _ => {
             if let Some(guard) = report.guard_now(rule) {

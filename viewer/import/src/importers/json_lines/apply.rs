@@ -125,7 +125,7 @@ fn causes(
             attempts.extend(only_rule(*state, event, chart));
         }
     }
-    let offered = OfferedEvent::new(chart.find_event(event)?, fate);
+    let offered = OfferedEvent::new(chart.event(event)?, fate);
     machine
         .offer(&OfferedEvent { data: detail.data.as_ref(), sender, route: &route, attempts: &attempts, ..offered }, to);
     Ok(())

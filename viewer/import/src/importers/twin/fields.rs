@@ -4,8 +4,8 @@ use std::borrow::Cow;
 
 use serde::Serialize;
 use statescope_core::{
-    Answer, Asker, Callback, CandidateNo, Cmp, Entity, EventId, EventKind, Fate, Loss, MessageNo, Nanos, NodeId,
-    Origin, RuleId, StateId, Status, Symbol, Value, VarId, Wait,
+    Answer, Asker, Callback, CandidateNo, Cmp, Delivery, Entity, EventId, EventKind, Fate, Loss, MessageNo, Nanos,
+    NodeId, Origin, RuleId, StateId, Status, Symbol, Value, VarId, Wait,
 };
 use statescope_trace::{Engine, Gap, SnapshotReason};
 
@@ -123,7 +123,11 @@ numbers!(u8, u16, u32, u64; Nanos, EventId, CandidateNo, NodeId, Entity, Message
 named!(StateId in states, EventKind in events, Symbol in symbols, VarId in vars);
 words! {
     Answer { Ignored "ignored", Pending "pending", Consumed "consumed" }
-    Wait { Lock "lock", Behind "behind" }
+    Wait { Lock "lock", Behind "behind", Buffer "buffer" }
+    Delivery {
+        Queued "queued", Stopped "stopped", QueueFull "queue_full", WrongFields "wrong_fields",
+        NoSuchMachine "no_such_machine", Collected "collected", OutboxFull "outbox_full"
+    }
     Status { Success "success", Failure "failure", Running "running" }
     Cmp { Eq "==", Ne "!=", Lt "<", Le "<=", Gt ">", Ge ">=" }
     SnapshotReason {
@@ -140,30 +144,54 @@ words! {
 }
 
 fields! {
-    bool:
-        |value, key, out, _| out.member(key, value),
-        |scalar| if let Scalar::Bool(value) = scalar { Some(*value) } else { None };
-    f32: |value, key, out, _| put_float(value.into(), key, out), |scalar| scalar.float().map(|value| value as f32);
-    RuleId:
-        |rule, key, out, names| {
-            out.member(key, rule);
-            out.spelled("rule_text", names.rules.spelled(rule.index()));
-        },
-        |scalar| number(scalar).map(RuleId);
-    Value:
-        |value, key, out, names| match value {
-            Value::Bool(value) => out.member(key, value),
-            Value::Int(value) => out.member(key, value),
-            Value::Float(value) => put_float(value, key, out),
-            Value::Symbol(symbol) => symbol.put(key, out, names),
-        },
-        |scalar| Some(match scalar {
-            Scalar::Bool(value) => Value::Bool(*value),
-            Scalar::Whole(_) => Value::Int(number(scalar)?),
-            Scalar::Negative(value) => Value::Int(*value),
-            Scalar::Float(value) => Value::Float(*value),
-            _ => Value::Symbol(Symbol::at(names.symbols.position(scalar.text()?)?)),
-        });
+bool:
+    |value, key, out, _| out.member(key, value),
+    |scalar| if let Scalar::Bool(value) = scalar { Some(*value) } else { None };
+f32: |value, key, out, _| put_float(value.into(), key, out), |scalar| scalar.float().map(|value| value as f32);
+RuleId:
+    |rule, key, out, names| {
+        out.member(key, rule);
+        out.spelled("rule_text", names.rules.spelled(rule.index()));
+    },
+    |scalar| number(scalar).map(RuleId);
+}
+
+/// A vector or an entity has a `type`. A vector's components are `x`, `y` and `z`.
+impl Field for Value {
+    #[inline]
+    fn put(self, key: &str, out: &mut LineBuffer, names: &ChartNames) {
+        match self {
+            Self::Bool(value) => out.member(key, value),
+            Self::Int(value) => out.member(key, value),
+            Self::Float(value) => put_float(value, key, out),
+            Self::Symbol(symbol) => symbol.put(key, out, names),
+            Self::Vec2(_) | Self::Vec3(_) => {
+                out.member("type", "vector");
+                for (axis, part) in ["x", "y", "z"].into_iter().zip(self.components()) {
+                    part.put(axis, out, names);
+                }
+            }
+            Self::Entity(_) | Self::NoEntity => {
+                out.member("type", "entity");
+                out.member(key, self.entity());
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn get(key: &str, from: Members<'_>, names: &ChartNames) -> Option<Self> {
+        let part = |axis| Field::get(axis, from, names);
+        Some(match (from.get(key), from.get("type").and_then(Scalar::text)) {
+            (_, Some("entity")) => Option::<Entity>::get(key, from, names)?.into(),
+            (None, Some("vector")) if from.get("z").is_none() => Self::Vec2([part("x")?, part("y")?]),
+            (None, Some("vector")) => Self::Vec3([part("x")?, part("y")?, part("z")?]),
+            (Some(Scalar::Bool(value)), _) => Self::Bool(*value),
+            (Some(scalar @ Scalar::Whole(_)), _) => Self::Int(number(scalar)?),
+            (Some(Scalar::Negative(value)), _) => Self::Int(*value),
+            (Some(Scalar::Float(value)), _) => Self::Float(*value),
+            (scalar, _) => Self::Symbol(Symbol::at(names.symbols.position(scalar?.text()?)?)),
+        })
+    }
 }
 
 #[inline]

@@ -58,7 +58,7 @@ pub fn show(ui: &mut Ui, report: &FrameReport) {
 
     if !report.chain.is_empty() {
         ui.add_space(4.0);
-        let links: Vec<String> = report.chain.iter().take(MOST_SHOWN).map(|link| link.describe(chart)).collect();
+        let links: Vec<String> = report.chain.iter().take(MOST_SHOWN).map(|effect| effect.describe(report)).collect();
         text(ui, &links.join(", "), mono(), palette.text);
         show_rest(ui, report.chain.len());
     }

@@ -189,7 +189,7 @@ fn events(chart: &Chart) -> impl Iterator<Item = (EventKind, &str)> {
     named.filter(|(_, name)| !name.starts_with("done.state."))
 }
 
-/// Returns the new value if the user changed it. A symbol is set from the command line.
+/// Returns the new value if the user changed it. A symbol, a vector or an entity is set from the command line.
 fn edit(ui: &mut Ui, name: &str, value: Value) -> Option<Literal> {
     let prefix = format!("{} = ", printable(name));
     match value {
@@ -198,6 +198,6 @@ fn edit(ui: &mut Ui, name: &str, value: Value) -> Option<Literal> {
         Value::Float(mut value) => {
             ui.add(DragValue::new(&mut value).prefix(prefix).speed(0.05)).changed().then_some(value.into())
         }
-        Value::Symbol(_) => None,
+        _ => None,
     }
 }

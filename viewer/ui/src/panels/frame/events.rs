@@ -48,8 +48,9 @@ pub fn show(ui: &mut Ui, view: &View<'_>, report: &FrameReport, out: &mut Action
     }
     for (index, event) in report.events.iter().enumerate().take(MOST_SHOWN) {
         let selected = view.event == Some(index);
-        let response =
-            card(ui, &format!("event {}", event.label()), selected, |ui| show_event(ui, report, event, selected));
+        let response = card(ui, &format!("event {}", event.label()), selected, |ui| {
+            show_event(ui, view, report, event, selected, out)
+        });
         response.context_menu(|ui| {
             out.on(ui.button("Break on this event"), view.breakpoint(When::Event(event.name.clone())))
         });
@@ -59,11 +60,26 @@ pub fn show(ui: &mut Ui, view: &View<'_>, report: &FrameReport, out: &mut Action
     show_rest(ui, report.events.len());
 }
 
-fn show_event(ui: &mut Ui, report: &FrameReport, event: &EventReport, selected: bool) {
+fn show_event(
+    ui: &mut Ui,
+    view: &View<'_>,
+    report: &FrameReport,
+    event: &EventReport,
+    selected: bool,
+    out: &mut Actions,
+) {
     let (chart, palette) = (report.chart(), Palette::of(ui));
     ui.horizontal_wrapped(|ui| {
         text(ui, &event.name, fonts::bold(14.0), palette.text);
         text(ui, &event.id.to_string(), small(), palette.muted);
+        if let Some(sender) = event.sender {
+            let words = format!("from {}", report.value_text(&sender.entity.into()));
+            let frame = event.sent.map_or(report.frame, |sent| sent.frame);
+            match view.run.overview.lane_of_entity(sender.entity, frame) {
+                Some(lane) => out.on(link(ui, &words), SessionAction::GoTo(frame, lane.id, None)),
+                None => _ = muted(ui, &words),
+            }
+        }
         trailing_pill(ui, &event.describe(chart), tone(event.outcome));
     });
     let mut facts =
@@ -73,7 +89,7 @@ fn show_event(ui: &mut Ui, report: &FrameReport, event: &EventReport, selected: 
         Some(_) => facts.push(format!("{} ago", event.age)),
         None => facts.push(format!("sent {} ago", event.age)),
     }
-    facts.extend(event.fields.iter().map(|(name, value)| format!("{name} = {value}")));
+    facts.extend(event.fields.iter().map(|(name, value)| format!("{name} = {}", report.value_text(value))));
     text(ui, &facts.join(", "), small(), palette.muted);
 
     if let Some(EventPlace::Held { holder, .. }) = report.before.memory.event(event.id).map(|event| event.place) {

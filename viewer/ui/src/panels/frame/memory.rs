@@ -1,7 +1,7 @@
 //! The machine's memory at the end of the frame: waiting events, the stack, the blend and history.
 
 use egui::{ProgressBar, Ui};
-use statescope_analysis::report::FrameReport;
+use statescope_analysis::report::{FrameReport, status_word};
 use statescope_core::memory::EventPlace;
 use statescope_core::{Leaves, StateId, blend};
 
@@ -30,12 +30,21 @@ pub fn show(ui: &mut Ui, report: &FrameReport) {
                     chart.hold_limit(holder, event.kind).map(|limit| format!(" of {limit}")).unwrap_or_default();
                 format!("held by {} for {}{limit}", chart.state_name(holder), memory.now() - since)
             }
+            EventPlace::Queued { carried: true } => format!(
+                "in its input buffer for {} of {}",
+                memory.now() - event.born,
+                chart.describe_buffer(event.kind)?
+            ),
             EventPlace::Scheduled { due, .. } => format!("due in {}", due - memory.now()),
             _ => return None,
         };
         Some((format!("{} {}", chart.event_name(event.kind)?, event.id), how))
     });
-    list("Held and scheduled events", waiting.collect());
+    list("Waiting events", waiting.collect());
+    list(
+        "Invoked tasks",
+        report.invoked().map(|(name, status)| (name.to_owned(), status_word(status).to_owned())).collect(),
+    );
     let stack = memory.stack().iter().rev().enumerate();
     let entry = |(depth, (domain, leaves)): (usize, &(StateId, Leaves))| {
         (paths(leaves), format!("{}under {}", if depth == 0 { "top, " } else { "" }, chart.state_name(*domain)))

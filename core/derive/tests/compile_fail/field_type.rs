@@ -1,0 +1,6 @@
+#[derive(statescope_core::Vars)]
+struct Hero {
+    name: String,
+}
+
+fn main() {}
