@@ -9,6 +9,8 @@ pub enum Bug {
     LostArbitration,
     /// An enemy that goes back on patrol starts its route again
     ForgottenRoute,
+    /// A dodge that is pressed during a stagger is lost
+    ShortBuffer,
     /// One enemy of a crowd is stuck (needs 100 enemies or more)
     OddOne,
 }

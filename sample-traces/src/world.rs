@@ -1,10 +1,11 @@
 //! All characters, and the order in which they act in a frame.
 
+use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::Result;
 use fastrand::Rng;
-use statescope_core::Observer;
+use statescope_core::{Chart, Observer};
 
 use crate::animator::Animator;
 use crate::enemy::{ChartNames, Enemy, Kind, Target};
@@ -21,6 +22,9 @@ const ROCK_DAMAGE: i32 = 30;
 pub const CROWD: u32 = 100;
 /// The frames between two rocks on one enemy, on average.
 const ROCK_FRAMES: u32 = 900;
+
+/// Is given each chart as it is built, and returns the one to run.
+pub type ChartEdit<'a> = &'a dyn Fn(Arc<Chart>) -> Arc<Chart>;
 
 /// What decides a run, besides the player.
 #[derive(Clone, Copy, Debug)]
@@ -61,11 +65,20 @@ impl Goblins {
 
 impl<O: Observer> World<O> {
     /// The first frame. `observe` gives the observer for the machine with that name.
-    pub fn new(Setup { enemies: count, seed, bug }: Setup, observe: impl Fn(&str) -> O) -> Result<Self> {
+    pub fn new(setup: Setup, observe: impl Fn(&str) -> O) -> Result<Self> {
+        Self::edited(setup, observe, &|chart| chart)
+    }
+
+    /// The same, with an edit of the hero's and the enemies' charts.
+    pub fn edited(
+        Setup { enemies: count, seed, bug }: Setup,
+        observe: impl Fn(&str) -> O,
+        edit: ChartEdit<'_>,
+    ) -> Result<Self> {
         let (floor, mut rng) = (Floor::with_posts(count), Rng::with_seed(seed));
-        let hero = Hero::new(floor.start(), bug, observe("hero"))?;
-        let mut goblins = Goblins { kind: Kind::new(ChartNames::GOBLIN, bug)?, spawned: 0 };
-        let sentry = Kind::new(ChartNames::SENTRY, bug)?;
+        let hero = Hero::edited(floor.start(), bug, observe("hero"), edit)?;
+        let mut goblins = Goblins { kind: Kind::edited(ChartNames::GOBLIN, bug, edit)?, spawned: 0 };
+        let sentry = Kind::edited(ChartNames::SENTRY, bug, edit)?;
 
         let mut enemies = Vec::new();
         for number in 0..count {

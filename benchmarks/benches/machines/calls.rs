@@ -42,7 +42,7 @@ fn dispatches() {
     for (what, root) in variants {
         let chart = root.build().unwrap();
         let code = chart.states()[1..].iter().fold(Code::<u64>::new(), |code, &state| {
-            code.enter(&chart.path(state), |calls, _| *calls += 1).exit(&chart.path(state), |calls, _| *calls += 1)
+            code.enter(chart.path(state), |calls, _| *calls += 1).exit(chart.path(state), |calls, _| *calls += 1)
         });
         let (mut actor, mut calls) = (code.bind(&chart).unwrap().spawn(), 0);
         let mut kinds = dispatch::kinds(&chart, &events).into_iter();

@@ -55,7 +55,7 @@ pub fn states(input: &DeriveInput) -> Result<TokenStream> {
             }
 
             #[inline]
-            fn is_in(self, chart: &#core::Chart, _: ::core::option::Option<#core::StateId>, is_active: impl FnOnce(#core::StateId) -> bool) -> bool {
+            fn look_up(self, chart: &#core::Chart, _: ::core::option::Option<#core::StateId>, is_active: impl FnOnce(#core::StateId) -> bool) -> bool {
                 #core::typed::is_in(self, chart, is_active)
             }
         }

@@ -115,7 +115,7 @@ impl fmt::Display for Action {
 
 impl NodeKind {
     /// The kind alone, without its name, time or count.
-    pub(crate) fn word(&self) -> &'static str {
+    pub fn word(&self) -> &'static str {
         match self {
             Self::Sequence => "sequence",
             Self::Selector => "selector",

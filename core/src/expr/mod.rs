@@ -178,3 +178,18 @@ impl Expr {
         &self.ops[usize::from(id.0)]
     }
 }
+
+/// Each number that is written in an expression, with its range of bytes. A minus sign that negates it is part of it.
+pub fn numbers(text: &str) -> Vec<(std::ops::Range<usize>, crate::Literal)> {
+    use self::lex::Token::{Float, Int, Operator};
+    let tokens = lex::tokens(text).unwrap_or_default();
+    let numbers = tokens.iter().enumerate().filter(|(_, (token, _))| matches!(token, Int(_) | Float(_)));
+    let spans = numbers.map(|(index, (_, span))| match &tokens[..index] {
+        [.., (Operator(")" | "]"), _), _] => span.clone(),
+        [(Operator("-"), sign)] | [.., (Operator(_), _), (Operator("-"), sign)] if sign.end == span.start => {
+            sign.start..span.end
+        }
+        _ => span.clone(),
+    });
+    spans.map(|span| (span.clone(), crate::Literal::parse(&text[span]))).collect()
+}

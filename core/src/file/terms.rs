@@ -64,7 +64,10 @@ impl<'a> TermReader<'a, '_> {
 
     fn expression(&mut self, depth: usize) -> Vec<Term<'a>> {
         let mut terms = Vec::new();
-        while depth <= MAX_DEPTH {
+        if depth > MAX_DEPTH {
+            return terms;
+        }
+        loop {
             if self.take("?") {
                 let first = self.expression(depth + 1);
                 self.take(":");

@@ -102,7 +102,7 @@ impl Cx<'_> {
 
     /// Whether a state is active. A path, or the tail of one, gives a `Result`; a derived enum gives a `bool`.
     pub fn is_in<K: StateKey>(&self, state: K) -> K::IsIn {
-        state.is_in(self.chart(), Some(self.state), |state| self.writer.data.is_active(self.chart(), state))
+        state.look_up(self.chart(), Some(self.state), |state| self.writer.data.is_active(self.chart(), state))
     }
 
     /// The event being offered, or the one that caused this transition.

@@ -76,7 +76,7 @@ pub trait StateKey: Sized {
     fn state(self, chart: &Chart, near: Option<StateId>) -> Result<StateId, Problem>;
 
     #[doc(hidden)]
-    fn is_in(self, chart: &Chart, near: Option<StateId>, is_active: impl FnOnce(StateId) -> bool) -> Self::IsIn;
+    fn look_up(self, chart: &Chart, near: Option<StateId>, is_active: impl FnOnce(StateId) -> bool) -> Self::IsIn;
 }
 
 impl StateKey for StateId {
@@ -88,7 +88,7 @@ impl StateKey for StateId {
     }
 
     #[inline]
-    fn is_in(self, chart: &Chart, near: Option<StateId>, is_active: impl FnOnce(StateId) -> bool) -> Self::IsIn {
+    fn look_up(self, chart: &Chart, near: Option<StateId>, is_active: impl FnOnce(StateId) -> bool) -> Self::IsIn {
         self.state(chart, near).map(is_active)
     }
 }
@@ -100,7 +100,7 @@ impl<T: AsRef<str> + ?Sized> StateKey for &T {
         near.map_or_else(|| chart.find(self.as_ref()), |near| chart.find_near(self.as_ref(), near))
     }
 
-    fn is_in(self, chart: &Chart, near: Option<StateId>, is_active: impl FnOnce(StateId) -> bool) -> Self::IsIn {
+    fn look_up(self, chart: &Chart, near: Option<StateId>, is_active: impl FnOnce(StateId) -> bool) -> Self::IsIn {
         self.state(chart, near).map(is_active)
     }
 }

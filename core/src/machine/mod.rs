@@ -373,7 +373,7 @@ impl<O> Machine<O> {
     /// Whether a state is active. A path, or the tail of one, gives a `Result`; a derived enum gives a `bool`.
     #[inline]
     pub fn is_in<K: StateKey>(&self, state: K) -> K::IsIn {
-        state.is_in(&self.chart, None, |state| self.is_active(state))
+        state.look_up(&self.chart, None, |state| self.is_active(state))
     }
 
     /// The active leaves, in chart order.

@@ -9,7 +9,9 @@ use serde::{Deserialize, Serialize};
 
 use self::version::Version;
 use crate::def::NodeKind;
-use crate::{Chart, Entity, EventId, Life, Machine, MessageNo, Nanos, NodeId, Observer, Problem, StateId, Status};
+use crate::{
+    Chart, Entity, EventId, Life, Machine, MessageNo, Nanos, NodeId, Observer, Problem, Snapshot, StateId, Status,
+};
 
 /// A running machine in a form that outlives its chart's ids. Write it with any serde format.
 ///
@@ -229,4 +231,13 @@ fn shapes(chart: &Chart, state: StateId) -> impl Iterator<Item = (NodeId, NodeSh
         };
         (NodeId::at(index), NodeShape { kind, children: node.children.len() as u32 })
     })
+}
+
+impl Snapshot {
+    /// The same machine in another chart, matched by name, as far as it [fits](Machine::load_what_fits).
+    pub fn translate(&self, from: &Chart, to: &Chart) -> Self {
+        let (mut snapshot, mut misfits) = read::snapshot(to, &write::saved(from, self));
+        repair::repair(to, &mut snapshot, &mut misfits);
+        snapshot
+    }
 }

@@ -38,7 +38,7 @@ fn attacks(game: Game, frames: &[u32]) -> String {
 }
 
 const ONE_HIT: &str = "1:Windup1 8:Active1 20:Recover1 37:Idle";
-const TWO_HITS: &str = "1:Windup1 8:Active1 20:Recover1 21:Windup2 30:Active2 42:Recover2 59:Idle";
+const TWO_HITS: &str = "1:Windup1 8:Active1 20:Recover1 21:Windup2 30:Active2 41:Recover2 58:Idle";
 
 #[test]
 fn mashing_gives_one_more_hit() {
@@ -59,7 +59,7 @@ fn a_jump_on_the_frame_of_leaving_a_ledge_is_kept() {
             (frame == jump).then_some(Input::Jump)
         })
     };
-    assert_eq!(jump_at(3), "3:Coyote 4:Rise 20:Fall");
+    assert_eq!(jump_at(3), "3:Rise 19:Fall");
     assert_eq!(jump_at(9), "3:Coyote 9:Rise 25:Fall");
     assert_eq!(jump_at(11), "3:Coyote 10:Fall");
 }
@@ -74,7 +74,7 @@ fn hit_stop_freezes_the_timers_and_the_buffer() {
         game.player.memory().events().len()
     };
     assert_eq!([waits(game()), waits(far_from_the_boss())], [1, 0]);
-    assert_eq!(attacks(game(), &[1, 18]), "1:Windup1 8:Active1 23:Recover1 24:Windup2 33:Active2 48:Recover2 65:Idle");
+    assert_eq!(attacks(game(), &[1, 18]), "1:Windup1 8:Active1 23:Recover1 24:Windup2 33:Active2 48:Recover2 64:Idle");
 }
 
 #[test]

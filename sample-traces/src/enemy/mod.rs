@@ -68,7 +68,12 @@ pub struct Kind {
 impl Kind {
     /// Builds the chart and binds its code.
     pub fn new(names: ChartNames, bug: Option<Bug>) -> Result<Self> {
-        let chart = chart(names, bug)?;
+        Self::edited(names, bug, &|chart| chart)
+    }
+
+    /// The same, with an edit of its chart.
+    pub fn edited(names: ChartNames, bug: Option<Bug>, edit: crate::ChartEdit<'_>) -> Result<Self> {
+        let chart = edit(chart(names, bug)?);
         let vars = Vars { hp: chart.var("hp")?, distance: chart.var("distance")?, to_go: chart.var("to_go")? };
         Ok(Self { program: code::code(names, vars).bind(&chart)?, vars, dead: chart.find(names.dead)? })
     }

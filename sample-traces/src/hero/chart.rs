@@ -32,6 +32,7 @@ pub fn chart(bug: Option<Bug>) -> Result<Arc<Chart>, BuildError> {
     let action = if bug == Some(Bug::SwallowedEvent) { action.on("Damage", stay()) } else { action };
 
     State::new("Hero")
+        .constant("DODGE_BUFFER", if bug == Some(Bug::ShortBuffer) { 150 } else { 250 })
         .var("hp", FULL_HP)
         .var("stamina", FULL_STAMINA)
         .var("speed", 0.0)
@@ -45,7 +46,7 @@ pub fn chart(bug: Option<Bug>) -> Result<Arc<Chart>, BuildError> {
                 movement,
                 action,
                 // A dodge that is pressed a little early is held, and happens as soon as Hit ends.
-                State::new("Hit").defer_for("Dodge", ms(250)).after(ms(300), "Move"),
+                State::new("Hit").defer_for("Dodge", "DODGE_BUFFER").after(ms(300), "Move"),
             ]),
             State::new("Dead").after(ms(1500), to("Alive").set("hp", FULL_HP.to_string())),
             // A pop enters the interrupted state again, so its timer starts afresh.

@@ -84,7 +84,12 @@ pub struct Hero<O> {
 impl<O: Observer> Hero<O> {
     /// A hero who stands at `position`.
     pub fn new(position: Vec2, bug: Option<Bug>, observer: O) -> Result<Self> {
-        let chart = chart(bug)?;
+        Self::edited(position, bug, observer, &|chart| chart)
+    }
+
+    /// The same, with an edit of its chart.
+    pub fn edited(position: Vec2, bug: Option<Bug>, observer: O, edit: crate::ChartEdit<'_>) -> Result<Self> {
+        let chart = edit(chart(bug)?);
         let vars = Vars {
             hp: chart.var("hp")?,
             stamina: chart.var("stamina")?,

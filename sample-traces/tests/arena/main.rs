@@ -1,5 +1,6 @@
 mod crowd;
 mod enemy;
+mod fixes;
 mod hero;
 mod process;
 mod samples;

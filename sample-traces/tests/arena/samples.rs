@@ -75,6 +75,7 @@ fn each_bug_gives_exactly_one_mismatch() {
         "frame 387, hero: After Damage in Attack, the route is Attack -> Action -> Alive same Attack same Action missing Alive",
         &format!("frame 243, hero: After Dodge in Move, {no_roll}"),
         "frame 428, goblin 1: In frame 428, be in Patrol/RouteB/Right same Patrol same RouteB missing Right extra Left",
+        "frame 322, hero: After Dodge in Hit, be in Alive/Action/Roll within 30 frames same Alive missing Action missing Roll extra Hit",
     ];
     assert_eq!(found, expected);
 }

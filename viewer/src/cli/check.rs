@@ -128,6 +128,11 @@ fn print(results: &Results, whys: &[Why], out: &mut Output) {
     if results.failures() > whys.len() {
         out.line(DIM, format_args!("and {} more mismatches; --json lists them", results.failures() - whys.len()));
     }
+    print_tallies(results, out);
+}
+
+/// How each expectation fared.
+pub fn print_tallies(results: &Results, out: &mut Output) {
     for tally in &results.tallies {
         let style = match tally.standing() {
             Standing::Passed => GOOD,

@@ -52,7 +52,7 @@ fn compare(args: &Args, a: &Trace, b: &Trace, out: &mut Output) -> ExitStatus {
                 [None, _] => Some("b"),
                 _ => None,
             };
-            json!({"machine": &*pair.name, "only_in": only_in, "divergence": pair.divergence, "input": pair.input})
+            json!({"machine": &*pair.name, "only_in": only_in, "divergence": pair.divergence, "input": pair.input, "chart": &*pair.chart})
         };
         let frames = diff.frames.as_ref().map(|frames| [frames.start(), frames.end()]);
         let [a, b] = diff.unseen.each_ref().map(|unseen| unseen.iter().map(Unseen::to_json).collect::<Value>());
@@ -99,11 +99,22 @@ fn print(diff: &Diff, out: &mut Output) {
                 let frame = pair.divergence.as_ref().map(|divergence| divergence.frame);
                 if diff.unseen.iter().flatten().any(|unseen| Some(unseen.first) <= frame) {
                     out.line(PLAIN, "  no recorded input differs, but one in the unseen frames may");
+                } else if pair.chart.is_empty() {
+                    out.line(
+                        PLAIN,
+                        "  no recorded input differs, and no difference of the charts is known, so look at the code",
+                    );
                 } else {
-                    out.line(PLAIN, "  no recorded input differs, so look at the chart and the code");
+                    out.line(PLAIN, "  no recorded input differs");
                 }
             }
             None => {}
+        }
+        for difference in pair.chart.iter().take(PRINTED) {
+            out.parts(&[(DIM, &"  chart  "), (PLAIN, difference)]);
+        }
+        if let more @ 1.. = pair.chart.len().saturating_sub(PRINTED) {
+            out.line(DIM, format_args!("  and {more} more differences of the charts"));
         }
         out.line(PLAIN, "");
     }

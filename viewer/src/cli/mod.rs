@@ -1,6 +1,7 @@
 //! The commands. They only present what `statescope-analysis` returns.
 
 mod args;
+mod chart;
 mod check;
 mod connect;
 mod convert;
@@ -12,6 +13,7 @@ mod log;
 mod output;
 mod progress;
 
+mod replay;
 mod run;
 mod search;
 mod show;
@@ -38,6 +40,8 @@ Examples:
   statescope show run.sstrace --frame 412     all about one frame
   statescope why run.sstrace --frame 412 --state Roll
                                               why it is, or is not, in a state
+  statescope replay run.sstrace --set BUFFER=144
+                                              what an edit would have changed
   statescope stats run.sstrace                coverage, and what looks wrong
   statescope check run.sstrace                compare with run.expect.json
 
@@ -60,12 +64,14 @@ enum Command {
     Log(log::Args),
     Show(show::Args),
     Why(why::Args),
+    Replay(replay::Args),
     Search(search::Args),
     Check(check::Args),
     Expect(expect::Args),
     Diff(diff::Args),
     Stats(stats::Args),
     Draw(draw::Args),
+    Chart(chart::Args),
     Run(run::Args),
     Convert(convert::Args),
     /// Print a script that completes commands in a shell
@@ -134,6 +140,8 @@ fn dispatch(cli: Cli, out: &mut Output) -> anyhow::Result<ExitStatus> {
         Some(Command::Diff(args)) => diff::run(&args, out),
         Some(Command::Stats(args)) => stats::run(&args, out),
         Some(Command::Draw(args)) => draw::run(&args, out),
+        Some(Command::Replay(args)) => replay::run(&args, out),
+        Some(Command::Chart(args)) => chart::run(&args),
         Some(Command::Run(args)) => run::run(&args, out),
         Some(Command::Listen(args)) => listen::run(args),
         Some(Command::Convert(args)) => convert::run(&args),

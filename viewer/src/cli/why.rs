@@ -3,15 +3,19 @@ use std::path::PathBuf;
 
 use serde_json::json;
 use statescope_analysis::overview::Overview;
+use statescope_analysis::what_if::{Fix, fixes};
 use statescope_analysis::why::{self, Why};
 use statescope_analysis::{MachineFilter, Trace, likeliest};
 use statescope_core::StateId;
 use statescope_trace::{Frame, MachineId};
 
-use super::output::{BOLD, DIM, Output, PLAIN, WARN};
+use super::output::{BOLD, DIM, GOOD, Output, PLAIN, WARN};
 use super::{ExitStatus, args};
 
-/// Say why a machine is, or is not, in a state
+/// Fixes are searched for this many machines of one question, as each search reads the trace again.
+const MOST_SEARCHED: usize = 4;
+
+/// Say why a machine is, or is not, in a state, and what would have led there
 #[derive(Debug, clap::Args)]
 #[command(after_help = "Example:\n  statescope why run.sstrace --frame 447 --state Roll --machine hero")]
 pub struct Args {
@@ -45,11 +49,18 @@ pub fn run(args: &Args, out: &mut Output) -> anyhow::Result<ExitStatus> {
         let target = machines(trace, args).inspect_err(|_| out.note_unreached(trace))?;
         let questions: Vec<_> = target.iter().map(|target| (target.machine, target.state)).collect();
         for (index, (target, why)) in target.iter().zip(why::each(trace, &questions, args.frame)).enumerate() {
+            let is_searched = why.active == Some(false) && index < MOST_SEARCHED;
+            let fixes = if is_searched {
+                fixes(trace, (target.machine, &target.name), args.frame..=args.frame, target.state)
+            } else {
+                Vec::new()
+            };
             if args.json {
                 let (frame, machine, state) = (args.frame, &target.name, &target.place);
                 let Why { active, headline, reasons } = why;
                 out.json(&json!({
                     "frame": frame, "machine": machine, "state": state, "active": active, "headline": headline, "reasons": reasons,
+                    "fixes": fixes.iter().map(Fix::to_json).collect::<Vec<_>>(),
                 }));
                 continue;
             }
@@ -65,6 +76,10 @@ pub fn run(args: &Args, out: &mut Output) -> anyhow::Result<ExitStatus> {
                     out.parts(&[(WARN, &label), (DIM, &reason.title)]);
                     out.line(PLAIN, format_args!("{:18}{}", "", reason.text));
                 }
+            }
+            for fix in &fixes {
+                out.parts(&[(GOOD, &format_args!("  {:<15} ", "would work")), (BOLD, &fix.title())]);
+                out.line(PLAIN, format_args!("{:18}{}", "", fix.detail()));
             }
         }
         Ok(ExitStatus::Success)

@@ -46,7 +46,12 @@ fn why_tells_of_a_buffer_that_kept_a_press_or_let_it_expire() {
     let why =
         |frames, frame| attacks(frames).expect(0, &format!("why brawler.sstrace --frame {frame} --state Windup2"));
     assert_has(&why(&[1, 18], 24), &["had no effect in frame 18, and its input buffer of BUFFER = 120 ms kept it"]);
-    assert_has(&why(&[1, 17], 24), &["it expired in frame 24, as 128 ms is past its input buffer's BUFFER = 120 ms"]);
+    assert_has(
+        &why(&[1, 17], 24),
+        &[
+            "it expired in frame 24, as 128 ms is past its input buffer's BUFFER = 120 ms; it missed its next offer, in frame 24, by 8 ms",
+        ],
+    );
 }
 
 #[test]

@@ -10,6 +10,7 @@ mod exports;
 mod manual;
 mod names;
 mod overwriting;
+mod replay;
 mod stopped_game;
 mod thin;
 mod unseen;

@@ -33,7 +33,7 @@ fn a_user_sends_sets_and_ticks_and_a_saved_file_repeats_those_inputs() {
 fn a_chart_that_cannot_run_still_draws() {
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("fetch.json");
-    fs::write(&path, "{\"initial\": \"Load\", \"states\": {\"Done\": {},\n\"Load\": {\"invoke\": {\"src\": \"get\", \"onDone\": \"Done\"}}}}").unwrap();
+    fs::write(&path, "{\"initial\": \"Load\", \"states\": {\"Done\": {},\n\"Load\": {\"invoke\": {\"src\": {}, \"onDone\": \"Done\"}}}}").unwrap();
     Window::open(path).see(&["state Load", "state Done", "NOT RUN", "line 2", "invoke"]);
 }
 

@@ -123,6 +123,30 @@ impl Window {
         self.0.run_steps(4);
     }
 
+    /// Drags a widget sideways, by this many points.
+    #[track_caller]
+    pub fn drag(&mut self, text: &str, by: f32) {
+        let from = self.widget(text).rect().center();
+        let press = |pos, pressed| Event::PointerButton {
+            pos,
+            button: PointerButton::Primary,
+            pressed,
+            modifiers: Modifiers::NONE,
+        };
+        let at = |share: f32| from + eframe::egui::vec2(by * share, 0.0);
+        for event in [
+            Event::PointerMoved(from),
+            press(from, true),
+            Event::PointerMoved(at(0.3)),
+            Event::PointerMoved(at(0.6)),
+            Event::PointerMoved(at(1.0)),
+            press(at(1.0), false),
+        ] {
+            self.0.input_mut().events.push(event);
+            self.0.run_steps(1);
+        }
+    }
+
     /// Replaces what a field holds.
     #[track_caller]
     pub fn fill(&mut self, field: &str, text: &str) {

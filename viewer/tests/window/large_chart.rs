@@ -12,7 +12,7 @@ use crate::driver::Window;
 fn write_kiosk(path: &Path, flows: usize) {
     let page = |flow: usize, at: usize| {
         let next = if at < 9 { format!("Page{flow}{}", at + 1) } else { format!("#flow{}", (flow + 1) % flows) };
-        (format!("Page{flow}{at}"), json!({"on": {"Next": next}, "invoke": {"src": "load"}}))
+        (format!("Page{flow}{at}"), json!({"on": {"Next": next}, "invoke": {"src": "load", "onSnapshot": {}}}))
     };
     let flow = |flow: usize| {
         let pages: Map<String, Value> = (0..10).map(|at| page(flow, at)).collect();

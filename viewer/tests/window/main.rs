@@ -8,3 +8,4 @@ mod large_chart;
 mod live;
 mod opening;
 mod samples;
+mod what_if;

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 
 use statescope_analysis::Link;
 use statescope_analysis::expect::Expectation;
+use statescope_analysis::what_if::{Change, InputEdit};
 use statescope_core::file::Command;
 use statescope_core::{EventId, StateId, VarId};
 use statescope_export::Overwrite;
@@ -122,6 +123,18 @@ pub enum SessionAction {
     Force(StateId),
     /// Restart the machine of a chart file.
     Restart,
+    /// Try a change of the selected machine's chart on the recording, beside those being tried.
+    Tune(Change),
+    /// Try these changes of it in place of all others. None ends the trial.
+    TryChanges(Vec<Change>),
+    /// Take back the change of a chart with this position.
+    RemoveChange(usize),
+    /// Try other inputs, which these words describe.
+    EditInputs(String, Vec<InputEdit>),
+    /// Take back the edit of inputs with this position.
+    RemoveInputEdit(usize),
+    /// Assume an answer of a guard in code, where the recording lacks one.
+    Assume(String, bool),
     /// Hide the notices.
     Dismiss,
 }

@@ -18,8 +18,9 @@ macro_rules! sample {
     };
 }
 
-pub const SAMPLES: [Sample; 5] = [
+pub const SAMPLES: [Sample; 6] = [
     sample!("missed-dodge", "The hero takes a hit instead of rolling"),
+    sample!("short-buffer", "A press misses its buffer; try the fix"),
     sample!("swallowed-event", "The wrong state consumes an event"),
     sample!("lost-arbitration", "A transition loses to another"),
     sample!("forgotten-route", "A patrol starts over instead of resuming"),

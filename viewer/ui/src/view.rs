@@ -9,7 +9,7 @@ use statescope_core::{Chart, Nanos, StateId};
 use statescope_trace::{Breakpoint, When};
 
 use super::action::{Actions, SessionAction};
-use super::model::{Breakpoints, Connection, Cursor, ExpectationSet, Run, Source};
+use super::model::{Breakpoints, Connection, Cursor, ExpectationSet, Run, Source, WhatIfModel};
 use statescope_picture::Marks;
 
 /// The read-only state that panels draw in one UI frame.
@@ -31,6 +31,7 @@ pub struct View<'a> {
     /// The selected machine's mismatches in this frame.
     pub mismatches: Vec<&'a Mismatch>,
     pub marks: Marks,
+    pub what_if: &'a WhatIfModel,
     pub breakpoints: &'a Breakpoints,
     /// The changes that a paused game will apply in its next step.
     pub pending: &'a [String],
@@ -76,6 +77,11 @@ impl View<'_> {
 
     pub fn report(&self) -> Option<&FrameReport> {
         self.moment.report()
+    }
+
+    /// Whether the selected machine's recording can run again with an edit.
+    pub fn can_replay(&self) -> bool {
+        self.report().is_some_and(|report| report.machine.engine.records_origins())
     }
 
     /// Whether a game is attached that takes commands, and this is its run.

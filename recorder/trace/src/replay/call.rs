@@ -101,13 +101,16 @@ impl CodeRun {
 }
 
 impl RecordedCall {
-    pub(super) fn new(call: Call) -> Self {
+    /// A call in which no code ran.
+    pub fn new(call: Call) -> Self {
         Self { call, code: Vec::new(), guards: Vec::new(), tasks: Vec::new() }
     }
 
     /// Makes the call on a machine of the same chart. Returns what the machine asked code that the recording did not.
-    pub fn make<O: Observer>(&self, machine: &mut Machine<O>) -> Vec<Question> {
-        let mut host = RecordedHost::new(self);
+    ///
+    /// Of the guards that it did not ask, those in `assumed` hold and the others do not.
+    pub fn make<O: Observer>(&self, machine: &mut Machine<O>, assumed: &[Symbol]) -> Vec<Question> {
+        let mut host = RecordedHost::new(self, assumed);
         // An input that the machine refuses is in its records, as it is in the recording's.
         match &self.call {
             Call::Start => machine.start(&mut host),

@@ -16,6 +16,7 @@ pub enum Question {
 /// Stands in for the game's code during one recorded call.
 pub(super) struct RecordedHost<'a> {
     call: &'a RecordedCall,
+    assumed: &'a [Symbol],
     /// By position in the call, whether each run of code, and of a guard, has been used.
     used_code: SmallVec<[bool; 16]>,
     used_guards: SmallVec<[bool; 16]>,
@@ -33,9 +34,9 @@ fn take<'a, T>(items: &'a [T], used: &mut [bool], first: &mut usize, matches: im
 }
 
 impl<'a> RecordedHost<'a> {
-    pub fn new(call: &'a RecordedCall) -> Self {
+    pub fn new(call: &'a RecordedCall, assumed: &'a [Symbol]) -> Self {
         let (used_code, used_guards) = (smallvec![false; call.code.len()], smallvec![false; call.guards.len()]);
-        Self { call, used_code, used_guards, first_unused: (0, 0), unanswered: Vec::new() }
+        Self { call, assumed, used_code, used_guards, first_unused: (0, 0), unanswered: Vec::new() }
     }
 
     /// Repeats the next recorded run of the callback that `cx` is for.
@@ -108,7 +109,7 @@ impl Host for RecordedHost<'_> {
         });
         let Some(run) = run else {
             self.unanswered.push(Question::Guard(state, name));
-            return false;
+            return self.assumed.contains(&name);
         };
         for &(label, value, threshold) in &run.readings {
             probe.report_symbol(label, value, threshold);

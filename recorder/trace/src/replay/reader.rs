@@ -56,6 +56,11 @@ impl CallReader {
         self.call.replace(RecordedCall::new(begun))
     }
 
+    /// Whether a call has begun. Records that come before the first are of a call whose start was not read.
+    pub fn has_call(&self) -> bool {
+        self.call.is_some()
+    }
+
     /// The last call, as far as its records have been read.
     pub fn finish(&mut self) -> Option<RecordedCall> {
         std::mem::take(self).call

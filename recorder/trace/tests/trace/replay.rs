@@ -15,7 +15,7 @@ struct Replayer {
 impl Replayer {
     fn make(&mut self, call: Option<RecordedCall>) {
         if let Some((call, recording)) = call.zip(self.recording.as_mut()) {
-            assert_eq!(call.make(&mut recording.machine), [], "{call:?}");
+            assert_eq!(call.make(&mut recording.machine, &[]), [], "{call:?}");
         }
     }
 

@@ -37,6 +37,8 @@ pub struct Pair {
     pub divergence: Option<Difference>,
     /// The first event, variable, tick or answer of code that differs, up to that frame.
     pub input: Option<Difference>,
+    /// How their charts differ in the frame of the divergence.
+    pub chart: Arc<[String]>,
 }
 
 /// One thing that is not the same in a frame.
@@ -124,14 +126,25 @@ pub fn diff_frames(a: &Trace, b: &Trace, frames: RangeInclusive<Frame>) -> Diff 
         )
     };
     let histories = <[_; 2]>::from(rayon::join(|| histories(0, a), || histories(1, b)));
+    let mut charts = rustc_hash::FxHashMap::<_, Arc<[String]>>::default();
     let mut machines: Vec<Pair> = (found.iter())
         .map(|&(pair, divergence, input)| {
             let ids = pair.map(|digest| digest.map(|digest| digest.id));
             let reports = |frame| [0, 1].map(|side| histories[side].get(&ids[side]?)?.report(frame));
+            let at_divergence = divergence.map(reports);
+            let chart = match &at_divergence {
+                // Another engine's chart has only what its trace happened to show.
+                Some([Some(a), Some(b)]) if a.machine.engine.is_native() && b.machine.engine.is_native() => {
+                    let differences = || crate::chart_text::differences(a.chart(), b.chart()).into();
+                    Arc::clone(charts.entry([a.machine.chart_id, b.machine.chart_id]).or_insert_with(differences))
+                }
+                _ => Arc::default(),
+            };
             Pair {
+                chart,
                 name: pair.into_iter().flatten().next().map(|digest| Arc::clone(&digest.name)).unwrap_or_default(),
                 ids,
-                divergence: divergence.map(|frame| explain::states(frame, &reports(frame))),
+                divergence: divergence.zip(at_divergence).map(|(frame, reports)| explain::states(frame, &reports)),
                 input: input.and_then(|frame| explain::inputs(frame, &reports(frame))),
             }
         })

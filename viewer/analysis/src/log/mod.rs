@@ -9,7 +9,7 @@ use rustc_hash::FxHashMap;
 use statescope_core::{EventId, Nanos, Record};
 use statescope_trace::{Frame, Gap, MachineId, Replica, SnapshotReason, UnknownMachine, Visitor, World};
 
-pub(crate) use self::words::describe;
+pub use self::words::describe;
 use crate::Trace;
 
 /// What a row is about, to filter by.

@@ -4,7 +4,7 @@ use crate::Outcome;
 use crate::report::{describe_loss, status_word};
 
 /// A record in words. `snapshot` is the machine just before it.
-pub(crate) fn describe(chart: &Chart, snapshot: &Snapshot, record: Record) -> String {
+pub fn describe(chart: &Chart, snapshot: &Snapshot, record: Record) -> String {
     let state = |state: StateId| chart.state_name(state);
     let text = |symbol| chart.symbol_text(symbol).unwrap_or_default();
     let named = |kind, id| format!("{} {id}", chart.event_name(kind).unwrap_or_default());

@@ -113,7 +113,8 @@ impl Question<'_> {
             report.frame,
             candidate.event.map(|(id, _)| id),
         );
-        Some(Reason::new(cause, format!("{subject}, but {text}")).link(link))
+        let margin = if let Loss::Locked(state) = why { self.lock_margin(report, *state) } else { None };
+        Some(Reason::new(cause, format!("{subject}, but {text}")).link(link).and_maybe(margin))
     }
 
     /// A guard that was false in `frame`, and the nearest frame in which it is not.

@@ -30,11 +30,12 @@ impl Question<'_> {
                 best = Some((reason, report.frame));
             }
         }
-        Some(Attempt::Failed(match best {
+        let reason = match best {
             Some((reason, _)) if reason.cause == ReasonKind::Held => self.waiting(life).unwrap_or(reason),
             Some((reason, frame)) => reason.and_maybe(self.later_fate(life, frame)),
             None => self.waiting(life)?,
-        }))
+        };
+        Some(Attempt::Failed(reason.and_maybe(self.expiry_margin(rule, life))))
     }
 
     fn offer(&self, rule: RuleId, report: &FrameReport, event: &EventReport) -> Attempt {

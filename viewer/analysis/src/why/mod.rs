@@ -11,6 +11,7 @@ mod eventless;
 mod events;
 mod index;
 mod kind;
+mod margins;
 mod present;
 mod reason;
 mod routes;

@@ -12,4 +12,5 @@ mod rig;
 mod search;
 mod stats;
 mod stored;
+mod what_if;
 mod why;

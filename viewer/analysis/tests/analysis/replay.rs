@@ -218,14 +218,15 @@ fn stats_search_and_findings_agree_with_the_records() {
 
 #[test]
 fn captured_expectations_pass_on_their_trace() {
+    let mut captured = 0;
     for (seed, Run { trace, .. }) in runs(40) {
         let list = from_range(&trace, MACHINES[0], Frame(0)..=Frame(30));
         let results = check(&trace, &list).unwrap();
-        assert!(
-            !list.is_empty() && results.tallies.iter().all(|tally| tally.standing() == Standing::Passed),
-            "seed {seed}: {results}"
-        );
+        assert!(results.tallies.iter().all(|tally| tally.standing() == Standing::Passed), "seed {seed}: {results}");
+        // A machine may be stopped throughout.
+        captured += usize::from(!list.is_empty());
     }
+    assert!(captured > 35, "{captured}");
 }
 
 #[test]

@@ -99,13 +99,13 @@ fn the_event_is_held() {
 
 #[test]
 fn the_event_expired() {
-    let text = "Dodge #2 came in frame 2, but Hit held it past its limit of 150 ms, and it expired in frame 4";
+    let text = "Dodge #2 came in frame 2, but Hit held it past its limit of 150 ms, and it expired in frame 4; it missed its next offer, in frame 5, by 150 ms";
     let (script, in_time) =
         ("dispatch Damage; dispatch Dodge; tick 100 3", "dispatch Damage; tick 200; dispatch Dodge; tick 100");
     pair(HERO, "Roll", ReasonKind::Expired, (script, text), in_time);
     let before = ask_at(&play(HERO, script), 3, "Roll");
     assert!(
-        before.headline.ends_with("later Hit held it past its limit of 150 ms, and it expired in frame 4."),
+        before.headline.ends_with("later Hit held it past its limit of 150 ms, and it expired in frame 4; it missed its next offer, in frame 5, by 150 ms."),
         "{before:#?}"
     );
 }
@@ -393,7 +393,7 @@ fn mismatch(script: &str, expectation: &str) -> String {
 fn each_kind_of_mismatch_is_explained() {
     assert_eq!(
         mismatch("dispatch Damage; dispatch Dodge; tick 100 5", r#"{"on": "Dodge", "within": 4, "path": "Roll"}"#),
-        "m is not in Roll by frame 6: Dodge #2 came in frame 2, but Hit held it past its limit of 150 ms, and it expired in frame 4."
+        "m is not in Roll by frame 6: Dodge #2 came in frame 2, but Hit held it past its limit of 150 ms, and it expired in frame 4; it missed its next offer, in frame 5, by 150 ms."
     );
     assert!(
         mismatch("dispatch Dodge; dispatch Damage", r#"{"on": "Damage", "route": ["Roll", "Alive"]}"#)

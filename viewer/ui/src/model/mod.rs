@@ -8,6 +8,7 @@ mod file_watcher;
 mod frame_cache;
 mod run;
 mod source;
+mod what_if;
 
 pub use breakpoints::Breakpoints;
 pub use chart_runner::ChartRunner;
@@ -17,3 +18,5 @@ pub use file_watcher::FileWatcher;
 pub use frame_cache::FrameCache;
 pub use run::Run;
 pub use source::{Connection, LoadedFile, Source, SourceState, file_name};
+
+pub use what_if::{Edit, WhatIfModel, WhatIfResult};

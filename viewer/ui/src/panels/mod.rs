@@ -13,6 +13,7 @@ mod transport;
 mod tree;
 pub mod unrunnable;
 pub mod variables;
+pub mod what_if;
 
 pub use self::machines::MachinesPanel;
 pub use self::tree::TreePanel;

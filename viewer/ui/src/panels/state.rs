@@ -5,12 +5,14 @@ use statescope_analysis::report::{FrameReport, GuardReport};
 use statescope_core::def::RuleDef;
 use statescope_core::{Chart, Nanos, RuleId, StateId};
 
+use super::what_if;
 use crate::action::{Actions, SessionAction};
 use crate::canvas::hover;
 use crate::model::Cursor;
 use crate::theme::Palette;
 use crate::view::{MarkedChart, View};
 use crate::widgets::{body, bold, card, cross, link, muted, plain, section, text, trailing};
+use statescope_analysis::what_if::Knob;
 use statescope_analysis::words::counted;
 
 const MOST_RULES: usize = 100;
@@ -57,12 +59,20 @@ pub fn show(ui: &mut Ui, marked: MarkedChart<'_>, cursor: &Cursor, out: &mut Act
             });
         }
 
+        if let Some(view) = marked.view {
+            what_if::knobs(ui, view, Knob::of_state(chart, state), out);
+        }
         let rules = chart.rules_of(state);
         list(ui, rules, |ui, rule| {
-            show_goal(ui, chart, rule, out);
-            muted(ui, &chart.rule(rule).label());
-            if let Some(report) = report {
-                show_rule_status(ui, report, rule, elapsed);
+            ui.horizontal_wrapped(|ui| {
+                show_goal(ui, chart, rule, out);
+                muted(ui, &chart.rule(rule).label());
+                if let Some(report) = report {
+                    show_rule_status(ui, report, rule, elapsed);
+                }
+            });
+            if let Some(view) = marked.view {
+                what_if::knobs(ui, view, Knob::of_rule(chart, rule), out);
             }
         });
         if rules.is_empty() {
@@ -83,7 +93,7 @@ pub fn show(ui: &mut Ui, marked: MarkedChart<'_>, cursor: &Cursor, out: &mut Act
 fn list(ui: &mut Ui, rules: &[RuleId], mut show: impl FnMut(&mut Ui, RuleId)) {
     for &rule in rules.iter().take(MOST_RULES) {
         ui.add_space(2.0);
-        ui.horizontal_wrapped(|ui| show(ui, rule));
+        show(ui, rule);
     }
     if rules.len() > MOST_RULES {
         muted(ui, &format!("and {} more", rules.len() - MOST_RULES));
@@ -135,12 +145,14 @@ fn show_crossings(ui: &mut Ui, MarkedChart { chart, view, .. }: MarkedChart<'_>,
         let header = CollapsingHeader::new(format!("{verb} by {}", counted(rules.len(), "rule", "rules")));
         header.id_salt((verb, view.is_none())).default_open(view.is_none()).show_unindented(ui, |ui| {
             list(ui, &rules, |ui, rule| {
-                let words = format!("{}{}", if enters { "← " } else { "" }, chart.rule_owner(rule));
-                out.on(link(ui, &words), SessionAction::SelectState(Some(chart.rule(rule).source)));
-                if !enters {
-                    show_goal(ui, chart, rule, out);
-                }
-                muted(ui, &chart.rule(rule).label());
+                ui.horizontal_wrapped(|ui| {
+                    let words = format!("{}{}", if enters { "← " } else { "" }, chart.rule_owner(rule));
+                    out.on(link(ui, &words), SessionAction::SelectState(Some(chart.rule(rule).source)));
+                    if !enters {
+                        show_goal(ui, chart, rule, out);
+                    }
+                    muted(ui, &chart.rule(rule).label());
+                });
             });
         });
     }

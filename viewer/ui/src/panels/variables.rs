@@ -1,5 +1,6 @@
 use egui::{Align, Color32, Response, Ui};
 use statescope_analysis::report::FrameReport;
+use statescope_analysis::what_if::{Change, Knob};
 use statescope_core::{Literal, VarId};
 
 use crate::action::{Actions, SessionAction};
@@ -51,7 +52,17 @@ pub fn show(ui: &mut Ui, view: &View<'_>, out: &mut Actions) {
     rows(ui, "variables", vars + constants.len(), None, |ui, index| {
         if let Some((name, value)) = index.checked_sub(vars).map(|index| &constants[index]) {
             let response = show_row(ui, name, &brief(value), [palette.muted; 2], false);
-            response.on_hover_ui(|ui| _ = muted(ui, &format!("{name}: {}\nA constant of the chart.", exact(value))));
+            let can_tune = view.can_replay() && value.as_number().is_some();
+            let hint = if can_tune { "Click to try another value." } else { "" };
+            let response = response
+                .on_hover_ui(|ui| _ = muted(ui, &format!("{name}: {}\nA constant of the chart. {hint}", exact(value))));
+            if can_tune {
+                let knob = Knob::Constant(name.clone());
+                out.on(
+                    response,
+                    SessionAction::Tune(Change { to: view.what_if.edit().value(view.chart, &knob), knob }),
+                );
+            }
             return;
         }
         let var = VarId::at(index);
@@ -80,6 +91,10 @@ pub fn show(ui: &mut Ui, view: &View<'_>, out: &mut Actions) {
         let response = response.on_hover_ui(|ui| _ = muted(ui, &format!("{name}: {}\n{click}", spell(exact).0)));
         if view.controls_game() || matches!(view.source, Source::Chart(_)) {
             response.context_menu(|ui| out.on(ui.button("Set this variable…"), SessionAction::EditVariable(var)));
+        } else if let Some((_, now)) = values.as_ref().filter(|_| view.can_replay()) {
+            let menu =
+                egui::Popup::context_menu(&response).close_behavior(egui::PopupCloseBehavior::CloseOnClickOutside);
+            menu.show(|ui| super::what_if::variable_menu(ui, view, var, now, out));
         }
         out.on(response, linked.map_or(SessionAction::Plot(var), |lane| SessionAction::SelectMachine(lane.id)));
     });

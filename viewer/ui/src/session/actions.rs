@@ -10,7 +10,7 @@ use statescope_trace::{Frame, MachineId};
 
 use super::Session;
 use crate::action::{Direction, SessionAction, StepTarget, Tab};
-use crate::model::{Location, Run, Source, SourceState};
+use crate::model::{Edit, Location, Run, Source, SourceState};
 
 impl Session {
     pub fn apply(&mut self, ctx: &Context, action: SessionAction) {
@@ -104,6 +104,23 @@ impl Session {
                 let report = self.frame_cache.get(run, lane.id, self.cursor.frame).0.report();
                 self.cursor.event =
                     report.and_then(|report| report.events.get(index)).map(|event| (event.id, Some(index)));
+            }
+            SessionAction::Tune(change) => self.what_if.change(run, |edit| edit.set(chart, change)),
+            SessionAction::TryChanges(changes) => {
+                self.what_if.change(run, |edit| *edit = Edit { chart: Some(chart.clone()), changes, ..Edit::default() })
+            }
+            SessionAction::RemoveChange(index) if index < self.what_if.edit().changes.len() => {
+                self.what_if.change(run, |edit| _ = edit.changes.remove(index))
+            }
+            SessionAction::EditInputs(words, edits) => self.what_if.change(run, |edit| {
+                edit.inputs.retain(|(_, other)| other.first() != edits.first());
+                edit.inputs.push((words, edits));
+            }),
+            SessionAction::RemoveInputEdit(index) if index < self.what_if.edit().inputs.len() => {
+                self.what_if.change(run, |edit| _ = edit.inputs.remove(index))
+            }
+            SessionAction::Assume(guard, holds) => {
+                self.what_if.change(run, |edit| _ = edit.assumed.insert(guard, holds))
             }
             SessionAction::FitTimeline => self.panels.timeline.fit(run),
             SessionAction::EditVariable(var) => {

@@ -13,7 +13,7 @@ use super::Session;
 use crate::action::Actions;
 use crate::model::{Cursor, ExpectationSet, Source, SourceState, within};
 use crate::panels::menus::Menus;
-use crate::panels::{MachinesPanel, Panels, TreePanel, notices, start, top_bar, unrunnable, variables};
+use crate::panels::{MachinesPanel, Panels, TreePanel, notices, start, top_bar, unrunnable, variables, what_if};
 use crate::theme::Palette;
 use crate::view::{MarkedChart, View};
 use statescope_picture::Marks;
@@ -115,6 +115,7 @@ impl Session {
             expected: &self.expected,
             mismatches,
             marks: Marks { selected: cursor.state, ..marks },
+            what_if: &self.what_if,
             breakpoints: &self.breakpoints,
             pending: self.pending.as_ref().map_or(&[], |(_, commands)| commands),
         };
@@ -132,7 +133,13 @@ impl Session {
         if !self.maximised {
             show_panels(ui, area, panels, view, out);
         }
-        middle(ui).show(ui, |ui| self.tabs.show(ui, self.tab, view, panels.timeline.frames(), out));
+        middle(ui).show(ui, |ui| {
+            what_if::bar(ui, view, out);
+            // The bar comes and goes, and the tab's widgets must keep their ids.
+            ui.scope_builder(egui::UiBuilder::new().id(area.id.with("tabs")), |ui| {
+                self.tabs.show(ui, self.tab, view, panels.timeline.frames(), out)
+            });
+        });
 
         let checking = self.expected.task().filter(|_| !self.expected.covers(run));
         if checking.is_some_and(|task| task.float(ui, "Checking the expectations")) {
@@ -163,8 +170,16 @@ fn show_panels(ui: &mut Ui, area: ViewerArea, panels: &mut Panels, view: &View<'
     let height = area.size.y;
     // One machine needs less height than many, and a low window has less to give. Each case stores its own size.
     let is_single = view.run.overview.lanes().len() == 1;
-    let most = height * if height < 800.0 { 0.21 } else { 0.25 };
-    Panel::bottom(area.panel_id(("timeline", is_single)))
+    let has_other = view.what_if.other().is_some();
+    let most = height
+        * if has_other {
+            0.29
+        } else if height < 800.0 {
+            0.21
+        } else {
+            0.25
+        };
+    Panel::bottom(area.panel_id(("timeline", is_single, has_other)))
         .resizable(true)
         .default_size(if is_single { panels.timeline.single_lane_height(view).min(most) } else { most })
         .size_range(70.0..=height * 0.6)

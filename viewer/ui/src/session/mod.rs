@@ -17,7 +17,7 @@ use statescope_trace::{Frame, Hit};
 
 use super::action::{Action, Tab};
 use super::keys;
-use super::model::{Breakpoints, Cursor, ExpectationSet, FrameCache, Run, Source, SourceState};
+use super::model::{Breakpoints, Cursor, ExpectationSet, FrameCache, Run, Source, SourceState, WhatIfModel};
 use super::panels::Panels;
 use super::tabs::Tabs;
 use super::task::BackgroundTask;
@@ -31,6 +31,7 @@ pub struct Session {
     cursor: Cursor,
     pub expected: ExpectationSet,
     pub breakpoints: Breakpoints,
+    what_if: WhatIfModel,
     frame_cache: FrameCache,
     tab: Tab,
     panels: Panels,
@@ -66,6 +67,7 @@ impl Session {
             cursor,
             expected,
             breakpoints,
+            what_if: WhatIfModel::default(),
             frame_cache,
             tab,
             panels,
@@ -137,6 +139,7 @@ impl Session {
         }
 
         self.expected.update(ctx, run);
+        self.what_if.update(ctx, run, &self.expected);
         self.breakpoints.update(ctx, run);
         self.pending.take_if(|(frame, _)| *frame != newest.last());
         if let Some(machine) = self.cursor.machine.filter(|_| !self.source.is_live() && !self.opening) {

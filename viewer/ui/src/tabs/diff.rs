@@ -155,6 +155,7 @@ fn words(difference: &Difference) -> String {
 }
 
 fn show_pair(ui: &mut Ui, pair: &Pair, out: &mut Actions) {
+    pair.chart.iter().take(20).for_each(|difference| _ = muted(ui, &format!("Chart: {difference}")));
     for (title, difference) in [("First divergence", &pair.divergence), ("First input that differs", &pair.input)] {
         if let Some((difference, action)) =
             difference.as_ref().and_then(|difference| Some((difference, jump(pair, difference)?)))

@@ -52,7 +52,8 @@ pub fn show(ui: &mut Ui, view: &View<'_>, report: &FrameReport, out: &mut Action
             show_event(ui, view, report, event, selected, out)
         });
         response.context_menu(|ui| {
-            out.on(ui.button("Break on this event"), view.breakpoint(When::Event(event.name.clone())))
+            out.on(ui.button("Break on this event"), view.breakpoint(When::Event(event.name.clone())));
+            crate::panels::what_if::event_menu(ui, view, report, event, out);
         });
         out.on(response, SessionAction::SelectEvent(index));
         ui.add_space(2.0);

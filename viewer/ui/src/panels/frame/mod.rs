@@ -9,10 +9,12 @@ mod memory;
 pub mod why;
 
 use egui::{ScrollArea, Ui};
+use statescope_analysis::expect::Compared;
 use statescope_analysis::{MachineAtFrame, missing_detail};
 use statescope_trace::Engine;
 
 use super::state;
+use super::what_if::{ChangesPanel, FixesPanel};
 use crate::action::{Actions, SessionAction};
 use crate::task::CachedQuery;
 use crate::theme::Tone;
@@ -26,6 +28,8 @@ pub struct FramePanel {
     expectations: expectations::ExpectationsPanel,
     breakpoints: breakpoints::BreakpointsPanel,
     why: why::WhyPanel,
+    fixes: FixesPanel,
+    changes: ChangesPanel,
     missing: CachedQuery<(), Option<String>>,
 }
 
@@ -35,7 +39,10 @@ impl FramePanel {
             ui.set_max_width(ui.available_width() - 10.0);
             self.control.show(ui, view, out);
             self.why.show(ui, view, out);
+            // What comes and goes here must not change the ids of what follows, or a drag would end.
+            ui.scope(|ui| self.show_fixes(ui, view, out));
             state::show(ui, view.marked(), view.cursor, out);
+            ui.scope(|ui| self.changes.show(ui, view, out));
             match view.moment {
                 MachineAtFrame::Known(report) => {
                     if report.machine.engine == Engine::Inferred {
@@ -61,6 +68,20 @@ impl FramePanel {
             }
             ui.add_space(10.0);
         });
+    }
+
+    /// For the state that the user asked about, or else for the frame's first mismatch.
+    fn show_fixes(&mut self, ui: &mut Ui, view: &View<'_>, out: &mut Actions) {
+        let mismatch = view
+            .mismatches
+            .iter()
+            .filter(|mismatch| mismatch.compared == Compared::Path)
+            .find_map(|mismatch| Some((mismatch.frame..=mismatch.deadline, mismatch.wanted?)));
+        if let Some((frames, state)) =
+            view.cursor.why.map(|(state, frame)| (frame..=frame, state)).or(mismatch).filter(|_| view.can_replay())
+        {
+            self.fixes.show(ui, view, frames, state, out);
+        }
     }
 
     /// Says what a trace from another engine could show if it had more kinds of line.

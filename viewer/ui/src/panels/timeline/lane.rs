@@ -16,6 +16,7 @@ pub const BAR_HEIGHT: f32 = 19.0;
 pub const EVENTS_HEIGHT: f32 = 18.0;
 /// Marks of one frame stand this far apart.
 const MARK_PITCH: f32 = 9.0;
+const HATCH_PITCH: f32 = 8.0;
 
 pub struct LanePainter<'a> {
     pub painter: &'a Painter,
@@ -43,7 +44,8 @@ impl LanePainter<'_> {
         stretches
     }
 
-    pub fn bars(&self, top: f32, depths: usize) {
+    /// Bars are hatched from the frame `unsure_from` on.
+    pub fn bars(&self, top: f32, depths: usize, unsure_from: Option<Frame>) {
         let stretches = self.stretches();
         for depth in 1..=depths {
             let y = top + (depth - 1) as f32 * BAR_HEIGHT;
@@ -63,12 +65,27 @@ impl LanePainter<'_> {
                     None => continue,
                 };
                 self.painter.rect_filled(rect, if rect.width() > 6.0 { 2.0 } else { 0.0 }, fill);
+                if let Some(frame) = unsure_from {
+                    self.hatch(rect.with_min_x(rect.min.x.max(self.axis.x(frame))));
+                }
                 let mut room =
                     rect.intersect(Rect::from_x_y_ranges(self.axis.screen, rect.y_range())).shrink2(vec2(4.0, 0.0));
                 if room.width() > 20.0 {
                     paint_in(self.painter, &mut room, Align::Min, &names.join(" | "), small(), self.palette.text);
                 }
             }
+        }
+    }
+
+    fn hatch(&self, rect: Rect) {
+        let area = rect.intersect(self.painter.clip_rect());
+        let (painter, height) = (self.painter.with_clip_rect(area), rect.height());
+        let starts = (0..).map(|index| area.min.x - height + index as f32 * HATCH_PITCH);
+        for x in starts.take_while(|&x| area.is_positive() && x < area.max.x) {
+            painter.line_segment(
+                [pos2(x, rect.max.y), pos2(x + height, rect.min.y)],
+                (1.5, self.palette.panel.gamma_multiply(0.7)),
+            );
         }
     }
 

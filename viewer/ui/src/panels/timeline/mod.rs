@@ -2,6 +2,7 @@
 
 mod axis;
 mod lane;
+mod other_history;
 mod overlay;
 
 use std::ops::RangeInclusive;
@@ -59,7 +60,9 @@ impl Timeline {
 
     /// The height that shows only the selected machine.
     pub fn single_lane_height(&mut self, view: &View<'_>) -> f32 {
-        RULER_HEIGHT + lane_height(self.depths(view)) + 2.0 * LANE_GAP
+        RULER_HEIGHT
+            + lane_height(self.depths(view)) * if other_history::exists(view) { 2.0 } else { 1.0 }
+            + 2.0 * LANE_GAP
     }
 
     /// Shows all of a run's frames.
@@ -92,7 +95,9 @@ impl Timeline {
         self.ruler(ui, &painter, bars, view, out);
         // Lanes are the same height but for the selected one, so finding those in sight is a division.
         let (lanes, selected, depths) = (&machine_rows.lanes, machine_rows.selected, self.depths(view));
-        let (usual, extra) = (lane_height(OTHER_LANE_DEPTHS), lane_height(depths) - lane_height(OTHER_LANE_DEPTHS));
+        let other = if other_history::exists(view) { lane_height(depths) } else { 0.0 };
+        let (usual, extra) =
+            (lane_height(OTHER_LANE_DEPTHS), lane_height(depths) + other - lane_height(OTHER_LANE_DEPTHS));
         let top_of =
             |row: usize| row as f32 * usual + if selected.is_some_and(|selected| row > selected) { extra } else { 0.0 };
         ScrollArea::vertical().id_salt("lanes").auto_shrink(false).animated(false).show_viewport(ui, |ui, seen| {
@@ -109,14 +114,12 @@ impl Timeline {
             let first = ((seen.min.y - extra.max(0.0)) / usual) as usize;
             for row in (first..lanes.len()).take_while(|&row| top_of(row) < seen.max.y) {
                 let lane = &view.run.overview.lanes()[lanes[row]];
-                self.lane(
-                    ui,
-                    view,
-                    lane,
-                    rect_of(row),
-                    if selected == Some(row) { depths } else { OTHER_LANE_DEPTHS },
-                    out,
-                );
+                let mut rect = rect_of(row);
+                if selected == Some(row) && other > 0.0 {
+                    rect.max.y -= other;
+                    other_history::show(ui, view, &self.axis, rect.translate(vec2(0.0, other)), depths, out);
+                }
+                self.lane(ui, view, lane, rect, if selected == Some(row) { depths } else { OTHER_LANE_DEPTHS }, out);
             }
         });
         overlay::paint(&painter, Palette::of(ui), &self.axis, bars, view);
@@ -210,7 +213,7 @@ impl Timeline {
 
         let painter = ui.painter_at(Rect::from_x_y_ranges(self.axis.screen, rect.y_range()));
         let painting = LanePainter { painter: &painter, palette, axis: &self.axis, run: view.run, lane, chart };
-        painting.bars(rect.min.y, depths);
+        painting.bars(rect.min.y, depths, None);
         let pointer = response.hover_pos().filter(|pointer| pointer.x >= self.axis.screen.min);
         let mark = painting.events(events_y, pointer);
         let seen = within(&view.expected.results.mismatches, &self.axis.whole_frames(), |mismatch| mismatch.frame);

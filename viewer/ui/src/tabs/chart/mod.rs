@@ -18,6 +18,7 @@ use self::layouts::Layouts;
 use crate::action::{Actions, SessionAction};
 use crate::canvas::camera::Camera;
 use crate::canvas::{hover, paint};
+use crate::panels::what_if::LabelDrag;
 use crate::theme::Palette;
 use crate::view::MarkedChart;
 use crate::widgets::{body, tool};
@@ -47,6 +48,8 @@ struct ChartCanvas {
     anchor: Option<(StateId, kurbo::Point)>,
     /// The state to keep legible and in sight once the next layout is there.
     place: Option<StateId>,
+    /// Kept here, as the label may move from under the pointer.
+    drag: Option<LabelDrag>,
 }
 
 impl ChartView {
@@ -62,6 +65,7 @@ impl ChartView {
                 camera: Camera::default(),
                 anchor: None,
                 place: None,
+                drag: None,
             },
             |index| self.canvases.remove(index),
         );
@@ -170,13 +174,26 @@ impl ChartCanvas {
                 self.anchor = Some((state, shown.rect.origin()));
             }
         }
-        let pointer = ui.ctx().pointer_hover_pos().filter(|_| viewport.shows_labels());
+        self.drag.take_if(|drag| !marked.view.is_some_and(|view| drag.follow(ui, view, out)));
+        let pointer = ui
+            .input(|input| input.pointer.press_origin().or(input.pointer.hover_pos()))
+            .filter(|_| viewport.shows_labels());
         let under = |rect| target(rect).filter(|rect| pointer.is_some_and(|at| rect.contains(at)));
         if let Some((edge, rect)) = layout.edges().iter().find_map(|edge| Some((edge, under(edge.label)?))) {
+            let drag = marked.view.and_then(|view| LabelDrag::new(view, edge.rules()));
+            let (sense, cursor) = if drag.is_some() {
+                (Sense::CLICK | Sense::DRAG, CursorIcon::ResizeHorizontal)
+            } else {
+                (Sense::CLICK, CursorIcon::PointingHand)
+            };
             let response =
-                ui.interact(rect, ui.id().with("label"), Sense::CLICK).on_hover_cursor(CursorIcon::PointingHand);
-            let response =
-                response.on_hover_ui_at_pointer(|ui| hover::rules(ui, chart, &edge.rules().collect::<Vec<_>>()));
+                ui.interact(rect, ui.id().with("label"), sense).on_hover_cursor(cursor).on_hover_ui_at_pointer(|ui| {
+                    hover::rules(ui, chart, &edge.rules().collect::<Vec<_>>());
+                    drag.iter().for_each(|_| _ = ui.weak("Drag sideways to try another number."));
+                });
+            if response.drag_started() {
+                self.drag = drag;
+            }
             let end = if marked.marks.selected == Some(edge.target) { edge.source } else { edge.target };
             out.on(response, SessionAction::SelectState(Some(end)));
         }

@@ -1,0 +1,425 @@
+//! One pass over a trace, which runs each edited machine beside its recording.
+
+use std::ops::RangeInclusive;
+use std::rc::Rc;
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+use statescope_core::{Callback, Chart, Nanos, Origin, Record, StateId};
+use statescope_trace::format::{Encoder, RunInfo};
+use statescope_trace::replay::Question;
+use statescope_trace::{
+    ChartId, Engine, Frame, Gap, MachineId, Replica, SnapshotReason, UnknownMachine, Visitor, World,
+};
+
+use super::chart_map::ChartMap;
+use super::runner::{EditedChart, Runner};
+use super::{InputChange, MachineChanges, Moment, OpenQuestion, WhatIf};
+use crate::Trace;
+
+pub(super) struct Pass<'a> {
+    what_if: &'a WhatIf,
+    trace: &'a Trace,
+    /// After a difference before this frame, a machine starts again from its recorded state. After a later one it runs on.
+    runs_on_from: Frame,
+    frame: Frame,
+    charts: FxHashMap<ChartId, Option<Rc<EditedChart>>>,
+    machines: Vec<Replayed>,
+    index: FxHashMap<MachineId, usize>,
+    /// How many machines have records in this frame.
+    touched: usize,
+    encoder: Option<Encoder>,
+    /// The frames in which a machine should be in a state, and the first in which it is.
+    goal: Option<(MachineId, RangeInclusive<Frame>, StateId)>,
+    reached: Option<Frame>,
+}
+
+struct Replayed {
+    changes: MachineChanges,
+    runner: Option<Runner>,
+    is_touched: bool,
+    /// Whether its last frame differed.
+    is_differing: bool,
+    /// Whether it has differed and runs on, so that it is compared no more.
+    has_left: bool,
+    /// With each question's first frame and count. Whether one matters is known only at the end.
+    questions: Vec<(Rc<EditedChart>, Question, Frame, u64)>,
+    /// By moment, what its first frame asked.
+    asked: Vec<(Rc<EditedChart>, Vec<Question>)>,
+}
+
+impl<'a> Pass<'a> {
+    pub fn new(what_if: &'a WhatIf, trace: &'a Trace, runs_on_from: Frame) -> Self {
+        let (frame, charts, machines, index, touched, encoder, goal, reached) = Default::default();
+        Self { what_if, trace, runs_on_from, frame, charts, machines, index, touched, encoder, goal, reached }
+    }
+
+    /// Makes it write the other history.
+    pub fn recording(self) -> Self {
+        Self { encoder: Some(Encoder::default()), ..self }
+    }
+
+    /// Runs it to find the first of `frames` at whose end a machine is in `state`.
+    pub fn reach(
+        mut self,
+        machine: MachineId,
+        frames: RangeInclusive<Frame>,
+        state: StateId,
+    ) -> (Option<Frame>, Option<MachineChanges>) {
+        self.goal = Some((machine, frames, state));
+        self.trace.replay(self.what_if.frames.clone(), &mut self);
+        let replayed = self.machines.into_iter().find(|replayed| replayed.changes.id == machine);
+        (self.reached, replayed.map(|replayed| replayed.finish(self.what_if)))
+    }
+
+    pub fn run(mut self) -> (Vec<MachineChanges>, Option<Trace>) {
+        let (trace, what_if) = (self.trace, self.what_if);
+        trace.replay(what_if.frames.clone(), &mut self);
+        let history = self.encoder.map(|mut encoder| {
+            encoder.flush();
+            let mut history = Trace::new(RunInfo { simulated: true, ..trace.run.clone() });
+            encoder.take_blocks().for_each(|block| history.push(block));
+            encoder.take_error().into_iter().for_each(|error| trace.warn(error.to_string()));
+            if trace.is_closed() || what_if.frames.end() < trace.frames().end() {
+                history.close();
+            }
+            history
+        });
+        (self.machines.into_iter().map(|replayed| replayed.finish(what_if)).collect(), history)
+    }
+
+    fn is_inside(&self) -> bool {
+        self.what_if.frames.contains(&self.frame)
+    }
+
+    fn edited_chart(&mut self, machine: &Replica) -> Option<Rc<EditedChart>> {
+        let (what_if, old) = (self.what_if, &machine.chart);
+        let with = |new: &Arc<Chart>| {
+            let holding =
+                what_if.assumed.iter().filter(|(_, holds)| **holds).filter_map(|(name, _)| new.known_symbol(name));
+            Rc::new(EditedChart::new(ChartMap::new(old, new), holding.collect()))
+        };
+        let edited = self.charts.entry(machine.chart_id).or_insert_with(|| {
+            // A clip has copies of its trace's charts.
+            let is_same = |other: &Arc<Chart>| {
+                Arc::ptr_eq(other, old) || other.name() == old.name() && other.to_def() == old.to_def()
+            };
+            let new = what_if.charts.iter().find(|(other, _)| is_same(other)).map(|(_, new)| new);
+            new.or((what_if.charts.is_empty() && what_if.inputs.is_empty()).then_some(old)).map(with)
+        });
+        edited.clone().or_else(|| what_if.inputs.iter().any(|edit| edit.machine == machine.id).then(|| with(old)))
+    }
+
+    /// The position of a machine that the edit's filter picks.
+    fn enrol(&mut self, id: MachineId, name: &Arc<str>) -> Option<usize> {
+        self.what_if.machines.matches(name).then(|| {
+            *self.index.entry(id).or_insert_with(|| {
+                let (moments, questions) = Default::default();
+                let changes = MachineChanges {
+                    id,
+                    name: Arc::clone(name),
+                    is_edited: false,
+                    refusal: None,
+                    moments,
+                    questions,
+                    assumes_from: None,
+                    unseen_from: None,
+                };
+                let (runner, is_touched, is_differing, has_left, questions, asked) = Default::default();
+                self.machines.push(Replayed { changes, runner, is_touched, is_differing, has_left, questions, asked });
+                self.machines.len() - 1
+            })
+        })
+    }
+
+    /// Begins to run a machine from its recorded state. Returns its position, if it is edited and can run.
+    fn start(&mut self, machine: &Replica, reason: SnapshotReason) -> Option<usize> {
+        let index = self.enrol(machine.id, &machine.name)?;
+        let chart = self.edited_chart(machine);
+        let replayed = &mut self.machines[index];
+        replayed.changes.is_edited |= chart.is_some();
+        let Some(chart) = chart.filter(|_| machine.engine.records_origins()) else {
+            replayed.runner = None;
+            replayed.changes.refusal = replayed.changes.is_edited.then(|| refusal(machine.engine)).flatten();
+            return None;
+        };
+        match &mut replayed.runner {
+            Some(runner) if Rc::ptr_eq(&runner.chart, &chart) => runner.restore(&machine.snapshot),
+            runner => *runner = Some(Runner::new(&chart, &machine.snapshot)),
+        }
+        self.write_snapshot(index, reason);
+        Some(index)
+    }
+
+    fn write_snapshot(&mut self, index: usize, reason: SnapshotReason) {
+        if let (Some(encoder), Replayed { changes, runner: Some(Runner { machine, .. }), .. }) =
+            (&mut self.encoder, &self.machines[index])
+        {
+            encoder.snapshot(
+                changes.id,
+                Arc::clone(&changes.name),
+                machine.chart(),
+                Engine::Native,
+                machine.snapshot(),
+                reason,
+            );
+        }
+    }
+
+    /// The runner of a machine that has something in this frame.
+    #[inline]
+    fn touch(&mut self, id: MachineId) -> Option<&mut Runner> {
+        let index = *self.index.get(&id)?;
+        let Replayed { runner, is_touched, .. } = &mut self.machines[index];
+        let runner = runner.as_mut()?;
+        if !std::mem::replace(is_touched, true) {
+            self.touched += 1;
+            runner.edits.retain(|edit| matches!(edit, InputChange::Send(..)));
+        }
+        Some(runner)
+    }
+
+    /// Compares what a machine has done since its last comparison.
+    fn compare(&mut self, recorded: &Replica) {
+        let Some(&index) = self.index.get(&recorded.id) else { return };
+        let (frame, replayed) = (self.frame, &mut self.machines[index]);
+        let Some(runner) = &mut replayed.runner else { return };
+        runner.finish_call(recorded);
+        // The last call of a recording that broke off may be half there.
+        let is_whole = !runner.is_partial && self.trace.unfinished_frame() != Some(frame);
+        let has_other_cause = runner.take_has_other_cause(&recorded.snapshot);
+        let difference = runner.compare(&recorded.snapshot).filter(|_| is_whole && !replayed.has_left);
+        if has_other_cause && is_whole && difference.is_none() && !replayed.has_left {
+            replayed.changes.assumes_from.get_or_insert(frame);
+        }
+        if let Some(encoder) = &mut self.encoder {
+            runner.machine.observer().iter().for_each(|&record| _ = encoder.record(recorded.id, record));
+            if difference.is_some() {
+                encoder.note(&format!(
+                    "the edit first changes {} here; later frames use inputs that might have differed",
+                    recorded.name
+                ));
+            }
+        }
+        runner.machine.observer_mut().clear();
+        let (is_partial, differs) = (std::mem::take(&mut runner.is_partial), difference.is_some());
+        if differs || !runner.questions.is_empty() {
+            replayed.add(frame, recorded, difference, is_whole);
+        }
+        replayed.is_differing = differs;
+        replayed.has_left |= differs && frame >= self.runs_on_from;
+        if let Some(runner) = replayed.runner.as_mut().filter(|_| is_partial || differs && !replayed.has_left) {
+            runner.restore(&recorded.snapshot);
+            runner.is_partial = false;
+            self.write_snapshot(index, SnapshotReason::Resumed);
+        }
+    }
+
+    fn stop(&mut self, id: MachineId) {
+        if let Some(&index) = self.index.get(&id) {
+            (self.machines[index].runner, self.machines[index].is_touched) = (None, false);
+        }
+    }
+
+    fn mark_unseen(&mut self, id: MachineId, name: &Arc<str>, is_edited: bool) {
+        if is_edited
+            && self.is_inside()
+            && let Some(index) = self.enrol(id, name)
+        {
+            self.machines[index].changes.unseen_from.get_or_insert(self.frame);
+        }
+    }
+}
+
+fn refusal(engine: Engine) -> Option<&'static str> {
+    match engine {
+        Engine::Native => None,
+        Engine::NativeFormat1 => Some(
+            "it was recorded in format 1, which does not tell the game's inputs from the chart's own; record it again",
+        ),
+        _ => Some("another engine ran it, so its trace lacks the inputs and the rules that decided"),
+    }
+}
+
+impl Replayed {
+    #[cold]
+    fn add(&mut self, frame: Frame, recorded: &Replica, difference: Option<String>, is_whole: bool) {
+        let Some(Runner { chart, machine, questions, .. }) = &mut self.runner else { return };
+        let asked = std::mem::take(questions);
+        // Code that runs on an entry, an exit or an action is part of a difference, and does not hide one.
+        let decides = |question: &&Question| {
+            !matches!(question, Question::Code(_, Callback::Enter | Callback::Exit | Callback::Action(_), _))
+        };
+        for &question in asked.iter().filter(decides).filter(|_| is_whole) {
+            match self.questions.iter_mut().find(|(of, other, ..)| *other == question && Rc::ptr_eq(of, chart)) {
+                Some((.., count)) => *count += 1,
+                None => self.questions.push((Rc::clone(chart), question, frame, 1)),
+            }
+        }
+        let Some(detail) = difference else { return };
+        let was = recorded.snapshot.leaves(&recorded.chart).map(|leaf| recorded.chart.path(leaf)).collect();
+        let moment = Moment { frame, last: frame, was, now: machine.paths(), detail, is_exact: true };
+        match self.changes.moments.last_mut() {
+            Some(last)
+                if self.is_differing
+                    && (&last.was, &last.now) == (&moment.was, &moment.now)
+                    && (last.was != last.now || last.detail == moment.detail) =>
+            {
+                last.last = frame
+            }
+            _ => {
+                self.changes.moments.push(moment);
+                self.asked.push((Rc::clone(chart), asked));
+            }
+        }
+    }
+
+    fn finish(mut self, what_if: &WhatIf) -> MachineChanges {
+        let open = |chart: &EditedChart, question, frame, count| {
+            chart.matters(question).then(|| describe(&chart.map.new, question, what_if, frame, count))
+        };
+        for (moment, (chart, asked)) in self.changes.moments.iter_mut().zip(&self.asked) {
+            moment.is_exact = asked
+                .iter()
+                .filter_map(|&question| open(chart, question, moment.frame, 1))
+                .all(|question| question.assumed.is_some());
+        }
+        let questions =
+            self.questions.iter().filter_map(|(chart, question, frame, count)| open(chart, *question, *frame, *count));
+        let assumes_from = self
+            .questions
+            .iter()
+            .filter(|(chart, question, ..)| !chart.matters(*question))
+            .map(|(_, _, frame, _)| *frame)
+            .chain(self.changes.assumes_from)
+            .min();
+        MachineChanges { questions: questions.collect(), assumes_from, ..self.changes }
+    }
+}
+
+fn describe(chart: &Chart, question: Question, what_if: &WhatIf, frame: Frame, count: u64) -> OpenQuestion {
+    let (text, guard) = match question {
+        Question::Guard(state, guard) => {
+            let name = chart.symbol_text(guard).unwrap_or_default();
+            (format!("whether {name} holds for {}", chart.short_path(state)), Some(name.to_owned()))
+        }
+        Question::Code(state, callback, event) => {
+            let event =
+                event.and_then(|kind| chart.event_name(kind)).map(|name| format!(" with {name}")).unwrap_or_default();
+            (format!("what {} does{event}", Origin::Code(state, callback).describe(chart)), None)
+        }
+        _ => ("what the game's code does".to_owned(), None),
+    };
+    OpenQuestion {
+        frame,
+        count,
+        text,
+        assumed: guard.as_ref().and_then(|name| what_if.assumed.get(name).copied()),
+        guard,
+    }
+}
+
+impl Visitor for Pass<'_> {
+    fn begin_frame(&mut self, frame: Frame, time: Nanos) {
+        let before = std::mem::replace(&mut self.frame, frame);
+        if let Some(encoder) = &mut self.encoder {
+            encoder.frame(frame, time);
+        }
+        if frame > *self.what_if.frames.end() && before <= *self.what_if.frames.end() {
+            // What follows is cut off, so it need not be written either.
+            self.machines.iter_mut().for_each(|replayed| replayed.runner = None);
+        }
+        for edit in self.what_if.inputs.iter().filter(|edit| before < edit.frame && edit.frame <= frame) {
+            if let Some(runner) = self.touch(edit.machine) {
+                runner.edits.push(edit.change.clone());
+            }
+        }
+    }
+
+    fn end_frame(&mut self, world: &World) {
+        if self.touched > 0 {
+            for recorded in world.machines() {
+                if let Some(&index) = self.index.get(&recorded.id)
+                    && std::mem::take(&mut self.machines[index].is_touched)
+                {
+                    self.compare(recorded);
+                }
+            }
+            self.touched = 0;
+        }
+        let first = *self.what_if.frames.start();
+        if world.frame < first && first <= world.until.plus(1) {
+            world.machines().for_each(|machine| _ = self.start(machine, SnapshotReason::ChartChanged));
+        }
+        if let Some((machine, frames, state)) = self.goal.as_ref().filter(|_| self.reached.is_none())
+            && world.frame <= *frames.end()
+            && *frames.start() <= world.until.max(world.frame)
+            && self
+                .index
+                .get(machine)
+                .and_then(|&index| self.machines[index].runner.as_ref())
+                .is_some_and(|runner| runner.machine.is_active(*state))
+        {
+            self.reached = Some(world.frame.max(*frames.start()));
+        }
+    }
+
+    fn replaced(&mut self, machine: &Replica) {
+        self.compare(machine);
+    }
+
+    fn snapshot(&mut self, machine: &Replica, reason: SnapshotReason) {
+        let is_running = self.index.get(&machine.id).is_some_and(|&index| self.machines[index].runner.is_some());
+        if reason == SnapshotReason::Keyframe && is_running {
+            return;
+        }
+        if self.is_inside() && self.start(machine, reason).is_some() {
+            self.touch(machine.id);
+        } else if let Some(encoder) = &mut self.encoder
+            && (reason != SnapshotReason::Keyframe || encoder.machine(machine.id).is_none())
+        {
+            let Replica { id, name, chart, engine, snapshot, .. } = machine;
+            encoder.snapshot(*id, Arc::clone(name), chart, *engine, snapshot.clone(), reason);
+        }
+    }
+
+    #[inline]
+    fn record(&mut self, machine: &Replica, record: Record) {
+        if let Some(runner) = self.touch(machine.id) {
+            runner.read(machine, record);
+        } else if let Some(encoder) = self.encoder.as_mut().filter(|_| self.frame <= *self.what_if.frames.end()) {
+            encoder.record(machine.id, record);
+        }
+    }
+
+    fn destroyed(&mut self, machine: &Replica) {
+        self.compare(machine);
+        self.stop(machine.id);
+        self.encoder.iter_mut().for_each(|encoder| encoder.destroyed(machine.id));
+    }
+
+    fn gap(&mut self, _: &World, why: Gap) {
+        self.encoder.iter_mut().for_each(|encoder| encoder.gap(why));
+    }
+
+    fn lost(&mut self, machine: &Replica, why: Gap) {
+        let is_edited = self.edited_chart(machine).is_some();
+        self.mark_unseen(machine.id, &machine.name, is_edited);
+        self.stop(machine.id);
+        self.encoder.iter_mut().for_each(|encoder| encoder.unknown(machine.id, Arc::clone(&machine.name), why));
+    }
+
+    fn unknown(&mut self, machine: &UnknownMachine) {
+        // Its chart is unknown too, so it may be an edited one.
+        self.mark_unseen(machine.id, &machine.name, true);
+        self.encoder.iter_mut().for_each(|encoder| encoder.unknown_since(machine.clone()));
+    }
+
+    fn unknown_destroyed(&mut self, machine: &UnknownMachine) {
+        self.encoder.iter_mut().for_each(|encoder| encoder.destroyed(machine.id));
+    }
+
+    fn note(&mut self, text: &str) {
+        self.encoder.iter_mut().for_each(|encoder| encoder.note(text));
+    }
+}

@@ -1,0 +1,151 @@
+//! The edit that is being tried on the recording, and what it changes.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use egui::Context;
+use statescope_analysis::expect::{self, Expectation, Mismatch};
+use statescope_analysis::what_if::{Change, InputEdit, Knob, MachineChanges, WhatIf, edited};
+use statescope_analysis::{Progress, Trace};
+use statescope_core::{BuildError, Chart};
+
+use super::{ExpectationSet, Run};
+use crate::task::BackgroundTask;
+
+/// What the user is trying.
+#[derive(Clone, Debug, Default)]
+pub struct Edit {
+    /// The recorded chart that `changes` are of.
+    pub chart: Option<Arc<Chart>>,
+    pub changes: Vec<Change>,
+    /// Each in words, with what it does.
+    pub inputs: Vec<(String, Vec<InputEdit>)>,
+    pub assumed: BTreeMap<String, bool>,
+}
+
+/// The other history.
+pub struct WhatIfResult {
+    pub run: Run,
+    pub machines: Vec<MachineChanges>,
+    /// The recording's mismatches that it lacks, and its own that the recording lacks.
+    pub fixed: Vec<Mismatch>,
+    pub broken: Vec<Mismatch>,
+}
+
+#[derive(Default)]
+pub struct WhatIfModel {
+    edit: Edit,
+    /// The run that the edit is of.
+    run: Option<u64>,
+    /// Whether the edit has changed since the last task began.
+    is_stale: bool,
+    /// How many mismatches the recording had then.
+    mismatches: usize,
+    task: Option<BackgroundTask<Result<WhatIfResult, String>>>,
+    /// It stays while a newer edit is worked out, so that the lane does not flicker during a drag.
+    pub result: Option<Result<WhatIfResult, String>>,
+}
+
+impl Edit {
+    pub fn is_empty(&self) -> bool {
+        self.changes.is_empty() && self.inputs.is_empty()
+    }
+
+    /// A knob's value with the edit.
+    pub fn value(&self, chart: &Arc<Chart>, knob: &Knob) -> f64 {
+        let change = self.changes.iter().find(|change| change.knob == *knob).filter(|_| self.is_of(chart));
+        change.map_or_else(|| knob.value(chart), |change| change.to)
+    }
+
+    pub fn is_of(&self, chart: &Arc<Chart>) -> bool {
+        self.chart.as_ref().is_some_and(|other| Arc::ptr_eq(other, chart))
+    }
+
+    /// Adds a change, or replaces that of its knob. An edit is of one chart, so one of another chart ends the others.
+    pub fn set(&mut self, chart: &Arc<Chart>, change: Change) {
+        if !self.is_of(chart) {
+            (self.chart, self.changes) = (Some(Arc::clone(chart)), Vec::new());
+        }
+        match self.changes.iter_mut().find(|other| other.knob == change.knob) {
+            Some(other) => *other = change,
+            None => self.changes.push(change),
+        }
+    }
+
+    pub fn what_if(&self) -> Result<WhatIf, BuildError> {
+        let chart = self.chart.iter().filter(|_| !self.changes.is_empty());
+        let charts = chart
+            .map(|chart| Ok((Arc::clone(chart), edited(chart, &self.changes)?)))
+            .collect::<Result<_, BuildError>>()?;
+        let inputs = self.inputs.iter().flat_map(|(_, edits)| edits.clone()).collect();
+        Ok(WhatIf { charts, inputs, assumed: self.assumed.clone(), ..WhatIf::default() })
+    }
+}
+
+impl WhatIfModel {
+    pub fn edit(&self) -> &Edit {
+        &self.edit
+    }
+
+    pub fn change(&mut self, run: &Run, change: impl FnOnce(&mut Edit)) {
+        change(&mut self.edit);
+        (self.run, self.is_stale) = (Some(run.key), true);
+        if self.edit.is_empty() {
+            *self = Self::default();
+        }
+    }
+
+    /// The other history, once there is one.
+    pub fn other(&self) -> Option<&WhatIfResult> {
+        self.result.as_ref()?.as_ref().ok()
+    }
+
+    /// Whether the result is of an earlier edit, or missing.
+    pub fn is_working(&self) -> bool {
+        self.is_stale || self.task.is_some()
+    }
+
+    pub fn update(&mut self, ctx: &Context, run: &Run, expected: &ExpectationSet) {
+        if self.run != Some(run.key) {
+            return *self = Self::default();
+        }
+        if let Some(result) = self.task.as_ref().and_then(BackgroundTask::poll) {
+            (self.task, self.result) = (None, Some(result.flatten()));
+        }
+        let recorded = &expected.results.mismatches;
+        self.is_stale |= self.mismatches != recorded.len();
+        if self.is_stale && self.task.is_none() {
+            (self.is_stale, self.mismatches) = (false, recorded.len());
+            let (edit, trace, expectations, recorded) =
+                (self.edit.clone(), run.trace_now(), expected.all().cloned().collect::<Vec<_>>(), recorded.clone());
+            self.task = Some(BackgroundTask::spawn(ctx, move |progress| {
+                work(&edit, &trace.watched(progress), &expectations, recorded, progress)
+            }));
+        }
+    }
+}
+
+fn work(
+    edit: &Edit,
+    trace: &Trace,
+    expectations: &[Expectation],
+    recorded: Vec<Mismatch>,
+    progress: &Progress,
+) -> Result<WhatIfResult, String> {
+    let what_if = edit.what_if().map_err(|error| error.to_string())?;
+    let (machines, history) = (what_if.changes(trace), what_if.history(trace));
+    // An expectation with a mistake has its own notice, and then nothing counts as fixed.
+    let now = expect::check(&history.watched(progress), expectations)
+        .map_or_else(|_| recorded.clone(), |results| results.mismatches);
+    let lacking = |these: &[Mismatch], those: &[Mismatch]| {
+        let key = |mismatch: &Mismatch| (mismatch.expectation, mismatch.machine, mismatch.frame);
+        let known: std::collections::BTreeSet<_> = those.iter().map(key).collect();
+        these.iter().filter(|mismatch| !known.contains(&key(mismatch))).cloned().collect()
+    };
+    Ok(WhatIfResult {
+        fixed: lacking(&recorded, &now),
+        broken: lacking(&now, &recorded),
+        machines,
+        run: Run::read(history, progress),
+    })
+}
