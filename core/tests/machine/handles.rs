@@ -32,3 +32,13 @@ fn a_handle_finds_its_name_where_the_ids_differ() {
     later.dispatch(own.event("Dodge").unwrap(), &mut ()).unwrap();
     assert_eq!((later.get_named("mana"), later.get_named("hp"), later.is_in("Roll")), (Ok(5), Ok(7), Ok(true)));
 }
+
+#[test]
+fn asking_about_a_symbol_adds_no_name() {
+    let chart = State::new("Hero").var("weapon", "bow").build().unwrap();
+    let before = chart.name_counts();
+    let asked = statescope_core::expr::Expr::condition("weapon == 'axe'", &chart).unwrap();
+    let snapshot = Machine::new(&chart).snapshot();
+    assert!(!asked.holds(&mut snapshot.env(&chart, statescope_core::StateId::ROOT, None, |_| false)));
+    assert_eq!(chart.name_counts(), before);
+}

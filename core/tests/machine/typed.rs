@@ -99,7 +99,7 @@ fn binding_checks_both_ways() {
     assert_eq!(
         misfits::<Input>(&chart),
         [
-            "the chart has no event named \"Dodge\"",
+            "the chart has no event named \"Dodge\"\nhelp: the choices are Damage, Jump, Own",
             "its variant for Damage lacks the field \"crit\"",
             "it has no variant for the event \"Jump\"",
         ]

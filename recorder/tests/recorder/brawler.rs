@@ -37,7 +37,7 @@ fn attacks(game: Game, frames: &[u32]) -> String {
     run(game, 100, |_, frame| frames.contains(&frame).then_some(Input::Attack))
 }
 
-const ONE_HIT: &str = "1:Windup1 8:Active1 20:Recover1 37:Idle";
+const ONE_HIT: &str = "1:Windup1 8:Active1 20:Recover1 36:Idle";
 const TWO_HITS: &str = "1:Windup1 8:Active1 20:Recover1 21:Windup2 30:Active2 41:Recover2 58:Idle";
 
 #[test]

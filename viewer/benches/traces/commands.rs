@@ -21,6 +21,8 @@ pub fn run(small: &Path, big: &Path) {
         "log --json",
         "show --frame 500 --machine hero",
         "why --frame 500 --machine hero --state Roll",
+        "replay --machine hero --set DODGE_BUFFER=100",
+        "replay",
         "search hp<20",
         "stats",
         "diff ITSELF",

@@ -45,13 +45,21 @@ pub fn format_of(path: &Path) -> anyhow::Result<&'static str> {
 
 /// Writes a trace whole or not at all, in the format that the file's extension names.
 pub fn save(trace: &Trace, path: &Path, overwrite: Overwrite) -> anyhow::Result<()> {
+    save_marked(trace, path, overwrite, true)
+}
+
+/// An export that is the only copy of a recording lacks the mark by which a later command may replace it.
+fn save_marked(trace: &Trace, path: &Path, overwrite: Overwrite, is_reproducible: bool) -> anyhow::Result<()> {
     let format = format_of(path)?;
     write_file(path, overwrite, |file| {
         match format {
             "jsonl" => trace.write_twin(file)?,
-            "json" => chrome(trace, file)?,
+            "json" => {
+                std::io::Write::write_all(file, if is_reproducible { b"" } else { b"\n" })?;
+                chrome(trace, file)?
+            }
             #[cfg(feature = "parquet")]
-            "parquet" => parquet(trace, file)?,
+            "parquet" => self::parquet::write(trace, file, is_reproducible)?,
             _ => _ = trace.write(file)?,
         }
         anyhow::ensure!(!trace.is_cancelled(), "it was cancelled");

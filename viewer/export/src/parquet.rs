@@ -53,11 +53,15 @@ pub(crate) fn is_export(head: &[u8], file: &File) -> bool {
 
 /// Writes a row for each stay in a state, each outcome of an event, each try of a rule and each write to a variable.
 pub fn parquet(trace: &Trace, to: impl Write + Send) -> Result<()> {
+    write(trace, to, true)
+}
+
+pub(crate) fn write(trace: &Trace, to: impl Write + Send, is_reproducible: bool) -> Result<()> {
     let schema = Arc::new(parquet::schema::parser::parse_message_type(SCHEMA)?);
     let simulated = KeyValue::new(SIMULATED_KEY.to_owned(), trace.run.simulated.to_string());
     let properties = WriterProperties::builder()
         .set_compression(Compression::ZSTD(Default::default()))
-        .set_key_value_metadata(Some(vec![simulated]))
+        .set_key_value_metadata(is_reproducible.then(|| vec![simulated]))
         .build();
     let file = SerializedFileWriter::new(to, schema, Arc::new(properties))?;
     let (texts, integers, floats, names, machines) = Default::default();

@@ -10,7 +10,7 @@ use statescope_analysis::Trace;
 use statescope_trace::format::MARKER;
 
 use crate::files::{cannot_write, check_overwrite, write_file};
-use crate::{Overwrite, ProtectedFile, format_of, save};
+use crate::{Overwrite, ProtectedFile, format_of, save_marked};
 
 /// Blocks are written as they come, so the recording survives any end of the process.
 ///
@@ -47,7 +47,7 @@ impl RecordingFile {
         );
         match (runs, format_of(&self.path)) {
             (1, Ok("sstrace")) | (_, Err(_)) => Ok(()),
-            _ => save(&Trace::open(&self.path)?, &self.path, Overwrite::Force),
+            _ => save_marked(&Trace::open(&self.path)?, &self.path, Overwrite::Force, false),
         }
     }
 

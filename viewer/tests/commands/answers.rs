@@ -184,3 +184,17 @@ fn every_command_has_an_example() {
     assert!(workspace.expect(0, "completions powershell").contains("--by-machine"));
     assert_eq!(workspace.expect(0, "--version"), format!("statescope {}\n", env!("CARGO_PKG_VERSION")));
 }
+
+#[test]
+fn a_bool_that_another_engines_machine_has_not_told_is_unknown() {
+    let workspace = Workspace::new();
+    let line = |machine: &str, rest: &str| {
+        format!("{{\"machine\": \"{machine}\", \"chart\": \"Door\", \"frame\": 1, \"active\": \"Shut\"{rest}}}\n")
+    };
+    workspace.write("doors.jsonl", line("front", r#", "vars": {"locked": true}"#) + &line("back", ""));
+    let shown = workspace.json(0, "show doors.jsonl --frame 1");
+    assert_eq!(
+        [&shown[0]["variables"]["locked"], &shown[1]["variables"]["locked"]],
+        [&serde_json::json!(true), &serde_json::json!("unknown")]
+    );
+}

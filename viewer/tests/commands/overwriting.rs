@@ -155,3 +155,21 @@ fn a_listener_that_records_nothing_leaves_the_path_as_it_was() {
     assert_eq!(play(idle, NO_FRAME), 0);
     assert!(workspace.expect(0, "log run.sstrace").contains("Idle"));
 }
+
+#[test]
+fn a_recording_in_the_form_of_an_export_is_kept() {
+    let workspace = Workspace::new();
+    for name in ["live.json", "live.parquet"] {
+        assert_eq!(play(listener(&workspace, &format!("-o {name}")), FRAME), 0);
+        assert!(workspace.run(&format!("convert clean.sstrace {name}")).err.contains("--force"), "{name}");
+    }
+    assert!(serde_json::from_str::<serde_json::Value>(&workspace.read("live.json")).is_ok());
+}
+
+#[test]
+fn a_simulated_run_stays_so_through_a_listener() {
+    let workspace = Workspace::new();
+    workspace.expect(0, "replay short-buffer.sstrace --frames 1..5 -o other.jsonl");
+    assert_eq!(play(listener(&workspace, "-o heard.sstrace"), workspace.read("other.jsonl").trim_end()), 0);
+    assert!(workspace.run("log heard.sstrace").err.contains("simulated"));
+}

@@ -20,6 +20,7 @@ mod edits;
 mod fixes;
 mod knob;
 mod pass;
+mod replayed;
 mod results;
 mod runner;
 mod sweep;

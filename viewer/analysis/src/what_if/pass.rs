@@ -5,16 +5,17 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
-use statescope_core::{Callback, Chart, Nanos, Origin, Record, StateId};
+use statescope_core::{Chart, Nanos, Record, StateId};
 use statescope_trace::format::{Encoder, RunInfo};
-use statescope_trace::replay::Question;
+
 use statescope_trace::{
     ChartId, Engine, Frame, Gap, MachineId, Replica, SnapshotReason, UnknownMachine, Visitor, World,
 };
 
 use super::chart_map::ChartMap;
+use super::replayed::Replayed;
 use super::runner::{EditedChart, Runner};
-use super::{InputChange, MachineChanges, Moment, OpenQuestion, WhatIf};
+use super::{InputChange, MachineChanges, WhatIf};
 use crate::Trace;
 
 pub(super) struct Pass<'a> {
@@ -32,20 +33,6 @@ pub(super) struct Pass<'a> {
     /// The frames in which a machine should be in a state, and the first in which it is.
     goal: Option<(MachineId, RangeInclusive<Frame>, StateId)>,
     reached: Option<Frame>,
-}
-
-struct Replayed {
-    changes: MachineChanges,
-    runner: Option<Runner>,
-    is_touched: bool,
-    /// Whether its last frame differed.
-    is_differing: bool,
-    /// Whether it has differed and runs on, so that it is compared no more.
-    has_left: bool,
-    /// With each question's first frame and count. Whether one matters is known only at the end.
-    questions: Vec<(Rc<EditedChart>, Question, Frame, u64)>,
-    /// By moment, what its first frame asked.
-    asked: Vec<(Rc<EditedChart>, Vec<Question>)>,
 }
 
 impl<'a> Pass<'a> {
@@ -114,19 +101,7 @@ impl<'a> Pass<'a> {
     fn enrol(&mut self, id: MachineId, name: &Arc<str>) -> Option<usize> {
         self.what_if.machines.matches(name).then(|| {
             *self.index.entry(id).or_insert_with(|| {
-                let (moments, questions) = Default::default();
-                let changes = MachineChanges {
-                    id,
-                    name: Arc::clone(name),
-                    is_edited: false,
-                    refusal: None,
-                    moments,
-                    questions,
-                    assumes_from: None,
-                    unseen_from: None,
-                };
-                let (runner, is_touched, is_differing, has_left, questions, asked) = Default::default();
-                self.machines.push(Replayed { changes, runner, is_touched, is_differing, has_left, questions, asked });
+                self.machines.push(Replayed::new(id, name));
                 self.machines.len() - 1
             })
         })
@@ -188,7 +163,11 @@ impl<'a> Pass<'a> {
         // The last call of a recording that broke off may be half there.
         let is_whole = !runner.is_partial && self.trace.unfinished_frame() != Some(frame);
         let has_other_cause = runner.take_has_other_cause(&recorded.snapshot);
-        let difference = runner.compare(&recorded.snapshot).filter(|_| is_whole && !replayed.has_left);
+        let difference = runner.compare(&recorded.snapshot).filter(|_| !replayed.has_left);
+        if difference.is_some() && !is_whole && !runner.is_partial {
+            replayed.changes.unseen_from.get_or_insert(frame);
+        }
+        let difference = difference.filter(|_| is_whole);
         if has_other_cause && is_whole && difference.is_none() && !replayed.has_left {
             replayed.changes.assumes_from.get_or_insert(frame);
         }
@@ -241,84 +220,6 @@ fn refusal(engine: Engine) -> Option<&'static str> {
     }
 }
 
-impl Replayed {
-    #[cold]
-    fn add(&mut self, frame: Frame, recorded: &Replica, difference: Option<String>, is_whole: bool) {
-        let Some(Runner { chart, machine, questions, .. }) = &mut self.runner else { return };
-        let asked = std::mem::take(questions);
-        // Code that runs on an entry, an exit or an action is part of a difference, and does not hide one.
-        let decides = |question: &&Question| {
-            !matches!(question, Question::Code(_, Callback::Enter | Callback::Exit | Callback::Action(_), _))
-        };
-        for &question in asked.iter().filter(decides).filter(|_| is_whole) {
-            match self.questions.iter_mut().find(|(of, other, ..)| *other == question && Rc::ptr_eq(of, chart)) {
-                Some((.., count)) => *count += 1,
-                None => self.questions.push((Rc::clone(chart), question, frame, 1)),
-            }
-        }
-        let Some(detail) = difference else { return };
-        let was = recorded.snapshot.leaves(&recorded.chart).map(|leaf| recorded.chart.path(leaf)).collect();
-        let moment = Moment { frame, last: frame, was, now: machine.paths(), detail, is_exact: true };
-        match self.changes.moments.last_mut() {
-            Some(last)
-                if self.is_differing
-                    && (&last.was, &last.now) == (&moment.was, &moment.now)
-                    && (last.was != last.now || last.detail == moment.detail) =>
-            {
-                last.last = frame
-            }
-            _ => {
-                self.changes.moments.push(moment);
-                self.asked.push((Rc::clone(chart), asked));
-            }
-        }
-    }
-
-    fn finish(mut self, what_if: &WhatIf) -> MachineChanges {
-        let open = |chart: &EditedChart, question, frame, count| {
-            chart.matters(question).then(|| describe(&chart.map.new, question, what_if, frame, count))
-        };
-        for (moment, (chart, asked)) in self.changes.moments.iter_mut().zip(&self.asked) {
-            moment.is_exact = asked
-                .iter()
-                .filter_map(|&question| open(chart, question, moment.frame, 1))
-                .all(|question| question.assumed.is_some());
-        }
-        let questions =
-            self.questions.iter().filter_map(|(chart, question, frame, count)| open(chart, *question, *frame, *count));
-        let assumes_from = self
-            .questions
-            .iter()
-            .filter(|(chart, question, ..)| !chart.matters(*question))
-            .map(|(_, _, frame, _)| *frame)
-            .chain(self.changes.assumes_from)
-            .min();
-        MachineChanges { questions: questions.collect(), assumes_from, ..self.changes }
-    }
-}
-
-fn describe(chart: &Chart, question: Question, what_if: &WhatIf, frame: Frame, count: u64) -> OpenQuestion {
-    let (text, guard) = match question {
-        Question::Guard(state, guard) => {
-            let name = chart.symbol_text(guard).unwrap_or_default();
-            (format!("whether {name} holds for {}", chart.short_path(state)), Some(name.to_owned()))
-        }
-        Question::Code(state, callback, event) => {
-            let event =
-                event.and_then(|kind| chart.event_name(kind)).map(|name| format!(" with {name}")).unwrap_or_default();
-            (format!("what {} does{event}", Origin::Code(state, callback).describe(chart)), None)
-        }
-        _ => ("what the game's code does".to_owned(), None),
-    };
-    OpenQuestion {
-        frame,
-        count,
-        text,
-        assumed: guard.as_ref().and_then(|name| what_if.assumed.get(name).copied()),
-        guard,
-    }
-}
-
 impl Visitor for Pass<'_> {
     fn begin_frame(&mut self, frame: Frame, time: Nanos) {
         let before = std::mem::replace(&mut self.frame, frame);
@@ -350,6 +251,11 @@ impl Visitor for Pass<'_> {
         let first = *self.what_if.frames.start();
         if world.frame < first && first <= world.until.plus(1) {
             world.machines().for_each(|machine| _ = self.start(machine, SnapshotReason::ChartChanged));
+            for machine in world.unknown_machines() {
+                if let Some(index) = self.enrol(machine.id, &machine.name) {
+                    self.machines[index].changes.unseen_from = Some(first);
+                }
+            }
         }
         if let Some((machine, frames, state)) = self.goal.as_ref().filter(|_| self.reached.is_none())
             && world.frame <= *frames.end()

@@ -46,8 +46,8 @@ pub(super) struct Runner {
     reader: CallReader,
     /// What the game could see of the recorded machine in this frame.
     recorded: Vec<Record>,
-    /// The events that had an effect on it in this frame.
-    consumed: Vec<EventId>,
+    /// Its offers of events in this frame, and the events that had an effect.
+    offers: Vec<Record>,
     /// What differed before its first call.
     pub start_difference: Option<String>,
     /// Whether the frame began in the middle of a call, and so cannot be run.
@@ -69,7 +69,7 @@ impl Runner {
             machine,
             reader: CallReader::default(),
             recorded: Vec::new(),
-            consumed: Vec::new(),
+            offers: Vec::new(),
             is_partial,
             questions: Vec::new(),
             edits: Vec::new(),
@@ -90,7 +90,7 @@ impl Runner {
         if self.chart.map.was_visible(record) {
             self.recorded.push(record);
         }
-        self.consumed.extend(consumed(record));
+        self.offers.extend(Some(record).filter(is_offer));
     }
 
     pub fn finish_call(&mut self, recorded: &Replica) {
@@ -144,12 +144,10 @@ impl Runner {
         is_kept
     }
 
-    /// Whether other events than the recorded ones were made, or led to what the game could see in this frame.
-    /// Its code can ask for the event at hand.
+    /// Whether this frame had other events than the recorded one, or others took effect. Code can ask for the event at hand.
     pub fn take_has_other_cause(&mut self, recorded: &Snapshot) -> bool {
-        let is_same = self.consumed.drain(..).eq(self.machine.observer().iter().filter_map(|&record| consumed(record)));
-        self.machine.memory().next_event() != recorded.memory.next_event()
-            || !is_same && self.recorded.iter().any(|record| !matches!(record, Record::Set { .. }))
+        let is_same = self.offers.drain(..).eq(self.machine.observer().iter().copied().filter(is_offer));
+        !is_same || self.machine.memory().next_event() != recorded.memory.next_event()
     }
 
     /// Ends the frame. Returns the first thing in it that the game could see to differ.
@@ -176,6 +174,6 @@ impl Runner {
     }
 }
 
-fn consumed(record: Record) -> Option<EventId> {
-    if let Record::Settled { id, fate: Fate::Consumed } = record { Some(id) } else { None }
+fn is_offer(record: &Record) -> bool {
+    matches!(record, Record::Offered { .. } | Record::Settled { fate: Fate::Consumed, .. })
 }

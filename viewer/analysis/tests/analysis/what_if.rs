@@ -169,7 +169,10 @@ fn a_guard_that_the_recording_never_asked_is_unknown_until_it_is_assumed() {
 
 #[test]
 fn a_gap_never_passes() {
-    let trace = play(HERO, "tick 16; gap; tick 16; back; tick 16");
+    let trace = play(HERO, "tick 16; gap; tick 16 3; back; tick 16");
+    let from =
+        |first| WhatIf { frames: Frame(first)..=Frame(5), ..WhatIf::default() }.changes(&trace)[0].unknown_from();
+    assert_eq!([from(3), from(5)], [Some(Frame(3)), None]);
     assert_eq!(WhatIf::default().changes(&trace)[0].unknown_from(), Some(Frame(1)));
 }
 

@@ -277,6 +277,15 @@ impl GrowingChart {
         Some(var)
     }
 
+    pub fn var_count(&self) -> usize {
+        self.def.vars.len()
+    }
+
+    /// A number that a machine has not reported shows as NaN.
+    pub fn is_number(&self, var: VarId) -> bool {
+        self.def.vars[var.index()].1.ty().is_number()
+    }
+
     /// The variables that lose their values when `var` is given one without them.
     pub fn vars_replaced_by(&self, var: VarId) -> &[VarId] {
         &self.replaced_vars[var.index()]

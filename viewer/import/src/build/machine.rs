@@ -145,6 +145,8 @@ impl ForeignMachine {
         }
         records.extend(states.iter().map(|&state| Record::Enter { state, early: Nanos::ZERO }));
         records.extend(self.vars.records());
+        self.vars.marked = 0;
+        records.extend(self.vars.mark_unreported(&mut to[self.chart]));
         let (id, name, chart, engine) = (self.id, Arc::clone(&self.name), self.chart, self.engine);
         to.snapshot(PendingSnapshot { id, name, chart, engine, records });
         (self.gaps, self.is_unknown) = (Some(to.gaps()), false);
@@ -161,6 +163,9 @@ impl ForeignMachine {
         let Some((_, then)) = self.last.filter(|(last, _)| *last != frame) else { return };
         self.last = Some((frame, now.max(then)));
         self.begin_step(Record::Tick { dt: now - then }, to);
+        for record in self.vars.mark_unreported(&mut to[self.chart]) {
+            to.record(self.id, record);
+        }
         // An engine offers a released event again at once, or never.
         for held in self.held.extract_if(.., |held| held.released.is_some_and(|released| released.plus(1) < frame)) {
             to.record(self.id, Record::Settled { id: held.id, fate: Fate::Cancelled });

@@ -114,6 +114,8 @@ impl Run {
     fn deliver(&mut self, sender: &FeedSender) -> Result<(), FeedClosed> {
         let (blocks, warnings) = self.decoder.take();
         self.has_blocks |= !blocks.is_empty();
+        // A twin says so in its first line.
+        self.run.simulated |= self.decoder.trace.run.simulated;
         let blocks = blocks.into_iter().map(|block| FeedEvent::Block(self.run.clone(), block));
         let warnings = warnings.into_iter().map(|warning| FeedEvent::Warning(format!("{}: {warning}", self.run.game)));
         blocks.chain(warnings).try_for_each(|event| sender.send(event))

@@ -1,16 +1,21 @@
 //! The edit that is being tried on the recording, and what it changes.
 
 use std::collections::BTreeMap;
+use std::ops::RangeInclusive;
 use std::sync::Arc;
 
 use egui::Context;
 use statescope_analysis::expect::{self, Expectation, Mismatch};
 use statescope_analysis::what_if::{Change, InputEdit, Knob, MachineChanges, WhatIf, edited};
-use statescope_analysis::{Progress, Trace};
+use statescope_analysis::{MachineFilter, Progress, Trace, clip};
 use statescope_core::{BuildError, Chart};
+use statescope_trace::Frame;
 
 use super::{ExpectationSet, Run};
 use crate::task::BackgroundTask;
+
+/// In a trace with more records than this, the frames in view are worked out first.
+const PREVIEW_RECORDS: u64 = 200_000;
 
 /// What the user is trying.
 #[derive(Clone, Debug, Default)]
@@ -30,6 +35,8 @@ pub struct WhatIfResult {
     /// The recording's mismatches that it lacks, and its own that the recording lacks.
     pub fixed: Vec<Mismatch>,
     pub broken: Vec<Mismatch>,
+    /// Whether it is only of the selected machine in the frames in view, and has no expectations judged.
+    pub is_preview: bool,
 }
 
 #[derive(Default)]
@@ -42,6 +49,8 @@ pub struct WhatIfModel {
     /// How many mismatches the recording had then.
     mismatches: usize,
     task: Option<BackgroundTask<Result<WhatIfResult, String>>>,
+    /// Whether the last task to begin was a preview, so that the whole is still owed.
+    began_preview: bool,
     /// It stays while a newer edit is worked out, so that the lane does not flicker during a drag.
     pub result: Option<Result<WhatIfResult, String>>,
 }
@@ -102,10 +111,17 @@ impl WhatIfModel {
 
     /// Whether the result is of an earlier edit, or missing.
     pub fn is_working(&self) -> bool {
-        self.is_stale || self.task.is_some()
+        self.is_stale || self.began_preview || self.task.is_some()
     }
 
-    pub fn update(&mut self, ctx: &Context, run: &Run, expected: &ExpectationSet) {
+    /// `in_view` is the selected machine's name, and the frames that the timeline shows.
+    pub fn update(
+        &mut self,
+        ctx: &Context,
+        run: &Run,
+        expected: &ExpectationSet,
+        in_view: (&str, RangeInclusive<Frame>),
+    ) {
         if self.run != Some(run.key) {
             return *self = Self::default();
         }
@@ -114,8 +130,14 @@ impl WhatIfModel {
         }
         let recorded = &expected.results.mismatches;
         self.is_stale |= self.mismatches != recorded.len();
-        if self.is_stale && self.task.is_none() {
-            (self.is_stale, self.mismatches) = (false, recorded.len());
+        let previews = self.is_stale && run.trace.record_count() > PREVIEW_RECORDS;
+        if previews && (self.task.is_none() || !self.began_preview) {
+            (self.is_stale, self.began_preview, self.mismatches) = (false, true, recorded.len());
+            let (edit, trace, machines) = (self.edit.clone(), run.trace_now(), MachineFilter::new(Some(in_view.0)));
+            self.task =
+                Some(BackgroundTask::spawn(ctx, move |progress| preview(&edit, &trace, machines, in_view.1, progress)));
+        } else if (self.is_stale || self.began_preview) && self.task.is_none() {
+            (self.is_stale, self.began_preview, self.mismatches) = (false, false, recorded.len());
             let (edit, trace, expectations, recorded) =
                 (self.edit.clone(), run.trace_now(), expected.all().cloned().collect::<Vec<_>>(), recorded.clone());
             self.task = Some(BackgroundTask::spawn(ctx, move |progress| {
@@ -123,6 +145,19 @@ impl WhatIfModel {
             }));
         }
     }
+}
+
+fn preview(
+    edit: &Edit,
+    trace: &Trace,
+    machines: MachineFilter,
+    frames: RangeInclusive<Frame>,
+    progress: &Progress,
+) -> Result<WhatIfResult, String> {
+    let trace = clip(trace, frames, &machines);
+    let what_if = edit.what_if().map_err(|error| error.to_string())?;
+    let run = Run::read(what_if.history(&trace), progress);
+    Ok(WhatIfResult { run, machines: what_if.changes(&trace), fixed: Vec::new(), broken: Vec::new(), is_preview: true })
 }
 
 fn work(
@@ -147,5 +182,6 @@ fn work(
         broken: lacking(&now, &recorded),
         machines,
         run: Run::read(history, progress),
+        is_preview: false,
     })
 }

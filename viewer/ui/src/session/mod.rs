@@ -139,7 +139,9 @@ impl Session {
         }
 
         self.expected.update(ctx, run);
-        self.what_if.update(ctx, run, &self.expected);
+        if let Some(lane) = run.lane(self.cursor.machine) {
+            self.what_if.update(ctx, run, &self.expected, (&lane.name, self.panels.timeline.whole_frames()));
+        }
         self.breakpoints.update(ctx, run);
         self.pending.take_if(|(frame, _)| *frame != newest.last());
         if let Some(machine) = self.cursor.machine.filter(|_| !self.source.is_live() && !self.opening) {

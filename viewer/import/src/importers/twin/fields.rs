@@ -299,6 +299,7 @@ impl Field for Origin {
             Self::Code(state, Callback::Event) => put_kind!(key, out, names; "event_code", state),
             Self::Code(state, Callback::Action(action)) => put_kind!(key, out, names; "action_code", state, action),
             Self::Code(state, Callback::Task(node)) => put_kind!(key, out, names; "task_code", state, node),
+            Self::Code(state, Callback::Invoke(node)) => put_kind!(key, out, names; "invoke_code", state, node),
             Self::Code(state, Callback::Halt(node)) => put_kind!(key, out, names; "halt_code", state, node),
             _ => put_kind!(key, out, names; "unknown"),
         }
@@ -318,6 +319,7 @@ impl Field for Origin {
             "event_code" => Self::Code(state()?, Callback::Event),
             "action_code" => Self::Code(state()?, Callback::Action(Field::get("action", from, names)?)),
             "task_code" => Self::Code(state()?, Callback::Task(node()?)),
+            "invoke_code" => Self::Code(state()?, Callback::Invoke(node()?)),
             "halt_code" => Self::Code(state()?, Callback::Halt(node()?)),
             _ => Self::Unknown,
         })

@@ -70,6 +70,11 @@ impl Timeline {
         self.axis.fit(&(run.first()..=run.last()));
     }
 
+    /// The frames that are at least partly in sight.
+    pub fn whole_frames(&self) -> RangeInclusive<Frame> {
+        self.axis.whole_frames()
+    }
+
     /// The frames in sight.
     pub fn frames(&self) -> RangeInclusive<f64> {
         self.axis.frames()

@@ -30,9 +30,13 @@ impl ChangesPanel {
         match &view.what_if.result {
             None => _ = muted(ui, "Running the recording again…"),
             Some(Err(why)) => _ = toned(ui, why, Tone::Bad),
+            Some(Ok(result)) if result.is_preview => {
+                muted(ui, "So far, for this machine in the frames in view:");
+                show_moments(ui, view, result, out);
+            }
             Some(Ok(result)) => {
                 show_expectations(ui, result, out);
-                show_moments(ui, view, &result.machines, out);
+                show_moments(ui, view, result, out);
                 show_certainty(ui, &result.machines, out);
                 self.sweep.show(ui, view, out);
             }
@@ -59,7 +63,12 @@ fn show_expectations(ui: &mut Ui, result: &WhatIfResult, out: &mut Actions) {
     }
 }
 
-fn show_moments(ui: &mut Ui, view: &View<'_>, machines: &[MachineChanges], out: &mut Actions) {
+fn show_moments(
+    ui: &mut Ui,
+    view: &View<'_>,
+    WhatIfResult { machines, is_preview, .. }: &WhatIfResult,
+    out: &mut Actions,
+) {
     let mut moments: Vec<_> =
         machines.iter().flat_map(|machine| machine.moments.iter().map(move |moment| (machine, moment))).collect();
     moments.sort_by_key(|(_, moment)| moment.frame);
@@ -84,7 +93,7 @@ fn show_moments(ui: &mut Ui, view: &View<'_>, machines: &[MachineChanges], out: 
         });
     }
     match moments.len() {
-        0 if machines.iter().all(MachineChanges::is_same) => _ = muted(ui, "Nothing in this recording."),
+        0 if !is_preview && machines.iter().all(MachineChanges::is_same) => _ = muted(ui, "Nothing in this recording."),
         count if count > MOST_SHOWN => {
             _ = muted(ui, &format!("{} in all; these are around the cursor.", counted(count, "moment", "moments")))
         }
