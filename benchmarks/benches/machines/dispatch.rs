@@ -111,9 +111,11 @@ fn started<O: Observer>(observer: O) -> Machine<O> {
     machine
 }
 
-/// Each turn is all the events in one burst.
+/// Each turn is the next burst of the events, which is short enough for the recorder's queue to hold.
 fn against_statig(stream: &str, events: &[Event], [off_target, target]: [Target; 2]) {
-    const TURNS: usize = 25;
+    const TURNS: usize = 100;
+    const BURST: usize = 50_000;
+    let burst = |turn: usize| (turn * BURST % events.len())..(turn * BURST % events.len() + BURST);
     let measured = TimedRecorder::new();
     let (mut plain, mut off, mut recorded) = (started(()), started(Tap::off()), started(measured.recorder.tap("hero")));
     let (kinds, mut peer) = (kinds(plain.chart(), events), Peer::<false>::new());
@@ -121,17 +123,17 @@ fn against_statig(stream: &str, events: &[Event], [off_target, target]: [Target;
         TURNS,
         || measured.catch_up(),
         [
-            &mut |_| peer.run(events),
-            &mut |_| dispatch(&mut plain, &kinds),
-            &mut |_| dispatch(&mut off, &kinds),
-            &mut |_| dispatch(&mut recorded, &kinds),
+            &mut |turn| peer.run(&events[burst(turn)]),
+            &mut |turn| dispatch(&mut plain, &kinds[burst(turn)]),
+            &mut |turn| dispatch(&mut off, &kinds[burst(turn)]),
+            &mut |turn| dispatch(&mut recorded, &kinds[burst(turn)]),
         ],
     );
-    let [peer, plain, off, recorded] = times.map(|time| Amount::each(time, events.len()));
+    let [peer, plain, off, recorded] = times.map(|time| Amount::each(time, BURST));
     report(&format!("{stream}, unrecorded / statig"), plain, peer, off_target);
     report(&format!("{stream}, with Tap::off() / statig"), off, peer, off_target);
     report(&format!("{stream}, recorded / untraced statig"), recorded, peer, target);
-    measured.report_worker(TURNS * events.len());
+    measured.report_worker(TURNS * BURST);
 }
 
 fn against_tools(events: &[Event]) {

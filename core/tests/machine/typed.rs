@@ -109,7 +109,7 @@ fn binding_checks_both_ways() {
         [
             "the variable \"hp\" is a float in the chart, and an integer in Rust",
             "the enum of the variable \"stance\" has no variant for \"Axe\"",
-            "there is no variable named \"position\"",
+            "there is no variable named \"position\"\nhelp: the choices are hp, mana, target, stance",
             "it has no field for the variable \"mana\"",
         ]
     );
