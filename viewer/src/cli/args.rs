@@ -2,7 +2,7 @@
 
 use std::net::Ipv4Addr;
 use std::ops::RangeInclusive;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::bail;
 use statescope_analysis::coverage::{Unseen, UnseenCause};
@@ -136,4 +136,11 @@ pub fn require_machine(trace: &Trace, machines: &MachineFilter) -> anyhow::Resul
         machines.require(Overview::of(trace).names())?;
     }
     Ok(())
+}
+
+/// The files that a pattern names, as Windows' shells leave that to the program; else the path itself.
+pub fn expand_pattern(path: &Path) -> Vec<PathBuf> {
+    let found = path.to_str().filter(|_| !path.exists()).and_then(|pattern| glob::glob(pattern).ok());
+    let files: Vec<PathBuf> = found.into_iter().flatten().flatten().collect();
+    if files.is_empty() { vec![path.to_owned()] } else { files }
 }

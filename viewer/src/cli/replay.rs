@@ -84,7 +84,7 @@ struct TraceResult {
 }
 
 pub fn run(args: &Args, out: &mut Output) -> anyhow::Result<ExitStatus> {
-    let paths = expand(&args.traces)?;
+    let paths: Vec<PathBuf> = args.traces.iter().flat_map(|path| args::expand_pattern(path)).collect();
     if let Some(path) = &args.output {
         ensure!(paths.len() == 1, "-o writes one trace, and {} are given", paths.len());
         export::format_of(path)?;
@@ -124,17 +124,6 @@ pub fn run(args: &Args, out: &mut Output) -> anyhow::Result<ExitStatus> {
     let last = errors.pop();
     errors.iter().for_each(|error| output::error(format_args!("{error:#}")));
     last.map_or(Ok(if passed { ExitStatus::Success } else { ExitStatus::Differs }), Err)
-}
-
-/// Windows' shells leave patterns to the program.
-fn expand(given: &[PathBuf]) -> anyhow::Result<Vec<PathBuf>> {
-    let mut paths = Vec::new();
-    for path in given {
-        let matches = path.to_str().filter(|_| !path.exists()).and_then(|pattern| glob::glob(pattern).ok());
-        let matches: Vec<PathBuf> = matches.into_iter().flatten().collect::<Result<_, _>>()?;
-        paths.extend(if matches.is_empty() { vec![path.clone()] } else { matches });
-    }
-    Ok(paths)
 }
 
 impl Job<'_> {

@@ -74,7 +74,8 @@ impl Totals {
 }
 
 pub fn run(args: &Args, out: &mut Output) -> anyhow::Result<ExitStatus> {
-    let (paths, done) = (args.traces.iter().flat_map(|path| expanded(path)).collect::<Vec<_>>(), AtomicU64::new(0));
+    let (paths, done) =
+        (args.traces.iter().flat_map(|path| args::expand_pattern(path)).collect::<Vec<_>>(), AtomicU64::new(0));
     let mut sum = with_progress(|progress| match &paths[..] {
         [path] => count(args, path, progress, true),
         paths => (paths.par_iter().map(|path| count(args, path, &Progress::default(), false)))
@@ -120,13 +121,6 @@ pub fn run(args: &Args, out: &mut Output) -> anyhow::Result<ExitStatus> {
         output::error(format_args!("{error:#}"));
     }
     last.map_or(Ok(ExitStatus::Success), Err)
-}
-
-/// The files that a pattern names, as Windows' shells leave that to the program; else the path itself.
-fn expanded(path: &Path) -> Vec<PathBuf> {
-    let found = path.to_str().filter(|_| !path.exists()).and_then(|pattern| glob::glob(pattern).ok());
-    let files: Vec<PathBuf> = found.into_iter().flatten().flatten().collect();
-    if files.is_empty() { vec![path.to_owned()] } else { files }
 }
 
 fn count(args: &Args, path: &Path, progress: &Progress, is_alone: bool) -> Totals {

@@ -25,17 +25,23 @@ pub fn clip(trace: &Trace, frames: RangeInclusive<Frame>, machines: &MachineFilt
         open_gap: (trace.lacks_first_blocks() && frames.start() <= trace.frames().start()).then_some(Gap::NotKept),
     };
     trace.replay(frames.clone(), &mut clipper);
-    clipper.encoder.flush();
+    trace.rewritten(clipper.encoder, *frames.end())
+}
 
-    let mut clip = Trace::new(trace.run.clone());
-    clipper.encoder.take_blocks().for_each(|block| clip.push(block));
-    if let Some(error) = clipper.encoder.take_error() {
-        trace.warn(error.to_string());
+impl Trace {
+    /// What `encoder` wrote of this run up to frame `last`, as a trace. It is closed unless this one breaks off by then.
+    pub(crate) fn rewritten(&self, mut encoder: Encoder, last: Frame) -> Self {
+        encoder.flush();
+        let mut trace = Self::new(self.run.clone());
+        encoder.take_blocks().for_each(|block| trace.push(block));
+        if let Some(error) = encoder.take_error() {
+            self.warn(error.to_string());
+        }
+        if self.is_closed() || last < *self.frames().end() {
+            trace.close();
+        }
+        trace
     }
-    if trace.is_closed() || frames.end() < trace.frames().end() {
-        clip.close();
-    }
-    clip
 }
 
 struct Clipper<'a> {

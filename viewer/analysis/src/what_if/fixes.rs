@@ -10,7 +10,7 @@ use statescope_core::{Chart, EventKind, Record, RuleId, StateId};
 use statescope_trace::{Frame, MachineId, Replica, SnapshotReason, Visitor};
 
 use super::pass::Pass;
-use super::{Change, Knob, WhatIf, edited};
+use super::{Change, Setting, WhatIf, edited};
 use crate::words::counted;
 use crate::{MachineFilter, Trace, clip};
 
@@ -20,8 +20,8 @@ const LEAD: i64 = 60;
 const WARM_UP: i64 = 240;
 /// What else a fix changes is counted over this many frames to either side.
 const REACH: i64 = 36_000;
-const MOST_KNOBS: usize = 48;
-/// Only so many knobs, of the rules that lead to the state, are tried in pairs.
+const MOST_SETTINGS: usize = 48;
+/// Only so many settings, of the rules that lead to the state, are tried in pairs.
 const MOST_PAIRED: usize = 6;
 const MOST_FIXES: usize = 4;
 
@@ -79,8 +79,8 @@ impl Fix {
 
     /// The sum of its changes, each as a share of the old value.
     fn size(&self) -> f64 {
-        let share = |Change { knob, to }: &Change| {
-            (to - knob.value(&self.chart)).abs() / knob.value(&self.chart).abs().max(to.abs())
+        let share = |Change { setting, to }: &Change| {
+            (to - setting.value(&self.chart)).abs() / setting.value(&self.chart).abs().max(to.abs())
         };
         self.changes.iter().map(share).sum()
     }
@@ -115,14 +115,15 @@ pub fn fixes(
         return Vec::new();
     }
 
-    let (paired, knobs) = seen.knobs(&search.chart, search.state);
-    let singles = knobs.iter().flat_map(|knob| directions(knob).iter().map(move |&sign| vec![(knob, sign)]));
+    let (paired, settings) = seen.settings(&search.chart, search.state);
+    let singles =
+        settings.iter().flat_map(|setting| directions(setting).iter().map(move |&sign| vec![(setting, sign)]));
     let mut found: Vec<Fix> = singles.collect::<Vec<_>>().par_iter().filter_map(|moves| search.least(moves)).collect();
-    let is_enough = |knob: &Knob| found.iter().any(|fix| fix.is_certain() && fix.changes[0].knob == *knob);
-    let moves: Vec<_> = knobs[..paired]
+    let is_enough = |setting: &Setting| found.iter().any(|fix| fix.is_certain() && fix.changes[0].setting == *setting);
+    let moves: Vec<_> = settings[..paired]
         .iter()
-        .filter(|knob| !is_enough(knob))
-        .flat_map(|knob| directions(knob).iter().map(move |&sign| (knob, sign)))
+        .filter(|setting| !is_enough(setting))
+        .flat_map(|setting| directions(setting).iter().map(move |&sign| (setting, sign)))
         .collect();
     let pairs = moves.iter().enumerate().flat_map(|(index, &one)| {
         moves[index + 1..].iter().filter(move |other| other.0 != one.0).map(move |&other| vec![one, other])
@@ -137,8 +138,12 @@ pub fn fixes(
     found
 }
 
-fn directions(knob: &Knob) -> &'static [f64] {
-    if matches!(knob, Knob::DeepHistory(_) | Knob::Buffer(_) | Knob::Priority(_)) { &[1.0] } else { &[-1.0, 1.0] }
+fn directions(setting: &Setting) -> &'static [f64] {
+    if matches!(setting, Setting::DeepHistory(_) | Setting::Buffer(_) | Setting::Priority(_)) {
+        &[1.0]
+    } else {
+        &[-1.0, 1.0]
+    }
 }
 
 /// What the machine was in, and was sent, shortly before the state is wanted.
@@ -175,8 +180,8 @@ impl Visitor for Seen {
 }
 
 impl Seen {
-    /// The knobs worth trying, and how many at their start are worth trying in pairs.
-    fn knobs(&self, chart: &Chart, state: StateId) -> (usize, Vec<Knob>) {
+    /// The settings worth trying, and how many at their start are worth trying in pairs.
+    fn settings(&self, chart: &Chart, state: StateId) -> (usize, Vec<Setting>) {
         let rules = || chart.rules().filter(|&rule| self.states.contains(&chart.rule(rule).source));
         let leads_there = |&rule: &RuleId| {
             let mut targets = chart.rule(rule).targets.iter().map(|&target| chart.stands_for(target));
@@ -186,20 +191,20 @@ impl Seen {
             chart.rules_for(chart.rule(rule).source, kind).contains(&rule)
                 || chart.global_rules_for(kind).contains(&rule)
         };
-        let is_action = |knob: &Knob| matches!(knob, Knob::Number(super::Site::Action(..), _));
+        let is_action = |setting: &Setting| matches!(setting, Setting::Number(super::Site::Action(..), _));
 
         // The rules that lead there, the latest source first.
-        let mut knobs = IndexSet::new();
+        let mut settings = IndexSet::new();
         let mut leading: Vec<RuleId> = rules().filter(leads_there).collect();
         leading.sort_by_key(|&rule| std::cmp::Reverse(chart.depth(chart.rule(rule).source)));
         for &rule in &leading {
-            knobs.extend(Knob::of_rule(chart, rule).into_iter().filter(|knob| !is_action(knob)));
-            knobs.extend(Knob::of_state(chart, chart.rule(rule).source));
+            settings.extend(Setting::of_rule(chart, rule).into_iter().filter(|setting| !is_action(setting)));
+            settings.extend(Setting::of_state(chart, chart.rule(rule).source));
             let events =
                 self.events.iter().filter(|&&kind| takes(rule, kind)).filter_map(|&kind| chart.event_name(kind));
-            knobs.extend(events.map(|event| Knob::of_buffer(chart, event)));
+            settings.extend(events.map(|event| Setting::of_buffer(chart, event)));
         }
-        let paired = knobs.len().min(MOST_PAIRED);
+        let paired = settings.len().min(MOST_PAIRED);
         // A history node that is too shallow is the likelier mistake, so it goes before a parent that has none.
         let parents = chart.lineage(state).skip(1).filter(|&parent| parent != StateId::ROOT);
         let mut parents: Vec<_> = parents
@@ -207,13 +212,17 @@ impl Seen {
             .collect();
         parents.sort_by_key(|(_, node)| node.is_none());
         for (parent, node) in parents {
-            knobs.extend(Some(Knob::DeepHistory(node.unwrap_or(parent))).filter(|knob| knob.value(chart) == 0.0));
+            settings.extend(
+                Some(Setting::DeepHistory(node.unwrap_or(parent))).filter(|setting| setting.value(chart) == 0.0),
+            );
         }
-        knobs.extend(self.states.iter().flat_map(|&state| Knob::of_state(chart, state)));
-        knobs.extend(
-            rules().flat_map(|rule| Knob::of_rule(chart, rule)).filter(|knob| !matches!(knob, Knob::Priority(_))),
+        settings.extend(self.states.iter().flat_map(|&state| Setting::of_state(chart, state)));
+        settings.extend(
+            rules()
+                .flat_map(|rule| Setting::of_rule(chart, rule))
+                .filter(|setting| !matches!(setting, Setting::Priority(_))),
         );
-        (paired, knobs.into_iter().take(MOST_KNOBS).collect())
+        (paired, settings.into_iter().take(MOST_SETTINGS).collect())
     }
 }
 
@@ -247,7 +256,7 @@ impl Search {
         let (mut what_if, lead) = (self.what_if(changes)?, self.frames.start().plus(-LEAD));
         what_if.frames = *Frame::ALL.start()..=*self.frames.end();
         // A parent may have been left long ago.
-        let trace = if changes.iter().any(|change| matches!(change.knob, Knob::DeepHistory(_))) {
+        let trace = if changes.iter().any(|change| matches!(change.setting, Setting::DeepHistory(_))) {
             &self.wide
         } else {
             &self.near
@@ -259,18 +268,20 @@ impl Search {
         Some(Run { reaches: reaches.filter(is_known), diverges, differs: !machine.moments.is_empty() })
     }
 
-    /// The least fix that moves each knob in its direction. Distances are in units of a knob's last decimal.
-    fn least(&self, moves: &[(&Knob, f64)]) -> Option<Fix> {
-        let scale = |knob: &Knob| 10_f64.powi(knob.decimals(&self.chart) as i32);
+    /// The least fix that moves each setting in its direction. Distances are in units of a setting's last decimal.
+    fn least(&self, moves: &[(&Setting, f64)]) -> Option<Fix> {
+        let scale = |setting: &Setting| setting.steps_per_unit(&self.chart);
         let changes = |distances: &[u64]| -> Vec<Change> {
-            let moved = moves.iter().zip(distances).map(|(&(knob, sign), &distance)| {
-                let to = ((knob.value(&self.chart) * scale(knob)).round() + sign * distance as f64) / scale(knob);
-                Change { knob: knob.clone(), to: to + 0.0 }
+            let moved = moves.iter().zip(distances).map(|(&(setting, sign), &distance)| {
+                let to =
+                    ((setting.value(&self.chart) * scale(setting)).round() + sign * distance as f64) / scale(setting);
+                Change { setting: setting.clone(), to: to + 0.0 }
             });
             moved.collect()
         };
         let works = |distances: &[u64]| self.run(&changes(distances)).filter(|run| run.reaches.is_some());
-        let farthest: Vec<u64> = moves.iter().map(|&(knob, sign)| self.farthest(knob, sign, scale(knob))).collect();
+        let farthest: Vec<u64> =
+            moves.iter().map(|&(setting, sign)| self.farthest(setting, sign, scale(setting))).collect();
         if farthest.contains(&0)
             || self.near.is_cancelled()
             || self.run(&changes(&farthest)).is_some_and(|run| !run.differs)
@@ -279,9 +290,10 @@ impl Search {
         }
         // What works may be a narrow range, so the distance grows slowly.
         let longest = farthest.iter().copied().max()?;
-        let ladder = std::iter::successors(Some(1), |&rung| (rung < longest).then(|| rung + rung.div_ceil(2)));
-        let mut distances = ladder
-            .map(|rung| farthest.iter().map(|&most| most.min(rung)).collect::<Vec<_>>())
+        let growing =
+            std::iter::successors(Some(1), |&distance| (distance < longest).then(|| distance + distance.div_ceil(2)));
+        let mut distances = growing
+            .map(|distance| farthest.iter().map(|&most| most.min(distance)).collect::<Vec<_>>())
             .find(|distances| works(distances).is_some())?;
         for index in 0..distances.len() {
             let mut fails = 0;
@@ -302,17 +314,17 @@ impl Search {
         Some(Fix { chart: Arc::clone(&self.chart), changes, reaches: reaches?, diverges: diverges?, other_moments: 0 })
     }
 
-    /// How far a knob may go: down to zero, or up to five times its value, a second, or a hundred of its steps.
-    fn farthest(&self, knob: &Knob, sign: f64, scale: f64) -> u64 {
-        let value = knob.value(&self.chart) * scale;
-        (match knob {
-            Knob::DeepHistory(_) => 1.0,
-            Knob::Priority(_) => {
+    /// How far a setting may go: down to zero, or up to five times its value, a second, or a hundred of its steps.
+    fn farthest(&self, setting: &Setting, sign: f64, scale: f64) -> u64 {
+        let value = setting.value(&self.chart) * scale;
+        (match setting {
+            Setting::DeepHistory(_) => 1.0,
+            Setting::Priority(_) => {
                 self.chart.rules().map(|rule| f64::from(self.chart.rule(rule).priority)).fold(value, f64::max) + 1.0
                     - value
             }
-            _ if sign < 0.0 && (value > 0.0 || knob.is_time()) => value,
-            _ => (4.0 * value.abs()).max(if knob.is_time() { 1000.0 } else { 100.0 }),
+            _ if sign < 0.0 && (value > 0.0 || setting.is_time()) => value,
+            _ => (4.0 * value.abs()).max(if setting.is_time() { 1000.0 } else { 100.0 }),
         }) as u64
     }
 

@@ -18,11 +18,11 @@
 mod chart_map;
 mod edits;
 mod fixes;
-mod knob;
 mod pass;
 mod replayed;
 mod results;
 mod runner;
+mod setting;
 mod sweep;
 
 use std::collections::BTreeMap;
@@ -33,9 +33,9 @@ use statescope_core::{Chart, Literal};
 use statescope_trace::{Frame, MachineId};
 
 pub use self::fixes::{Fix, fixes};
-pub use self::knob::{Change, Knob, Site, edited};
 use self::pass::Pass;
 pub use self::results::{MachineChanges, Moment, OpenQuestion};
+pub use self::setting::{Change, Setting, Site, edited};
 pub use self::sweep::{Sweep, SweepRow};
 use crate::{MachineFilter, Trace, clip};
 
@@ -96,7 +96,7 @@ impl WhatIf {
 
     /// The other history, as a simulated trace. A note marks the frame from which each machine is no longer certain.
     pub fn history(&self, trace: &Trace) -> Trace {
-        let (_, history) = Pass::new(self, trace, *Frame::ALL.start()).recording().run();
+        let (_, history) = Pass::new(self, trace, *Frame::ALL.start()).with_history().run();
         let history = history.unwrap_or_default();
         if self.frames == Frame::ALL { history } else { clip(&history, self.frames.clone(), &MachineFilter::default()) }
     }

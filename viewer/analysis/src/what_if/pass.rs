@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 use statescope_core::{Chart, Nanos, Record, StateId};
-use statescope_trace::format::{Encoder, RunInfo};
+use statescope_trace::format::Encoder;
 
 use statescope_trace::{
     ChartId, Engine, Frame, Gap, MachineId, Replica, SnapshotReason, UnknownMachine, Visitor, World,
@@ -27,8 +27,8 @@ pub(super) struct Pass<'a> {
     charts: FxHashMap<ChartId, Option<Rc<EditedChart>>>,
     machines: Vec<Replayed>,
     index: FxHashMap<MachineId, usize>,
-    /// How many machines have records in this frame.
-    touched: usize,
+    /// Whether a running machine has records in this frame.
+    is_any_touched: bool,
     encoder: Option<Encoder>,
     /// The frames in which a machine should be in a state, and the first in which it is.
     goal: Option<(MachineId, RangeInclusive<Frame>, StateId)>,
@@ -37,12 +37,12 @@ pub(super) struct Pass<'a> {
 
 impl<'a> Pass<'a> {
     pub fn new(what_if: &'a WhatIf, trace: &'a Trace, runs_on_from: Frame) -> Self {
-        let (frame, charts, machines, index, touched, encoder, goal, reached) = Default::default();
-        Self { what_if, trace, runs_on_from, frame, charts, machines, index, touched, encoder, goal, reached }
+        let (frame, charts, machines, index, is_any_touched, encoder, goal, reached) = Default::default();
+        Self { what_if, trace, runs_on_from, frame, charts, machines, index, is_any_touched, encoder, goal, reached }
     }
 
     /// Makes it write the other history.
-    pub fn recording(self) -> Self {
+    pub fn with_history(self) -> Self {
         Self { encoder: Some(Encoder::default()), ..self }
     }
 
@@ -62,14 +62,9 @@ impl<'a> Pass<'a> {
     pub fn run(mut self) -> (Vec<MachineChanges>, Option<Trace>) {
         let (trace, what_if) = (self.trace, self.what_if);
         trace.replay(what_if.frames.clone(), &mut self);
-        let history = self.encoder.map(|mut encoder| {
-            encoder.flush();
-            let mut history = Trace::new(RunInfo { simulated: true, ..trace.run.clone() });
-            encoder.take_blocks().for_each(|block| history.push(block));
-            encoder.take_error().into_iter().for_each(|error| trace.warn(error.to_string()));
-            if trace.is_closed() || what_if.frames.end() < trace.frames().end() {
-                history.close();
-            }
+        let history = self.encoder.map(|encoder| {
+            let mut history = trace.rewritten(encoder, *what_if.frames.end());
+            history.run.simulated = true;
             history
         });
         (self.machines.into_iter().map(|replayed| replayed.finish(what_if)).collect(), history)
@@ -98,7 +93,7 @@ impl<'a> Pass<'a> {
     }
 
     /// The position of a machine that the edit's filter picks.
-    fn enrol(&mut self, id: MachineId, name: &Arc<str>) -> Option<usize> {
+    fn position_of(&mut self, id: MachineId, name: &Arc<str>) -> Option<usize> {
         self.what_if.machines.matches(name).then(|| {
             *self.index.entry(id).or_insert_with(|| {
                 self.machines.push(Replayed::new(id, name));
@@ -109,7 +104,7 @@ impl<'a> Pass<'a> {
 
     /// Begins to run a machine from its recorded state. Returns its position, if it is edited and can run.
     fn start(&mut self, machine: &Replica, reason: SnapshotReason) -> Option<usize> {
-        let index = self.enrol(machine.id, &machine.name)?;
+        let index = self.position_of(machine.id, &machine.name)?;
         let chart = self.edited_chart(machine);
         let replayed = &mut self.machines[index];
         replayed.changes.is_edited |= chart.is_some();
@@ -148,7 +143,7 @@ impl<'a> Pass<'a> {
         let Replayed { runner, is_touched, .. } = &mut self.machines[index];
         let runner = runner.as_mut()?;
         if !std::mem::replace(is_touched, true) {
-            self.touched += 1;
+            self.is_any_touched = true;
             runner.edits.retain(|edit| matches!(edit, InputChange::Send(..)));
         }
         Some(runner)
@@ -163,12 +158,12 @@ impl<'a> Pass<'a> {
         // The last call of a recording that broke off may be half there.
         let is_whole = !runner.is_partial && self.trace.unfinished_frame() != Some(frame);
         let has_other_cause = runner.take_has_other_cause(&recorded.snapshot);
-        let difference = runner.compare(&recorded.snapshot).filter(|_| !replayed.has_left);
+        let difference = runner.compare(&recorded.snapshot).filter(|_| !replayed.has_diverged);
         if difference.is_some() && !is_whole && !runner.is_partial {
             replayed.changes.unseen_from.get_or_insert(frame);
         }
         let difference = difference.filter(|_| is_whole);
-        if has_other_cause && is_whole && difference.is_none() && !replayed.has_left {
+        if has_other_cause && is_whole && difference.is_none() && !replayed.has_diverged {
             replayed.changes.assumes_from.get_or_insert(frame);
         }
         if let Some(encoder) = &mut self.encoder {
@@ -186,8 +181,8 @@ impl<'a> Pass<'a> {
             replayed.add(frame, recorded, difference, is_whole);
         }
         replayed.is_differing = differs;
-        replayed.has_left |= differs && frame >= self.runs_on_from;
-        if let Some(runner) = replayed.runner.as_mut().filter(|_| is_partial || differs && !replayed.has_left) {
+        replayed.has_diverged |= differs && frame >= self.runs_on_from;
+        if let Some(runner) = replayed.runner.as_mut().filter(|_| is_partial || differs && !replayed.has_diverged) {
             runner.restore(&recorded.snapshot);
             runner.is_partial = false;
             self.write_snapshot(index, SnapshotReason::Resumed);
@@ -203,7 +198,7 @@ impl<'a> Pass<'a> {
     fn mark_unseen(&mut self, id: MachineId, name: &Arc<str>, is_edited: bool) {
         if is_edited
             && self.is_inside()
-            && let Some(index) = self.enrol(id, name)
+            && let Some(index) = self.position_of(id, name)
         {
             self.machines[index].changes.unseen_from.get_or_insert(self.frame);
         }
@@ -238,7 +233,7 @@ impl Visitor for Pass<'_> {
     }
 
     fn end_frame(&mut self, world: &World) {
-        if self.touched > 0 {
+        if std::mem::take(&mut self.is_any_touched) {
             for recorded in world.machines() {
                 if let Some(&index) = self.index.get(&recorded.id)
                     && std::mem::take(&mut self.machines[index].is_touched)
@@ -246,13 +241,12 @@ impl Visitor for Pass<'_> {
                     self.compare(recorded);
                 }
             }
-            self.touched = 0;
         }
         let first = *self.what_if.frames.start();
         if world.frame < first && first <= world.until.plus(1) {
             world.machines().for_each(|machine| _ = self.start(machine, SnapshotReason::ChartChanged));
             for machine in world.unknown_machines() {
-                if let Some(index) = self.enrol(machine.id, &machine.name) {
+                if let Some(index) = self.position_of(machine.id, &machine.name) {
                     self.machines[index].changes.unseen_from = Some(first);
                 }
             }

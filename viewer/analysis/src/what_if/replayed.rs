@@ -18,7 +18,7 @@ pub(super) struct Replayed {
     /// Whether its last frame differed.
     pub is_differing: bool,
     /// Whether it has differed and runs on, so that it is compared no more.
-    pub has_left: bool,
+    pub has_diverged: bool,
     /// With each question's first frame and count. Whether one matters is known only at the end.
     questions: Vec<(Rc<EditedChart>, Question, Frame, u64)>,
     /// By moment, what its first frame asked.
@@ -38,8 +38,8 @@ impl Replayed {
             assumes_from,
             unseen_from,
         };
-        let (runner, is_touched, is_differing, has_left, questions, asked) = Default::default();
-        Self { changes, runner, is_touched, is_differing, has_left, questions, asked }
+        let (runner, is_touched, is_differing, has_diverged, questions, asked) = Default::default();
+        Self { changes, runner, is_touched, is_differing, has_diverged, questions, asked }
     }
 
     /// Files a frame's difference, and what it asked that the recording did not.

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use statescope_analysis::what_if::{Change, InputChange, InputEdit, Knob, WhatIf, edited, fixes};
+use statescope_analysis::what_if::{Change, InputChange, InputEdit, Setting, WhatIf, edited, fixes};
 use statescope_analysis::{MachineFilter, Trace, chart_text, clip};
 use statescope_core::{Chart, Machine, Nanos, Record, Snapshot};
 use statescope_trace::format::Encoder;
@@ -79,17 +79,19 @@ fn with_a_random_edit_the_replay_equals_a_real_run_as_far_as_it_says() {
     for seed in 0..400 {
         let (case, mut rng) = (Case::new(seed, 60), fastrand::Rng::with_seed(seed));
         let chart = &case.chart;
-        let of_states = chart.states().iter().flat_map(|&state| Knob::of_state(chart, state));
-        let knobs: Vec<Knob> = chart
+        let of_states = chart.states().iter().flat_map(|&state| Setting::of_state(chart, state));
+        let settings: Vec<Setting> = chart
             .rules()
-            .flat_map(|rule| Knob::of_rule(chart, rule))
+            .flat_map(|rule| Setting::of_rule(chart, rule))
             .chain(of_states)
-            .chain([Knob::of_buffer(chart, "a")])
+            .chain([Setting::of_buffer(chart, "a")])
             .collect();
-        let change =
-            |knob: &Knob| Change { knob: knob.clone(), to: (knob.value(chart) * 2.0 + 3.0) * f64::from(rng.u8(..2)) };
+        let change = |setting: &Setting| Change {
+            setting: setting.clone(),
+            to: (setting.value(chart) * 2.0 + 3.0) * f64::from(rng.u8(..2)),
+        };
         let changes: Vec<Change> =
-            fastrand::Rng::with_seed(seed).choose_multiple(&knobs, 6).into_iter().map(change).collect();
+            fastrand::Rng::with_seed(seed).choose_multiple(&settings, 6).into_iter().map(change).collect();
         let Ok(new) = edited(chart, &changes) else { continue };
 
         let recorded = record(&case, chart);

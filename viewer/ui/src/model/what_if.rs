@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use egui::Context;
 use statescope_analysis::expect::{self, Expectation, Mismatch};
-use statescope_analysis::what_if::{Change, InputEdit, Knob, MachineChanges, WhatIf, edited};
+use statescope_analysis::what_if::{Change, InputEdit, MachineChanges, Setting, WhatIf, edited};
 use statescope_analysis::{MachineFilter, Progress, Trace, clip};
 use statescope_core::{BuildError, Chart};
 use statescope_trace::Frame;
@@ -60,22 +60,22 @@ impl Edit {
         self.changes.is_empty() && self.inputs.is_empty()
     }
 
-    /// A knob's value with the edit.
-    pub fn value(&self, chart: &Arc<Chart>, knob: &Knob) -> f64 {
-        let change = self.changes.iter().find(|change| change.knob == *knob).filter(|_| self.is_of(chart));
-        change.map_or_else(|| knob.value(chart), |change| change.to)
+    /// A setting's value with the edit.
+    pub fn value(&self, chart: &Arc<Chart>, setting: &Setting) -> f64 {
+        let change = self.changes.iter().find(|change| change.setting == *setting).filter(|_| self.is_of(chart));
+        change.map_or_else(|| setting.value(chart), |change| change.to)
     }
 
     pub fn is_of(&self, chart: &Arc<Chart>) -> bool {
         self.chart.as_ref().is_some_and(|other| Arc::ptr_eq(other, chart))
     }
 
-    /// Adds a change, or replaces that of its knob. An edit is of one chart, so one of another chart ends the others.
+    /// Adds a change, or replaces that of its setting. An edit is of one chart, so one of another chart ends the others.
     pub fn set(&mut self, chart: &Arc<Chart>, change: Change) {
         if !self.is_of(chart) {
             (self.chart, self.changes) = (Some(Arc::clone(chart)), Vec::new());
         }
-        match self.changes.iter_mut().find(|other| other.knob == change.knob) {
+        match self.changes.iter_mut().find(|other| other.setting == change.setting) {
             Some(other) => *other = change,
             None => self.changes.push(change),
         }

@@ -12,7 +12,7 @@ use crate::model::Cursor;
 use crate::theme::Palette;
 use crate::view::{MarkedChart, View};
 use crate::widgets::{body, bold, card, cross, link, muted, plain, section, text, trailing};
-use statescope_analysis::what_if::Knob;
+use statescope_analysis::what_if::Setting;
 use statescope_analysis::words::counted;
 
 const MOST_RULES: usize = 100;
@@ -60,7 +60,7 @@ pub fn show(ui: &mut Ui, marked: MarkedChart<'_>, cursor: &Cursor, out: &mut Act
         }
 
         if let Some(view) = marked.view {
-            what_if::knobs(ui, view, Knob::of_state(chart, state), out);
+            what_if::settings(ui, view, Setting::of_state(chart, state), out);
         }
         let rules = chart.rules_of(state);
         list(ui, rules, |ui, rule| {
@@ -72,7 +72,7 @@ pub fn show(ui: &mut Ui, marked: MarkedChart<'_>, cursor: &Cursor, out: &mut Act
                 }
             });
             if let Some(view) = marked.view {
-                what_if::knobs(ui, view, Knob::of_rule(chart, rule), out);
+                what_if::settings(ui, view, Setting::of_rule(chart, rule), out);
             }
         });
         if rules.is_empty() {

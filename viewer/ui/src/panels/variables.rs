@@ -1,6 +1,6 @@
 use egui::{Align, Color32, Response, Ui};
 use statescope_analysis::report::FrameReport;
-use statescope_analysis::what_if::{Change, Knob};
+use statescope_analysis::what_if::{Change, Setting};
 use statescope_core::{Literal, VarId};
 
 use crate::action::{Actions, SessionAction};
@@ -57,10 +57,10 @@ pub fn show(ui: &mut Ui, view: &View<'_>, out: &mut Actions) {
             let response = response
                 .on_hover_ui(|ui| _ = muted(ui, &format!("{name}: {}\nA constant of the chart. {hint}", exact(value))));
             if can_tune {
-                let knob = Knob::Constant(name.clone());
+                let setting = Setting::Constant(name.clone());
                 out.on(
                     response,
-                    SessionAction::Tune(Change { to: view.what_if.edit().value(view.chart, &knob), knob }),
+                    SessionAction::Tune(Change { to: view.what_if.edit().value(view.chart, &setting), setting }),
                 );
             }
             return;

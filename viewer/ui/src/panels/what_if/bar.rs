@@ -1,7 +1,7 @@
 //! The edit that is being tried, above the tabs.
 
 use egui::{ScrollArea, Ui};
-use statescope_analysis::what_if::{Change, Knob};
+use statescope_analysis::what_if::{Change, Setting};
 
 use crate::action::{Actions, SessionAction};
 use crate::theme::Tone;
@@ -19,10 +19,10 @@ pub fn bar(ui: &mut Ui, view: &View<'_>, out: &mut Actions) {
             if let Some(chart) = &edit.chart {
                 for (index, change) in edit.changes.iter().enumerate() {
                     if edit.is_of(view.chart) {
-                        plain(ui, &arrows(&change.knob.describe(chart)));
-                        super::knob(ui, view, &change.knob, out);
-                        if !matches!(change.knob, Knob::DeepHistory(_)) {
-                            muted(ui, &format!("was {}", change.knob.value(chart)));
+                        plain(ui, &arrows(&change.setting.describe(chart)));
+                        super::setting(ui, view, &change.setting, out);
+                        if !matches!(change.setting, Setting::DeepHistory(_)) {
+                            muted(ui, &format!("was {}", change.setting.value(chart)));
                         }
                     } else {
                         plain(ui, &arrows(&format!("{}: {}", chart.name(), change.describe(chart))));
@@ -48,13 +48,19 @@ pub fn bar(ui: &mut Ui, view: &View<'_>, out: &mut Actions) {
 fn add_menu(ui: &mut Ui, view: &View<'_>, out: &mut Actions) {
     let chart = view.chart;
     let of_state = |&state| {
-        chart.rules_of(state).iter().flat_map(|&rule| Knob::of_rule(chart, rule)).chain(Knob::of_state(chart, state))
+        chart
+            .rules_of(state)
+            .iter()
+            .flat_map(|&rule| Setting::of_rule(chart, rule))
+            .chain(Setting::of_state(chart, state))
     };
     let of_active = view.marks.active.iter().filter(|state| view.marked().has(**state)).flat_map(of_state);
-    for knob in
-        Knob::constants(chart).into_iter().chain(of_active.filter(|knob| !matches!(knob, Knob::Constant(_)))).take(200)
+    for setting in Setting::constants(chart)
+        .into_iter()
+        .chain(of_active.filter(|setting| !matches!(setting, Setting::Constant(_))))
+        .take(200)
     {
-        let to = view.what_if.edit().value(chart, &knob);
-        out.on(ui.button(arrows(&knob.describe(chart))), SessionAction::Tune(Change { knob, to }));
+        let to = view.what_if.edit().value(chart, &setting);
+        out.on(ui.button(arrows(&setting.describe(chart))), SessionAction::Tune(Change { setting, to }));
     }
 }

@@ -7,7 +7,7 @@ mod inputs;
 mod sweep;
 
 use egui::{DragValue, Ui};
-use statescope_analysis::what_if::{Change, Knob, Site};
+use statescope_analysis::what_if::{Change, Setting, Site};
 use statescope_core::{Chart, RuleId};
 
 pub use self::bar::bar;
@@ -20,77 +20,78 @@ use crate::view::View;
 use crate::widgets::{arrows, muted};
 
 /// A number of the selected machine's chart, which can be dragged or typed.
-pub fn knob(ui: &mut Ui, view: &View<'_>, knob: &Knob, out: &mut Actions) {
-    let mut to = view.what_if.edit().value(view.chart, knob);
-    let (name, decimals) = (knob.describe(view.chart), knob.decimals(view.chart));
-    let response = if matches!(knob, Knob::DeepHistory(_)) {
+pub fn setting(ui: &mut Ui, view: &View<'_>, setting: &Setting, out: &mut Actions) {
+    let mut to = view.what_if.edit().value(view.chart, setting);
+    let (name, decimals) = (setting.describe(view.chart), setting.decimals(view.chart));
+    let response = if matches!(setting, Setting::DeepHistory(_)) {
         let mut is_deep = to > 0.0;
         let response = ui.checkbox(&mut is_deep, "deep");
         to = f64::from(u8::from(is_deep));
         response
     } else {
-        let speed = drag_speed(knob, view.chart);
-        let least = if knob.is_time() { 0.0 } else { f64::MIN };
+        let speed = drag_speed(setting, view.chart);
+        let least = if setting.is_time() { 0.0 } else { f64::MIN };
         ui.add(
             DragValue::new(&mut to)
                 .speed(speed)
                 .max_decimals(decimals)
                 .range(least..=f64::MAX)
-                .suffix(if knob.is_time() { " ms" } else { "" }),
+                .suffix(if setting.is_time() { " ms" } else { "" }),
         )
     };
     ui.ctx().accesskit_node_builder(response.id, |node| node.set_label(format!("tune {name}")));
     if response.on_hover_ui(|ui| _ = muted(ui, &format!("Drag to try another value of {}", arrows(&name)))).changed() {
-        out.push(SessionAction::Tune(Change { knob: knob.clone(), to }));
+        out.push(SessionAction::Tune(Change { setting: setting.clone(), to }));
     }
 }
 
 /// A line of these numbers, each with a word on what it is.
-pub fn knobs(ui: &mut Ui, view: &View<'_>, knobs: Vec<Knob>, out: &mut Actions) {
-    if knobs.is_empty() || !view.can_replay() {
+pub fn settings(ui: &mut Ui, view: &View<'_>, settings: Vec<Setting>, out: &mut Actions) {
+    if settings.is_empty() || !view.can_replay() {
         return;
     }
     ui.horizontal_wrapped(|ui| {
         ui.visuals_mut().widgets.inactive.weak_bg_fill = Palette::of(ui).panel;
         ui.spacing_mut().item_spacing.x = 4.0;
-        for each in &knobs {
+        for each in &settings {
             ui.add_space(8.0);
             muted(
                 ui,
                 match each {
-                    Knob::Constant(name) => name,
-                    Knob::Number(Site::Guard(_), _) => "guard",
-                    Knob::Number(Site::Lock(_), _) => "lock",
-                    Knob::Number(Site::Action(..), _) => "action",
-                    Knob::Priority(_) => "priority",
-                    Knob::HoldLimit(..) => "holds for",
+                    Setting::Constant(name) => name,
+                    Setting::Number(Site::Guard(_), _) => "guard",
+                    Setting::Number(Site::Lock(_), _) => "lock",
+                    Setting::Number(Site::Action(..), _) => "action",
+                    Setting::Priority(_) => "priority",
+                    Setting::HoldLimit(..) => "holds for",
                     _ => "delay",
                 },
             );
-            knob(ui, view, each, out);
+            setting(ui, view, each, out);
         }
     });
 }
 
-/// How much a knob changes for each point that the pointer moves.
-fn drag_speed(knob: &Knob, chart: &Chart) -> f64 {
-    (knob.value(chart).abs() / 150.0).max(0.1_f64.powi(knob.decimals(chart) as i32) / 10.0)
+/// How much a setting changes for each point that the pointer moves.
+fn drag_speed(setting: &Setting, chart: &Chart) -> f64 {
+    (setting.value(chart).abs() / 150.0).max(0.1_f64.powi(setting.decimals(chart) as i32) / 10.0)
 }
 
 /// A drag of a rule's label on the chart, which tunes the first number in it.
 pub struct LabelDrag {
-    knob: Knob,
+    setting: Setting,
     from: f64,
 }
 
 impl LabelDrag {
     /// Nothing if the rules have no number to tune.
     pub fn new(view: &View<'_>, rules: impl Iterator<Item = RuleId>) -> Option<Self> {
-        let mut knobs = rules
+        let mut settings = rules
             .filter(|rule| view.can_replay() && rule.index() < view.chart.rules().len())
-            .flat_map(|rule| Knob::of_rule(view.chart, rule));
-        let knob = knobs.find(|knob| !matches!(knob, Knob::Priority(_) | Knob::Number(Site::Action(..), _)))?;
-        Some(Self { from: view.what_if.edit().value(view.chart, &knob), knob })
+            .flat_map(|rule| Setting::of_rule(view.chart, rule));
+        let setting =
+            settings.find(|setting| !matches!(setting, Setting::Priority(_) | Setting::Number(Site::Action(..), _)))?;
+        Some(Self { from: view.what_if.edit().value(view.chart, &setting), setting })
     }
 
     /// Follows the pointer. Returns whether the drag goes on.
@@ -98,11 +99,10 @@ impl LabelDrag {
         let Some(by) = ui.input(|input| Some(input.pointer.latest_pos()?.x - input.pointer.press_origin()?.x)) else {
             return false;
         };
-        let scale = 10_f64.powi(self.knob.decimals(view.chart) as i32);
-        let to = ((self.from + f64::from(by) * drag_speed(&self.knob, view.chart)) * scale).round() / scale + 0.0;
-        let to = if self.knob.is_time() { to.max(0.0) } else { to };
-        if to != view.what_if.edit().value(view.chart, &self.knob) {
-            out.push(SessionAction::Tune(Change { knob: self.knob.clone(), to }));
+        let to = self.setting.round(view.chart, self.from + f64::from(by) * drag_speed(&self.setting, view.chart));
+        let to = if self.setting.is_time() { to.max(0.0) } else { to };
+        if to != view.what_if.edit().value(view.chart, &self.setting) {
+            out.push(SessionAction::Tune(Change { setting: self.setting.clone(), to }));
         }
         true
     }

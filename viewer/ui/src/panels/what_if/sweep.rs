@@ -2,7 +2,7 @@
 
 use egui::Ui;
 use egui_plot::{Line, Plot, VLine};
-use statescope_analysis::what_if::{Change, Knob, SweepRow};
+use statescope_analysis::what_if::{Change, Setting, SweepRow};
 
 use crate::action::{Actions, SessionAction};
 use crate::task::CachedQuery;
@@ -15,38 +15,38 @@ const STEPS: u32 = 20;
 #[derive(Default)]
 pub struct SweepPlot {
     is_open: bool,
-    /// By the knob, and the rest of the edit in words.
-    rows: CachedQuery<(Knob, String), Vec<SweepRow>>,
+    /// By the setting, and the rest of the edit in words.
+    rows: CachedQuery<(Setting, String), Vec<SweepRow>>,
 }
 
 impl SweepPlot {
     pub fn show(&mut self, ui: &mut Ui, view: &View<'_>, out: &mut Actions) {
         let edit = view.what_if.edit();
-        let is_number = |change: &&Change| edit.is_of(view.chart) && !matches!(change.knob, Knob::DeepHistory(_));
-        let Some(Change { knob, to }) = edit.changes.first().filter(is_number) else { return };
+        let is_number = |change: &&Change| edit.is_of(view.chart) && !matches!(change.setting, Setting::DeepHistory(_));
+        let Some(Change { setting, to }) = edit.changes.first().filter(is_number) else { return };
         self.is_open ^=
             link(ui, if self.is_open { "Hide the range of values" } else { "Try a range of values" }).clicked();
         if !self.is_open {
             return;
         }
         let (chart, expectations) = (view.chart.clone(), view.expected.all().cloned().collect::<Vec<_>>());
-        let scale = 10_f64.powi(knob.decimals(&chart) as i32);
+
         let rest = format!("{:?}", (&edit.changes[1..], &edit.inputs, &edit.assumed, expectations.len()));
         let mut edit = edit.clone();
-        self.rows.get(ui.ctx(), view.run, (knob.clone(), rest), move |trace, (knob, _)| {
-            let recorded = knob.value(&chart);
+        self.rows.get(ui.ctx(), view.run, (setting.clone(), rest), move |trace, (setting, _)| {
+            let recorded = setting.value(&chart);
             let span = if recorded != 0.0 {
                 2.0 * recorded
-            } else if knob.is_time() {
+            } else if setting.is_time() {
                 400.0
             } else {
                 10.0
             };
             let mut values: Vec<f64> =
-                (0..=STEPS).map(|step| (span * f64::from(step) / f64::from(STEPS) * scale).round() / scale).collect();
+                (0..=STEPS).map(|step| setting.round(&chart, span * f64::from(step) / f64::from(STEPS))).collect();
             values.dedup();
             let rows = values.into_iter().filter_map(|to| {
-                edit.set(&chart, Change { knob: knob.clone(), to });
+                edit.set(&chart, Change { setting: setting.clone(), to });
                 edit.what_if().ok()?.row(trace, to, Some(&expectations)).ok()
             });
             rows.collect()
@@ -74,9 +74,9 @@ impl SweepPlot {
             plot.vline(VLine::new("", *to).color(palette.muted));
             plot.pointer_coordinate().filter(|_| plot.response().clicked())
         });
-        muted(ui, &format!("Click to try a value of {}.", arrows(&knob.describe(view.chart))));
+        muted(ui, &format!("Click to try a value of {}.", arrows(&setting.describe(view.chart))));
         if let Some(point) = clicked.inner {
-            out.push(SessionAction::Tune(Change { knob: knob.clone(), to: (point.x * scale).round() / scale }));
+            out.push(SessionAction::Tune(Change { setting: setting.clone(), to: setting.round(view.chart, point.x) }));
         }
     }
 }

@@ -8,7 +8,7 @@ use statescope_core::{BuildError, Chart, Depth, Literal, Nanos, RuleId, StateId,
 
 /// One tunable thing of a chart. A time is in ms.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub enum Knob {
+pub enum Setting {
     /// A constant that is a number.
     Constant(String),
     /// A number in an expression, by its position among the expression's numbers.
@@ -35,18 +35,21 @@ pub enum Site {
     Action(RuleId, usize),
 }
 
-/// A knob with another value.
+/// A setting with another value.
 #[derive(Clone, Debug, PartialEq)]
 #[allow(missing_docs)]
 pub struct Change {
-    pub knob: Knob,
+    pub setting: Setting,
     pub to: f64,
 }
 
 /// The chart with these changes. It keeps its states' and rules' ids.
 pub fn edited(chart: &Chart, changes: &[Change]) -> Result<Arc<Chart>, BuildError> {
     let mut def = chart.to_def();
-    changes.iter().filter(|change| change.to != change.knob.value(chart)).for_each(|change| _ = change.apply(&mut def));
+    changes
+        .iter()
+        .filter(|change| change.to != change.setting.value(chart))
+        .for_each(|change| _ = change.apply(&mut def));
     Chart::new(def)
 }
 
@@ -87,12 +90,12 @@ impl Site {
         }
     }
 
-    fn knobs(self, chart: &Chart) -> Vec<Knob> {
+    fn settings(self, chart: &Chart) -> Vec<Setting> {
         // The name of a guard in code may have digits in it.
         let text = self.text(chart).filter(|text| chart.guard_names().all(|name| name != *text)).unwrap_or_default();
         let words = text.split(|c: char| !c.is_alphanumeric() && c != '_');
-        let constants = words.filter_map(|word| Knob::constant(chart, word));
-        (0..numbers(text).len()).map(|index| Knob::Number(self, index)).chain(constants).collect()
+        let constants = words.filter_map(|word| Setting::constant(chart, word));
+        (0..numbers(text).len()).map(|index| Setting::Number(self, index)).chain(constants).collect()
     }
 }
 
@@ -115,12 +118,12 @@ fn like(old: &Literal, value: f64) -> Literal {
     if old.ty() == Type::Int && value.fract() == 0.0 { Literal::Int(value as i64) } else { Literal::Float(value) }
 }
 
-impl Knob {
+impl Setting {
     fn constant(chart: &Chart, name: &str) -> Option<Self> {
         chart.constant(name)?.as_number().map(|_| Self::Constant(name.to_owned()))
     }
 
-    /// The constant with this name if there is one, or else `plain`. A variable is no knob.
+    /// The constant with this name if there is one, or else `plain`. A variable is no setting.
     fn named(chart: &Chart, name: Option<&String>, plain: Self) -> Option<Self> {
         name.map_or(Some(plain), |name| Self::constant(chart, name))
     }
@@ -133,7 +136,7 @@ impl Knob {
         let sites =
             [Site::Guard(rule)].into_iter().chain((0..def.actions.len()).map(|index| Site::Action(rule, index)));
         let priority = Self::named(chart, def.priority_name.as_ref(), Self::Priority(rule)).filter(|_| def.moves());
-        delay.into_iter().chain(sites.flat_map(|site| site.knobs(chart))).chain(priority).collect()
+        delay.into_iter().chain(sites.flat_map(|site| site.settings(chart))).chain(priority).collect()
     }
 
     /// The numbers in a state's lock, and its limits for holding events.
@@ -141,7 +144,7 @@ impl Knob {
         let limited = chart.state(state).defer.iter().enumerate().filter(|(_, defer)| defer.limit.is_some());
         let holds = limited
             .filter_map(|(index, defer)| Self::named(chart, defer.limit_name.as_ref(), Self::HoldLimit(state, index)));
-        Site::Lock(state).knobs(chart).into_iter().chain(holds).collect()
+        Site::Lock(state).settings(chart).into_iter().chain(holds).collect()
     }
 
     /// The limit of an event's input buffer, whether or not it has one yet.
@@ -203,6 +206,18 @@ impl Knob {
         }
     }
 
+    /// How many of its smallest steps make 1.
+    pub fn steps_per_unit(&self, chart: &Chart) -> f64 {
+        10_f64.powi(self.decimals(chart) as i32)
+    }
+
+    /// A value to its [decimals](Self::decimals).
+    pub fn round(&self, chart: &Chart, value: f64) -> f64 {
+        let scale = self.steps_per_unit(chart);
+        // Adding 0 turns -0 into 0.
+        (value * scale).round() / scale + 0.0
+    }
+
     /// Whether it cannot be less than 0.
     pub fn is_time(&self) -> bool {
         matches!(self, Self::Delay(_) | Self::HoldLimit(..) | Self::Buffer(_))
@@ -244,22 +259,22 @@ fn describe_site(chart: &Chart, site: Site, text: &str) -> String {
 impl Change {
     fn apply(&self, def: &mut ChartDef) -> Option<()> {
         let time = Nanos::from_millis(self.to);
-        match &self.knob {
-            Knob::Constant(name) => {
+        match &self.setting {
+            Setting::Constant(name) => {
                 def.constants.iter_mut().find(|(other, _)| other == name).map(|(_, old)| *old = like(old, self.to))?
             }
-            Knob::Number(site, index) => {
+            Setting::Number(site, index) => {
                 let text = site.text_mut(def)?;
                 *text = with_number(text, *index, self.to)?;
             }
-            Knob::Delay(rule) => def.rules[rule.index()].trigger = Trigger::After(time),
-            Knob::Priority(rule) => def.rules[rule.index()].priority = self.to as i32,
-            Knob::HoldLimit(state, index) => def.states[state.index()].defer[*index].limit = Some(time),
-            Knob::Buffer(event) => {
+            Setting::Delay(rule) => def.rules[rule.index()].trigger = Trigger::After(time),
+            Setting::Priority(rule) => def.rules[rule.index()].priority = self.to as i32,
+            Setting::HoldLimit(state, index) => def.states[state.index()].defer[*index].limit = Some(time),
+            Setting::Buffer(event) => {
                 def.buffers.retain(|buffer| buffer.event != *event);
                 def.buffers.push(Defer { event: event.clone(), limit: Some(time), limit_name: None });
             }
-            Knob::DeepHistory(state) => {
+            Setting::DeepHistory(state) => {
                 let (state, depth) =
                     (&mut def.states[state.index()], if self.to > 0.0 { Depth::Deep } else { Depth::Shallow });
                 if let StateKind::History(old) = &mut state.kind { *old = depth } else { state.remember = Some(depth) }
@@ -270,25 +285,25 @@ impl Change {
 
     /// The change in a few words: `BUFFER = 144 (was 120)`.
     pub fn describe(&self, chart: &Chart) -> String {
-        let (Self { knob, to }, from) = (self, self.knob.value(chart));
-        match knob {
-            Knob::Constant(name) => format!("{name} = {to} (was {from})"),
-            Knob::Number(site, index) => {
+        let (Self { setting, to }, from) = (self, self.setting.value(chart));
+        match setting {
+            Setting::Constant(name) => format!("{name} = {to} (was {from})"),
+            Setting::Number(site, index) => {
                 let text = site.text(chart).and_then(|text| with_number(text, *index, *to)).unwrap_or_default();
                 format!("{} (was {from})", describe_site(chart, *site, &text))
             }
-            Knob::Priority(rule) => format!("priority {to} on {}", rule_name(chart, *rule)),
-            Knob::DeepHistory(state) => format!("deep history in {}", chart.short_path(chart.stands_for(*state))),
-            Knob::Buffer(event) if from == 0.0 => format!("an input buffer of {to} ms for {event}"),
-            _ => format!("{to} ms as {} (was {from})", knob.describe(chart)),
+            Setting::Priority(rule) => format!("priority {to} on {}", rule_name(chart, *rule)),
+            Setting::DeepHistory(state) => format!("deep history in {}", chart.short_path(chart.stands_for(*state))),
+            Setting::Buffer(event) if from == 0.0 => format!("an input buffer of {to} ms for {event}"),
+            _ => format!("{to} ms as {} (was {from})", setting.describe(chart)),
         }
     }
 
     /// With `what`, `from` and `to`.
     pub fn to_json(&self, chart: &Chart) -> serde_json::Value {
-        let (what, from) = (self.knob.describe(chart), self.knob.literal(chart));
-        match self.knob {
-            Knob::DeepHistory(state) => {
+        let (what, from) = (self.setting.describe(chart), self.setting.literal(chart));
+        match self.setting {
+            Setting::DeepHistory(state) => {
                 let from = (chart.is_history(state) || chart.state(state).remember.is_some()).then_some("shallow");
                 serde_json::json!({"what": what, "from": from, "to": "deep"})
             }
