@@ -1,5 +1,7 @@
 #[cfg(feature = "live")]
 mod serving;
+#[cfg(test)]
+mod tests;
 
 use std::fmt;
 use std::hash::{BuildHasher, RandomState};

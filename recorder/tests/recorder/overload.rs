@@ -9,7 +9,7 @@ use statescope_recorder::{Options, Recorder};
 use statescope_trace::{Frame, Gap, MachineId, SnapshotReason};
 
 use crate::game::{DT, Game, chart};
-use crate::support::{Memory, Trace, dump, eventually, states};
+use crate::support::{Trace, dump, eventually, states};
 
 fn cramped() -> Recorder {
     Recorder::with(Options { queue_bytes: 1, ..Options::default() })
@@ -19,7 +19,7 @@ fn cramped() -> Recorder {
 fn overload_leaves_gaps_but_never_a_wrong_state_and_every_machine_comes_back() {
     let (recorder, mut truth) = (cramped(), BTreeMap::new());
     let mut game = Game::new(&recorder, 12).without_lead();
-    for round in 1.. {
+    for round in 1..=2000 {
         game.play(1);
         if round % 4 == 0 {
             thread::scope(|scope| {
@@ -37,40 +37,12 @@ fn overload_leaves_gaps_but_never_a_wrong_state_and_every_machine_comes_back() {
     truth.insert(recorder.current_frame(), states(&game.guards));
 
     let trace = Trace::read(&dump(&recorder));
+    assert!(!trace.gaps.is_empty(), "two pages held every burst");
     assert_eq!(
         trace.gaps.iter().filter(|(_, why)| *why == Gap::Overload).count() as u64,
         recorder.stats().unwrap().gaps
     );
     trace.assert_within(&truth, "overload");
-    assert_eq!(trace.frames.last_key_value(), truth.last_key_value());
-}
-
-#[test]
-fn frames_that_outrun_the_worker_are_a_gap_too() {
-    let (recorder, mut truth) = (Recorder::new(), BTreeMap::new());
-    let mut game = Game::new(&recorder, 1).without_lead();
-    // Until the worker falls behind. Each of these frames is far cheaper for the game than for the worker.
-    let (file, mut gaps) = (Memory::default(), 0);
-    recorder.stream_into(file.clone()).unwrap();
-    while gaps == 0 {
-        for _ in 0..100 {
-            game.play(1);
-            truth.insert(recorder.current_frame(), states(&game.guards));
-            (0..1000).for_each(|_| _ = recorder.frame(game.step));
-        }
-        gaps = recorder.stats().unwrap().gaps;
-    }
-    for _ in 0..2 {
-        game.play(1);
-        truth.insert(recorder.current_frame(), states(&game.guards));
-        recorder.flush().unwrap();
-    }
-
-    let mut trace = Trace::read(&file.bytes());
-    assert!(trace.records.iter().all(|(frame, ..)| frame.0 == 0 || truth.contains_key(frame)));
-    assert!(trace.times.iter().all(|(frame, time)| time.0 == frame.0 * game.step.as_nanos() as u64));
-    trace.frames.retain(|frame, _| truth.contains_key(frame));
-    trace.assert_within(&truth, "frames");
     assert_eq!(trace.frames.last_key_value(), truth.last_key_value());
 }
 
