@@ -59,6 +59,10 @@ data! {
         pub matching: Matching,
         /// Whose rules decide, where SCXML's differ from ours.
         pub semantics: Semantics,
+        /// How many [reloads](crate::Chart::reload) lie between the chart that the game built and this one.
+        pub reloads: u32,
+        /// Whether the last of those was a debugger's doing.
+        pub sent_by_debugger: bool,
     }
 }
 

@@ -6,8 +6,8 @@ use crate::def::StateKind;
 use crate::memory::{EventPlace, Life};
 use crate::{
     Answer, Asker, Callback, CandidateNo, Chart, Cmp, Delivery, Entity, EventId, EventKind, Fate, Intervention, Loss,
-    MessageNo, Nanos, NodeId, Origin, Problem, ProblemKind, Record, RuleId, Snapshot, StateId, Status, Symbol, Value,
-    VarId, Wait, limits,
+    MessageNo, Nanos, NodeId, Origin, Problem, ProblemKind, Record, RuleId, ShapeKind, Snapshot, StateId, Status,
+    Symbol, Value, VarId, Wait, limits,
 };
 
 /// A field of a record.
@@ -33,7 +33,7 @@ macro_rules! fits {
 }
 
 fits! {
-    bool, u8, u16, u32, u64, f32, Nanos, EventId, CandidateNo, Entity, MessageNo, Answer, Wait, Fate, Status, Cmp, Delivery;
+    bool, u8, u16, u32, u64, f32, Nanos, EventId, CandidateNo, Entity, MessageNo, Answer, Wait, Fate, Status, Cmp, Delivery, ShapeKind;
     StateId: |state, chart| state.index() < chart.rows.len();
     RuleId: |rule, chart| rule.index() < chart.rules.len();
     VarId: |var, chart| var.index() < chart.def.vars.len();
@@ -108,6 +108,9 @@ impl Snapshot {
             Err(Problem::new(format!("the snapshot does not fit the chart {}: {why}", chart.name()))
                 .with_kind(ProblemKind::WrongChart))
         };
+        if memory.reloads != chart.def.reloads {
+            return misfit("the chart was reloaded in between; `Snapshot::translate` carries a snapshot over");
+        }
         let mut fits = memory.nodes.len() == chart.nodes().len();
         self.to_records(|record| fits &= record.fits(chart));
         if !fits {

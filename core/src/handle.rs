@@ -1,4 +1,4 @@
-//! Variables and events that were looked up once, to be used in every frame.
+//! Variables, events and states that were looked up once, to be used in every frame.
 //!
 //! A handle stands for a name. It also holds the id that the name has in the chart that it came from, so on that chart it
 //! needs no look-up. On any other, such as a reloaded one, it finds the same name or does nothing.
@@ -6,7 +6,7 @@
 use std::marker::PhantomData;
 use std::sync::atomic::Ordering::Relaxed;
 
-use crate::{Chart, EventKind, Problem, ProblemKind, Scalar, Type, Value, VarId};
+use crate::{Chart, EventKind, Problem, ProblemKind, Scalar, StateId, StateKey, Type, Value, VarId};
 
 /// A hash of a name, by which a chart finds a variable, an event or a field without comparing text.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -26,6 +26,11 @@ impl NameKey {
     pub const fn of_var(name: &str, ty: Type) -> Self {
         // No UTF-8 text has a byte this high.
         Self::of(name).and(0xf8 | ty as u8)
+    }
+
+    /// The key of a child's path, given that of its parent's.
+    fn child(self, name: &str) -> Self {
+        name.bytes().fold(self.and(0xff), Self::and)
     }
 
     const fn and(self, byte: u8) -> Self {
@@ -122,7 +127,57 @@ impl EventHandle {
     }
 }
 
+/// A state whose path was checked by [`Chart::state_handle`]. Unlike a [`StateId`], it stays right after a reload.
+///
+/// In another chart it is the state with the same path, or else the only one with its name, if it was the only one.
+/// Where there is neither, it is never active.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct StateHandle {
+    id: StateId,
+    path: NameKey,
+    unique_name: Option<NameKey>,
+}
+
+impl StateHandle {
+    /// The state's id in `chart`.
+    #[inline(always)]
+    pub fn id_in(self, chart: &Chart) -> Option<StateId> {
+        if chart.state_keys.get(self.id.index()) == Some(&self.path) { Some(self.id) } else { self.find_in(chart) }
+    }
+
+    #[cold]
+    fn find_in(self, chart: &Chart) -> Option<StateId> {
+        [self.path].into_iter().chain(self.unique_name).find_map(|key| chart.states_by_key.get(&key).copied())
+    }
+}
+
+impl StateKey for StateHandle {
+    type IsIn = bool;
+
+    #[inline]
+    fn state(self, chart: &Chart, _: Option<StateId>) -> Result<StateId, Problem> {
+        let unknown = || Problem::new(format!("{} has no such state", chart.name())).with_kind(ProblemKind::WrongChart);
+        self.id_in(chart).ok_or_else(unknown)
+    }
+
+    #[inline]
+    fn look_up(self, chart: &Chart, _: Option<StateId>, is_active: impl FnOnce(StateId) -> bool) -> bool {
+        self.id_in(chart).is_some_and(is_active)
+    }
+}
+
 impl Chart {
+    /// A handle that names a state without a look-up. `path` may be any unambiguous tail of the state's path.
+    pub fn state_handle(&self, path: &str) -> Result<StateHandle, Problem> {
+        let id = self.find(path)?;
+        Ok(StateHandle { id, path: self.state_keys[id.index()], unique_name: self.unique_name_key(id) })
+    }
+
+    fn unique_name_key(&self, state: StateId) -> Option<NameKey> {
+        let name = self.state_name(state);
+        (self.named(name).len() == 1).then(|| NameKey::of(name))
+    }
+
     /// A handle that reads and writes a variable without a look-up.
     pub fn var<T: Scalar>(&self, name: &str) -> Result<Var<T>, Problem> {
         let id = self.find_var(name)?;
@@ -141,7 +196,7 @@ impl Chart {
 
     /// The variable with the [key](NameKey::of_var) of this name and type.
     #[inline]
-    pub fn var_by_key(&self, key: NameKey) -> Option<VarId> {
+    pub(crate) fn var_by_key(&self, key: NameKey) -> Option<VarId> {
         self.vars_by_key.get(&key).copied()
     }
 
@@ -157,5 +212,11 @@ impl Chart {
         self.event_keys = events.map(NameKey::of).collect();
         self.vars_by_key = self.var_keys.iter().copied().zip(self.vars()).collect();
         self.events_by_key = self.event_keys.iter().copied().zip((0..).map(EventKind::at)).collect();
+        for state in (0..self.rows.len()).map(StateId::at) {
+            let parent = self.parent(state).map(|parent| self.state_keys[parent.index()]);
+            let path = parent.map_or(NameKey::of(""), |parent| parent.child(self.state_name(state)));
+            self.state_keys.push(path);
+            self.states_by_key.extend([path].into_iter().chain(self.unique_name_key(state)).map(|key| (key, state)));
+        }
     }
 }

@@ -21,6 +21,13 @@ pub trait Host {
         0
     }
 
+    /// Whether the caller has moved the machine to its latest chart, as code that is bound by ids must move with it.
+    #[doc(hidden)]
+    #[inline]
+    fn follows_reloads_itself(&self, _: Internal) -> bool {
+        false
+    }
+
     /// [`Cx::state`] exits, before its exit actions.
     #[inline]
     fn exit(&mut self, cx: &mut Cx<'_>) {}

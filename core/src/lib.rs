@@ -31,8 +31,8 @@ mod observer;
 pub mod order;
 mod origin;
 mod record;
-#[cfg(feature = "serde")]
 mod save;
+mod shape;
 mod snapshot;
 mod time;
 pub mod typed;
@@ -44,7 +44,7 @@ pub use code::{Actor, Behaviour, Checkpoint, Code, Context, Hooks, Program, Tabl
 pub use def::{Action, Depth, Node};
 pub use error::{BuildError, Details, Position, Problem, ProblemKind, closest};
 pub use expr::Cmp;
-pub use handle::{EventHandle, NameKey, Var, VarKey};
+pub use handle::{EventHandle, NameKey, StateHandle, Var, VarKey};
 pub use host::Host;
 pub use ids::{CandidateNo, Entity, EventId, EventKind, MessageNo, NodeId, RuleId, StateId, Symbol, VarId};
 pub use machine::{Cx, EventKey, Machine, Payload, Probe, SendError, StateKey};
@@ -53,8 +53,8 @@ pub use memory::{Leaves, Life, Message, Sender, Waiting};
 pub use observer::{Intervention, Observer};
 pub use origin::{Asker, Callback, Origin};
 pub use record::{Answer, Delivery, Fate, Loss, Record, Status, Wait};
-#[cfg(feature = "serde")]
 pub use save::Saved;
+pub use shape::{Shape, ShapeKind, Vector};
 pub use snapshot::{Active, Snapshot};
 #[cfg(feature = "derive")]
 pub use statescope_derive::{Events, States, Symbols, Vars};

@@ -24,6 +24,8 @@ pub struct Memory {
     pub(crate) life: Life,
     pub(crate) vars: SmallVec<[Value; INLINE]>,
     pub(crate) fades: Vec<Fade>,
+    pub(crate) position: Option<Value>,
+    pub(crate) facing: Option<Value>,
     pub(crate) events: Vec<Waiting>,
     pub(crate) requests: Vec<Request>,
     pub(crate) fields: Vec<Field>,
@@ -39,6 +41,8 @@ pub struct Memory {
     pub(crate) last_message: MessageNo,
     pub(crate) outbox: Vec<Message>,
     pub(crate) outbox_fields: Vec<(MessageNo, Symbol, Value)>,
+    /// That of its chart, so that a snapshot from before a reload is not taken for one of the new chart.
+    pub(crate) reloads: u32,
 }
 
 /// Whether a machine takes steps.
@@ -156,6 +160,7 @@ impl Memory {
     pub fn new(chart: &Chart) -> Self {
         Self {
             next_event: EventId(1),
+            reloads: chart.def.reloads,
             vars: SmallVec::from_slice(chart.first_values()),
             nodes: vec![NodeMemory::default(); chart.nodes().len()],
             ..Self::default()
@@ -184,6 +189,18 @@ impl Memory {
     #[inline]
     pub fn entity(&self) -> Option<Entity> {
         self.entity
+    }
+
+    /// Where the machine is, as a vector, if the game has said.
+    #[inline]
+    pub fn position(&self) -> Option<Value> {
+        self.position
+    }
+
+    /// Which way it faces, as a vector, if the game has said.
+    #[inline]
+    pub fn facing(&self) -> Option<Value> {
+        self.facing
     }
 
     /// The variables, by [`VarId`].
@@ -347,6 +364,8 @@ impl Memory {
                 self.outbox_fields.retain(|field| field.0 != no);
             }
             Record::Identity { entity } => self.entity = Some(entity),
+            Record::Position { at } => self.position = Some(at),
+            Record::Facing { direction } => self.facing = Some(direction),
             Record::Scheduled { delay, key } => {
                 if let Some(event) = self.events.last_mut() {
                     event.place = EventPlace::Scheduled { due: now + delay, key };

@@ -19,6 +19,12 @@ pub trait Observer {
     #[inline]
     fn restored(&mut self) {}
 
+    /// The machine has moved to a reloaded chart, so the ids of its earlier records no longer apply. A call begins next.
+    #[inline]
+    fn chart_changed(&mut self) {
+        self.restored();
+    }
+
     /// Whether records are wanted. If not, the machine skips work that only makes records.
     #[inline]
     fn is_listening(&self) -> bool {

@@ -2,8 +2,8 @@
 
 use crate::expr::Cmp;
 use crate::{
-    Asker, CandidateNo, Entity, EventId, EventKind, MessageNo, Nanos, NodeId, Origin, RuleId, StateId, Symbol, Value,
-    VarId,
+    Asker, CandidateNo, Entity, EventId, EventKind, MessageNo, Nanos, NodeId, Origin, RuleId, ShapeKind, StateId,
+    Symbol, Value, VarId,
 };
 
 /// One thing that happened to a machine.
@@ -23,7 +23,9 @@ pub enum Record {
     Step,
     /// The machine stops; the exits follow.
     Stop,
-    /// The call that began with a `Start`, `Tick`, `Step` or `Stop` returns. It is left out if the call made no other record.
+    /// A step of a move to a reloaded chart begins: first, if any, the exits in the old chart, and then the entries in the new.
+    Reload,
+    /// The call that began with one of the above returns. It is left out if the call made no other record.
     End,
     /// The root has finished.
     Done,
@@ -143,6 +145,21 @@ pub enum Record {
     Expected { state: StateId, within: u32 },
     /// The game expects `state` next on the event's route.
     ExpectedRoute { id: EventId, state: StateId },
+
+    /// The game says where the machine is.
+    Position { at: Value },
+    /// The game says which way it faces.
+    Facing { direction: Value },
+    /// A [`Shape`](crate::Shape) for this frame. One that is `by_guard` belongs to the guard about to be `Checked`.
+    Shape { kind: ShapeKind, size: f32, degrees: f32, by_guard: bool },
+    /// Where that shape is, if not at the machine.
+    ShapeAt { at: Value },
+    /// The end of that line, or the direction of that cone.
+    ShapeTo { to: Value },
+    /// That shape's text.
+    ShapeText { text: Symbol },
+    /// The value after that text.
+    ShapeValue { value: Value },
 }
 
 /// Calls the macro `$then` with a row for each kind of [`Record`]: its tag in a trace, its word in JSON Lines,
@@ -203,6 +220,14 @@ macro_rules! with_records {
             56 "backdated" Backdated { early "early_ns" }
             57 "unsure" Unsure { rule "rule", may_have_won "may_have_won" }
             58 "crashed" Crashed { error "error" }
+            59 "position" Position { at "at" }
+            60 "facing" Facing { direction "direction" }
+            61 "shape" Shape { kind "kind", size "size", degrees "degrees", by_guard "by_guard" }
+            62 "shape_at" ShapeAt { at "at" }
+            63 "shape_to" ShapeTo { to "to" }
+            64 "shape_text" ShapeText { text "text" }
+            65 "shape_value" ShapeValue { value "value" }
+            66 "reload" Reload {}
             70 "posted" Posted { kind "event", to "to" }
             71 "posted_field" PostedField { name "name", value "value" }
             72 "unaddressed" Unaddressed { kind "event" }
@@ -218,7 +243,13 @@ macro_rules! with_records {
 impl Record {
     /// Whether a step begins here. Candidates are numbered afresh in each.
     pub fn begins_step(&self) -> bool {
-        matches!(self, Self::Start | Self::Tick { .. } | Self::Step | Self::Stop)
+        matches!(self, Self::Start | Self::Tick { .. } | Self::Step | Self::Stop | Self::Reload)
+    }
+
+    /// Whether it is part of a shape.
+    pub fn is_shape(&self) -> bool {
+        use Record::{Shape, ShapeAt, ShapeText, ShapeTo, ShapeValue};
+        matches!(self, Shape { .. } | ShapeAt { .. } | ShapeTo { .. } | ShapeText { .. } | ShapeValue { .. })
     }
 }
 

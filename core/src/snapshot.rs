@@ -145,6 +145,12 @@ impl Snapshot {
         if let Some(entity) = memory.entity {
             emit(Record::Identity { entity });
         }
+        if let Some(at) = memory.position {
+            emit(Record::Position { at });
+        }
+        if let Some(direction) = memory.facing {
+            emit(Record::Facing { direction });
+        }
         match memory.life {
             Life::New => {}
             Life::Running => emit(Record::Start),

@@ -28,6 +28,14 @@ pub enum Error {
         /// What the system said, or what is unsafe about it.
         cause: io::Error,
     },
+    /// A chart file could not be read, built or bound.
+    #[error("{}: {cause}", path.display())]
+    Chart {
+        /// The file.
+        path: PathBuf,
+        /// What is wrong with it.
+        cause: Box<dyn std::error::Error + Send + Sync>,
+    },
     /// A block had to be left out.
     #[error("part of the trace was left out: {0}")]
     Format(#[from] FormatError),

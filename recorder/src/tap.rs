@@ -128,6 +128,11 @@ impl Observer for Tap {
         self.mute();
     }
 
+    fn chart_changed(&mut self) {
+        self.reason = SnapshotReason::ChartChanged;
+        self.mute();
+    }
+
     #[inline]
     fn is_listening(&self) -> bool {
         self.queue.is_some()

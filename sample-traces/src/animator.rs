@@ -61,9 +61,9 @@ impl<O: Observer> Animator<O> {
     pub fn tick(&mut self, dt: Duration, hero: &Hero<O>) -> Result<()> {
         self.machine.set(self.speed, hero.machine.get(hero.vars.speed));
         self.machine.set(self.airborne, !hero.machine.get(hero.vars.grounded));
-        self.machine.set(self.attacking, hero.machine.is_active(hero.states.attack));
+        self.machine.set(self.attacking, hero.machine.is_in(hero.states.attack));
         // A rolling hero holds the sword close.
-        self.machine.set_weight(self.arms, if hero.machine.is_active(hero.states.roll) { 0.3 } else { 1.0 })?;
+        self.machine.set_weight(self.arms, if hero.machine.is_in(hero.states.roll) { 0.3 } else { 1.0 })?;
         self.machine.tick(dt, &mut ());
         self.machine.blend(&mut self.poses);
         Ok(())

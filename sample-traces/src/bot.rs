@@ -51,7 +51,7 @@ impl Bot {
             return Input::default();
         }
         let stamina = hero.machine.get(hero.vars.stamina);
-        let free = hero.machine.is_active(hero.states.movement) && hero.machine.get(hero.vars.grounded);
+        let free = hero.machine.is_in(hero.states.movement) && hero.machine.get(hero.vars.grounded);
         let (mut nearest, mut blow) = (None::<Vec2>, None::<Duration>);
         for (_, enemy) in world.enemies.iter().filter(|(_, enemy)| enemy.is_alive()) {
             let offset = enemy.body.position - hero.body.position;
@@ -72,7 +72,7 @@ impl Bot {
         }
 
         let mut input = Input { stick: self.stick(hero.body.position, nearest), ..Input::default() };
-        self.frames_hit = if hero.machine.is_active(hero.states.hit) { self.frames_hit + 1 } else { 0 };
+        self.frames_hit = if hero.machine.is_in(hero.states.hit) { self.frames_hit + 1 } else { 0 };
         if self.frames_hit > 0 {
             input.dodge = self.frames_hit == 6 && stamina >= 10 && self.rng.bool();
         } else if let Some(left) = blow {
@@ -81,12 +81,12 @@ impl Bot {
                 input.attack = self.reflex.counter && free && stamina >= 20;
             }
             // It trusts that an attack leaves enough stamina for a dodge.
-            let able = hero.machine.is_active(hero.states.attack) || free && stamina >= 10;
+            let able = hero.machine.is_in(hero.states.attack) || free && stamina >= 10;
             input.dodge = able && left < self.reflex.margin;
         } else if free {
             let in_reach = nearest.is_some_and(|offset| offset.length() < hero::REACH);
             input.attack = in_reach && stamina >= 20 && self.rng.u32(..25) == 0;
-            input.jump = !in_reach && hero.machine.is_active(hero.states.run) && self.rng.u32(..90) == 0;
+            input.jump = !in_reach && hero.machine.is_in(hero.states.run) && self.rng.u32(..90) == 0;
         }
         input
     }

@@ -11,6 +11,10 @@ pub enum Bug {
     ForgottenRoute,
     /// A dodge that is pressed during a stagger is lost
     ShortBuffer,
+    /// The gate stays shut after the third death
+    LostEvent,
+    /// Enemies overlook a hero who is well within their sight
+    WrongRange,
     /// One enemy of a crowd is stuck (needs 100 enemies or more)
     OddOne,
 }

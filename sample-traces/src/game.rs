@@ -1,7 +1,7 @@
 //! A world under a recorder. This file is all that recording asks of a game.
 
 use anyhow::{Result, ensure};
-use statescope_recorder::{Flow, Options, Recorder, Tap};
+use statescope_recorder::{Flow, Options, Outline, Recorder, Tap, Up};
 
 use crate::hero::Input;
 use crate::{FRAME, Setup, World};
@@ -24,7 +24,9 @@ impl Game {
 
     /// Starts every machine, in frame 0.
     pub fn new(setup: Setup, recorder: Recorder) -> Result<Self> {
-        Ok(Self { world: World::new(setup, |name| recorder.tap(name))?, frames: 0, recorder, is_intact: true })
+        let world = World::new(setup, |name| recorder.tap(name))?;
+        recorder.set_outline(Outline::new([world.floor.walls()]).up(Up::NegativeY));
+        Ok(Self { world, frames: 0, recorder, is_intact: true })
     }
 
     /// Plays the next frame with `player`'s input, unless a debugger has paused the game.

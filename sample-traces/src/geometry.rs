@@ -2,6 +2,8 @@
 
 use std::ops::{Add, Mul, Sub};
 
+use statescope_core::{Value, Vector};
+
 /// A point or a direction, in metres. `y` grows downwards.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 #[allow(missing_docs)]
@@ -40,6 +42,15 @@ impl Vec2 {
         if (goal - self).length() <= step { goal } else { self + (goal - self).direction() * step }
     }
 }
+
+impl From<Vec2> for Value {
+    fn from(Vec2 { x, y }: Vec2) -> Self {
+        [x, y].into()
+    }
+}
+
+/// This lets the game give the debugger its own vectors.
+impl Vector for Vec2 {}
 
 impl Add for Vec2 {
     type Output = Self;
@@ -81,6 +92,17 @@ impl Floor {
     /// The corner that is opposite the origin.
     pub fn size(self) -> Vec2 {
         Vec2::new(self.columns as f32, self.rows as f32) * Self::CELL
+    }
+
+    /// The corners of the walls, the first again at the end.
+    pub fn walls(self) -> [Vec2; 5] {
+        let Vec2 { x, y } = self.size();
+        [Vec2::ZERO, Vec2::new(x, 0.0), Vec2::new(x, y), Vec2::new(0.0, y), Vec2::ZERO]
+    }
+
+    /// Where the gate is: in the middle of the top wall.
+    pub fn gate(self) -> Vec2 {
+        Vec2::new(self.size().x / 2.0, 0.0)
     }
 
     /// Where the hero starts: the middle of the free cell.

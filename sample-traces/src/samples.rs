@@ -19,13 +19,15 @@ pub struct Sample {
 }
 
 /// All of them.
-pub const SAMPLES: [Sample; 6] = [
+pub const SAMPLES: [Sample; 8] = [
     Sample::new("clean", None, 5727, 1800),
     Sample::new("missed-dodge", Some(Bug::MissedDodge), 11951, 720),
     Sample::new("swallowed-event", Some(Bug::SwallowedEvent), 13, 600),
     Sample::new("lost-arbitration", Some(Bug::LostArbitration), 156, 600),
     Sample::new("forgotten-route", Some(Bug::ForgottenRoute), 136, 600),
     Sample::new("short-buffer", Some(Bug::ShortBuffer), 3, 600),
+    Sample::new("lost-event", Some(Bug::LostEvent), 115, 1200),
+    Sample::new("wrong-range", Some(Bug::WrongRange), 32, 420),
 ];
 
 impl Sample {

@@ -5,10 +5,11 @@ use std::time::Duration;
 
 use anyhow::Result;
 use fastrand::Rng;
-use statescope_core::{Chart, Observer};
+use statescope_core::{Chart, Entity, Machine, Mailbox, Observer};
 
 use crate::animator::Animator;
 use crate::enemy::{ChartNames, Enemy, Kind, Target};
+use crate::gate::Gate;
 use crate::hero::{self, Hero, Input};
 use crate::{Bug, Floor, Vec2};
 
@@ -46,6 +47,10 @@ pub struct World<O> {
     /// Each with the name of its machine.
     pub enemies: Vec<(String, Enemy<O>)>,
     pub goblins: Goblins,
+    pub gate: Gate<O>,
+    mailbox: Mailbox,
+    last_entity: Entity,
+    bug: Option<Bug>,
     rng: Rng,
 }
 
@@ -80,7 +85,7 @@ impl<O: Observer> World<O> {
         let mut goblins = Goblins { kind: Kind::edited(ChartNames::GOBLIN, bug, edit)?, spawned: 0 };
         let sentry = Kind::edited(ChartNames::SENTRY, bug, edit)?;
 
-        let mut enemies = Vec::new();
+        let (mut enemies, mut last_entity) = (Vec::new(), hero::ENTITY);
         for number in 0..count {
             let mut post = floor.post(number);
             if bug == Some(Bug::OddOne) && number == count / 5 {
@@ -90,10 +95,15 @@ impl<O: Observer> World<O> {
             let (name, kind) =
                 if number == 2 { ("哨兵".to_owned(), &sentry) } else { (goblins.next_name(), &goblins.kind) };
             let position = post + Vec2::new(rng.f32() - 0.5, rng.f32() - 0.5) * 5.0;
-            let enemy = kind.spawn(post, position, &mut target(&hero), observe(&name));
+            let mut enemy = kind.spawn(post, position, &mut target(&hero), observe(&name));
+            enemy.machine.set_entity(next(&mut last_entity));
             enemies.push((name, enemy));
         }
-        Ok(Self { floor, hero, animator: Animator::new(observe("hero animator"))?, enemies, goblins, rng })
+        let (animator, gate) = (Animator::new(observe("hero animator"))?, Gate::new(floor.gate(), observe("gate"))?);
+        let mailbox = Mailbox::new();
+        let mut world = Self { floor, hero, animator, enemies, goblins, gate, mailbox, last_entity, bug, rng };
+        world.report_positions();
+        Ok(world)
     }
 
     /// Plays one frame.
@@ -111,28 +121,42 @@ impl<O: Observer> World<O> {
         if std::mem::take(&mut self.hero.body.striking) {
             self.strike()?;
         }
-        self.drop_rocks()
+        self.drop_rocks()?;
+        let enemies = self.enemies.iter_mut().map(|(_, enemy)| enemy.machine.as_mut());
+        self.mailbox.deliver::<O, Machine<O>>(enemies.chain([&mut self.gate.machine]));
+        self.gate.machine.tick(FRAME, &mut ());
+        self.report_positions();
+        Ok(())
+    }
+
+    fn report_positions(&mut self) {
+        self.hero.report_position();
+        self.enemies.iter_mut().for_each(|(_, enemy)| enemy.report_position());
     }
 
     fn tick_enemies(&mut self, observe: impl Fn(&str) -> O) {
         let mut target = target(&self.hero);
         for (name, enemy) in &mut self.enemies {
             enemy.tick(FRAME, &mut target, self.floor);
-            if enemy.body.vanished {
+            if std::mem::take(&mut target.blows) > 0
+                && let Some(entity) = enemy.machine.memory().entity()
+            {
+                self.hero.hurt(CLUB_DAMAGE, entity);
+            }
+            // Removing it in the tick of its death leaves the mailbox no chance to take its last event.
+            if enemy.body.vanished || self.bug == Some(Bug::LostEvent) && enemy.is_overkilled() {
                 // Dropping a machine is all that it takes to end it, in the trace too.
                 *name = self.goblins.next_name();
                 *enemy = self.goblins.kind.spawn(enemy.body.post, enemy.body.post, &mut target, observe(name));
+                enemy.machine.set_entity(next(&mut self.last_entity));
             }
-        }
-        for _ in 0..target.blows {
-            self.hero.hurt(CLUB_DAMAGE);
         }
     }
 
     fn strike(&mut self) -> Result<()> {
         for (_, enemy) in &mut self.enemies {
             if enemy.is_alive() && (enemy.body.position - self.hero.body.position).length() < hero::REACH {
-                enemy.hurt(SWORD_DAMAGE)?;
+                enemy.hurt(SWORD_DAMAGE, Some(hero::ENTITY))?;
             }
         }
         Ok(())
@@ -145,11 +169,16 @@ impl<O: Observer> World<O> {
             let (_, enemy) = &mut self.enemies[self.rng.u32(..count) as usize];
             let sheltered = self.floor.confine(enemy.body.position, 1.0) != enemy.body.position;
             if enemy.is_alive() && !sheltered {
-                enemy.hurt(ROCK_DAMAGE)?;
+                enemy.hurt(ROCK_DAMAGE, None)?;
             }
         }
         Ok(())
     }
+}
+
+fn next(last: &mut Entity) -> Entity {
+    last.0 += 1;
+    *last
 }
 
 fn target<O: Observer>(hero: &Hero<O>) -> Target {

@@ -86,7 +86,7 @@ impl<O: Observer> Goblin for Enemy<O> {
 
     fn hurt(&mut self, amount: i32) {
         if self.is_alive() {
-            Enemy::hurt(self, amount).unwrap();
+            Enemy::hurt(self, amount, None).unwrap();
         }
     }
 

@@ -178,7 +178,7 @@ impl Compiler<'_> {
 
     pub fn expr_for(&mut self, text: &str, wanted: Wanted<'_>, (state, events): Site<'_>) -> Result<Expr, Problem> {
         let chart = self.chart;
-        Scope { chart, state, events, symbol: &mut |text| self.symbol(text) }.parse(text, wanted)
+        Scope { chart, state, events, readings: &[], symbol: &mut |text| self.symbol(text) }.parse(text, wanted)
     }
 
     /// By event, the limit of its input buffer.

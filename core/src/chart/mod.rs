@@ -13,6 +13,7 @@ pub(crate) mod logic;
 
 pub(crate) mod plan;
 mod precompute;
+pub(crate) mod reload;
 
 mod topology;
 mod validate;
@@ -71,11 +72,14 @@ pub struct Chart {
     /// By state, its tree, as every tick asks. Empty if none has one.
     pub(crate) trees: Vec<Option<crate::NodeId>>,
     pub(crate) features: Features,
+    pub(crate) reload: reload::ReloadLink,
     /// Whether it has been logged that starting, or a request, falls back to a first child.
     pub(crate) warned_without_rule: AtomicBool,
     /// What handles are checked against: the keys by id, and the ids by key.
     pub(crate) var_keys: Vec<NameKey>,
     pub(crate) event_keys: Vec<NameKey>,
+    pub(crate) state_keys: Vec<NameKey>,
+    pub(crate) states_by_key: FxHashMap<NameKey, StateId>,
     pub(crate) vars_by_key: FxHashMap<NameKey, VarId>,
     pub(crate) events_by_key: FxHashMap<NameKey, EventKind>,
     pub(crate) warned_of_handle: AtomicBool,

@@ -30,6 +30,32 @@ impl<C: Context + ?Sized, O: Observer> Actor<C, O> {
 
     #[inline]
     fn split<'a, 'g>(&'a mut self, game: &'a mut C::Of<'g>) -> (&'a mut Machine<O>, ActorHost<'a, 'g, C>) {
+        if self.program.0.next.get().is_some() {
+            self.follow_reloads(game);
+        }
+        self.machine_and_host(game)
+    }
+
+    /// The behaviours stay as they are, as each version of a program has the same ones in the same order.
+    #[cold]
+    fn follow_reloads(&mut self, game: &mut C::Of<'_>) {
+        while let Some(next) = self.program.0.next.get().cloned() {
+            // A machine that was ticked without its code has moved by itself.
+            let is_behind = Arc::ptr_eq(self.machine.chart(), &self.program.0.chart);
+            if is_behind {
+                let (machine, mut host) = self.machine_and_host(game);
+                machine.leave_for(&next.0.chart, &mut host);
+            }
+            self.program = next;
+            if is_behind {
+                let (machine, mut host) = self.machine_and_host(game);
+                machine.enter_reloaded(&mut host);
+            }
+        }
+    }
+
+    #[inline]
+    fn machine_and_host<'a, 'g>(&'a mut self, game: &'a mut C::Of<'g>) -> (&'a mut Machine<O>, ActorHost<'a, 'g, C>) {
         (&mut self.machine, ActorHost { bound: &self.program.0, behaviours: &mut self.behaviours, game })
     }
 
@@ -97,12 +123,15 @@ impl<C: Context + ?Sized, O: Observer> Actor<C, O> {
         Checkpoint { program: self.program.clone(), snapshot: self.snapshot(), behaviours }
     }
 
-    /// Returns to a checkpoint of any actor of the same [`Program`]. No `enter` or `exit` is called.
+    /// Returns to a checkpoint of any actor of the same [`Program`], even from before a reload. No `enter` or `exit` is called.
     pub fn roll_back(&mut self, checkpoint: &Checkpoint<C>) -> Result<(), Problem> {
-        if !Arc::ptr_eq(&self.program.0, &checkpoint.program.0) {
+        if Arc::ptr_eq(&self.program.0, &checkpoint.program.0) {
+            self.machine.restore(&checkpoint.snapshot)?;
+        } else if Arc::ptr_eq(&self.program.0.bindings, &checkpoint.program.0.bindings) {
+            self.machine.restore(&checkpoint.snapshot.translate(&checkpoint.program.0.chart, self.machine.chart()))?;
+        } else {
             return Err(Problem::new("the checkpoint is from another program").with_kind(ProblemKind::WrongChart));
         }
-        self.machine.restore(&checkpoint.snapshot)?;
         self.behaviours = checkpoint.behaviours.iter().map(|behaviour| behaviour.boxed()).collect();
         Ok(())
     }
@@ -183,6 +212,11 @@ impl<C: Context + ?Sized> Host for ActorHost<'_, '_, C> {
     #[inline(always)]
     fn ancestors_without_update(&self, leaf: StateId, _: crate::host::Internal) -> u8 {
         self.bound.ancestors_without_update.get(leaf.index()).copied().unwrap_or(0)
+    }
+
+    #[inline(always)]
+    fn follows_reloads_itself(&self, _: crate::host::Internal) -> bool {
+        true
     }
 
     #[inline(always)]

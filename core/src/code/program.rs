@@ -1,9 +1,10 @@
 //! Binds code to a chart, and refuses a name that is missing on either side.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
-use super::behaviour::{AnyBehaviour, StateHook};
+use super::behaviour::{BoxedBehaviour, StateHook};
 use super::{Actor, Binding, Code, CodeFn, CodeItem, Context, GuardFn};
+use crate::chart::reload::Rebind;
 use crate::chart::{CodeUse, Role};
 use crate::{Answer, BuildError, Chart, Machine, Problem, ProblemKind, StateId, Status, Symbol};
 
@@ -17,26 +18,46 @@ impl<C: Context + ?Sized> Clone for Program<C> {
 }
 
 impl<C: Context + ?Sized> Program<C> {
-    /// The chart.
+    /// The chart, as it was last [reloaded](Chart::reload).
     pub fn chart(&self) -> &Arc<Chart> {
-        &self.0.chart
+        &self.latest().0.chart
     }
 
     /// A new machine that runs this code.
     pub fn spawn(&self) -> Actor<C> {
-        let behaviours = self.0.behaviours.iter().map(|(_, behaviour)| behaviour.boxed()).collect();
-        Actor { machine: Machine::new(self.chart()), program: self.clone(), behaviours }
+        let program = self.latest().clone();
+        let behaviours = program.0.behaviours.iter().map(|(_, behaviour)| behaviour.boxed()).collect();
+        Actor { machine: Machine::of_exactly(&program.0.chart), program, behaviours }
+    }
+
+    fn latest(&self) -> &Self {
+        std::iter::successors(Some(self), |program| program.0.next.get()).last().unwrap_or(self)
+    }
+
+    fn new(bindings: Arc<[Binding<C>]>, chart: &Arc<Chart>) -> Result<Self, BuildError> {
+        let bound = Arc::new(ProgramData::new(bindings, chart)?);
+        chart.add_program(bound.clone()).map(|()| Self(bound))
+    }
+}
+
+impl<C: Context + ?Sized> Rebind for ProgramData<C> {
+    fn rebind(self: Arc<Self>, next: &Arc<Chart>) -> Result<Box<dyn FnOnce()>, BuildError> {
+        let program = Program::new(Arc::clone(&self.bindings), next)?;
+        Ok(Box::new(move || _ = self.next.set(program)))
     }
 }
 
 pub(super) struct ProgramData<C: Context + ?Sized> {
-    chart: Arc<Chart>,
+    pub chart: Arc<Chart>,
+    /// The same code for the chart that has replaced this one.
+    pub next: OnceLock<Program<C>>,
+    pub bindings: Arc<[Binding<C>]>,
     /// By [`StateHook`] and then by state, in the order bound. The states after the last that has code are left out.
     pub states: [Vec<Vec<StateCode<C>>>; 4],
     /// By state, how many of its ancestors from the root down have no `update` code.
     pub ancestors_without_update: Box<[u8]>,
     /// What each machine starts with a clone of.
-    pub behaviours: Vec<(StateId, Box<dyn AnyBehaviour<C>>)>,
+    pub behaviours: Vec<(StateId, BoxedBehaviour<C>)>,
     pub actions: NamedCode<CodeFn<C, ()>>,
     pub guards: NamedCode<GuardFn<C>>,
     pub tasks: NamedCode<CodeFn<C, Status>>,
@@ -119,8 +140,16 @@ impl<'a> CodeUseIndex<'a> {
 impl<C: Context + ?Sized> Code<C> {
     /// Binds the code to a chart. Every name that the chart uses needs code, and all code a use.
     pub fn bind(self, chart: &Arc<Chart>) -> Result<Program<C>, BuildError> {
-        let mut bound = ProgramData {
+        Program::new(self.bindings.into(), chart)
+    }
+}
+
+impl<C: Context + ?Sized> ProgramData<C> {
+    fn new(bindings: Arc<[Binding<C>]>, chart: &Arc<Chart>) -> Result<Self, BuildError> {
+        let mut bound = Self {
             chart: Arc::clone(chart),
+            next: OnceLock::new(),
+            bindings: Arc::clone(&bindings),
             states: Default::default(),
             ancestors_without_update: Box::default(),
             behaviours: Vec::new(),
@@ -130,7 +159,7 @@ impl<C: Context + ?Sized> Code<C> {
             halts: NamedCode(Vec::new()),
         };
         let uses = CodeUseIndex::new(chart);
-        let problems = self.bindings.into_iter().filter_map(|binding| bound.add(chart, &uses, binding).err());
+        let problems = bindings.iter().filter_map(|binding| bound.add(chart, &uses, binding).err());
         let mut problems: Vec<Problem> = problems.take(BuildError::MOST).collect();
         let mut reported = rustc_hash::FxHashSet::default();
         for &CodeUse { role, name, state } in &uses.sorted {
@@ -151,11 +180,9 @@ impl<C: Context + ?Sized> Code<C> {
             }
         }
         bound.ancestors_without_update = bound.count_ancestors_without_update();
-        BuildError::check(problems).map(|()| Program(Arc::new(bound)))
+        BuildError::check(problems).map(|()| bound)
     }
-}
 
-impl<C: Context + ?Sized> ProgramData<C> {
     fn count_ancestors_without_update(&self) -> Box<[u8]> {
         let (chart, updates) = (&self.chart, &self.states[StateHook::Update as usize]);
         let mut counts = vec![0; chart.rows.len()];
@@ -172,14 +199,14 @@ impl<C: Context + ?Sized> ProgramData<C> {
         &mut self,
         chart: &Chart,
         uses: &CodeUseIndex<'_>,
-        Binding { scope, name, item }: Binding<C>,
+        Binding { scope, name, item }: &Binding<C>,
     ) -> Result<(), Problem> {
-        let scope = scope.map(|path| chart.find(&path)).transpose()?;
+        let scope = scope.as_ref().map(|path| chart.find(path)).transpose()?;
         let top = scope.unwrap_or(StateId::ROOT);
         let state = || match scope {
             _ if name.is_empty() => Ok(top),
-            None => chart.find(&name),
-            Some(_) => chart.find_near(&name, top).and_then(|state| {
+            None => chart.find(name),
+            Some(_) => chart.find_near(name, top).and_then(|state| {
                 let outside = || {
                     Problem::new(format!("there is no state {name:?} inside it")).with_kind(ProblemKind::UnknownName)
                 };
@@ -196,16 +223,16 @@ impl<C: Context + ?Sized> ProgramData<C> {
             CodeItem::Behaviour(behaviour) => {
                 let hooks = [StateHook::Enter, StateHook::Update, StateHook::Exit, StateHook::Event];
                 hooks.into_iter().try_for_each(|hook| attach(hook, StateCode::Behaviour(self.behaviours.len())))?;
-                state().map(|state| self.behaviours.push((state, behaviour)))
+                state().map(|state| self.behaviours.push((state, behaviour.boxed())))
             }
-            CodeItem::Enter(code) => attach(StateHook::Enter, StateCode::Closure(code)),
-            CodeItem::Update(code) => attach(StateHook::Update, StateCode::Closure(code)),
-            CodeItem::Exit(code) => attach(StateHook::Exit, StateCode::Closure(code)),
-            CodeItem::Event(code) => attach(StateHook::Event, StateCode::EventClosure(code)),
-            CodeItem::Action(code) => self.actions.bind(uses, (Role::Action, &name, top), code),
-            CodeItem::Guard(code) => self.guards.bind(uses, (Role::Guard, &name, top), code),
-            CodeItem::Task(code) => self.tasks.bind(uses, (Role::Task, &name, top), code),
-            CodeItem::Halt(code) => self.halts.bind(uses, (Role::Task, &name, top), code),
+            CodeItem::Enter(code) => attach(StateHook::Enter, StateCode::Closure(code.clone())),
+            CodeItem::Update(code) => attach(StateHook::Update, StateCode::Closure(code.clone())),
+            CodeItem::Exit(code) => attach(StateHook::Exit, StateCode::Closure(code.clone())),
+            CodeItem::Event(code) => attach(StateHook::Event, StateCode::EventClosure(code.clone())),
+            CodeItem::Action(code) => self.actions.bind(uses, (Role::Action, name, top), code.clone()),
+            CodeItem::Guard(code) => self.guards.bind(uses, (Role::Guard, name, top), code.clone()),
+            CodeItem::Task(code) => self.tasks.bind(uses, (Role::Task, name, top), code.clone()),
+            CodeItem::Halt(code) => self.halts.bind(uses, (Role::Task, name, top), code.clone()),
         }
     }
 }

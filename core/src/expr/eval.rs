@@ -24,6 +24,10 @@ pub trait Env {
     fn elapsed(&self) -> Nanos;
     /// Answers for a guard in code.
     fn guard(&mut self, name: Symbol) -> bool;
+    /// What a guard in code reported under this label. Only [`Expr::condition_with`] gives an expression that asks.
+    fn reading(&mut self, _label: Symbol) -> Value {
+        Value::Float(f64::NAN)
+    }
 }
 
 impl Cmp {
@@ -110,6 +114,7 @@ impl Expr {
             Op::Sender => env.event().and_then(|id| env.memory().event(id)?.sender).map(|sender| sender.entity).into(),
             Op::EventName(none) => env.event_name().map_or(none, Value::Symbol),
             Op::Constant(_) | Op::Var(_) => self.operand(op, env),
+            Op::Reading(label) => env.reading(label),
             Op::Field(name, default) => env.field(name).unwrap_or(default),
             Op::In(state) => Value::Bool(env.is_active(state)),
             Op::Elapsed => Value::Float(env.elapsed().as_millis()),

@@ -48,6 +48,8 @@ enum Op {
     In(StateId),
     Elapsed,
     Guard(Symbol),
+    /// What a guard in code reported under this label.
+    Reading(Symbol),
     Not(OpId),
     Negate(OpId),
     And(OpId, OpId),
@@ -124,11 +126,17 @@ impl Expr {
     /// Asking adds no name to the run. A symbol that no machine has used yet equals no value, so parse the text
     /// again once [`Chart::name_counts`] has changed.
     pub fn condition(text: &str, chart: &Chart) -> Result<Self, Problem> {
+        Self::condition_with(text, chart, &[])
+    }
+
+    /// The same, where the labels of these values that guards in code report are names too.
+    pub fn condition_with(text: &str, chart: &Chart, readings: &[(Symbol, Type)]) -> Result<Self, Problem> {
         // Their ids count down from the top, which the limits on names keep free.
         let mut unused = NameTable::default();
         let mut symbol =
             |text: &str| Ok(chart.known_symbol(text).unwrap_or_else(|| Symbol(u16::MAX - unused.add(text) as u16)));
-        Scope { chart, state: StateId::ROOT, events: None, symbol: &mut symbol }.parse(text, Type::Bool.into())
+        Scope { chart, state: StateId::ROOT, events: None, readings, symbol: &mut symbol }
+            .parse(text, Type::Bool.into())
     }
 
     /// As it was written.

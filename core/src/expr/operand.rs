@@ -124,7 +124,7 @@ impl<'a> ExprParser<'a, '_> {
     }
 
     fn name(&mut self, name: &'a str, span: Range<usize>) -> Result<TypedOp<'a>, Problem> {
-        let chart = self.scope.chart;
+        let (chart, readings) = (self.scope.chart, self.scope.readings);
         let is_vector = chart.known_var(name).is_some_and(|var| chart.var_type(var).is_vector());
         let (op, ty) = match name {
             "event" | "_event" if !is_vector && self.take(".").is_some() => {
@@ -150,10 +150,16 @@ impl<'a> ExprParser<'a, '_> {
             }
             "null" => return self.literal(&Literal::NoEntity, span),
             "self" => (Op::Own, Type::Entity),
+            _ if let Some(&(label, ty)) =
+                readings.iter().find(|(label, _)| chart.symbol_text(*label) == Some(name)) =>
+            {
+                (Op::Reading(label), ty)
+            }
             _ => {
                 let vars = chart.vars().map(|var| chart.var_name(var));
                 let constants = chart.constants().iter().map(|(name, _)| name.as_str());
-                let known = vars.chain(constants).chain(chart.guard_names()).chain(["elapsed"]);
+                let labels = readings.iter().filter_map(|(label, _)| chart.symbol_text(*label));
+                let known = vars.chain(constants).chain(chart.guard_names()).chain(labels).chain(["elapsed"]);
                 let what =
                     if chart.constants().is_empty() { "variable or guard" } else { "variable, constant or guard" };
                 return Err(Problem::new(format!("there is no {what} named {name:?}")).suggest(name, known));

@@ -14,6 +14,8 @@ pub(crate) struct Scope<'a> {
     pub state: StateId,
     /// The events whose fields can be read, or `None` for any.
     pub events: Option<&'a [&'a EventDef]>,
+    /// The values that guards in code report, which a debugger's condition can read by their labels.
+    pub readings: &'a [(Symbol, Type)],
     pub symbol: &'a mut dyn FnMut(&str) -> Result<Symbol, Problem>,
 }
 

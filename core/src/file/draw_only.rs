@@ -130,7 +130,13 @@ fn check(chart: &Chart, declared: &FxHashMap<&str, &EventDef>, expression: &Expr
             Some(names.iter().filter_map(|name| declared.get(name.as_str()).copied()).collect())
         }
     };
-    let mut scope = Scope { chart, state: expression.state, events: events.as_deref(), symbol: &mut |_| Ok(Symbol(0)) };
+    let mut scope = Scope {
+        chart,
+        state: expression.state,
+        events: events.as_deref(),
+        readings: &[],
+        symbol: &mut |_| Ok(Symbol(0)),
+    };
     scope.parse(&expression.text, wanted).map(drop).map_err(|problem| {
         if matches!(wanted, Wanted::Stored(Type::Symbol, _)) && expression.text.chars().all(lex::is_name_char) {
             problem.help(format!("a symbol goes in quotes: '{}'", expression.text))

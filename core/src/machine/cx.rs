@@ -9,7 +9,7 @@ use crate::expr::Cmp;
 use crate::memory::Memory;
 use crate::{
     Callback, Chart, Entity, EventHandle, EventId, EventKind, Literal, Nanos, Observer, Origin, Problem, Record,
-    Scalar, StateId, Symbol, Value, VarId, VarKey, Waiting,
+    Scalar, Shape, StateId, Symbol, Value, VarId, VarKey, Waiting,
 };
 
 /// The machine, as seen by the code of one state.
@@ -100,7 +100,7 @@ impl Cx<'_> {
         self.writer.data.elapsed(self.chart(), self.state).into()
     }
 
-    /// Whether a state is active. A path, or the tail of one, gives a `Result`; a derived enum gives a `bool`.
+    /// Whether a state is active. A path, or the tail of one, gives a `Result`; a handle or a derived enum gives a `bool`.
     pub fn is_in<K: StateKey>(&self, state: K) -> K::IsIn {
         state.look_up(self.chart(), Some(self.state), |state| self.writer.data.is_active(self.chart(), state))
     }
@@ -244,6 +244,15 @@ impl Cx<'_> {
         Ok(())
     }
 
+    /// Shows a shape in the debugger's World view, for this frame.
+    #[inline]
+    pub fn draw(&mut self, shape: Shape) {
+        if self.is_recorded {
+            let (chart, by_guard) = (self.writer.chart, self.callback.is_none());
+            shape.to_records(chart, by_guard, |record| self.emit(record));
+        }
+    }
+
     /// Asks for a transition from this state. It is a candidate the next time that requests are collected.
     pub fn request(&mut self, target: impl StateKey) -> Result<(), Problem> {
         let target = target.state(self.chart(), Some(self.state))?;
@@ -264,6 +273,12 @@ impl Probe<'_> {
     pub fn compare<T: Scalar>(&mut self, label: &str, value: T, cmp: Cmp, threshold: T) -> bool {
         self.report_value(label, value.into(), Some((cmp, threshold.into())));
         cmp.holds(value.into(), threshold.into())
+    }
+
+    /// Shows a shape in the debugger's World view, with the guard's values and in the colour of its answer.
+    #[inline]
+    pub fn draw(&mut self, shape: Shape) {
+        self.0.draw(shape);
     }
 
     /// Lets the debugger show a value, and returns it.

@@ -171,6 +171,16 @@ impl MachineData {
             }
     }
 
+    /// Becomes the machine that a snapshot of this chart shows.
+    pub fn copy_from(&mut self, chart: &Chart, snapshot: &Snapshot) {
+        self.slots.fill(Slot::EMPTY);
+        for &Active { state, since, spent } in &snapshot.active {
+            self.slots[usize::from(chart.row(state).slot)] = Slot { state, since, spent };
+        }
+        self.memory.clone_from(&snapshot.memory);
+        self.wake = Nanos::ZERO;
+    }
+
     pub fn snapshot(&self) -> Snapshot {
         let active = self
             .slots

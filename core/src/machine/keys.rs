@@ -67,9 +67,9 @@ pub(super) fn resolve_with(
     Ok((kind, fields))
 }
 
-/// Names a state: its path or the tail of one, its id, or a variant of an enum that derives `States`.
+/// Names a state: its path or the tail of one, its handle or id, or a variant of an enum that derives `States`.
 pub trait StateKey: Sized {
-    /// What `is_in` returns: a `bool` for a derived enum, and a `Result` where the name may be wrong.
+    /// What `is_in` returns: a `bool` for a handle or a derived enum, and a `Result` where the name may be wrong.
     type IsIn;
 
     /// Its id in `chart`. Of several with this name, the nearest to `near`.

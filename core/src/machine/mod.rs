@@ -9,6 +9,7 @@ mod cx;
 mod data;
 mod invoke;
 mod keys;
+mod reload;
 mod route;
 mod scratch;
 mod sleep;
@@ -23,15 +24,15 @@ use std::sync::Arc;
 use std::time::Duration;
 
 pub use self::cx::{Cx, Probe};
-use self::data::{MachineData, Slot, StateWriter};
+use self::data::{MachineData, StateWriter};
 pub use self::keys::{EventKey, Payload, SendError, StateKey};
 use self::keys::{check_event, check_value, resolve_with};
 use self::scratch::Scratch;
 use self::step::Step;
 use crate::memory::{Life, Memory, Sender};
 use crate::{
-    Active, Chart, Delivery, Entity, EventId, EventKind, Host, Intervention, Leaves, Literal, MessageNo, Nanos,
-    Observer, Problem, Record, Scalar, Snapshot, StateId, Symbol, Value, VarId, VarKey, blend,
+    Chart, Delivery, Entity, EventId, EventKind, Host, Intervention, Leaves, Literal, MessageNo, Nanos, Observer,
+    Problem, Record, Scalar, Shape, Snapshot, StateId, Symbol, Value, VarId, VarKey, Vector, blend,
 };
 
 /// One running instance of a [`Chart`]. Machines that share a chart never affect each other.
@@ -77,6 +78,11 @@ impl<O> AsMut<Self> for Machine<O> {
 impl Machine {
     /// A machine that starts with [`start`](Self::start), or with its first tick or dispatch.
     pub fn new(chart: &Arc<Chart>) -> Self {
+        Self::of_exactly(chart.latest())
+    }
+
+    /// A machine of this very chart, even if it was reloaded.
+    pub(crate) fn of_exactly(chart: &Arc<Chart>) -> Self {
         Self { observer: (), chart: Arc::clone(chart), data: MachineData::new(chart) }
     }
 }
@@ -96,8 +102,13 @@ impl<O: Observer> Machine<O> {
     }
 
     /// Enters the initial states and finishes their chain. Does nothing if any state is active.
-    #[inline(never)]
     pub fn start(&mut self, host: &mut impl Host) {
+        self.follow_reloads(host);
+        self.start_in_present_chart(host);
+    }
+
+    #[inline(never)]
+    fn start_in_present_chart(&mut self, host: &mut impl Host) {
         if matches!(self.life(), Life::New | Life::Stopped) {
             Scratch::with(|scratch| Step::new(self.begin(), host, Nanos::ZERO).start(scratch));
         }
@@ -105,6 +116,7 @@ impl<O: Observer> Machine<O> {
 
     /// Exits every active state and drops the waiting events. Variables and history stay.
     pub fn stop(&mut self, host: &mut impl Host) {
+        self.follow_reloads(host);
         if matches!(self.life(), Life::Running | Life::Done) {
             Step::new(self.begin(), host, Nanos::ZERO).stop();
         }
@@ -113,6 +125,7 @@ impl<O: Observer> Machine<O> {
     /// Advances the clock, takes one step, then updates each active state in chart order.
     #[inline]
     pub fn tick(&mut self, dt: Duration, host: &mut impl Host) {
+        self.follow_reloads(host);
         if self.prepare(host) {
             Step::new(self.begin(), host, dt.into()).tick();
         } else if !self.data.memory.fades.is_empty() {
@@ -123,6 +136,7 @@ impl<O: Observer> Machine<O> {
 
     /// Takes one step, with no time passing and no update.
     pub fn step(&mut self, host: &mut impl Host) {
+        self.follow_reloads(host);
         if self.prepare(host) {
             Step::new(self.begin(), host, Nanos::ZERO).step();
         }
@@ -133,6 +147,7 @@ impl<O: Observer> Machine<O> {
     /// The step is taken even if a full queue refuses the event.
     #[inline]
     pub fn dispatch(&mut self, event: impl EventKey, host: &mut impl Host) -> Result<EventId, SendError> {
+        self.follow_reloads(host);
         let mut fields = Payload::new();
         let kind = event.resolve(&self.chart, &mut fields)?;
         self.dispatch_checked(kind, &fields, host)
@@ -145,6 +160,7 @@ impl<O: Observer> Machine<O> {
         fields: &[(&str, Literal)],
         host: &mut impl Host,
     ) -> Result<EventId, SendError> {
+        self.follow_reloads(host);
         let (kind, fields) = resolve_with(&self.chart, event, fields)?;
         self.dispatch_checked(kind, &fields, host)
     }
@@ -169,7 +185,7 @@ impl<O: Observer> Machine<O> {
     #[inline(always)]
     fn prepare(&mut self, host: &mut impl Host) -> bool {
         if self.life() == Life::New {
-            self.start(host);
+            self.start_in_present_chart(host);
         }
         while let Some(intervention) = self.observer.intervention() {
             self.intervene(intervention);
@@ -202,6 +218,32 @@ impl<O: Observer> Machine<O> {
     pub fn set_entity(&mut self, entity: Entity) {
         if self.data.memory.entity != Some(entity) {
             self.begin().emit(Record::Identity { entity });
+        }
+    }
+
+    /// Says where the machine is, for the debugger's World view.
+    #[inline]
+    pub fn set_position(&mut self, position: impl Vector) {
+        let at = position.into();
+        if self.data.memory.position != Some(at) {
+            self.begin().emit(Record::Position { at });
+        }
+    }
+
+    /// Says which way the machine faces, for the debugger's World view.
+    #[inline]
+    pub fn set_facing(&mut self, direction: impl Vector) {
+        let direction = direction.into();
+        if self.data.memory.facing != Some(direction) {
+            self.begin().emit(Record::Facing { direction });
+        }
+    }
+
+    /// Shows a shape in the debugger's World view, for this frame.
+    pub fn draw(&mut self, shape: Shape) {
+        if self.observer.is_listening() {
+            let mut writer = self.begin();
+            shape.to_records(writer.chart, false, |record| writer.emit(record));
         }
     }
 
@@ -310,15 +352,12 @@ impl<O: Observer> Machine<O> {
     /// Becomes the machine that a snapshot shows, for rollback. No `enter` or `exit` is called.
     pub fn restore(&mut self, snapshot: &Snapshot) -> Result<(), Problem> {
         snapshot.check(&self.chart)?;
-        self.data.slots.fill(Slot::EMPTY);
-        for &Active { state, since, spent } in &snapshot.active {
-            self.data.slots[usize::from(self.chart.row(state).slot)] = Slot { state, since, spent };
-        }
-        // A snapshot of one machine may be restored into another, which stays the entity that it is.
-        let entity = self.data.memory.entity.or(snapshot.memory.entity);
-        self.data.memory.clone_from(&snapshot.memory);
-        self.data.memory.entity = entity;
-        self.data.wake = Nanos::ZERO;
+        // A snapshot of one machine may be restored into another, which stays the entity that it is. A save has no position.
+        let Memory { entity, position, facing, .. } = self.data.memory;
+        self.data.copy_from(&self.chart, snapshot);
+        let memory = &mut self.data.memory;
+        memory.entity = entity.or(memory.entity);
+        (memory.position, memory.facing) = (memory.position.or(position), memory.facing.or(facing));
 
         self.observer.restored();
         self.begin();
@@ -364,13 +403,13 @@ impl<O> Machine<O> {
         Ok(self.get(self.chart.var::<T>(name)?))
     }
 
-    /// Whether a state is active.
+    /// Whether a state of its present chart is active. A reload changes ids, so keep a [`StateHandle`](crate::StateHandle) instead.
     #[inline]
     pub fn is_active(&self, state: StateId) -> bool {
         self.data.is_active(&self.chart, state)
     }
 
-    /// Whether a state is active. A path, or the tail of one, gives a `Result`; a derived enum gives a `bool`.
+    /// Whether a state is active. A path, or the tail of one, gives a `Result`; a handle or a derived enum gives a `bool`.
     #[inline]
     pub fn is_in<K: StateKey>(&self, state: K) -> K::IsIn {
         state.look_up(&self.chart, None, |state| self.is_active(state))

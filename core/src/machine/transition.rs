@@ -13,16 +13,20 @@ use crate::{Callback, EventId, Fate, Host, Loss, Nanos, Observer, Origin, Record
 
 impl<H: Host, O: Observer> Step<'_, H, O> {
     pub fn start(&mut self, scratch: &mut Scratch) {
-        let chart = self.writer.chart;
         self.begin(Record::Start);
-        scratch.entries.clear();
-        scratch.planner.plan(chart, self.memory(), StateId::ROOT, &[], &mut scratch.entries);
-        let first = scratch.entries.iter().find(|entry| entry.kind == EntryKind::Enter);
-        scratch.entries.insert(0, PlannedEntry::enter(StateId::ROOT, first.map(|entry| entry.state)));
-        self.enter_all(&scratch.entries, None, None);
+        self.enter_by_default(scratch, StateId::ROOT);
         self.run_rounds(scratch);
         self.schedule_wake();
         self.end();
+    }
+
+    /// Enters a state, and what that continues to when no target says otherwise.
+    pub fn enter_by_default(&mut self, scratch: &mut Scratch, state: StateId) {
+        scratch.entries.clear();
+        scratch.planner.plan(self.writer.chart, self.memory(), state, &[], &mut scratch.entries);
+        let first = scratch.entries.iter().find(|entry| entry.kind == EntryKind::Enter);
+        scratch.entries.insert(0, PlannedEntry::enter(state, first.map(|entry| entry.state)));
+        self.enter_all(&scratch.entries, None, None);
     }
 
     pub fn stop(&mut self) {
@@ -178,25 +182,32 @@ impl<H: Host, O: Observer> Step<'_, H, O> {
     }
 
     #[inline]
-    fn exit_all(&mut self, slots: std::ops::Range<usize>, event: Option<EventId>) {
+    pub fn exit_all(&mut self, slots: std::ops::Range<usize>, event: Option<EventId>) {
         for slot in slots.rev() {
             let Some(state) = self.writer.data.slots[slot].active_state() else { continue };
             let logic = &self.writer.chart.logic[state.index()];
             self.emit(Record::Exit { state });
-            if let Some(tree) = logic.tree {
-                self.halt_node(tree);
-            }
-            for &node in &logic.invoked {
-                self.cancel_invoked(node);
-            }
+            self.halt_tasks(state);
             self.call(state, Callback::Exit, event, |host, cx| host.exit(cx));
             self.act(&logic.exit, Origin::Exit(state), state, event);
             self.writer.data.slots[slot].state = Slot::NO_STATE;
         }
     }
 
+    /// Halts a state's tree and the tasks that it invoked.
+    #[inline(always)]
+    pub fn halt_tasks(&mut self, state: StateId) {
+        let logic = &self.writer.chart.logic[state.index()];
+        if let Some(tree) = logic.tree {
+            self.halt_node(tree);
+        }
+        for &node in &logic.invoked {
+            self.cancel_invoked(node);
+        }
+    }
+
     #[inline]
-    fn release(&mut self) {
+    pub fn release(&mut self) {
         for index in 0..self.memory().events.len() {
             let event = self.memory().events[index];
             if matches!(event.place, EventPlace::Held { holder, .. } if !self.is_active(holder)) {
@@ -206,7 +217,7 @@ impl<H: Host, O: Observer> Step<'_, H, O> {
     }
 
     #[inline]
-    fn enter_all(&mut self, entries: &[PlannedEntry], rule: Option<RuleId>, event: Option<EventId>) {
+    pub fn enter_all(&mut self, entries: &[PlannedEntry], rule: Option<RuleId>, event: Option<EventId>) {
         let resumed = rule.is_some_and(|rule| self.writer.chart.rules[rule.index()].domain_kind == DomainKind::Pop);
         for entry in entries {
             match entry.kind {

@@ -1,17 +1,17 @@
-//! A running machine by names instead of ids, for save games.
+//! A running machine by names instead of ids, for save games and reloads.
 
 mod read;
 mod repair;
+mod translate;
+#[cfg(feature = "serde")]
 mod version;
 mod write;
 
+#[cfg(feature = "serde")]
 use serde::{Deserialize, Serialize};
 
-use self::version::Version;
 use crate::def::NodeKind;
-use crate::{
-    Chart, Entity, EventId, Life, Machine, MessageNo, Nanos, NodeId, Observer, Problem, Snapshot, StateId, Status,
-};
+use crate::{Chart, Entity, EventId, Life, Machine, MessageNo, Nanos, NodeId, Observer, Problem, StateId, Status};
 
 /// A running machine in a form that outlives its chart's ids. Write it with any serde format.
 ///
@@ -31,15 +31,16 @@ use crate::{
 /// assert_eq!(new.paths(), ["Open"]);
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
-#[derive(Clone, Debug, PartialEq, Serialize)]
-#[serde(transparent)]
+#[derive(Clone, Debug, PartialEq)]
+#[cfg_attr(feature = "serde", derive(Serialize), serde(transparent))]
 pub struct Saved(SavedMachine);
 
 // Formats that do not describe themselves rule out untagged enums and skipped fields here.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(rename = "Saved")]
+#[derive(Clone, Debug, PartialEq)]
+#[cfg_attr(feature = "serde", derive(Serialize, Deserialize), serde(rename = "Saved"))]
 struct SavedMachine {
-    version: Version,
+    #[cfg(feature = "serde")]
+    version: version::Version,
     life: Life,
     now_ns: Nanos,
     next_event: EventId,
@@ -55,15 +56,15 @@ struct SavedMachine {
     /// Each rule by its source and its position there. Only warnings depend on these.
     warned: Vec<Option<(Path, u32)>>,
     /// Version 1 ends before this.
-    #[serde(default)]
+    #[cfg_attr(feature = "serde", serde(default))]
     entity: Option<Entity>,
-    #[serde(default)]
+    #[cfg_attr(feature = "serde", serde(default))]
     senders: Vec<(EventId, Entity, MessageNo)>,
-    #[serde(default)]
+    #[cfg_attr(feature = "serde", serde(default))]
     delays: Vec<SavedDelay>,
-    #[serde(default)]
+    #[cfg_attr(feature = "serde", serde(default))]
     last_message: MessageNo,
-    #[serde(default)]
+    #[cfg_attr(feature = "serde", serde(default))]
     outbox: Vec<SavedMessage>,
 }
 
@@ -116,7 +117,8 @@ impl<O: Observer> Machine<O> {
 /// A state's names from below the root. They stay apart, as a name may hold any separator.
 type Path = Vec<String>;
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq)]
+#[cfg_attr(feature = "serde", derive(Serialize, Deserialize))]
 struct SavedActive {
     state: Path,
     since_ns: Nanos,
@@ -124,8 +126,8 @@ struct SavedActive {
     spent_ns: Vec<Nanos>,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
+#[derive(Clone, Debug, PartialEq)]
+#[cfg_attr(feature = "serde", derive(Serialize, Deserialize), serde(rename_all = "snake_case"))]
 enum SavedValue {
     Bool(bool),
     Int(i64),
@@ -141,7 +143,8 @@ enum SavedValue {
     Entity(Option<Entity>),
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq)]
+#[cfg_attr(feature = "serde", derive(Serialize, Deserialize))]
 struct SavedEvent {
     id: EventId,
     name: String,
@@ -150,8 +153,8 @@ struct SavedEvent {
     place: SavedPlace,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
+#[derive(Clone, Debug, PartialEq)]
+#[cfg_attr(feature = "serde", derive(Serialize, Deserialize), serde(rename_all = "snake_case"))]
 enum SavedPlace {
     Queued { carried: bool },
     Raised,
@@ -161,7 +164,8 @@ enum SavedPlace {
 }
 
 /// A timer whose delay was read from a variable.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq)]
+#[cfg_attr(feature = "serde", derive(Serialize, Deserialize))]
 struct SavedDelay {
     state: Path,
     var: String,
@@ -170,7 +174,8 @@ struct SavedDelay {
 }
 
 /// An event for another machine that the game has not delivered yet.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq)]
+#[cfg_attr(feature = "serde", derive(Serialize, Deserialize))]
 struct SavedMessage {
     no: MessageNo,
     name: String,
@@ -178,20 +183,23 @@ struct SavedMessage {
     fields: Vec<(String, SavedValue)>,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq)]
+#[cfg_attr(feature = "serde", derive(Serialize, Deserialize))]
 struct SavedRequest {
     source: Path,
     target: Path,
     forced: bool,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq)]
+#[cfg_attr(feature = "serde", derive(Serialize, Deserialize))]
 struct SavedLeaves {
     within: Path,
     leaves: Vec<Path>,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq)]
+#[cfg_attr(feature = "serde", derive(Serialize, Deserialize))]
 struct SavedFade {
     domain: Path,
     start_ns: Nanos,
@@ -199,14 +207,16 @@ struct SavedFade {
     outgoing: Vec<(Path, f32)>,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq)]
+#[cfg_attr(feature = "serde", derive(Serialize, Deserialize))]
 struct SavedTree {
     state: Path,
     /// Parents before children.
     nodes: Vec<SavedNode>,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq)]
+#[cfg_attr(feature = "serde", derive(Serialize, Deserialize))]
 struct SavedNode {
     shape: NodeShape,
     status: Option<Status>,
@@ -214,7 +224,8 @@ struct SavedNode {
 }
 
 /// What must stay the same for a node's memory to keep its meaning. Times, counts and conditions may be tuned.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq)]
+#[cfg_attr(feature = "serde", derive(Serialize, Deserialize))]
 struct NodeShape {
     kind: String,
     children: u32,
@@ -233,11 +244,7 @@ fn shapes(chart: &Chart, state: StateId) -> impl Iterator<Item = (NodeId, NodeSh
     })
 }
 
-impl Snapshot {
-    /// The same machine in another chart, matched by name, as far as it [fits](Machine::load_what_fits).
-    pub fn translate(&self, from: &Chart, to: &Chart) -> Self {
-        let (mut snapshot, mut misfits) = read::snapshot(to, &write::saved(from, self));
-        repair::repair(to, &mut snapshot, &mut misfits);
-        snapshot
-    }
+/// Whether the tree and the invoked tasks of a state can carry on in a state of another chart.
+pub(crate) fn has_same_nodes(old: (&Chart, StateId), new: (&Chart, StateId)) -> bool {
+    shapes(old.0, old.1).map(|(_, shape)| shape).eq(shapes(new.0, new.1).map(|(_, shape)| shape))
 }

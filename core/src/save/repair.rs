@@ -10,6 +10,11 @@ pub(super) fn repair(chart: &Chart, snapshot: &mut Snapshot, misfits: &mut Vec<P
         let saved = std::mem::take(&mut snapshot.active);
         complete(chart, &saved, snapshot, misfits);
     }
+    repair_memory(chart, snapshot, misfits);
+}
+
+/// Drops or releases what refers to states that are gone or not active.
+pub(super) fn repair_memory(chart: &Chart, snapshot: &mut Snapshot, misfits: &mut Vec<Problem>) {
     let Snapshot { active, memory } = snapshot;
     let is_active =
         |state| active.binary_search_by_key(&chart.order(state), |active| chart.order(active.state)).is_ok();

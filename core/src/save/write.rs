@@ -2,7 +2,7 @@
 
 use super::{
     Path, SavedActive, SavedDelay, SavedEvent, SavedFade, SavedLeaves, SavedMachine, SavedMessage, SavedNode,
-    SavedPlace, SavedRequest, SavedTree, SavedValue, Version, shapes,
+    SavedPlace, SavedRequest, SavedTree, SavedValue, shapes,
 };
 use crate::memory::{self, NodeMemory};
 use crate::{Active, Chart, Message, Nanos, RuleId, Snapshot, StateId, Symbol, VarId, Waiting};
@@ -16,7 +16,8 @@ pub(super) fn saved(chart: &Chart, Snapshot { active, memory }: &Snapshot) -> Sa
     };
     let vars = chart.vars().map(|var| (chart.var_name(var).to_owned(), names.value(memory.vars[var.index()])));
     SavedMachine {
-        version: Version,
+        #[cfg(feature = "serde")]
+        version: super::version::Version,
         life: memory.life,
         now_ns: memory.now,
         next_event: memory.next_event,

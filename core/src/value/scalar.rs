@@ -1,7 +1,7 @@
 //! The Rust types of values.
 
 use super::{Literal, Type, Value};
-use crate::{Entity, Symbol};
+use crate::{Entity, Symbol, Vector};
 
 /// A Rust type that a variable can be read and written as.
 pub trait Scalar: Copy + Into<Value> {
@@ -87,6 +87,7 @@ macro_rules! vectors {
             $rust => $variant, |value| (if let Value::$variant(vector) = value { vector } else { Default::default() }).into();
         )*}
         literal!($($rust => $variant),*);
+        $(impl Vector for $rust {})*
     };
 }
 

@@ -16,6 +16,7 @@ mod mailbox;
 mod properties;
 mod pushdown;
 mod random;
+mod reload;
 mod rig;
 #[cfg(feature = "serde")]
 mod save;

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use statescope_core::def::ChartDef;
 use statescope_core::{Chart, Intervention, Problem};
 use statescope_trace::{Breakpoint, BreakpointWatcher, Hit, MachineId};
 
@@ -11,6 +12,8 @@ use crate::recording::{Recording, Viewer, ViewerId};
 
 /// Every one is tried on every record, while the game waits.
 const MAX_BREAKPOINTS: usize = 256;
+
+const NO_MACHINE: &str = "the game has no such machine now";
 
 /// Who has paused the game, if anybody.
 pub(super) struct Control {
@@ -67,6 +70,7 @@ impl Control {
                 let var = chart.find_var(var)?;
                 Ok(Intervention::Set(var, chart.value_for(var, value)?))
             })?,
+            (Command::Reload { machine, chart }, _) => reload(*machine, chart, recording)?,
             (Command::Force { machine, state }, _) => {
                 self.intervene(*machine, recording, |chart| chart.find(state).map(Intervention::Force))?;
             }
@@ -124,11 +128,22 @@ impl Control {
         recording: &Recording,
         resolve: impl FnOnce(&Chart) -> Result<Intervention, Problem>,
     ) -> Result<(), String> {
-        let machine = recording.encoder().machine(id).ok_or("the game has no such machine now")?;
+        let machine = recording.encoder().machine(id).ok_or(NO_MACHINE)?;
+        if !Arc::ptr_eq(machine.chart.latest(), &machine.chart) {
+            return Err("the machine moves to a new chart in its next step; send this again after that".to_owned());
+        }
         let intervention = resolve(&machine.chart).map_err(|problem| problem.to_string())?;
         let posted = self.queue.debugger.post(id, intervention, |id| recording.encoder().machine(id).is_some());
         if posted { Ok(()) } else { Err("too many commands are waiting for a step".to_owned()) }
     }
+}
+
+fn reload(machine: MachineId, def: &ChartDef, recording: &mut Recording) -> Result<(), String> {
+    let chart = &recording.encoder().machine(machine).ok_or(NO_MACHINE)?.chart;
+    let new =
+        chart.reload_def(ChartDef { sent_by_debugger: true, ..def.clone() }).map_err(|error| error.to_string())?;
+    recording.note(&format!("the debugger sent a new chart for {}", new.name()));
+    Ok(())
 }
 
 fn set_breakpoints(by: ViewerId, breakpoints: &[Breakpoint], recording: &mut Recording) -> Result<(), String> {

@@ -8,11 +8,13 @@ use std::time::{Duration, Instant};
 
 use serde::{Deserialize, Serialize};
 use statescope_core::Literal;
+use statescope_core::def::ChartDef;
 use statescope_trace::format::{Block, BlockKind, Chunk, Header, Splitter};
 use statescope_trace::{Breakpoint, Frame, Hit, MachineId};
 
-/// The most bytes in a message to the game.
+/// The most bytes in a message to the game, and in one from a debugger that it has admitted and that may send a chart.
 pub(super) const MAX_MESSAGE_BYTES: usize = 64 << 10;
+pub(super) const MAX_CHART_BYTES: usize = 8 << 20;
 /// Each side sends something at least this often.
 pub(super) const HEARTBEAT: Duration = Duration::from_millis(250);
 /// After this much silence a game drops a debugger, and a debugger reports the game as silent.
@@ -36,6 +38,8 @@ pub enum Command {
     Set { machine: MachineId, var: String, value: Literal },
     /// Go to the state with this path in the machine's next step.
     Force { machine: MachineId, state: String },
+    /// Move this machine, and all others of its chart, to another chart.
+    Reload { machine: MachineId, chart: Box<ChartDef> },
     /// Replace this debugger's breakpoints.
     Breakpoints(Vec<Breakpoint>),
 }
@@ -76,9 +80,11 @@ pub(super) enum ToViewer {
 impl ToGame {
     pub fn block(&self) -> io::Result<Block> {
         let block = Block::json(Header::of(BlockKind::COMMAND), self).map_err(io::Error::other)?;
+        let limit =
+            if matches!(self, Self::Command(Command::Reload { .. })) { MAX_CHART_BYTES } else { MAX_MESSAGE_BYTES };
         match block.payload_len().max(block.bytes().len()) {
-            bytes if bytes > MAX_MESSAGE_BYTES => {
-                Err(io::Error::other(format!("a message of {bytes} bytes is past the limit of {MAX_MESSAGE_BYTES}")))
+            bytes if bytes > limit => {
+                Err(io::Error::other(format!("a message of {bytes} bytes is past the limit of {limit}")))
             }
             _ => Ok(block),
         }
@@ -104,6 +110,10 @@ pub(super) struct SocketReader<'a> {
 impl<'a> SocketReader<'a> {
     pub fn new(stream: &'a TcpStream, limit: usize) -> Self {
         Self { stream, splitter: Splitter::with_limit(limit) }
+    }
+
+    pub fn set_limit(&mut self, limit: usize) {
+        self.splitter.set_limit(limit);
     }
 
     /// Waits for the next block, for as long as `time_left` allows, which is told the time waited so far.

@@ -8,7 +8,7 @@ use crossbeam_channel::Sender;
 use statescope_trace::Breakpoint;
 
 use super::auth::{self, Denial};
-use super::protocol::{Command, MAX_MESSAGE_BYTES, SocketReader, ToGame, ToViewer};
+use super::protocol::{Command, MAX_CHART_BYTES, MAX_MESSAGE_BYTES, SocketReader, ToGame, ToViewer};
 use super::serve::Serve;
 use crate::recording::ViewerId;
 
@@ -35,16 +35,23 @@ fn listen(stream: Arc<TcpStream>, serve: &Serve, report: impl Fn(SessionEvent) -
     stream.set_write_timeout(Some(serve.timeout))?;
     let mut reader = SocketReader::new(&stream, MAX_MESSAGE_BYTES);
     // The timeout is for a whole message, so that a client cannot keep its connection by sending slowly.
-    let mut next = || reader.next(|waited| serve.timeout.saturating_sub(waited))?.parse().map_err(io::Error::other);
+    let next = |reader: &mut SocketReader<'_>| {
+        reader.next(|waited| serve.timeout.saturating_sub(waited))?.parse().map_err(io::Error::other)
+    };
 
-    let ToGame::Hello { token, breakpoints } = next()? else { return Err(io::Error::other("it did not say hello")) };
+    let ToGame::Hello { token, breakpoints } = next(&mut reader)? else {
+        return Err(io::Error::other("it did not say hello"));
+    };
     match auth::check_token(serve.token.as_deref(), token.as_deref()) {
         Err(Denial::NoToken) => return deny(&stream, "the game needs a token"),
         Err(Denial::WrongToken) => return deny(&stream, "the token is wrong"),
         Ok(()) => report(SessionEvent::Joined(Arc::clone(&stream), breakpoints))?,
     }
+    if serve.control {
+        reader.set_limit(MAX_CHART_BYTES);
+    }
     loop {
-        match next()? {
+        match next(&mut reader)? {
             ToGame::Command(command) => report(SessionEvent::Command(command))?,
             ToGame::Heartbeat => {}
             ToGame::Hello { .. } => return Err(io::Error::other("it said hello twice")),

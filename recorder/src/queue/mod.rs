@@ -1,6 +1,6 @@
 //! The way from the game's threads to the worker.
 //!
-//! Each thread writes to a page of its own,  and publishes entry by entry, so the worker sees what
+//! Each thread writes to a page of its own, and publishes entry by entry, so the worker sees what
 //! a hung or panicking step wrote. A thread that fills its page takes another from a pool that all share. If there
 //! is none and the game may not wait, the queue has overflowed, and the recording has a gap.
 
@@ -10,6 +10,7 @@ mod clock;
 mod debugger_input;
 mod entry;
 mod lifetimes;
+mod outlines;
 mod page;
 mod reader;
 mod sink;
@@ -30,12 +31,13 @@ use crossbeam_channel::{Receiver, Sender, bounded};
 use ringbuf::traits::{Observer, Producer, Split};
 use ringbuf::{HeapProd, HeapRb};
 use statescope_core::Nanos;
-use statescope_trace::{Frame, MachineId};
+use statescope_trace::{Frame, MachineId, Outline};
 
 use self::clock::Clock;
 pub(crate) use self::clock::FrameTime;
 pub(crate) use self::entry::{Entry, LargeEntry, MachineSnapshot};
 use self::lifetimes::{LifetimeEvent, Lifetimes};
+use self::outlines::PendingOutlines;
 pub(crate) use self::page::SpanId;
 use self::page::{Page, PageReader, PageWriter, QueueId};
 pub(crate) use self::reader::QueueReader;
@@ -82,6 +84,7 @@ pub(crate) struct Queue {
     peak_threads: AtomicUsize,
     large_bytes: AtomicUsize,
     lifetimes: Sender<LifetimeEvent>,
+    outlines: PendingOutlines,
     wake: Sender<()>,
     #[cfg(feature = "live")]
     pub debugger: debugger_input::DebuggerInput,
@@ -116,6 +119,7 @@ impl Queue {
             peak_threads: AtomicUsize::new(0),
             large_bytes: AtomicUsize::new(0),
             lifetimes,
+            outlines: PendingOutlines::default(),
             wake,
             #[cfg(feature = "live")]
             debugger: Default::default(),
@@ -163,6 +167,10 @@ impl Queue {
         if self.reserve_large(|| LargeEntry::Note(text)).and_then(write).is_none() {
             self.overflow();
         }
+    }
+
+    pub fn set_outline(&self, outline: Outline) {
+        self.outlines.push(self.frame(), outline);
     }
 
     /// Tells the worker of a new machine, and whether its first snapshot is about to be written.

@@ -106,6 +106,9 @@ impl QueueReader {
     /// Reads the sink's current frame, which left the queue in `state`.
     fn read_frame(&mut self, state: QueueState, sink: &mut impl Sink) {
         self.machines.lifetimes.report_created(self.machines.epoch, sink);
+        if let Some(outline) = self.machines.queue.outlines.take(sink.current_frame()) {
+            sink.outline(&outline);
+        }
         self.read_pages(sink);
         let machines = &mut self.machines;
         if state.has(QueueState::OVERFLOWED) && state.epoch() == machines.epoch {

@@ -1,7 +1,7 @@
 use std::sync::Arc;
 
 use statescope_core::{Nanos, Record};
-use statescope_trace::{Frame, MachineId};
+use statescope_trace::{Frame, MachineId, Outline};
 
 use super::entry::MachineSnapshot;
 
@@ -14,6 +14,7 @@ pub(crate) trait Sink {
     fn record(&mut self, id: MachineId, record: Record);
     fn destroyed(&mut self, id: MachineId);
     fn note(&mut self, text: &str);
+    fn outline(&mut self, outline: &Outline);
     /// The queue overflowed, so every machine is unknown until its next snapshot.
     fn gap(&mut self);
     /// A machine was created, and its first snapshot was lost.

@@ -2,6 +2,8 @@
 mod serving;
 #[cfg(test)]
 mod tests;
+#[cfg(feature = "watch")]
+mod watching;
 
 use std::fmt;
 use std::hash::{BuildHasher, RandomState};
@@ -14,7 +16,7 @@ use std::time::{Duration, Instant};
 
 use crossbeam_channel::bounded;
 use statescope_trace::format::{BlockWriter, RunInfo};
-use statescope_trace::{Frame, MachineId, Transition};
+use statescope_trace::{Frame, MachineId, Outline, Transition};
 
 use crate::error::{BackgroundErrors, Error};
 use crate::files::{self, DiskRing, Dumps};
@@ -132,6 +134,11 @@ impl Recorder {
     /// Adds a remark to the present frame.
     pub fn note(&self, text: impl AsRef<str>) {
         self.0.queue.note(truncate(text.as_ref()).to_owned());
+    }
+
+    /// Gives the debugger's World view the walls of the level, from this frame on.
+    pub fn set_outline(&self, outline: Outline) {
+        self.0.queue.set_outline(outline);
     }
 
     /// The last transitions that the ring holds, oldest first. This replays them, so it is not for every frame.

@@ -9,7 +9,7 @@ use std::sync::Arc;
 
 use statescope_core::{Nanos, Record};
 use statescope_trace::format::{Block, BlockKind, Encoder, RunInfo};
-use statescope_trace::{BreakpointWatcher, Engine, Frame, Gap, MachineId, Visitor};
+use statescope_trace::{BreakpointWatcher, Engine, Frame, Gap, MachineId, Outline, Visitor};
 
 use self::output::{Backlog, Output};
 use self::ring::Ring;
@@ -209,6 +209,11 @@ impl Sink for Recording {
 
     fn snapshot(&mut self, id: MachineId, MachineSnapshot { name, chart, snapshot, reason }: MachineSnapshot) {
         self.encoder.snapshot(id, name, &chart, Engine::Native, snapshot, reason);
+        self.for_each_watcher(|watcher, encoder| {
+            if let Some(machine) = encoder.machine(id) {
+                watcher.snapshot(machine, reason);
+            }
+        });
     }
 
     #[inline]
@@ -234,6 +239,10 @@ impl Sink for Recording {
 
     fn note(&mut self, text: &str) {
         self.encoder.note(text);
+    }
+
+    fn outline(&mut self, outline: &Outline) {
+        self.encoder.outline(outline);
     }
 
     fn gap(&mut self) {

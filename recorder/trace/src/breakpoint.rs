@@ -2,7 +2,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 use statescope_core::expr::Expr;
-use statescope_core::{Chart, Problem};
+use statescope_core::{Chart, Problem, Symbol, Type};
 
 use crate::{Frame, MachineId};
 
@@ -27,6 +27,8 @@ pub enum When {
     Event(String),
     /// This expression holds at the end of a frame, and did not at the end of the one before.
     Condition(String),
+    /// This expression, which should always hold, is false at the end of a frame, and was not at the end of the one before.
+    Always(String),
     /// The time for a path that the game expected runs out.
     MissedExpectation,
     /// A chain is cut off as a loop.
@@ -52,9 +54,14 @@ impl Breakpoint {
 
     /// Why it can never be met by a machine of this chart, if that is so.
     pub fn check(&self, chart: &Chart) -> Result<(), Problem> {
+        self.check_with(chart, &[])
+    }
+
+    /// The same, for a chart whose guards in code report values under these labels.
+    pub fn check_with(&self, chart: &Chart, labels: &[(Symbol, Type)]) -> Result<(), Problem> {
         match &self.on {
             When::Enter(path) | When::Exit(path) => chart.find(path).map(drop),
-            When::Condition(text) => Expr::condition(text, chart).map(drop),
+            When::Condition(text) | When::Always(text) => Expr::condition_with(text, chart, labels).map(drop),
             When::Event(_) | When::MissedExpectation | When::Loop => Ok(()),
         }
     }
@@ -80,6 +87,7 @@ impl fmt::Display for When {
             Self::Exit(path) => write!(f, "exits {path}"),
             Self::Event(name) => write!(f, "gets {name}"),
             Self::Condition(text) => write!(f, "meets {text}"),
+            Self::Always(text) => write!(f, "violates {text}"),
             Self::MissedExpectation => f.write_str("misses an expected path"),
             Self::Loop => f.write_str("loops"),
         }

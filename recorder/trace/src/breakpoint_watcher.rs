@@ -1,11 +1,14 @@
 use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use statescope_core::expr::Expr;
-use statescope_core::{Chart, Nanos, Record, StateId, Symbol};
+
+use statescope_core::{Chart, Nanos, Record, StateId};
 use wildmatch::WildMatch;
 
-use crate::{Breakpoint, ChartId, Frame, Gap, Hit, MachineId, Replica, Visitor, When, World};
+use crate::{
+    Breakpoint, ChartId, Condition, Frame, Gap, GuardValues, Hit, MachineId, Replica, SnapshotReason, Visitor, When,
+    World,
+};
 
 /// A [`Visitor`] that finds where breakpoints are met, in a running game or in a recorded trace.
 ///
@@ -14,13 +17,13 @@ use crate::{Breakpoint, ChartId, Frame, Gap, Hit, MachineId, Replica, Visitor, W
 pub struct BreakpointWatcher {
     breakpoints: Vec<Breakpoint>,
     patterns: Vec<WildMatch>,
-    has_conditions: bool,
+    /// Each with its position, and the value at which it is met.
+    conditions: Vec<(usize, Condition, bool)>,
     charts: FxHashMap<ChartId, ResolvedBreakpoints>,
     frame: Frame,
-    /// The conditions that held at the end of the last frame, by position.
+    /// The conditions that were met at the end of the last frame, by position.
     holding: FxHashSet<(MachineId, usize)>,
-    /// The guards in code whose last answer was yes.
-    guards: FxHashSet<(MachineId, Symbol)>,
+    guards: GuardValues,
     /// Each expected state, and the last frame for it.
     expected: FxHashMap<MachineId, Vec<(StateId, Frame)>>,
     in_frame: FxHashSet<(MachineId, usize)>,
@@ -31,27 +34,21 @@ pub struct BreakpointWatcher {
 #[derive(Clone, Debug)]
 struct ResolvedBreakpoints {
     chart: Arc<Chart>,
-    /// How many names the chart had, as a condition may mention one that turns up later.
-    names: (usize, usize),
-    tests: Vec<ResolvedTarget>,
-}
-
-#[derive(Clone, Debug)]
-enum ResolvedTarget {
-    State(StateId),
-    Condition(Expr),
-    /// It needs no ids, or the chart lacks them.
-    None,
+    /// By position, the state that the breakpoint names, if the chart has it.
+    states: Vec<Option<StateId>>,
 }
 
 impl BreakpointWatcher {
     /// Watches for these breakpoints.
     pub fn new(breakpoints: Vec<Breakpoint>) -> Self {
         let patterns = breakpoints.iter().map(|breakpoint| WildMatch::new(&breakpoint.machine)).collect();
-        let has_conditions = breakpoints.iter().any(|breakpoint| matches!(breakpoint.on, When::Condition(_)));
-        Self { breakpoints, patterns, has_conditions, ..Self::default() }
+        let conditions = breakpoints.iter().enumerate().filter_map(|(index, breakpoint)| match &breakpoint.on {
+            When::Condition(text) => Some((index, Condition::new(text), true)),
+            When::Always(text) => Some((index, Condition::new(text), false)),
+            _ => None,
+        });
+        Self { conditions: conditions.collect(), breakpoints, patterns, ..Self::default() }
     }
-
     /// What it watches for.
     pub fn breakpoints(&self) -> &[Breakpoint] {
         &self.breakpoints
@@ -67,7 +64,7 @@ impl BreakpointWatcher {
         std::mem::take(&mut self.hits)
     }
 
-    /// Watches a run that has come as far as `world`. A condition that holds there is not hit.
+    /// Watches a run that has come as far as `world`. A condition that is met there is not hit.
     pub fn starting_at(breakpoints: Vec<Breakpoint>, world: &World) -> Self {
         let mut watch = Self { frame: world.frame, ..Self::new(breakpoints) };
         watch.end_frame(world);
@@ -77,42 +74,35 @@ impl BreakpointWatcher {
     /// Whether a record can matter to any breakpoint.
     #[inline]
     pub fn is_relevant(record: Record) -> bool {
-        use Record::{Checked, Enter, Exit, Expected, Looped, Sent};
-        matches!(record, Enter { .. } | Exit { .. } | Sent { .. } | Looped | Expected { .. } | Checked { .. })
+        use Record::{Checked, Enter, Exit, Expected, Looped, Reading, Sent};
+        matches!(
+            record,
+            Enter { .. } | Exit { .. } | Sent { .. } | Looped | Expected { .. } | Checked { .. } | Reading { .. }
+        )
     }
 
     fn resolve(&mut self, machine: &Replica) {
         let chart = &machine.chart;
-        let names = if self.has_conditions { chart.name_counts() } else { (0, 0) };
-        if self
-            .charts
-            .get(&machine.chart_id)
-            .is_some_and(|known| Arc::ptr_eq(&known.chart, chart) && known.names == names)
-        {
+        if self.charts.get(&machine.chart_id).is_some_and(|known| Arc::ptr_eq(&known.chart, chart)) {
             return;
         }
         // A game that keeps building charts must not have them all kept.
         if self.charts.len() >= 1024 {
             self.charts.clear();
         }
-        let test = |breakpoint: &Breakpoint| match &breakpoint.on {
-            When::Enter(path) | When::Exit(path) => {
-                chart.find(path).map_or(ResolvedTarget::None, ResolvedTarget::State)
-            }
-            When::Condition(text) => {
-                Expr::condition(text, chart).map_or(ResolvedTarget::None, ResolvedTarget::Condition)
-            }
-            _ => ResolvedTarget::None,
+        let state = |breakpoint: &Breakpoint| match &breakpoint.on {
+            When::Enter(path) | When::Exit(path) => chart.find(path).ok(),
+            _ => None,
         };
-        let tests = self.breakpoints.iter().map(test).collect();
-        self.charts.insert(machine.chart_id, ResolvedBreakpoints { chart: Arc::clone(chart), names, tests });
+        let states = self.breakpoints.iter().map(state).collect();
+        self.charts.insert(machine.chart_id, ResolvedBreakpoints { chart: Arc::clone(chart), states });
     }
 
     /// Notes a hit for each of the machine's breakpoints that `is_met`.
-    fn add_hits(&mut self, machine: &Replica, is_met: impl Fn(&When, &ResolvedTarget) -> bool) {
+    fn add_hits(&mut self, machine: &Replica, is_met: impl Fn(&When, Option<StateId>) -> bool) {
         self.resolve(machine);
-        for (index, test) in self.charts[&machine.chart_id].tests.iter().enumerate() {
-            if is_met(&self.breakpoints[index].on, test)
+        for (index, &state) in self.charts[&machine.chart_id].states.iter().enumerate() {
+            if is_met(&self.breakpoints[index].on, state)
                 && self.patterns[index].matches(&machine.name)
                 && self.in_frame.insert((machine.id, index))
             {
@@ -122,17 +112,16 @@ impl BreakpointWatcher {
     }
 
     fn judge_conditions(&mut self, machine: &Replica) {
-        self.resolve(machine);
-        for (index, test) in self.charts[&machine.chart_id].tests.iter().enumerate() {
-            let (ResolvedTarget::Condition(expr), key) = (test, (machine.id, index)) else { continue };
-            let guard = |name| self.guards.contains(&(machine.id, name));
-            let holds = !machine.snapshot.active.is_empty()
-                && expr.holds(&mut machine.snapshot.env(&machine.chart, StateId::ROOT, None, guard))
-                && self.patterns[index].matches(&machine.name);
-            if !holds {
+        for (index, condition, wanted) in &mut self.conditions {
+            let key = (machine.id, *index);
+            // A guard in code counts with its last answer, however old.
+            let is_met = !machine.snapshot.active.is_empty()
+                && condition.holds(machine, None, &self.guards, Frame(0)) == Some(*wanted)
+                && self.patterns[*index].matches(&machine.name);
+            if !is_met {
                 self.holding.remove(&key);
             } else if self.holding.insert(key) && self.in_frame.insert(key) {
-                self.hits.push(Hit { frame: self.frame, machine: machine.id, breakpoint: index });
+                self.hits.push(Hit { frame: self.frame, machine: machine.id, breakpoint: *index });
             }
         }
     }
@@ -157,7 +146,7 @@ impl Visitor for BreakpointWatcher {
     }
 
     fn end_frame(&mut self, world: &World) {
-        if self.has_conditions {
+        if !self.conditions.is_empty() {
             world.machines().for_each(|machine| self.judge_conditions(machine));
         }
         if !self.expected.is_empty() {
@@ -167,13 +156,14 @@ impl Visitor for BreakpointWatcher {
 
     #[inline]
     fn record(&mut self, machine: &Replica, record: Record) {
-        let is = |test: &ResolvedTarget, state| matches!(test, ResolvedTarget::State(own) if *own == state);
         match record {
             _ if self.breakpoints.is_empty() => {}
             Record::Enter { state, .. } => {
-                self.add_hits(machine, |on, test| matches!(on, When::Enter(_)) && is(test, state))
+                self.add_hits(machine, |on, own| matches!(on, When::Enter(_)) && own == Some(state))
             }
-            Record::Exit { state } => self.add_hits(machine, |on, test| matches!(on, When::Exit(_)) && is(test, state)),
+            Record::Exit { state } => {
+                self.add_hits(machine, |on, own| matches!(on, When::Exit(_)) && own == Some(state))
+            }
             Record::Sent { kind, .. } => {
                 let name = machine.chart.event_name(kind);
                 self.add_hits(machine, |on, _| matches!(on, When::Event(own) if Some(own.as_str()) == name));
@@ -187,20 +177,24 @@ impl Visitor for BreakpointWatcher {
                     None => expected.push((state, last)),
                 }
             }
-            Record::Checked { guard, holds, .. } if self.has_conditions => {
-                let key = (machine.id, guard);
-                _ = if holds { self.guards.insert(key) } else { self.guards.remove(&key) };
-            }
+            _ if !self.conditions.is_empty() => self.guards.record(self.frame, machine, record),
             _ => {}
+        }
+    }
+
+    fn snapshot(&mut self, machine: &Replica, reason: SnapshotReason) {
+        // What is kept of the machine has the ids of its old chart.
+        if reason == SnapshotReason::ChartChanged {
+            self.expected.remove(&machine.id);
+            self.guards.forget(machine.id);
         }
     }
 
     fn destroyed(&mut self, machine: &Replica) {
         self.expected.remove(&machine.id);
-        if self.has_conditions {
-            (0..self.breakpoints.len()).for_each(|index| _ = self.holding.remove(&(machine.id, index)));
-            let guards = machine.chart.guard_names().filter_map(|name| machine.chart.known_symbol(name));
-            guards.for_each(|guard| _ = self.guards.remove(&(machine.id, guard)));
+        self.guards.forget(machine.id);
+        for (index, ..) in &self.conditions {
+            self.holding.remove(&(machine.id, *index));
         }
     }
 

@@ -11,8 +11,11 @@
 
 mod breakpoint;
 mod breakpoint_watcher;
+mod condition;
 pub mod format;
+mod guard_values;
 mod ids;
+mod outline;
 pub mod replay;
 pub mod steps;
 mod transitions;
@@ -20,7 +23,10 @@ mod world;
 
 pub use breakpoint::{Breakpoint, Hit, When};
 pub use breakpoint_watcher::BreakpointWatcher;
+pub use condition::Condition;
+pub use guard_values::{GuardValues, ReadingLabels};
 pub use ids::{ChartId, Frame, MachineId};
+pub use outline::{Outline, Up};
 pub use steps::Cause;
 pub use transitions::{Transition, Transitions};
 pub use world::{Engine, Gap, Replica, SnapshotReason, UnknownMachine, Visitor, World};

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use statescope_core::{Chart, Fate, Nanos, Record, Snapshot, limits};
 
-use crate::{ChartId, Frame, MachineId};
+use crate::{ChartId, Frame, MachineId, Outline};
 
 /// The fields of all events that wait in one machine.
 const FIELDS: usize = 256 * limits::EVENTS;
@@ -166,6 +166,8 @@ pub struct World {
     pub time: Nanos,
     /// At a frame's end: the last frame before the trace's next one, as frames may skip numbers.
     pub until: Frame,
+    /// The level, if the game has given one.
+    pub outline: Option<Outline>,
     /// In the order of their snapshots in the segment, which is how the format refers to them.
     pub(crate) replicas: Vec<Option<Replica>>,
     pub(crate) unknown: BTreeMap<MachineId, UnknownMachine>,
@@ -239,6 +241,9 @@ pub trait Visitor {
 
     /// A remark by the game or the recorder, such as that the debugger paused the game.
     fn note(&mut self, text: &str) {}
+
+    /// The level has this outline from here on. Each keyframe repeats it.
+    fn outline(&mut self, outline: &Outline) {}
 }
 
 impl Visitor for () {}
@@ -299,5 +304,10 @@ impl<A: Visitor, B: Visitor> Visitor for (&mut A, &mut B) {
     fn note(&mut self, text: &str) {
         self.0.note(text);
         self.1.note(text);
+    }
+
+    fn outline(&mut self, outline: &Outline) {
+        self.0.outline(outline);
+        self.1.outline(outline);
     }
 }

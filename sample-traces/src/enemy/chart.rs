@@ -1,9 +1,9 @@
 use std::sync::Arc;
 
-use statescope_core::{BuildError, Chart, Depth, Node, Rule, State, ms, stay, to};
+use statescope_core::{Action, BuildError, Chart, Depth, Node, Rule, State, ms, stay, to};
 
 use super::FULL_HP;
-use crate::Bug;
+use crate::{Bug, gate};
 
 /// What a kind of enemy calls its chart and states. Names can be in any language.
 #[derive(Clone, Copy, Debug)]
@@ -64,6 +64,7 @@ pub fn chart(names: ChartNames, bug: Option<Bug>) -> Result<Arc<Chart>, BuildErr
         .var("hp", FULL_HP)
         .var("distance", 0.0)
         .var("to_go", 0.0)
+        .var("gate", gate::ENTITY)
         .field("Damage", "amount", 0)
         .code_guard("sees_hero")
         .global(to("#dead").guard("hp <= 0"))
@@ -86,7 +87,7 @@ pub fn chart(names: ChartNames, bug: Option<Bug>) -> Result<Arc<Chart>, BuildErr
                 ]),
             State::new(alert).after(ms(500), to(combat).guard("distance < 5 && sees_hero")).after(ms(1000), "#resume"),
             State::new(combat).tree(fight()).when("distance > 6 || !sees_hero", "#resume"),
-            State::new(dead).id("dead").after(ms(1000), stay().run("vanish")),
+            State::new(dead).id("dead").entry(Action::send_to("Died", "gate")).after(ms(1000), stay().run("vanish")),
         ])
         .build()
 }

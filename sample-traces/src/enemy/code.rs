@@ -2,13 +2,17 @@
 
 use std::time::Duration;
 
-use statescope_core::{Behaviour, Cmp, Code, Cx, Probe, Status, Var, context};
+use statescope_core::{Behaviour, Cmp, Code, Cx, Probe, Shape, Status, Var, context};
 
 use super::{Body, ChartNames, REACH, Target, Vars, WIND_UP};
-use crate::Vec2;
+use crate::{Bug, Vec2};
 
 const WALK_SPEED: f32 = 1.8;
 const FIGHT_SPEED: f32 = 2.6;
+/// How far an enemy sees, and how wide: the cosine of the angle to either side, and the whole angle.
+const SIGHT: f32 = 6.5;
+const LEAST_AHEAD: f32 = 0.25;
+const SIGHT_DEGREES: f32 = 151.0;
 
 /// All that an enemy's code is given of the game, borrowed for one tick.
 pub struct Surroundings<'a> {
@@ -33,7 +37,7 @@ impl Surroundings<'_> {
     }
 }
 
-pub(super) fn code(names: ChartNames, vars: Vars) -> Code<InScene> {
+pub(super) fn code(names: ChartNames, vars: Vars, bug: Option<Bug>) -> Code<InScene> {
     let walk = |x, y| Walk { from_post: Vec2::new(x, y), to_go: vars.to_go };
     Code::<InScene>::new()
         .behaviour(names.route_a, walk(0.0, -2.0))
@@ -41,7 +45,7 @@ pub(super) fn code(names: ChartNames, vars: Vars) -> Code<InScene> {
         .behaviour(names.right, walk(2.5, 1.5))
         .update(names.alert, face_hero)
         .update(names.combat, face_hero)
-        .guard("sees_hero", sees_hero)
+        .guard("sees_hero", move |scene, probe| sees_hero(scene, probe, bug))
         .task("retreat", retreat)
         .task("approach", approach)
         .task("attack", attack)
@@ -81,10 +85,15 @@ fn face_hero(scene: &mut Surroundings<'_>, _: &mut Cx<'_>) {
     scene.body.facing = scene.to_hero().direction();
 }
 
-/// Comparing through the probe lets the debugger show each value beside its threshold.
-fn sees_hero(scene: &Surroundings<'_>, probe: &mut Probe<'_>) -> bool {
+/// Comparing through the probe lets the debugger show each value beside its threshold, and the shape where it applies.
+fn sees_hero(scene: &Surroundings<'_>, probe: &mut Probe<'_>, bug: Option<Bug>) -> bool {
+    let to_hero = scene.to_hero();
+    // Somebody saved a square root, and did not square the threshold.
+    let range = if bug == Some(Bug::WrongRange) { to_hero.dot(to_hero) } else { to_hero.length() };
+    probe.draw(Shape::cone(SIGHT, SIGHT_DEGREES));
     probe.report("hero_alive", scene.target.alive)
-        && probe.compare("ahead", scene.body.facing.dot(scene.to_hero().direction()), Cmp::Gt, 0.25)
+        && probe.compare("ahead", scene.body.facing.dot(to_hero.direction()), Cmp::Gt, LEAST_AHEAD)
+        && probe.compare("range", range, Cmp::Lt, SIGHT)
 }
 
 fn retreat(scene: &mut Surroundings<'_>, cx: &mut Cx<'_>) -> Status {
@@ -96,6 +105,7 @@ fn approach(scene: &mut Surroundings<'_>, cx: &mut Cx<'_>) -> Status {
     if scene.to_hero().length() < 0.8 * REACH {
         return Status::Success;
     }
+    cx.draw(Shape::line_to(scene.target.position));
     scene.advance(FIGHT_SPEED, cx.dt());
     Status::Running
 }
@@ -103,6 +113,7 @@ fn approach(scene: &mut Surroundings<'_>, cx: &mut Cx<'_>) -> Status {
 /// Winds up in plain sight, then strikes where it stands.
 fn attack(scene: &mut Surroundings<'_>, cx: &mut Cx<'_>) -> Status {
     scene.body.wind_up = scene.body.wind_up.map_or(Some(WIND_UP), |left| left.checked_sub(cx.dt()));
+    cx.draw(Shape::circle(REACH).text("blow"));
     if scene.body.wind_up.is_some() {
         return Status::Running;
     }

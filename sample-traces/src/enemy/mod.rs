@@ -8,7 +8,7 @@ use std::time::Duration;
 use anyhow::Result;
 pub use chart::{ChartNames, chart};
 pub use code::{InScene, Surroundings};
-use statescope_core::{Actor, Observer, Program, StateId, Var, ms};
+use statescope_core::{Actor, Entity, Observer, Program, StateHandle, Var, ms};
 
 use crate::hero::RADIUS;
 use crate::{Bug, Floor, Vec2};
@@ -62,7 +62,7 @@ pub struct Kind {
     /// The chart with its code.
     pub program: Program<InScene>,
     vars: Vars,
-    dead: StateId,
+    dead: StateHandle,
 }
 
 impl Kind {
@@ -75,7 +75,7 @@ impl Kind {
     pub fn edited(names: ChartNames, bug: Option<Bug>, edit: crate::ChartEdit<'_>) -> Result<Self> {
         let chart = edit(chart(names, bug)?);
         let vars = Vars { hp: chart.var("hp")?, distance: chart.var("distance")?, to_go: chart.var("to_go")? };
-        Ok(Self { program: code::code(names, vars).bind(&chart)?, vars, dead: chart.find(names.dead)? })
+        Ok(Self { program: code::code(names, vars, bug).bind(&chart)?, vars, dead: chart.state_handle(names.dead)? })
     }
 
     /// A new enemy at `position`, which patrols around `post`.
@@ -95,7 +95,7 @@ pub struct Enemy<O> {
     pub machine: Actor<InScene, O>,
     pub body: Body,
     vars: Vars,
-    dead: StateId,
+    dead: StateHandle,
     /// Counts ticks and not frames, as a paused game's frames tick no enemy.
     ticks_to_live: Option<u8>,
 }
@@ -107,7 +107,8 @@ impl<O: Observer> Enemy<O> {
         self.machine.tick(dt, &mut Surroundings { body: &mut self.body, target });
         self.ticks_to_live = self.ticks_to_live.and_then(|ticks| ticks.checked_sub(1));
         if self.ticks_to_live == Some(0) {
-            self.machine.expect_path(self.dead, 0).expect("the state is of this chart");
+            // It fails only if a reload has removed the state.
+            _ = self.machine.expect_path(self.dead, 0);
         }
 
         let away = self.body.position - target.position;
@@ -117,10 +118,21 @@ impl<O: Observer> Enemy<O> {
         self.body.position = floor.confine(self.body.position, RADIUS);
     }
 
-    /// Tells the machine of a blow.
-    pub fn hurt(&mut self, amount: i32) -> Result<()> {
+    /// Tells the debugger where it is.
+    pub fn report_position(&mut self) {
+        self.machine.set_position(self.body.position);
+        self.machine.set_facing(self.body.facing);
+    }
+
+    /// Tells the machine of a blow, and who dealt it if anybody did.
+    pub fn hurt(&mut self, amount: i32, by: Option<Entity>) -> Result<()> {
         let amount = if self.body.shielded { amount / 2 } else { amount };
-        if self.machine.send_with("Damage", &[("amount", amount.into())]).is_ok() && amount >= self.hp() {
+        let fields = &[("amount", amount.into())];
+        let sent = match by {
+            Some(sender) => self.machine.send_from(sender, "Damage", fields),
+            None => self.machine.send_with("Damage", fields),
+        };
+        if sent.is_ok() && amount >= self.hp() {
             // The blow is taken in the next tick, and the global rule sees it in that one or the one after.
             self.ticks_to_live = Some(2);
         }
@@ -130,6 +142,11 @@ impl<O: Observer> Enemy<O> {
     /// Its health.
     pub fn hp(&self) -> i32 {
         self.machine.get(self.vars.hp)
+    }
+
+    /// Whether it has died of a blow that was more than enough.
+    pub fn is_overkilled(&self) -> bool {
+        self.hp() < 0 && self.machine.is_in(self.dead)
     }
 
     /// Whether it can fight and be hurt.

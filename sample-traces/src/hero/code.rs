@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use statescope_core::{Behaviour, Code, Cx, Var, ms};
+use statescope_core::{Behaviour, Code, Cx, Shape, Var, ms};
 
 use super::{Body, Vars};
 use crate::{Bug, Vec2};
@@ -73,6 +73,7 @@ impl Behaviour<Body> for Swing {
     fn update(&mut self, body: &mut Body, cx: &mut Cx<'_>) {
         if !self.struck && cx.elapsed() >= ms(150) {
             (self.struck, body.striking) = (true, true);
+            cx.draw(Shape::circle(super::REACH).text("sword"));
         }
     }
 }

@@ -7,10 +7,12 @@ use std::time::Duration;
 
 use anyhow::Result;
 pub use chart::chart;
-use statescope_core::{Actor, Observer, StateId, Var};
+use statescope_core::{Actor, Entity, Observer, Shape, StateHandle, Var};
 
 use crate::{Bug, Floor, Vec2};
 
+/// What the hero is to other machines.
+pub const ENTITY: Entity = Entity(1);
 /// The hero's first `hp`.
 pub const FULL_HP: i32 = 100;
 /// The most `stamina` that the hero can have.
@@ -63,13 +65,13 @@ pub struct Vars {
 #[derive(Clone, Copy, Debug)]
 #[allow(missing_docs)]
 pub struct States {
-    pub movement: StateId,
-    pub run: StateId,
-    pub attack: StateId,
-    pub roll: StateId,
-    pub hit: StateId,
-    pub dead: StateId,
-    pub paused: StateId,
+    pub movement: StateHandle,
+    pub run: StateHandle,
+    pub attack: StateHandle,
+    pub roll: StateHandle,
+    pub hit: StateHandle,
+    pub dead: StateHandle,
+    pub paused: StateHandle,
 }
 
 /// The hero's machine and body.
@@ -97,16 +99,17 @@ impl<O: Observer> Hero<O> {
             grounded: chart.var("grounded")?,
         };
         let states = States {
-            movement: chart.find("Move")?,
-            run: chart.find("Run")?,
-            attack: chart.find("Attack")?,
-            roll: chart.find("Roll")?,
-            hit: chart.find("Hit")?,
-            dead: chart.find("Dead")?,
-            paused: chart.find("Paused")?,
+            movement: chart.state_handle("Move")?,
+            run: chart.state_handle("Run")?,
+            attack: chart.state_handle("Attack")?,
+            roll: chart.state_handle("Roll")?,
+            hit: chart.state_handle("Hit")?,
+            dead: chart.state_handle("Dead")?,
+            paused: chart.state_handle("Paused")?,
         };
         let mut body = Body { position, facing: Vec2::new(0.0, -1.0), ..Body::default() };
         let mut machine = code::code(vars, bug).bind(&chart)?.spawn().observed(observer);
+        machine.set_entity(ENTITY);
         machine.start(&mut body);
         Ok(Self { machine, body, vars, states })
     }
@@ -125,10 +128,11 @@ impl<O: Observer> Hero<O> {
         self.body.stick = input.stick.direction();
         if input.jump
             && let Ok(jump) = self.machine.send("Jump")
-            && self.machine.is_active(self.states.run)
+            && self.machine.is_in(self.states.run)
             && self.machine.get(self.vars.grounded)
         {
-            self.machine.expect_route(jump, &["Run", "Move"])?;
+            // It fails only if a reload has removed one of the states.
+            _ = self.machine.expect_route(jump, &[self.states.run, self.states.movement]);
         }
         if input.attack {
             _ = self.machine.send("Attack");
@@ -140,8 +144,8 @@ impl<O: Observer> Hero<O> {
     }
 
     /// Tells the machine of a blow.
-    pub fn hurt(&mut self, amount: i32) {
-        _ = self.machine.send_with("Damage", &[("amount", amount.into())]);
+    pub fn hurt(&mut self, amount: i32, by: Entity) {
+        _ = self.machine.send_from(by, "Damage", &[("amount", amount.into())]);
     }
 
     /// Ticks the machine, moves the body, and tells the machine what came of it.
@@ -158,13 +162,22 @@ impl<O: Observer> Hero<O> {
         self.machine.set(self.vars.grounded, body.height == 0.0);
     }
 
+    /// Tells the debugger where it is, and how high if it is in the air.
+    pub fn report_position(&mut self) {
+        self.machine.set_position(self.body.position);
+        self.machine.set_facing(self.body.facing);
+        if self.body.height > 0.0 {
+            self.machine.draw(Shape::label("height").value(self.body.height));
+        }
+    }
+
     /// Whether the player has paused the game.
     pub fn is_paused(&self) -> bool {
-        self.machine.is_active(self.states.paused)
+        self.machine.is_in(self.states.paused)
     }
 
     /// Whether there is a hero to fight.
     pub fn is_alive(&self) -> bool {
-        !self.machine.is_active(self.states.dead)
+        !self.machine.is_in(self.states.dead)
     }
 }

@@ -31,6 +31,8 @@ pub fn draw<O: Observer>(painter: Painter, world: &World<O>) {
 
     let floor = Rect::from_min_max(scene.point(Vec2::ZERO), scene.point(size));
     scene.painter.rect(floor, 0.0, FLOOR, Stroke::new(2.0, LINE), StrokeKind::Inside);
+    let gate = [-1.0, 1.0].map(|side| scene.point(world.gate.position + Vec2::new(side, 0.1)));
+    scene.painter.line_segment(gate, Stroke::new(8.0, if world.gate.is_open() { FLOOR } else { STAMINA }));
     let shown = |place: Vec2| screen.expand(4.0 * scene.scale).contains(scene.point(place));
     for (_, enemy) in world.enemies.iter().filter(|(_, enemy)| shown(enemy.body.post)) {
         scene.painter.circle_filled(scene.point(enemy.body.post), 3.0, LINE);
@@ -104,7 +106,7 @@ impl Scene {
     }
 
     fn hero<O: Observer>(&self, World { hero, animator, .. }: &World<O>) {
-        let (body, is_in) = (&hero.body, |state| hero.machine.is_active(state));
+        let (body, is_in) = (&hero.body, |state| hero.machine.is_in(state));
         self.painter.circle_filled(self.point(body.position), RADIUS * self.scale, SHADOW);
         let centre = self.point(body.position - Vec2::new(0.0, body.height));
 

@@ -49,7 +49,7 @@ fn a_false_alarm_resumes_the_same_leg_only_with_deep_history() {
     let startle = |bug| {
         let mut stage = Stage::new(ChartNames::GOBLIN, bug);
         stage.until(|stage| stage.enemy.machine.is_in("Right").unwrap());
-        stage.enemy.hurt(1).unwrap();
+        stage.enemy.hurt(1, None).unwrap();
         [stage.next_path(), stage.next_path()]
     };
     assert_eq!(startle(None), ["Alert", "Patrol/RouteB/Right"]);
@@ -64,11 +64,11 @@ fn a_fighter_attacks_then_defends_and_breaks_off_when_badly_hurt() {
 
     stage.until(|stage| stage.enemy.body.shielded);
     assert_eq!(stage.target.blows, 1);
-    stage.enemy.hurt(20).unwrap();
+    stage.enemy.hurt(20, None).unwrap();
     stage.until(|stage| stage.enemy.body.wind_up.is_some());
     assert_eq!((stage.enemy.hp(), stage.enemy.body.shielded), (50, false));
 
-    stage.enemy.hurt(30).unwrap();
+    stage.enemy.hurt(30, None).unwrap();
     stage.until(|stage| (stage.enemy.body.position - stage.target.position).length() > 2.5);
     assert_eq!((stage.target.blows, stage.enemy.body.wind_up), (1, None));
 }

@@ -32,7 +32,7 @@ fn it_records_the_frames_asked_for_and_never_over_a_file() {
     assert!(error.contains("run.sstrace") && error.contains("exists"), "{error}");
     let story = Story::of_file(&path);
     let machines: Vec<&str> = story.arrivals.iter().map(|(_, name, _)| &**name).collect();
-    assert_eq!(machines, ["hero", "goblin 1", "goblin 2", "哨兵", "goblin 3", "hero animator"]);
+    assert_eq!(machines, ["hero", "goblin 1", "goblin 2", "哨兵", "goblin 3", "hero animator", "gate"]);
     assert_eq!((story.last_frame.0, story.departures), (30, vec![]));
 }
 

@@ -43,7 +43,7 @@ fn the_clean_run_enters_every_state_and_consumes_every_event() {
         let real = chart.states().iter().filter(|state| !matches!(chart.state(**state).kind, StateKind::History(_)));
         unseen.extend(real.map(|&state| (chart.name(), chart.place(state))));
     }
-    assert_eq!(unseen.len(), 40);
+    assert_eq!(unseen.len(), 43);
     for (frame, machine, record) in &story.records {
         let chart = story.chart_of(machine);
         match *record {
@@ -53,7 +53,8 @@ fn the_clean_run_enters_every_state_and_consumes_every_event() {
             _ => {}
         }
     }
-    assert_eq!(unseen, BTreeSet::new());
+    // The run of `lost-event` opens the gate, once its bug is gone.
+    assert_eq!(unseen, BTreeSet::from([("Gate", "Open".to_owned())]));
 }
 
 fn check(sample: Sample, trace: &Path) -> Results {
@@ -76,6 +77,8 @@ fn each_bug_gives_exactly_one_mismatch() {
         &format!("frame 243, hero: After Dodge in Move, {no_roll}"),
         "frame 428, goblin 1: In frame 428, be in Patrol/RouteB/Right same Patrol same RouteB missing Right extra Left",
         "frame 322, hero: After Dodge in Hit, be in Alive/Action/Roll within 30 frames same Alive missing Action missing Roll extra Hit",
+        "frame 1045, gate: In frame 1045, be in Open missing Open extra Shut",
+        "frame 227, goblin 1: In frame 227, be in Alert missing Alert extra Patrol extra RouteB extra Left",
     ];
     assert_eq!(found, expected);
 }

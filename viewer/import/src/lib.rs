@@ -20,6 +20,7 @@ mod lines;
 mod listen;
 mod multi_run_writer;
 mod scalar;
+mod space;
 mod text_decoder;
 
 use std::borrow::Cow;

@@ -21,7 +21,7 @@ fn log_filters_by_machine_frames_and_count() {
 fn show_prints_each_machine() {
     let machines = Workspace::new().json(0, "show lost-arbitration.sstrace --frame 243");
     let hero = machines.iter().find(|machine| machine["machine"] == "hero").unwrap();
-    assert_eq!((machines.len(), &hero["active"]), (5, &json!(["Alive/Hit"])));
+    assert_eq!((machines.len(), &hero["active"]), (6, &json!(["Alive/Hit"])));
     assert_eq!(column(hero["candidates"].as_array().unwrap(), "won"), json!([false, true]));
 }
 

@@ -18,11 +18,13 @@ macro_rules! sample {
     };
 }
 
-pub const SAMPLES: [Sample; 6] = [
+pub const SAMPLES: [Sample; 8] = [
     sample!("missed-dodge", "The hero takes a hit instead of rolling"),
     sample!("short-buffer", "A press misses its buffer; try the fix"),
     sample!("swallowed-event", "The wrong state consumes an event"),
     sample!("lost-arbitration", "A transition loses to another"),
     sample!("forgotten-route", "A patrol starts over instead of resuming"),
+    sample!("lost-event", "A death never reaches the gate"),
+    sample!("wrong-range", "A goblin overlooks a hero in plain sight"),
     sample!("clean", "Half a minute of play with nothing wrong"),
 ];

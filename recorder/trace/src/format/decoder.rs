@@ -4,7 +4,8 @@ use statescope_core::{Chart, Nanos, Record, Snapshot};
 
 use super::number::Number;
 use super::ops::{self, SegmentCursor};
-use super::records::{SET, TICK, Unread, get_record};
+use super::outline::get_outline;
+use super::records::{POSITION, SET, TICK, Unread, get_record};
 use super::wire::{StreamReader, get, get_bytes, get_step, get_text};
 use super::{Block, BlockKind, Charts, FormatError, Header};
 use crate::{ChartId, Engine, Frame, Gap, MachineId, Replica, SnapshotReason, UnknownMachine, Visitor, World};
@@ -137,6 +138,7 @@ impl Decoder {
                 // With the tag a constant, reading, checking, visiting and applying need no further match.
                 TICK => self.record(TICK, &mut from, visitor)?,
                 SET => self.record(SET, &mut from, visitor)?,
+                POSITION => self.record(POSITION, &mut from, visitor)?,
                 tag => from.on_copy(|from| self.operation(tag, from, header, charts, visitor))?,
             }
         }
@@ -198,6 +200,7 @@ impl Decoder {
                     visitor.unknown_destroyed(&machine);
                 }
             }
+            ops::extension::OUTLINE => visitor.outline(self.world.outline.insert(get_outline(body)?)),
             _ => self.skipped += 1,
         }
         Some(())

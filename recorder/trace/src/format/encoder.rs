@@ -7,10 +7,11 @@ use super::chart_blocks::ChartBlocks;
 use super::charts::extends;
 use super::number::Number;
 use super::ops::{self, SegmentCursor};
+use super::outline::put_outline;
 use super::records::put_record;
 use super::wire::{StreamWriter, put, put_step, put_text};
 use super::{Block, BlockKind, FormatError, Header};
-use crate::{ChartId, Engine, Frame, Gap, MachineId, Replica, SnapshotReason, UnknownMachine, World};
+use crate::{ChartId, Engine, Frame, Gap, MachineId, Outline, Replica, SnapshotReason, UnknownMachine, World};
 
 /// A block is closed once its streams hold this much.
 const BLOCK_BYTES: usize = 256 << 10;
@@ -175,6 +176,17 @@ impl Encoder {
         put_text(&mut self.out.ops, text);
     }
 
+    /// Gives the level an outline, in place of the one before.
+    pub fn outline(&mut self, outline: &Outline) {
+        if self.world.outline.as_ref() != Some(outline) {
+            if self.has_begun() {
+                self.make_room();
+                self.put_extension(ops::extension::OUTLINE, 0, |body| put_outline(outline, body));
+            }
+            self.world.outline = Some(outline.clone());
+        }
+    }
+
     /// Replaces a chart, also in the machines that run it, by one that only adds to the ends of its lists.
     pub fn revise(&mut self, earlier: &Arc<Chart>, later: &Arc<Chart>) -> Result<(), FormatError> {
         if !extends(later, earlier) {
@@ -217,6 +229,9 @@ impl Encoder {
         self.segment =
             Some(SegmentSize { blocks: 0, bytes: 0, footprint: 0, first: self.world.frame, least: 0, target: 0 });
         self.put_frame();
+        if let Some(outline) = self.world.outline.clone() {
+            self.put_extension(ops::extension::OUTLINE, 0, |body| put_outline(&outline, body));
+        }
         for machine in std::mem::take(&mut self.world.replicas).into_iter().flatten() {
             if self.out.len() >= self.block_bytes() {
                 self.flush();

@@ -9,6 +9,7 @@ mod encoder;
 mod names;
 mod number;
 mod ops;
+mod outline;
 mod records;
 mod splitter;
 mod wire;

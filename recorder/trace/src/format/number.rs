@@ -2,10 +2,10 @@
 
 use statescope_core::{
     Answer, Asker, Callback, CandidateNo, Cmp, Delivery, Entity, EventId, EventKind, Fate, Loss, MessageNo, Nanos,
-    NodeId, Origin, RuleId, StateId, Status, Symbol, VarId, Wait,
+    NodeId, Origin, RuleId, ShapeKind, StateId, Status, Symbol, VarId, Wait,
 };
 
-use crate::{Engine, Gap, SnapshotReason};
+use crate::{Engine, Gap, SnapshotReason, Up};
 
 /// Something that is stored as one unsigned integer.
 pub trait Number: Sized {
@@ -82,6 +82,8 @@ listed! {
         Delivery::Queued, Delivery::Stopped, Delivery::QueueFull, Delivery::WrongFields, Delivery::NoSuchMachine,
         Delivery::Collected, Delivery::OutboxFull,
     ];
+    ShapeKind [ShapeKind::Circle, ShapeKind::Line, ShapeKind::Cone, ShapeKind::Label];
+    Up [Up::Y, Up::NegativeY, Up::Z];
     Status [Status::Success, Status::Failure, Status::Running];
     Cmp [Cmp::Eq, Cmp::Ne, Cmp::Lt, Cmp::Le, Cmp::Gt, Cmp::Ge];
     Engine [Engine::NativeFormat1, Engine::Foreign, Engine::Inferred, Engine::Native];

@@ -26,6 +26,8 @@ pub(super) mod extension {
     pub const UNKNOWN: u64 = 0;
     /// A machine that was unknown is destroyed.
     pub const UNKNOWN_DESTROYED: u64 = 1;
+    /// The outline of the level.
+    pub const OUTLINE: u64 = 2;
 }
 
 /// Set in a tag whose operation first changes the current machine.

@@ -14,6 +14,18 @@ pub(super) const SET: u8 = 14;
 const READING: u8 = 29;
 const CHECKED: u8 = 31;
 const NODE: u8 = 49;
+pub(super) const POSITION: u8 = 59;
+const FACING: u8 = 60;
+const SHAPE_AT: u8 = 62;
+const SHAPE_TO: u8 = 63;
+
+/// A machine's trends: a few that its guards' readings share, one for each of these, and then one for each variable.
+const READING_TRENDS: usize = 4;
+const POSITION_TREND: usize = 4;
+const FACING_TREND: usize = 5;
+const SHAPE_AT_TREND: usize = 6;
+const SHAPE_TO_TREND: usize = 7;
+const FIRST_VARIABLE_TREND: usize = 8;
 
 /// Values of this type and above are of a later release, and have their length before them.
 const FIRST_UNKNOWN_TYPE: u8 = 16;
@@ -46,6 +58,10 @@ macro_rules! codec {
                     label.put(out, cx);
                     put_predicted(value, reading_trend(label), out, cx);
                 }
+                Record::Position { at } => put_predicted(at, POSITION_TREND, out, cx),
+                Record::Facing { direction } => put_predicted(direction, FACING_TREND, out, cx),
+                Record::ShapeAt { at } => put_predicted(at, SHAPE_AT_TREND, out, cx),
+                Record::ShapeTo { to } => put_predicted(to, SHAPE_TO_TREND, out, cx),
                 Record::Node { node, status, memory } => {
                     node.put(out, cx);
                     status.put(out, cx);
@@ -72,6 +88,10 @@ macro_rules! codec {
                     let label = Field::get(from, cx)?;
                     Record::Reading { label, value: get_predicted(reading_trend(label), from, cx)? }
                 }
+                POSITION => Record::Position { at: get_predicted(POSITION_TREND, from, cx)? },
+                FACING => Record::Facing { direction: get_predicted(FACING_TREND, from, cx)? },
+                SHAPE_AT => Record::ShapeAt { at: get_predicted(SHAPE_AT_TREND, from, cx)? },
+                SHAPE_TO => Record::ShapeTo { to: get_predicted(SHAPE_TO_TREND, from, cx)? },
                 NODE => {
                     let (node, status) = (Field::get(from, cx)?, Field::get(from, cx)?);
                     Record::Node { node, status, memory: get_count_or_deadline(from, cx).ok_or(Unread::Malformed)? }
@@ -144,11 +164,11 @@ fn get_type(from: &mut StreamReader<'_>) -> Result<u8, Unread> {
 }
 
 fn variable_trend(var: VarId) -> usize {
-    FieldContext::READING_TRENDS + var.index()
+    FIRST_VARIABLE_TREND + var.index()
 }
 
 fn reading_trend(label: Symbol) -> usize {
-    label.index() % FieldContext::READING_TRENDS
+    label.index() % READING_TRENDS
 }
 
 /// Writes a value as its difference from one of the machine's trends.

@@ -57,6 +57,11 @@ impl Splitter {
         }
     }
 
+    /// Changes that limit, for the blocks still to come.
+    pub fn set_limit(&mut self, limit: usize) {
+        self.limit = limit.min(MAX_PAYLOAD);
+    }
+
     /// Whether a stream that starts with these bytes starts as a trace does.
     pub fn recognises(start: &[u8]) -> bool {
         !start.is_empty() && (start.starts_with(&MARKER) || MARKER.starts_with(start))

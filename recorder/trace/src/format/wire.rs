@@ -188,13 +188,11 @@ pub(super) struct FieldContext<'a> {
     pub last_dt: &'a mut Nanos,
     /// The trends of all machines, in one list so that they share cache lines.
     pub trends: &'a mut Vec<Trend>,
-    /// This machine's part of the trends: a few that its guards' readings share, then one for each variable.
+    /// This machine's part of the trends.
     pub own: &'a mut Range<usize>,
 }
 
 impl FieldContext<'_> {
-    pub const READING_TRENDS: usize = 4;
-
     #[inline(always)]
     pub fn trend(&mut self, index: usize) -> &mut Trend {
         if index >= self.own.len() {

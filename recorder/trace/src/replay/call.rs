@@ -31,6 +31,10 @@ pub enum Call {
     Input(Input),
     Debugger(Input),
     SetEntity(Entity),
+    SetPosition(Value),
+    SetFacing(Value),
+    /// Part of a move to a reloaded chart, which cannot be made again.
+    Reload,
     SettleMessage(MessageNo, Delivery),
     ExpectPath(StateId, u32),
     ExpectRoute(EventId, StateId),
@@ -102,7 +106,7 @@ impl CodeRun {
 
 impl RecordedCall {
     /// A call in which no code ran.
-    pub fn new(call: Call) -> Self {
+    pub(super) fn new(call: Call) -> Self {
         Self { call, code: Vec::new(), guards: Vec::new(), tasks: Vec::new() }
     }
 
@@ -130,6 +134,11 @@ impl RecordedCall {
             Call::Debugger(Input::Request(target)) => machine.intervene(Intervention::Force(*target)),
             Call::Input(Input::Message { .. }) | Call::Debugger(Input::Message { .. }) => {}
             Call::SettleMessage(no, delivery) => machine.settle_message(*no, *delivery),
+            Call::SetPosition(Value::Vec2(position)) => machine.set_position(*position),
+            Call::SetPosition(Value::Vec3(position)) => machine.set_position(*position),
+            Call::SetFacing(Value::Vec2(direction)) => machine.set_facing(*direction),
+            Call::SetFacing(Value::Vec3(direction)) => machine.set_facing(*direction),
+            Call::SetPosition(_) | Call::SetFacing(_) | Call::Reload => {}
             Call::SetEntity(entity) => machine.set_entity(*entity),
             Call::ExpectPath(state, within) => _ = machine.expect_path(*state, *within),
             Call::ExpectRoute(id, state) => _ = machine.expect_route(*id, &[*state]),

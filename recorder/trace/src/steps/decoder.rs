@@ -52,6 +52,7 @@ impl StepDecoder {
                 let by = self.source(machine, emit);
                 emit(StepItem::Set { var, value, by });
             }
+            Record::Position { .. } | Record::Facing { .. } => {}
             _ => self.decode_rest(machine, record, emit),
         }
     }
@@ -84,10 +85,14 @@ impl StepDecoder {
         let chart = &*machine.chart;
         match record {
             Record::End => self.end_call(emit),
-            Record::Start | Record::Stop => {
+            Record::Start | Record::Stop | Record::Reload => {
                 self.end_call(emit);
                 self.begin_round(RoundStage::Verdicts, emit);
-                let cause = if record == Record::Start { Cause::Start } else { Cause::Stop };
+                let cause = match record {
+                    Record::Start => Cause::Start,
+                    Record::Stop => Cause::Stop,
+                    _ => Cause::ChartChange,
+                };
                 self.winners.push((StateId::ROOT, Winner { cause, no: None, event: None }));
             }
             Record::Intervened => self.is_debugger_next = true,

@@ -21,6 +21,8 @@ pub enum Topic {
     Rules,
     Variables,
     Trees,
+    /// Positions and shapes.
+    World,
     Steps,
     /// Gaps, loops, warnings and notes.
     Notices,
@@ -28,8 +30,16 @@ pub enum Topic {
 
 impl Topic {
     /// Every topic.
-    pub const ALL: [Self; 7] =
-        [Self::States, Self::Events, Self::Rules, Self::Variables, Self::Trees, Self::Steps, Self::Notices];
+    pub const ALL: [Self; 8] = [
+        Self::States,
+        Self::Events,
+        Self::Rules,
+        Self::Variables,
+        Self::Trees,
+        Self::World,
+        Self::Steps,
+        Self::Notices,
+    ];
 
     fn of(record: Record) -> Self {
         use Record::*;
@@ -54,6 +64,8 @@ impl Topic {
             Posted { .. } | PostedField { .. } | Unaddressed { .. } | Delivered { .. } => Self::Events,
             Param { .. } | Delay { .. } => Self::States,
             Node { .. } => Self::Trees,
+            Position { .. } | Facing { .. } => Self::World,
+            _ if record.is_shape() => Self::World,
             Tick { .. } | Step | End | By { .. } | Clock { .. } => Self::Steps,
             _ => Self::Notices,
         }
@@ -188,6 +200,7 @@ impl Visitor for Lister<'_> {
         let (subject, event) = match record {
             Record::By { origin } => (Some(statescope_trace::format::Bits::to_bits(origin) as usize), None),
             Record::Tick { .. } | Record::End | Record::Threshold { .. } => (Some(0), None),
+            _ if Topic::of(record) == Topic::World => (Some(0), None),
             Record::Set { var, .. } => (Some(var.index()), None),
             Record::Weight { layer, .. } => (Some(layer.index()), None),
             Record::Reading { label, .. } => (Some(label.index()), None),

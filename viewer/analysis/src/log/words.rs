@@ -1,4 +1,4 @@
-use statescope_core::{Answer, CandidateNo, Chart, EventId, Loss, Nanos, Record, Snapshot, StateId};
+use statescope_core::{Answer, CandidateNo, Chart, EventId, Loss, Nanos, Record, ShapeKind, Snapshot, StateId};
 
 use crate::Outcome;
 use crate::report::{describe_loss, status_word};
@@ -13,6 +13,7 @@ pub fn describe(chart: &Chart, snapshot: &Snapshot, record: Record) -> String {
         Record::Start => "start".to_owned(),
         Record::Tick { dt } => format!("tick {dt}"),
         Record::Step => "step".to_owned(),
+        Record::Reload => "the chart is reloaded".to_owned(),
         Record::Stop => "stop".to_owned(),
         Record::Done => "the root is done".to_owned(),
         Record::Clock { now, .. } => format!("the clock is set to {now}"),
@@ -101,6 +102,18 @@ pub fn describe(chart: &Chart, snapshot: &Snapshot, record: Record) -> String {
         Record::Delay { state: owner, var, delay } => {
             format!("the timer of {} takes {delay} from {}", state(owner), chart.var_name(var))
         }
+        Record::Position { at } => format!("position {}", chart.literal(at)),
+        Record::Facing { direction } => format!("facing {}", chart.literal(direction)),
+        Record::Shape { kind, size, degrees, .. } => match kind {
+            ShapeKind::Circle => format!("draw a circle of radius {size}"),
+            ShapeKind::Line => "draw a line".to_owned(),
+            ShapeKind::Cone => format!("draw a cone of range {size} and {degrees} degrees"),
+            ShapeKind::Label => "draw a label".to_owned(),
+        },
+        Record::ShapeAt { at } => format!("at {}", chart.literal(at)),
+        Record::ShapeTo { to } => format!("to {}", chart.literal(to)),
+        Record::ShapeText { text: label } => format!("labelled {}", text(label)),
+        Record::ShapeValue { value } => format!("with {}", chart.literal(value)),
         Record::End => "the call returns".to_owned(),
         Record::By { origin } => format!("by {}:", origin.describe(chart)),
         Record::Identity { entity } => format!("it is {entity}"),

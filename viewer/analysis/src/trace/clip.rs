@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use statescope_core::{Nanos, Record};
 use statescope_trace::format::Encoder;
-use statescope_trace::{Frame, Gap, Replica, SnapshotReason, UnknownMachine, Visitor, World};
+use statescope_trace::{Frame, Gap, Outline, Replica, SnapshotReason, UnknownMachine, Visitor, World};
 
 use crate::facts::Timestamp;
 use crate::{MachineFilter, Trace};
@@ -159,6 +159,12 @@ impl Visitor for Clipper<'_> {
     fn note(&mut self, text: &str) {
         if self.inside {
             self.encoder.note(text);
+        }
+    }
+
+    fn outline(&mut self, outline: &Outline) {
+        if self.latest.is_none_or(|now| now.frame <= *self.frames.end()) {
+            self.encoder.outline(outline);
         }
     }
 }

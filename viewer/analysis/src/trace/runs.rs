@@ -7,7 +7,7 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 use statescope_core::{Nanos, Record};
 use statescope_trace::format::{BlockKind, Chunk, Decoder, Encoder, RunInfo};
-use statescope_trace::{Frame, Gap, MachineId, Replica, SnapshotReason, UnknownMachine, Visitor, World};
+use statescope_trace::{Frame, Gap, MachineId, Outline, Replica, SnapshotReason, UnknownMachine, Visitor, World};
 
 use crate::Trace;
 
@@ -82,6 +82,7 @@ enum RunItem {
     /// With the frame since which it is unknown, unless that is the present one.
     Unknown(MachineId, Arc<str>, Gap, Option<Frame>),
     Note(String),
+    Outline(Outline),
 }
 
 #[derive(Default)]
@@ -128,6 +129,10 @@ impl Visitor for RunItems {
 
     fn note(&mut self, text: &str) {
         self.queue.push_back(RunItem::Note(text.to_owned()));
+    }
+
+    fn outline(&mut self, outline: &Outline) {
+        self.queue.push_back(RunItem::Outline(outline.clone()));
     }
 }
 
@@ -189,6 +194,7 @@ impl RunMerger {
                     self.encoder.destroyed(id);
                 }
             }
+            RunItem::Outline(outline) => self.encoder.outline(&outline),
             RunItem::Note(text) => self.encoder.note(&text),
             RunItem::Unknown(id, name, why, since) => {
                 let ((id, name), since) = (self.merged(run, id, name), since.unwrap_or(self.encoder.world().frame));

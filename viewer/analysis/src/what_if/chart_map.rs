@@ -5,7 +5,7 @@ use std::sync::Arc;
 use smallvec::SmallVec;
 use statescope_core::def::NodeKind;
 use statescope_core::{
-    Callback, Chart, EventKind, Life, Nanos, NodeId, Record, Snapshot, StateId, Symbol, Type, Value, VarId,
+    Callback, Chart, EventKind, Nanos, NodeId, Record, Snapshot, StateId, Symbol, Type, Value, VarId,
 };
 use statescope_trace::replay::{Call, Input, RecordedCall};
 
@@ -78,33 +78,7 @@ impl ChartMap {
 
     /// The recorded machine in the new chart.
     pub fn snapshot(&self, recorded: &Snapshot) -> Snapshot {
-        let (old, new) = (&*self.old, &*self.new);
-        let mut snapshot = recorded.translate(old, new);
-        // A timer that was only tuned is as spent as it was.
-        for active in recorded.active.iter().filter(|active| active.spent != 0) {
-            let Some(state) =
-                self.state(active.state).filter(|&state| new.rules_of(state).len() == old.rules_of(active.state).len())
-            else {
-                continue;
-            };
-            let Some(same) = snapshot.active.iter_mut().find(|other| other.state == state) else { continue };
-            for (&before, &after) in old.rules_of(active.state).iter().zip(new.rules_of(state)) {
-                if let (Some((before, _)), Some((after, _))) =
-                    (old.rule_timer(&recorded.memory, before), new.rule_timer(&snapshot.memory, after))
-                {
-                    same.spent |= (active.spent >> before & 1) << after;
-                }
-            }
-        }
-        if recorded.memory.life() == Life::New {
-            let (old_first, new_first) = (Snapshot::new(old), Snapshot::new(new));
-            let untouched =
-                old.vars().filter(|var| recorded.memory.vars()[var.index()] == old_first.memory.vars()[var.index()]);
-            for var in untouched.filter_map(|var| self.vars[var.index()]) {
-                snapshot.apply(new, Record::Set { var, value: new_first.memory.vars()[var.index()] });
-            }
-        }
-        snapshot
+        recorded.translate(&self.old, &self.new)
     }
 
     /// What the game could see to differ between a recorded machine and its translation.

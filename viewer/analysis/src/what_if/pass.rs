@@ -9,7 +9,7 @@ use statescope_core::{Chart, Nanos, Record, StateId};
 use statescope_trace::format::Encoder;
 
 use statescope_trace::{
-    ChartId, Engine, Frame, Gap, MachineId, Replica, SnapshotReason, UnknownMachine, Visitor, World,
+    ChartId, Engine, Frame, Gap, MachineId, Outline, Replica, SnapshotReason, UnknownMachine, Visitor, World,
 };
 
 use super::chart_map::ChartMap;
@@ -321,5 +321,9 @@ impl Visitor for Pass<'_> {
 
     fn note(&mut self, text: &str) {
         self.encoder.iter_mut().for_each(|encoder| encoder.note(text));
+    }
+
+    fn outline(&mut self, outline: &Outline) {
+        self.encoder.iter_mut().for_each(|encoder| encoder.outline(outline));
     }
 }

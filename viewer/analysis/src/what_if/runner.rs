@@ -83,6 +83,11 @@ impl Runner {
 
     #[inline]
     pub fn read(&mut self, recorded: &Replica, record: Record) {
+        if record.is_shape() {
+            return;
+        }
+        // What a reload did follows from two charts, and the replay has one.
+        self.is_partial |= record == Record::Reload;
         if let Some(mut call) = self.reader.read(recorded, record) {
             self.make(&mut call, recorded);
         }

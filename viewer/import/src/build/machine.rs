@@ -5,7 +5,7 @@ use std::sync::Arc;
 use serde_json::Value as Json;
 use statescope_core::{
     Answer, Asker, CandidateNo, Entity, EventId, EventKind, Fate, Leaves, Loss, MessageNo, Nanos, Record, RuleId,
-    StateId, limits,
+    StateId, Value, limits,
 };
 use statescope_trace::{Engine, Frame, MachineId};
 
@@ -26,6 +26,8 @@ pub(crate) struct ForeignMachine {
     /// In chart order, the root first.
     active: Leaves,
     vars: Variables,
+    position: Option<Value>,
+    facing: Option<Value>,
     held: Vec<HeldEvent>,
     next_event: EventId,
     /// The frame of its last step, and its clock.
@@ -61,7 +63,7 @@ struct HeldEvent {
 #[derive(Debug)]
 pub(crate) struct RuleAttempt {
     pub rule: RuleId,
-    /// The values that its guard looked at.
+    /// The values that its guard looked at, and the shapes that it drew.
     pub readings: Vec<Record>,
     pub outcome: RuleOutcome,
 }
@@ -102,9 +104,25 @@ impl ForeignMachine {
         entity: Option<Entity>,
         to: &mut TraceBuilder,
     ) -> Self {
-        let (gaps, is_unknown, active, vars, held, last, step) = Default::default();
+        let (gaps, is_unknown, active, vars, position, facing, held, last, step) = Default::default();
         let (id, next_event) = (to.new_machine(), EventId(1));
-        Self { chart, id, name, engine, entity, gaps, is_unknown, active, vars, held, next_event, last, step }
+        Self {
+            chart,
+            id,
+            name,
+            engine,
+            entity,
+            gaps,
+            is_unknown,
+            active,
+            vars,
+            position,
+            facing,
+            held,
+            next_event,
+            last,
+            step,
+        }
     }
 
     /// The active states in chart order, the root first.
@@ -116,6 +134,7 @@ impl ForeignMachine {
     pub fn is_unknown(&mut self, to: &mut TraceBuilder) -> bool {
         if self.gaps.is_some_and(|gaps| gaps != to.gaps()) {
             (self.gaps, self.is_unknown) = (Some(to.gaps()), true);
+            (self.position, self.facing) = (None, None);
             self.vars.forget(&mut to[self.chart]);
         }
         self.is_unknown
@@ -138,6 +157,8 @@ impl ForeignMachine {
         let (frame, now) = to.now();
         let mut records = vec![Record::Clock { now, next_event: self.next_event }];
         records.extend(self.entity.map(|entity| Record::Identity { entity }));
+        records.extend(self.position.map(|at| Record::Position { at }));
+        records.extend(self.facing.map(|direction| Record::Facing { direction }));
         if !states.is_empty() {
             records.push(Record::Start);
         } else if !self.active.is_empty() {
@@ -187,6 +208,16 @@ impl ForeignMachine {
     pub fn set_vars(&mut self, vars: &Json, update: VarUpdate, to: &mut TraceBuilder) {
         for record in self.vars.update(vars, update, &mut to[self.chart]) {
             self.record(record, to);
+        }
+    }
+
+    /// Writes where it is and which way it faces, as far as those are given and have changed.
+    pub fn place(&mut self, position: Option<Value>, facing: Option<Value>, to: &mut TraceBuilder) {
+        if let Some(at) = position.filter(|&at| self.position.replace(at) != Some(at)) {
+            self.record(Record::Position { at }, to);
+        }
+        if let Some(direction) = facing.filter(|&direction| self.facing.replace(direction) != Some(direction)) {
+            self.record(Record::Facing { direction }, to);
         }
     }
 

@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use statescope_core::{Nanos, Record, Snapshot};
 use statescope_trace::format::{Encoder, RunInfo};
-use statescope_trace::{Engine, Frame, Gap, MachineId, SnapshotReason};
+use statescope_trace::{Engine, Frame, Gap, MachineId, Outline, SnapshotReason};
 
 use super::{GrowingChart, Warnings};
 
@@ -43,6 +43,7 @@ enum PendingOp {
     Unknown(MachineId, Arc<str>),
     RemoveChart(ChartIndex),
     Note(Box<str>),
+    Outline(Outline),
 }
 
 /// A machine, and the records that turn a new one into it.
@@ -126,6 +127,10 @@ impl TraceBuilder {
         self.ops.push(PendingOp::Note(text.into()));
     }
 
+    pub fn outline(&mut self, outline: Outline) {
+        self.ops.push(PendingOp::Outline(outline));
+    }
+
     /// Warns of a limit that the chart met on a line.
     pub fn warn_of_overflow(&mut self, chart: ChartIndex, line: u64) {
         if let Some(limit) = self[chart].overflow.take() {
@@ -163,6 +168,7 @@ impl TraceBuilder {
                 PendingOp::Record(machine, record) => _ = self.encoder.record(machine, record),
                 PendingOp::Destroyed(machine) => self.encoder.destroyed(machine),
                 PendingOp::Gap(why) => self.encoder.gap(why),
+                PendingOp::Outline(outline) => self.encoder.outline(&outline),
                 PendingOp::Note(text) => self.encoder.note(&text),
                 PendingOp::Unknown(machine, name) => self.encoder.unknown(machine, name, Gap::Unreadable),
                 PendingOp::RemoveChart(index) => {

@@ -70,7 +70,7 @@ impl LogTab {
                 Topic::States => palette.accent,
                 Topic::Events | Topic::Rules => palette.text,
                 Topic::Notices => palette.warn,
-                Topic::Variables | Topic::Trees | Topic::Steps => palette.muted,
+                Topic::Variables | Topic::Trees | Topic::World | Topic::Steps => palette.muted,
             };
             let shortened = paint_in(ui.painter(), &mut room, Align::Min, &arrows(&entry.text), body(), colour);
             if entry.count > 1 {

@@ -5,10 +5,12 @@ use statescope_core::def::Trigger;
 use statescope_core::{Answer, Entity, Fate, Leaves, Loss, Record, RuleId, StateId};
 
 use super::line::{CandidateMember, Detail, Readings};
+use super::shapes;
 use crate::build::{
     ForeignMachine, GrowingChart, LimitReached, OfferedEvent, RuleAttempt, RuleOutcome, TraceBuilder, VarUpdate,
     flatten, names,
 };
+use crate::space::vector;
 
 pub(super) fn line(
     machine: &mut ForeignMachine,
@@ -22,6 +24,12 @@ pub(super) fn line(
     machine.advance(to);
     if let Some(vars) = detail.and_then(|detail| detail.vars.as_ref()) {
         machine.set_vars(vars, VarUpdate::Some, to);
+    }
+    if let Some(detail) = detail {
+        machine.place(detail.position.as_ref().and_then(vector), detail.facing.as_ref().and_then(vector), to);
+        for record in shapes::records(detail.shapes.as_ref(), false, &mut to[machine.chart]) {
+            machine.record(record, to);
+        }
     }
     if was_unknown {
         // The states that the line's event met are not known, so only its result is written.
@@ -149,10 +157,10 @@ fn attempt(
     let mut source = candidate.source.as_ref().map_or(Ok(leaf), |source| named(source, active, leaf, chart))?;
     let target = given(&candidate.target).map(|target| named(target, &[], source, chart)).transpose()?;
     let holds = candidate.holds.is_none_or(|holds| holds.0);
-    let unnamed = (!holds || candidate.values.is_some()).then_some("guard");
+    let unnamed = (!holds || candidate.values.is_some() || candidate.shapes.is_some()).then_some("guard");
     let guard = given(&candidate.guard).or(unnamed).map(|guard| chart.guard(guard)).transpose()?;
 
-    let mut readings = Vec::new();
+    let mut readings = shapes::records(candidate.shapes.as_ref(), true, chart);
     let mut read = |chart: &mut GrowingChart, name: &str, value: &Json, test: Option<(_, &Json)>| {
         readings.push(Record::Reading { label: chart.text(name), value: chart.value(value) });
         readings.extend(test.map(|(cmp, value)| Record::Threshold { cmp, value: chart.value(value) }));

@@ -39,6 +39,11 @@ pub(crate) struct Detail {
     pub destroyed: bool,
     pub note: Option<String>,
     pub dropped: Option<u64>,
+    pub position: Option<Json>,
+    pub facing: Option<Json>,
+    pub shapes: Option<Json>,
+    pub outline: Option<Json>,
+    pub up: Option<Json>,
 }
 
 /// What holds regardless of the frame.
@@ -64,6 +69,7 @@ pub(crate) struct CandidateMember {
     pub guard: Option<String>,
     pub holds: Option<Flag>,
     pub values: Option<Readings>,
+    pub shapes: Option<Json>,
     pub won: Option<Flag>,
     pub reason: Option<String>,
 }
@@ -119,13 +125,15 @@ impl Line<'_> {
         self.active.is_some()
             || self.machine.is_some() && self.detail.as_deref().is_some_and(Detail::concerns_a_machine)
             || self.setup.as_deref().is_some_and(declares)
+            || self.detail.as_deref().is_some_and(|detail| detail.outline.as_ref().is_some_and(Json::is_array))
     }
 }
 
 impl Detail {
     pub fn concerns_a_machine(&self) -> bool {
         let lists = !self.candidates.is_empty() || !self.expect.is_empty();
-        lists || self.vars.is_some() || self.event.is_some() || self.destroyed
+        let is_placed = self.position.is_some() || self.facing.is_some() || self.shapes.is_some();
+        lists || is_placed || self.vars.is_some() || self.event.is_some() || self.destroyed
     }
 }
 
@@ -205,6 +213,11 @@ impl<'de> Visitor<'de> for LineVisitor {
                     detail.get_or_insert_default().destroyed =
                         map.next_value::<Option<Flag>>()?.is_some_and(|flag| flag.0)
                 }
+                "position" => detail.get_or_insert_default().position = map.next_value()?,
+                "facing" => detail.get_or_insert_default().facing = map.next_value()?,
+                "shapes" => detail.get_or_insert_default().shapes = map.next_value()?,
+                "outline" => detail.get_or_insert_default().outline = map.next_value()?,
+                "up" => detail.get_or_insert_default().up = map.next_value()?,
                 "note" => detail.get_or_insert_default().note = take!(NAME, owned),
                 "dropped" => detail.get_or_insert_default().dropped = take!(COUNT, |scalar| scalar.whole()),
 

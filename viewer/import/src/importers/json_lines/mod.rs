@@ -5,6 +5,7 @@ mod damage;
 mod line;
 mod machines;
 mod reorder;
+mod shapes;
 
 use std::sync::Arc;
 
@@ -253,7 +254,7 @@ impl JsonLines {
     }
 }
 
-/// Writes the gaps and notes of a line.
+/// Writes the gaps, notes and outline of a line.
 fn apply_to_trace(line: &PendingLine, to: &mut TraceBuilder) {
     if line.unreadable.is_some() && line.about.is_none() {
         to.gap(Gap::Unreadable);
@@ -270,6 +271,14 @@ fn apply_to_trace(line: &PendingLine, to: &mut TraceBuilder) {
     }
     if let Some(note) = &detail.note {
         to.note(note);
+    }
+    match detail.outline.as_ref().map(|lines| crate::space::outline(lines, detail.up.as_ref())) {
+        Some(Ok(outline)) => to.outline(outline),
+        Some(Err(why)) => to.warnings.line(line.number, why),
+        None => {}
+    }
+    if let Some(why) = shapes::problem(detail) {
+        to.warnings.once(line.number, why);
     }
 }
 

@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use serde::Serialize;
 use statescope_core::{
     Answer, Asker, Callback, CandidateNo, Cmp, Delivery, Entity, EventId, EventKind, Fate, Loss, MessageNo, Nanos,
-    NodeId, Origin, RuleId, StateId, Status, Symbol, Value, VarId, Wait,
+    NodeId, Origin, RuleId, ShapeKind, StateId, Status, Symbol, Value, VarId, Wait,
 };
 use statescope_trace::{Engine, Gap, SnapshotReason};
 
@@ -128,6 +128,7 @@ words! {
         Queued "queued", Stopped "stopped", QueueFull "queue_full", WrongFields "wrong_fields",
         NoSuchMachine "no_such_machine", Collected "collected", OutboxFull "outbox_full"
     }
+    ShapeKind { Circle "circle", Line "line", Cone "cone", Label "label" }
     Status { Success "success", Failure "failure", Running "running" }
     Cmp { Eq "==", Ne "!=", Lt "<", Le "<=", Gt ">", Ge ">=" }
     SnapshotReason {

@@ -154,7 +154,7 @@ impl TwinReader {
         let text = |key| from.get(key).and_then(Scalar::text).ok_or_else(|| wrong(key));
         let why = || Gap::of(text("why")?).ok_or_else(|| wrong("why"));
         let word = text("record")?;
-        if matches!(word, "arrive" | "depart" | "unknown" | "gap" | "note" | "end") {
+        if matches!(word, "arrive" | "depart" | "unknown" | "gap" | "note" | "outline" | "end") {
             // The line that began this frame may have been unreadable.
             if let Some(frame) = from.get("frame").and_then(Scalar::whole) {
                 to.encoder.frame(Frame(frame), to.encoder.world().time);
@@ -186,6 +186,10 @@ impl TwinReader {
             }
             "gap" => to.encoder.gap(why()?),
             "note" => to.encoder.note(text("text")?),
+            "outline" => {
+                let json: serde_json::Value = serde_json::from_str(line).map_err(|error| describe(&error))?;
+                to.encoder.outline(&crate::space::outline(&json["outline"], json.get("up"))?);
+            }
             "end" => self.is_closed = true,
             word if word != "frame" && self.is_newer(word) => to.warnings.once(line_number, NEWER_RECORDS),
             _ => self.table.frame_or_record(from)?.apply(&mut to.encoder)?,

@@ -4,7 +4,9 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 use statescope_core::{EventKind, Nanos, Record, Symbol};
 use statescope_trace::format::{Charts, RunInfo};
-use statescope_trace::{ChartId, Frame, Gap, MachineId, Replica, SnapshotReason, UnknownMachine, Visitor, World};
+use statescope_trace::{
+    ChartId, Frame, Gap, MachineId, Outline, Replica, SnapshotReason, UnknownMachine, Visitor, World,
+};
 
 use super::fields::{Field, LineBuffer, Word};
 use super::names::{ChartNames, quoted};
@@ -27,6 +29,7 @@ pub struct TwinWriter<W> {
     frame: String,
     /// Whether the first frame is still to come, and must begin with a gap.
     starts_late: bool,
+    outline: Option<Outline>,
 }
 
 struct WrittenMachine {
@@ -53,7 +56,8 @@ impl<W: Write> TwinWriter<W> {
         out.raw("}\n");
         let names = charts.iter().map(|(id, chart)| (id, ChartNames::new(chart))).collect();
         let (machines, owners, frame) = Default::default();
-        let mut writer = Self { to, result: Ok(()), out, charts: names, machines, owners, frame, starts_late };
+        let mut writer =
+            Self { to, result: Ok(()), out, charts: names, machines, owners, frame, starts_late, outline: None };
         for (id, chart) in charts.iter() {
             writer.line("chart", |out| {
                 out.member("chart", id);
@@ -203,5 +207,14 @@ impl<W: Write> Visitor for TwinWriter<W> {
 
     fn note(&mut self, text: &str) {
         self.line("note", |out| out.member("text", text));
+    }
+
+    fn outline(&mut self, outline: &Outline) {
+        if self.outline.replace(outline.clone()).as_ref() != Some(outline) {
+            self.line("outline", |out| {
+                out.member("outline", crate::space::outline_lines(outline));
+                out.member("up", outline.up_axis());
+            });
+        }
     }
 }
