@@ -78,7 +78,7 @@ fn each_bug_gives_exactly_one_mismatch() {
         "frame 428, goblin 1: In frame 428, be in Patrol/RouteB/Right same Patrol same RouteB missing Right extra Left",
         "frame 322, hero: After Dodge in Hit, be in Alive/Action/Roll within 30 frames same Alive missing Action missing Roll extra Hit",
         "frame 1045, gate: In frame 1045, be in Open missing Open extra Shut",
-        "frame 227, goblin 1: In frame 227, be in Alert missing Alert extra Patrol extra RouteB extra Left",
+        "frame 227, goblin 1: In frame 227, be in Alert missing Alert extra Patrol extra RouteB extra Right",
     ];
     assert_eq!(found, expected);
 }

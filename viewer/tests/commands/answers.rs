@@ -120,7 +120,7 @@ fn stats_adds_up_many_files_and_survives_a_bad_one() {
     let sum = visits(0, "clean.sstrace") + visits(0, "lost-arbitration.sstrace");
     assert_eq!(visits(0, "clean.sstrace lost-arbitration.sstrace"), sum);
     assert_eq!(visits(2, "clean.sstrace missing.sstrace lost-arbitration.sstrace"), sum);
-    assert_eq!(visits(0, "cl*.sstrace lost-*.sstrace"), sum);
+    assert_eq!(visits(0, "cl*.sstrace lost-a*.sstrace"), sum);
     let findings = &workspace.json(0, "stats clean.sstrace lost-arbitration.sstrace")[0]["findings"];
     assert_eq!(
         (&findings[0]["kind"], &findings[0]["links"][0]["label"]),

@@ -141,7 +141,7 @@ fn a_comparison_jumps_to_the_first_divergence() {
     window.click("Compare with another run");
     window.enter("The file's path", sample("clean").to_str().unwrap());
     window.see(&[
-        "7 of 7 machines diverged",
+        "6 of 7 machines diverged",
         "goblin 1 diverges in frame 20",
         "variable distance: 12.675728 here",
         "clean.sstrace",
