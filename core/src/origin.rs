@@ -75,7 +75,7 @@ impl Origin {
 
     /// In words that can follow "by": `the update code of Run`.
     pub fn describe(self, chart: &Chart) -> String {
-        let name = |state| chart.state_name(state);
+        let name = |state| chart.unique_name(state);
         let task = |node: NodeId| &chart.nodes()[node.index()].kind;
         match self {
             Self::Unknown => "something that the trace does not name".to_owned(),

@@ -26,10 +26,10 @@ impl RuleDef {
 }
 
 impl Chart {
-    /// Whose rule it is: a state's name, or `global`.
+    /// Whose rule it is: a state's [unique name](Self::unique_name), or `global`.
     pub fn rule_owner(&self, rule: RuleId) -> &str {
         let rule = self.rule(rule);
-        if rule.global { "global" } else { self.state_name(rule.source) }
+        if rule.global { "global" } else { self.unique_name(rule.source) }
     }
 
     /// Where a rule goes: `Roll`, `push Menu` or `pop`. A reaction goes nowhere.
@@ -79,7 +79,7 @@ impl Chart {
     }
 
     fn target_name(&self, target: StateId) -> String {
-        let name = self.state_name(self.stands_for(target));
+        let name = self.unique_name(self.stands_for(target));
         if self.is_history(target) { format!("{name} (history)") } else { name.to_owned() }
     }
 }

@@ -1,5 +1,7 @@
 //! From states to their paths, and from what people type to states.
 
+use std::sync::OnceLock;
+
 use rustc_hash::FxHashSet;
 
 use super::Chart;
@@ -53,6 +55,19 @@ impl Chart {
 
     /// The shortest tail of a state's path that names no other state.
     pub fn short_path(&self, state: StateId) -> String {
+        self.unique_name(state).to_owned()
+    }
+
+    /// The same, borrowed.
+    pub fn unique_name(&self, state: StateId) -> &str {
+        let all = || vec![OnceLock::new(); self.rows.len()].into();
+        match self.named(self.state_name(state)) {
+            [_] => self.state_name(state),
+            _ => self.short_paths.get_or_init(all)[state.index()].get_or_init(|| self.find_short_path(state).into()),
+        }
+    }
+
+    fn find_short_path(&self, state: StateId) -> String {
         let mut tail = self.state_name(state).to_owned();
         for above in self.lineage(state).skip(1).take_while(|&above| above != StateId::ROOT) {
             if self.ending_in(&tail).all(|other| other == state || other == StateId::ROOT) {

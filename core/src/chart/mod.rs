@@ -18,8 +18,8 @@ pub(crate) mod reload;
 mod topology;
 mod validate;
 
-use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
+use std::sync::{Arc, OnceLock};
 
 use rustc_hash::FxHashMap;
 
@@ -50,6 +50,8 @@ pub struct Chart {
     in_order: Vec<StateId>,
     by_name: FxHashMap<Box<str>, Vec<StateId>>,
     by_id: FxHashMap<Box<str>, StateId>,
+    /// By state, each found when it is first asked for. A chart whose names are all different needs none.
+    short_paths: OnceLock<Box<[OnceLock<Box<str>>]>>,
 
     events: NameTable,
     symbols: NameTable,

@@ -1,5 +1,11 @@
 //! The colours of the window and of exported pictures.
 
+use statescope_core::StateId;
+
+/// Siblings have close ids, so close entries have distant hues.
+const STATE_HUES: [u32; 11] =
+    [0x8b93a1, 0x4f83e0, 0x2fb39a, 0xd9a521, 0xa56be0, 0x55b85a, 0xe0607e, 0x3aa6d9, 0xe07b3c, 0xcf62c4, 0x9bb53a];
+
 /// Whether colours are for a dark or a light background.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[allow(missing_docs)]
@@ -43,6 +49,8 @@ pub enum Colour {
     Bad,
     /// Behind [`Colour::Bad`].
     BadFill,
+    /// The colour that a state always has.
+    State(StateId),
 }
 
 impl Colour {
@@ -76,6 +84,10 @@ impl Colour {
             Self::WarnFill => (0x3d3423, 0xfcebc8),
             Self::Bad => (0xff7b7b, 0xb92525),
             Self::BadFill => (0x41252a, 0xfde0e0),
+            Self::State(state) => {
+                let hue = STATE_HUES[state.0 as usize % STATE_HUES.len()];
+                (hue, hue)
+            }
         };
         let [_, red, green, blue] = match scheme {
             ColourScheme::Dark => dark,

@@ -8,6 +8,9 @@ use statescope_core::def::Trigger;
 
 use crate::Marks;
 
+/// Guards are evaluated whenever the chart is painted.
+const MOST_GUARDS: usize = 64;
+
 impl Marks {
     /// The marks of one machine's frame. The route is that of the event at position `event` in the report,
     /// or else of the one that a mismatch is about, or else of the first that was offered.
@@ -50,6 +53,11 @@ impl Marks {
         let timers = report.passed_over.iter().filter(|tried| chart.rule(tried.rule).trigger != Trigger::When);
         let tried = report.events.iter().flat_map(|event| &event.tried).chain(timers);
         marks.refused = tried.filter(|tried| tried.result == Trial::Refused).map(|tried| tried.rule).collect();
+        // Another engine's guards are only text, and a guard of an event has no value without one.
+        let own =
+            marks.active.iter().filter(|_| report.machine.engine.is_native()).flat_map(|&state| chart.rules_of(state));
+        let own = own.filter(|&&rule| chart.guard(rule).is_some_and(|guard| !guard.reads_event()));
+        marks.guards = own.take(MOST_GUARDS).filter_map(|&rule| Some((rule, report.guard_now(rule)?.holds?))).collect();
         marks
     }
 }

@@ -1,4 +1,4 @@
-//! Pictures of charts, for the window and for export.
+//! Pictures of charts and of the game's [`world`], for the window and for export.
 //!
 //! A [`Layout`] says where things go and [`Marks`] say what happened. Together they give a list of [`Shape`]s.
 
@@ -12,6 +12,8 @@ mod scene;
 mod shape;
 mod svg;
 mod text;
+pub mod words;
+pub mod world;
 
 pub use colour::{Colour, ColourScheme};
 pub use layout::{Detail, Edge, Fold, Layout, LayoutError, PANEL, StateBox, collapsed_for, containers, deferral};

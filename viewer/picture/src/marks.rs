@@ -17,6 +17,8 @@ pub struct Marks {
     pub lost: Vec<RuleId>,
     /// The rules whose guard was false.
     pub refused: Vec<RuleId>,
+    /// Whether the guards of the active states' other rules hold at the end of the frame.
+    pub guards: Vec<(RuleId, bool)>,
     /// Transitions with no rule: source, target, and whether it won.
     pub requests: Vec<(StateId, StateId, bool)>,
     /// The states that should have been active.

@@ -62,6 +62,24 @@ pub enum Shape<'a> {
         points: Cow<'a, [Point]>,
         style: LineStyle,
     },
+    /// A see-through line.
+    FaintLine {
+        points: Vec<Point>,
+        colour: Colour,
+        width: f64,
+        opacity: f32,
+    },
+    /// A see-through fill of a polygon, all of which can be seen from its first point.
+    Area {
+        points: Vec<Point>,
+        colour: Colour,
+        opacity: f32,
+    },
+    /// Many small discs.
+    Dots {
+        dots: Vec<(Point, Colour)>,
+        radius: f64,
+    },
     Triangle {
         corners: [Point; 3],
         colour: Colour,
@@ -110,6 +128,20 @@ impl<'a> Shape<'a> {
         };
         let disc = Self::Box { rect, radius, fill: Some(fill), style: Some(LineStyle::solid(ring, 1.3)) };
         (rect, [disc, Self::label(at, text, Font::TAG, colour)])
+    }
+
+    /// A tick for true, or a cross for false.
+    pub fn truth(at: Point, holds: bool) -> Vec<Self> {
+        if !holds {
+            return Self::cross(at, 3.0, LineStyle::solid(Colour::Bad, 1.4)).into();
+        }
+        let points = [(-3.5, 0.0), (-1.0, 3.0), (4.0, -4.0)].map(|offset| at + offset);
+        vec![Self::Line { points: points.to_vec().into(), style: LineStyle::solid(Colour::Good, 1.8) }]
+    }
+
+    /// Two diagonal lines, which reach this far from `at` each way.
+    pub fn cross(at: Point, reach: f64, style: LineStyle) -> [Self; 2] {
+        [reach, -reach].map(|down| Self::Line { points: vec![at - (reach, down), at + (reach, down)].into(), style })
     }
 
     /// The ring around the box that the user chose.

@@ -3,33 +3,43 @@
 use std::collections::BTreeSet;
 
 use kurbo::{Point, Rect};
-use statescope_core::Chart;
+use statescope_core::{Chart, StateId};
 
+use super::words::{describe_rule, state_actions};
 use super::{Colour, ColourScheme, Detail, Layout, LayoutError, LineStyle, Marks, PANEL, Shape, Viewport, printable};
 
 /// The whole chart with its marks, in light colours. Names are real text, which can be searched and copied.
 pub fn svg(chart: &Chart, marks: &Marks) -> Result<String, LayoutError> {
     let layout = Layout::new(chart, &BTreeSet::new(), Detail::Rules, PANEL)?;
     let rect = layout.bounds().inflate(12.0, 12.0).expand();
-    let (x, y, width, height) = (rect.x0, rect.y0, rect.width(), rect.height());
-    let mut lines = vec![
-        format!(
-            r#"<svg xmlns="http://www.w3.org/2000/svg" viewBox="{x} {y} {width} {height}" width="{width}" height="{height}" stroke="none" font-family="'Noto Sans', 'Segoe UI', Helvetica, Arial, sans-serif">"#
-        ),
-        format!("<title>{}</title>", escape(chart.name())),
-        element(&Shape::Box { rect, radius: 0.0, fill: Some(Colour::Canvas), style: None }),
-    ];
-    lines.extend(layout.shapes(chart, marks, Viewport { rect, scale: 1.0, controls: false }).iter().map(element));
+    let shapes = layout.shapes(chart, marks, Viewport { rect, scale: 1.0, controls: false });
 
     // A viewer shows these on hover, so what the picture shortens is still there in full.
     let tip = |rect: Rect, text: &str| {
         format!(r#"<rect {} fill="none" pointer-events="all"><title>{}</title></rect>"#, area(rect, 0.0), escape(text))
     };
-    lines.extend(layout.boxes().iter().map(|shown| tip(shown.header(), &chart.place(shown.state))));
-    for edge in layout.edges() {
-        lines.push(tip(edge.label, &edge.rules().map(|rule| chart.describe_rule(rule)).collect::<Vec<_>>().join("; ")));
-    }
-    Ok(lines.join("\n") + "\n</svg>\n")
+    let boxes = layout.boxes().iter().map(|shown| tip(shown.header(), &describe_state(chart, shown.state)));
+    let edges = layout.edges().iter().map(|edge| {
+        tip(edge.label, &edge.rules().map(|rule| describe_rule(chart, rule)).collect::<Vec<_>>().join("; "))
+    });
+    Ok(document(chart.name(), rect, &shapes, boxes.chain(edges)))
+}
+
+fn describe_state(chart: &Chart, state: StateId) -> String {
+    [chart.place(state)].into_iter().chain(state_actions(chart, state)).collect::<Vec<_>>().join("; ")
+}
+
+/// A file with these shapes, and then these elements.
+pub(crate) fn document(title: &str, rect: Rect, shapes: &[Shape], more: impl IntoIterator<Item = String>) -> String {
+    let (x, y, width, height) = (rect.x0, rect.y0, rect.width(), rect.height());
+    let head = [
+        format!(
+            r#"<svg xmlns="http://www.w3.org/2000/svg" viewBox="{x} {y} {width} {height}" width="{width}" height="{height}" stroke="none" font-family="'Noto Sans', 'Segoe UI', Helvetica, Arial, sans-serif">"#
+        ),
+        format!("<title>{}</title>", escape(title)),
+        element(&Shape::Box { rect, radius: 0.0, fill: Some(Colour::Canvas), style: None }),
+    ];
+    head.into_iter().chain(shapes.iter().map(element)).chain(more).collect::<Vec<_>>().join("\n") + "\n</svg>\n"
 }
 
 fn element(shape: &Shape) -> String {
@@ -43,6 +53,19 @@ fn element(shape: &Shape) -> String {
         }
         Shape::Line { points, style } => {
             format!(r#"<polyline points="{}" fill="none"{}/>"#, list(points), stroke(*style))
+        }
+        Shape::FaintLine { points, colour, width, opacity } => {
+            let stroke = stroke(LineStyle::solid(*colour, *width));
+            format!(r#"<polyline points="{}" fill="none"{stroke} stroke-opacity="{opacity:.2}"/>"#, list(points))
+        }
+        Shape::Area { points, colour, opacity } => {
+            format!(r#"<polygon points="{}" fill="{}" fill-opacity="{opacity:.2}"/>"#, list(points), hex(*colour))
+        }
+        Shape::Dots { dots, radius } => {
+            let dot = |(Point { x, y }, colour): &(Point, Colour)| {
+                format!(r#"<circle cx="{x:.1}" cy="{y:.1}" r="{radius}" fill="{}"/>"#, hex(*colour))
+            };
+            dots.iter().map(dot).collect::<Vec<_>>().join("\n")
         }
         Shape::Triangle { corners, colour } => {
             format!(r#"<polygon points="{}" fill="{}"/>"#, list(corners), hex(*colour))

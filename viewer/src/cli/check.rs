@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use statescope_analysis::InputError;
 use statescope_analysis::coverage::Unseen;
 use statescope_analysis::expect::{self, Expectation, Expectations, Match, Results, Standing};
-use statescope_analysis::why::{self, Why};
+use statescope_analysis::why::{self, Depth, Why};
 
 use super::output::{self, BAD, BOLD, DIM, GOOD, Output, PLAIN, WARN};
 use super::{ExitStatus, args};
@@ -50,7 +50,8 @@ pub fn run(args: &Args, out: &mut Output) -> anyhow::Result<ExitStatus> {
         let results = expect::check_frames(trace, &expectations, args.frames.range())
             .inspect_err(|_| out.note_unreached(trace))
             .map_err(InputError::of(&path))?;
-        let whys = why::mismatches(trace, &results.mismatches[..results.mismatches.len().min(EXPLAINED)]);
+        let depth = if args.json { Depth::USUAL } else { Depth::NONE };
+        let whys = why::mismatches(trace, &results.mismatches[..results.mismatches.len().min(EXPLAINED)], depth);
         if results.tallies.is_empty() {
             ensure!(
                 path.exists(),
@@ -93,7 +94,7 @@ fn to_json(results: &Results, whys: &[Why], passed: bool) -> Value {
             "result": tally.standing().word(),
             "held": tally.held,
             "failed": tally.failed,
-            "unseen": tally.unseen.len() + tally.unreported + tally.unsure,
+            "unseen": tally.unseen.len() + tally.unknown(),
             "unseen_frames": tally.unseen.iter().map(Unseen::to_json).collect::<Value>(),
             "undecided": tally.undecided,
             "hint": tally.hint,

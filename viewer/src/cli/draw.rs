@@ -4,7 +4,9 @@ use std::sync::Arc;
 use anyhow::{Context, bail, ensure};
 use serde_json::json;
 use statescope_analysis::expect::{self, Mismatch};
+use statescope_analysis::overview::Overview;
 use statescope_analysis::stage::{is_chart, open_chart};
+use statescope_analysis::world::WorldReader;
 use statescope_analysis::{InputError, MachineFilter, Trace, stats};
 use statescope_core::Chart;
 use statescope_trace::Frame;
@@ -12,12 +14,16 @@ use statescope_trace::Frame;
 use super::output::{self, Output};
 use super::{ExitStatus, args, check};
 use statescope_export::{check_overwrite, save_svg};
+use statescope_picture::world::{Plane, USUAL_TRAIL, Viewpoint, WorldCamera, WorldPicture, WorldView, frames_needed};
 use statescope_picture::{Marks, svg};
 
-/// Draw a chart as SVG
+/// The size of a picture of the world.
+const WORLD_SIZE: (f64, f64) = (1100.0, 760.0);
+
+/// Draw a chart, or the game's world, as SVG
 #[derive(Debug, clap::Args)]
 #[command(
-    after_help = "Examples:\n  statescope draw hero.json -o hero.svg\n  statescope draw run.sstrace -o bug.svg --frame 447 --machine hero"
+    after_help = "Examples:\n  statescope draw hero.json -o hero.svg\n  statescope draw run.sstrace -o bug.svg --frame 447 --machine hero\n  statescope draw run.sstrace -o map.svg --frame 447 --world"
 )]
 pub struct Args {
     /// A chart or a trace
@@ -36,9 +42,22 @@ pub struct Args {
     /// Shade each state by the time spent in it
     #[arg(long, conflicts_with = "frame")]
     heat: bool,
+    /// Draw where each machine was in the frame, with trails, events and shapes. --machine picks the one to stress
+    #[arg(long, requires = "frame")]
+    world: bool,
+    /// From where a 3D world is seen
+    #[arg(long, requires = "world", value_name = "SIDE", default_value = "top")]
+    from: Vantage,
     /// Print one JSON object on what was drawn
     #[arg(long)]
     json: bool,
+}
+
+#[derive(Clone, Copy, Debug, clap::ValueEnum)]
+enum Vantage {
+    Top,
+    Side,
+    Front,
 }
 
 struct Drawing {
@@ -52,6 +71,9 @@ pub fn run(args: &Args, out: &mut Output) -> anyhow::Result<ExitStatus> {
     ensure!(is_svg, "the picture is SVG, so its name must end in .svg, and {} does not", args.output.display());
     args::require_other_file(&args.output, &args.file)?;
     check_overwrite(&args.output, args.force.overwrite())?;
+    if let Some(frame) = args.frame.filter(|_| args.world && !is_chart(&args.file)) {
+        return args::with_trace(&args.file, |trace| draw_world(args, trace, frame, out));
+    }
     let Drawing { chart, marks, machine } = if is_chart(&args.file) {
         ensure!(
             args.frame.is_none() && args.machine.is_none() && !args.heat,
@@ -73,6 +95,49 @@ pub fn run(args: &Args, out: &mut Output) -> anyhow::Result<ExitStatus> {
     if args.json {
         let file = args.output.display().to_string();
         out.json(&json!({"file": file, "chart": chart.name(), "machine": machine.as_deref(), "frame": args.frame}));
+    }
+    Ok(ExitStatus::Success)
+}
+
+fn draw_world(args: &Args, trace: &Trace, frame: Frame, out: &mut Output) -> anyhow::Result<ExitStatus> {
+    args::require_frame(trace, frame)?;
+    let (overview, machines, mut reader) =
+        (Overview::of(trace), MachineFilter::new(args.machine.as_deref()), WorldReader::default());
+    machines.require(overview.names())?;
+    ensure!(
+        overview.has_positions,
+        "the trace has no positions\nhelp: call `set_position` on a machine, or give its JSON lines a `position`"
+    );
+    reader.read(trace, &frames_needed(frame, USUAL_TRAIL));
+    let viewpoint = match args.from {
+        Vantage::Top => Viewpoint::Top,
+        Vantage::Side => Viewpoint::Side,
+        Vantage::Front => Viewpoint::Front,
+    };
+    let (plane, size) = (Plane::new(viewpoint, reader.tracks(), frame), WORLD_SIZE.into());
+    let bounds = plane
+        .bounds(reader.tracks(), frame)
+        .with_context(|| format!("the trace shows no position in frame {frame}"))?;
+    let selected = overview
+        .lanes()
+        .iter()
+        .find(|lane| args.machine.is_some() && machines.matches(&lane.name) && lane.is_alive(frame));
+    let view = WorldView {
+        frame,
+        size,
+        plane,
+        camera: WorldCamera::fitting(bounds, size),
+        selected: selected.map(|lane| lane.id),
+        trail_frames: USUAL_TRAIL,
+        shows_shapes: true,
+        heat: &[],
+        covered: Default::default(),
+    };
+    let picture = WorldPicture::new(reader.tracks(), &overview.messages, &view);
+    save_svg(&picture.svg(&view), &args.output, args.force.overwrite())?;
+    if args.json {
+        let (file, machine) = (args.output.display().to_string(), selected.map(|lane| &*lane.name));
+        out.json(&json!({"file": file, "machine": machine, "frame": frame, "machines": picture.machines.len()}));
     }
     Ok(ExitStatus::Success)
 }

@@ -5,9 +5,10 @@ use std::path::PathBuf;
 use serde_json::json;
 use statescope_analysis::coverage::Coverage;
 use statescope_core::StateId;
-use statescope_trace::{Cause, Engine, Replica, SnapshotReason, Transition, Transitions, Visitor};
+use statescope_trace::{Cause, Engine, Frame, Replica, SnapshotReason, Transition, Transitions, Visitor};
 
-use super::output::{self, Output, PLAIN};
+use super::loops::{Line, LoopFinder, Loops, fold};
+use super::output::{self, Output, PLAIN, WARN};
 use super::{ExitStatus, args};
 
 /// List transitions with their time and cause
@@ -35,29 +36,41 @@ pub fn run(args: &Args, out: &mut Output) -> anyhow::Result<ExitStatus> {
     args::with_trace(&args.trace, |trace| {
         let (mut last, mut found, is_open) = (VecDeque::new(), false, Cell::new(true));
         let mut lacks_causes = false;
+        let mut emit = |line: Line| match args.last {
+            None => {
+                print(&line, args.json, out);
+                is_open.set(out.is_open());
+            }
+            Some(count) => {
+                last.push_back(line);
+                last.drain(..last.len().saturating_sub(count));
+            }
+        };
+        // A frame's transitions wait for its end, which tells whether they looped.
+        let (loops, mut of_frame) = (Loops::default(), Vec::<Transition>::new());
         let mut transitions = Transitions::new(|transition: Transition| {
             if frames.contains(&transition.frame) && machines.matches(&transition.name) {
                 found = true;
                 lacks_causes |= transition.cause == Cause::Unknown;
-                match args.last {
-                    None => {
-                        print(&transition, args.json, out);
-                        is_open.set(out.is_open());
-                    }
-                    Some(count) => {
-                        last.push_back(transition);
-                        last.drain(..last.len().saturating_sub(count));
-                    }
+                if args.json {
+                    return emit(Line::Transition(transition));
                 }
+                if of_frame.first().is_some_and(|first| first.frame != transition.frame) {
+                    fold(&mut of_frame, &loops, &mut emit);
+                }
+                of_frame.push(transition);
             }
         });
         let (mut coverage, mut inferred) = (Coverage::default(), HasInferredRules(false));
-        let mut others = (&mut coverage, &mut inferred);
+        let mut finder = LoopFinder { loops: &loops, frame: Frame(0) };
+        let mut notes = (&mut inferred, &mut finder);
+        let mut others = (&mut coverage, &mut notes);
         trace.replay_while(frames.clone(), &mut (&mut transitions, &mut others), |_| is_open.get());
+        fold(&mut of_frame, &loops, &mut emit);
         coverage.set_ends(trace);
         args::warn_unseen(trace, &coverage.summary(&frames, |name| machines.matches(name)));
-        for transition in &last {
-            print(transition, args.json, out);
+        for line in &last {
+            print(line, args.json, out);
         }
         if !found {
             args::require_machine(trace, &machines)?;
@@ -73,10 +86,12 @@ pub fn run(args: &Args, out: &mut Output) -> anyhow::Result<ExitStatus> {
     })
 }
 
-fn print(transition: &Transition, json: bool, out: &mut Output) {
-    if !out.is_open() {
-        return;
-    }
+fn print(line: &Line, json: bool, out: &mut Output) {
+    let transition = match line {
+        _ if !out.is_open() => return,
+        Line::Note(text) => return out.line(WARN, text),
+        Line::Transition(transition) => transition,
+    };
     if !json {
         return out.line(PLAIN, transition);
     }

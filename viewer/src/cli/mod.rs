@@ -10,6 +10,7 @@ mod draw;
 mod expect;
 mod listen;
 mod log;
+mod loops;
 mod output;
 mod progress;
 

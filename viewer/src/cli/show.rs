@@ -63,7 +63,6 @@ pub fn run(args: &Args, out: &mut Output) -> anyhow::Result<ExitStatus> {
 }
 
 fn print(report: &FrameReport, out: &mut Output) {
-    let (chart, memory) = (report.chart(), &report.machine.snapshot.memory);
     let about = if report.time_is_estimated { "about " } else { "" };
     let when = format!("  frame {}, {about}{:.3} s", report.frame, report.time.as_secs());
     let inferred = if report.machine.engine == Engine::Inferred { ", routes and rules inferred" } else { "" };
@@ -75,10 +74,44 @@ fn print(report: &FrameReport, out: &mut Output) {
         (DIM, &inferred),
     ]);
 
-    for event in &report.events {
+    for remark in report.remarks.iter().cloned().chain(report.describe_clock()) {
+        out.line(WARN, format_args!("  {remark}"));
+    }
+    if report.ticks.is_empty() {
+        print_steps(report, out);
+    }
+    for (index, tick) in report.ticks.iter().enumerate() {
+        let title = format!("  call {} of {}: {}", index + 1, report.ticks.len(), tick.call);
+        // The guards that stayed false are listed once.
+        if tick.is_eventful() || index + 1 == report.ticks.len() {
+            out.line(BOLD, title);
+            print_steps(&tick.report, out);
+        } else {
+            out.line(DIM, format_args!("{title}, {}", tick.summary()));
+        }
+    }
+    print_memory(report, out);
+}
+
+fn print_list(title: &str, items: Vec<String>, out: &mut Output) {
+    if !items.is_empty() {
+        out.parts(&[(DIM, &format_args!("  {title:<10}")), (PLAIN, &items.join(", "))]);
+    }
+}
+
+/// The events, the arbitration and the chain. Of a loop, only the first turns.
+fn print_steps(report: &FrameReport, out: &mut Output) {
+    let (chart, most) = (report.chart(), if report.cycle.is_empty() { usize::MAX } else { 2 * report.cycle.len() });
+    let print_rest = |count: usize, out: &mut Output| {
+        if count > most {
+            out.line(DIM, format_args!("  {:10}and {} more; --json lists them", "", count - most));
+        }
+    };
+    for event in report.events.iter().take(most) {
         print_event(report, event, out);
     }
-    for candidate in &report.candidates {
+    print_rest(report.events.len(), out);
+    for candidate in report.candidates.iter().take(most) {
         let guard = candidate
             .guard
             .as_ref()
@@ -99,7 +132,8 @@ fn print(report: &FrameReport, out: &mut Output) {
             (style, &verdict),
         ]);
     }
-    for tried in &report.passed_over {
+    print_rest(report.candidates.len(), out);
+    for tried in report.passed_over.iter().take(most) {
         out.parts(&[
             (DIM, &"  checked   "),
             (PLAIN, &chart.describe_rule(tried.rule)),
@@ -108,17 +142,21 @@ fn print(report: &FrameReport, out: &mut Output) {
         ]);
     }
 
-    let mut list = |title: &str, items: Vec<String>| {
-        if !items.is_empty() {
-            out.parts(&[(DIM, &format_args!("  {title:<10}")), (PLAIN, &items.join(", "))]);
-        }
-    };
+    print_rest(report.passed_over.len(), out);
+    let chain = report.chain.iter().take(most.saturating_mul(2)).map(|effect| effect.describe(report));
+    let more = report.chain.len().checked_sub(most.saturating_mul(2)).filter(|more| *more > 0);
+    print_list("chain", chain.chain(more.map(|more| format!("and {more} more"))).collect(), out);
+}
+
+fn print_memory(report: &FrameReport, out: &mut Output) {
+    let (chart, memory) = (report.chart(), &report.machine.snapshot.memory);
+    let mut list = |title: &str, items: Vec<String>| print_list(title, items, out);
     let held = |HeldEvent { id, name, holder, age }| format!("{name} {id} by {} for {age}", chart.state_name(holder));
     let weight = |&(leaf, weight): &(_, f32)| format!("{} {weight:.2}", chart.state_name(leaf));
     let tasks =
         chart.nodes().iter().zip(memory.nodes()).filter(|(node, _)| node.children.is_empty() && node.invoke.is_none());
     let tasks = tasks.filter_map(|(node, memory)| Some(format!("{}: {}", node.kind, status_word(memory.status?))));
-    list("chain", report.chain.iter().map(|effect| effect.describe(report)).collect());
+
     list("held", report.held().map(held).collect());
     let buffered = |BufferedEvent { id, name, age, limit }| format!("{name} {id} for {age} of {limit}");
     list("buffered", report.buffered().map(buffered).collect());
@@ -130,9 +168,8 @@ fn print(report: &FrameReport, out: &mut Output) {
         "variables",
         report.variables().map(|(name, value)| format!("{name} = {}", report.value_text(&value))).collect(),
     );
-    for remark in &report.remarks {
-        out.line(WARN, format_args!("  {remark}"));
-    }
+    let facing = memory.facing().map(|facing| format!("facing {}", chart.literal(facing)));
+    list("position", memory.position().map(|at| chart.literal(at).to_string()).into_iter().chain(facing).collect());
 }
 
 fn print_event(report: &FrameReport, event: &EventReport, out: &mut Output) {

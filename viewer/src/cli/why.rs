@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use serde_json::json;
 use statescope_analysis::overview::Overview;
 use statescope_analysis::what_if::{Fix, fixes};
-use statescope_analysis::why::{self, Why};
+use statescope_analysis::why::{self, CauseChain, Depth, Why};
 use statescope_analysis::{MachineFilter, Trace, likeliest};
 use statescope_core::StateId;
 use statescope_trace::{Frame, MachineId};
@@ -30,6 +30,9 @@ pub struct Args {
     /// Only machines of this name; `*` stands for any text [default: all that have the state]
     #[arg(long, value_name = "M")]
     machine: Option<String>,
+    /// How far back to follow variables and events through other machines; 0 for not at all
+    #[arg(long, value_name = "N", default_value_t = Depth::USUAL.0)]
+    depth: u8,
     /// Print one JSON object a machine
     #[arg(long)]
     json: bool,
@@ -48,7 +51,9 @@ pub fn run(args: &Args, out: &mut Output) -> anyhow::Result<ExitStatus> {
         args::require_frame(trace, args.frame)?;
         let target = machines(trace, args).inspect_err(|_| out.note_unreached(trace))?;
         let questions: Vec<_> = target.iter().map(|target| (target.machine, target.state)).collect();
-        for (index, (target, why)) in target.iter().zip(why::each(trace, &questions, args.frame)).enumerate() {
+        for (index, (target, why)) in
+            target.iter().zip(why::each(trace, &questions, args.frame, Depth(args.depth))).enumerate()
+        {
             let is_searched = why.active == Some(false) && index < MOST_SEARCHED;
             let fixes = if is_searched {
                 fixes(trace, (target.machine, &target.name), args.frame..=args.frame, target.state)
@@ -57,9 +62,10 @@ pub fn run(args: &Args, out: &mut Output) -> anyhow::Result<ExitStatus> {
             };
             if args.json {
                 let (frame, machine, state) = (args.frame, &target.name, &target.place);
-                let Why { active, headline, reasons } = why;
+                let Why { active, headline, reasons, causes } = why;
                 out.json(&json!({
                     "frame": frame, "machine": machine, "state": state, "active": active, "headline": headline, "reasons": reasons,
+                    "causes": causes,
                     "fixes": fixes.iter().map(Fix::to_json).collect::<Vec<_>>(),
                 }));
                 continue;
@@ -77,6 +83,7 @@ pub fn run(args: &Args, out: &mut Output) -> anyhow::Result<ExitStatus> {
                     out.line(PLAIN, format_args!("{:18}{}", "", reason.text));
                 }
             }
+            why.causes.iter().for_each(|chain| print_chain(chain, args.depth, out));
             for fix in &fixes {
                 out.parts(&[(GOOD, &format_args!("  {:<15} ", "would work")), (BOLD, &fix.title())]);
                 out.line(PLAIN, format_args!("{:18}{}", "", fix.detail()));
@@ -86,13 +93,25 @@ pub fn run(args: &Args, out: &mut Output) -> anyhow::Result<ExitStatus> {
     })
 }
 
+fn print_chain(chain: &CauseChain, depth: u8, out: &mut Output) {
+    out.line(WARN, format_args!("  {}", chain.title));
+    for cause in &chain.causes {
+        let indent = 2 * cause.depth.min(12);
+        out.parts(&[(DIM, &format_args!("  {:>8}  {:indent$}", cause.frame.0, "")), (PLAIN, &cause.text)]);
+    }
+    if chain.has_more && depth < u8::MAX {
+        out.line(DIM, format_args!("{:12}--depth {} follows it further", "", depth + 1));
+    }
+}
+
 /// The named machines that have the state. If any of them is alive in the frame, only those that are.
 fn machines(trace: &Trace, args: &Args) -> anyhow::Result<Vec<WhyTarget>> {
     let (filter, overview) = (MachineFilter::new(args.machine.as_deref()), Overview::of(trace));
     filter.require(overview.names())?;
     let (mut alive, mut others, mut problems) = (Vec::new(), Vec::new(), BTreeMap::new());
     for lane in overview.lanes().iter().filter(|lane| filter.matches(&lane.name)) {
-        let Some(chart) = trace.charts().get(lane.chart).filter(|_| !problems.contains_key(&lane.chart)) else {
+        let chart_id = lane.chart_at(args.frame);
+        let Some(chart) = trace.charts().get(chart_id).filter(|_| !problems.contains_key(&chart_id)) else {
             continue;
         };
         match chart.find(&args.state) {
@@ -102,7 +121,7 @@ fn machines(trace: &Trace, args: &Args) -> anyhow::Result<Vec<WhyTarget>> {
                 state,
                 place: chart.place(state),
             }),
-            Err(problem) => _ = problems.insert(lane.chart, problem),
+            Err(problem) => _ = problems.insert(chart_id, problem),
         }
     }
     // A machine whose chart is unknown may have any state, but that must not hide a misspelling.

@@ -79,6 +79,8 @@ pub enum SessionAction {
     SelectMachine(MachineId),
     /// Show the route of the frame's event with this position.
     SelectEvent(usize),
+    /// Look at the call with this position among those of the frame, or at them all.
+    SelectTick(Option<usize>),
     /// Look at a state, or at none.
     SelectState(Option<StateId>),
     /// Look at the state that was selected before this one.
@@ -91,7 +93,7 @@ pub enum SessionAction {
     SelectRange(Option<RangeInclusive<Frame>>),
     /// Bring a tab to the front.
     ShowTab(Tab),
-    /// Fit the chart or the graph to its panel.
+    /// Fit the chart, the world or the graph to its panel.
     Fit,
     /// Show all frames on the timeline.
     FitTimeline,
@@ -144,6 +146,8 @@ pub enum SessionAction {
 #[non_exhaustive]
 pub enum StepTarget {
     Frame,
+    /// One of the game's calls within a frame.
+    Tick,
     Event,
     Transition,
     Mismatch,
@@ -164,6 +168,7 @@ pub enum Direction {
 pub enum Tab {
     #[default]
     Chart,
+    World,
     Graph,
     Behaviour,
     Log,

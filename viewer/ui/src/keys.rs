@@ -17,6 +17,10 @@ fn table() -> Vec<(&'static str, Vec<(KeyboardShortcut, Action)>)> {
             key(modifiers, Key::ArrowRight, SessionAction::Step(stop, Direction::Forward).into()),
         ]
     };
+    let ticks = vec![
+        key(Modifiers::NONE, Key::Comma, SessionAction::Step(StepTarget::Tick, Direction::Backward).into()),
+        key(Modifiers::NONE, Key::Period, SessionAction::Step(StepTarget::Tick, Direction::Forward).into()),
+    ];
     let hits = vec![
         key(Modifiers::SHIFT, Key::F3, SessionAction::Step(StepTarget::SearchResult, Direction::Backward).into()),
         key(Modifiers::NONE, Key::F3, SessionAction::Step(StepTarget::SearchResult, Direction::Forward).into()),
@@ -27,6 +31,7 @@ fn table() -> Vec<(&'static str, Vec<(KeyboardShortcut, Action)>)> {
         ("Previous or next transition", arrows(Modifiers::COMMAND, StepTarget::Transition)),
         ("Previous or next event", arrows(Modifiers::SHIFT, StepTarget::Event)),
         ("Previous or next frame", arrows(Modifiers::NONE, StepTarget::Frame)),
+        ("Previous or next tick", ticks),
         ("First frame", bare(Key::Home, SessionAction::Seek(Frame(0)).into())),
         ("Last frame, and follow a live game", bare(Key::End, SessionAction::End.into())),
         ("Run one frame of a live game", bare(Key::F10, SessionAction::StepGame.into())),
@@ -35,7 +40,7 @@ fn table() -> Vec<(&'static str, Vec<(KeyboardShortcut, Action)>)> {
         ("Read the trace again", vec![key(Modifiers::COMMAND, Key::R, Action::Reload)]),
         ("Search", vec![key(Modifiers::COMMAND, Key::F, SessionAction::ShowTab(Tab::Search).into())]),
         ("Previous or next search result", hits),
-        ("Fit the chart", bare(Key::F, SessionAction::Fit.into())),
+        ("Fit the chart or the world", bare(Key::F, SessionAction::Fit.into())),
         ("Show all frames on the timeline", bare(Key::A, SessionAction::FitTimeline.into())),
         ("Hide or show the panels", bare(Key::M, SessionAction::Maximise.into())),
         ("Back to the state selected before", bare(Key::Backspace, SessionAction::Back.into())),
@@ -75,7 +80,7 @@ fn name(ctx: &Context, shortcut: &KeyboardShortcut) -> String {
 
 pub fn list(ui: &mut Ui) {
     let pointer = [
-        ("Wheel", "Zoom the chart or the timeline at the pointer"),
+        ("Wheel", "Zoom the chart, the world or the timeline at the pointer"),
         ("Drag", "Pan; on the timeline's ruler, scrub"),
         ("Shift+drag", "Select frames, to clip or to turn into a test"),
         ("Click a rule's label", "Go to the state that it leads to"),

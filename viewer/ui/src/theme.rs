@@ -97,13 +97,7 @@ impl Palette {
 
     /// The fill that a state always has in bars, on which [`Palette::text`] is readable.
     pub fn state(&self, state: StateId) -> Color32 {
-        // Siblings have close ids, so close entries have distant hues.
-        const HUES: [u32; 11] = [
-            0x8b93a1, 0x4f83e0, 0x2fb39a, 0xd9a521, 0xa56be0, 0x55b85a, 0xe0607e, 0x3aa6d9, 0xe07b3c, 0xcf62c4,
-            0x9bb53a,
-        ];
-        let [_, red, green, blue] = HUES[state.index() % HUES.len()].to_be_bytes();
-        self.panel.lerp_to_gamma(Color32::from_rgb(red, green, blue), 0.45)
+        self.panel.lerp_to_gamma(self.colour(Colour::State(state)), 0.45)
     }
 
     /// Sets the colours, fonts and spacing. The [fonts](fonts::install) must be ready.

@@ -6,7 +6,7 @@ use statescope_analysis::expect::Mismatch;
 use statescope_analysis::overview::Lane;
 use statescope_analysis::report::FrameReport;
 use statescope_core::{Chart, Nanos, StateId};
-use statescope_trace::{Breakpoint, When};
+use statescope_trace::{Breakpoint, ChartId, When};
 
 use super::action::{Actions, SessionAction};
 use super::model::{Breakpoints, Connection, Cursor, ExpectationSet, Run, Source, WhatIfModel};
@@ -75,8 +75,13 @@ impl View<'_> {
         MarkedChart { chart: self.chart, marks: &self.marks, view: Some(self) }
     }
 
+    /// The report of the selected tick, or else of the whole frame.
     pub fn report(&self) -> Option<&FrameReport> {
-        self.moment.report()
+        self.cursor.report(self.moment)
+    }
+
+    pub fn chart_id(&self) -> ChartId {
+        self.cursor.chart(self.run).map_or(self.lane.chart, |(id, _)| id)
     }
 
     /// Whether the selected machine's recording can run again with an edit.

@@ -232,6 +232,7 @@ impl Viewer {
                 recent.truncate(RECENT);
             }
             LoadOrigin::Sample(index) => {
+                session.tab = SAMPLES[index].tab;
                 session.expected.set(Expectations::parse(SAMPLES[index].expectations).unwrap_or_default().list)
             }
         }

@@ -53,7 +53,7 @@ impl Outcome {
 
     /// A few words, with the global rule or the states that consumed the event.
     pub fn describe_with(self, chart: &Chart, by_global: bool, consumers: impl Iterator<Item = StateId>) -> String {
-        let names: Vec<&str> = consumers.map(|state| chart.state_name(state)).collect();
+        let names: Vec<&str> = consumers.map(|state| chart.unique_name(state)).collect();
         let consumers = if by_global { "a global rule".to_owned() } else { names.join(", ") };
         match self {
             _ if consumers.is_empty() => self.describe(chart),
@@ -65,7 +65,7 @@ impl Outcome {
     /// A few words.
     pub fn describe(self, chart: &Chart) -> String {
         match self {
-            Self::Held(holder) => return format!("held by {}", chart.state_name(holder)),
+            Self::Held(holder) => return format!("held by {}", chart.unique_name(holder)),
             Self::Kept(Wait::Buffer) => "stays in its input buffer",
             Self::Kept(Wait::Lock) => "waits for a lock",
             Self::Kept(Wait::Behind) => "waits behind an earlier event",

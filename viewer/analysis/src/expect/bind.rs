@@ -24,7 +24,7 @@ type Binding = (ChartId, Arc<Chart>, Result<Bound, Problem>);
 #[derive(Clone, Debug)]
 pub(super) struct Binder {
     pub expectation: Expectation,
-    /// In order of their ids. Most expectations add_machine one chart, and there may be very many of them.
+    /// In order of their ids. Most expectations meet one chart, and there may be very many of them.
     charts: SmallVec<[Binding; 1]>,
     /// Whether one is of another engine, and so has only the events that its trace happens to show.
     has_foreign_chart: bool,

@@ -42,6 +42,7 @@ struct Group {
     all: Vec<usize>,
     on_events: FxHashMap<String, FxHashMap<Option<Frame>, Vec<usize>>>,
     nevers: Vec<usize>,
+    invariants: Vec<usize>,
     machines: BTreeSet<MachineId>,
     /// The charts of all machines that it has picked.
     charts: FxHashSet<ChartId>,
@@ -52,11 +53,12 @@ struct Group {
 impl Catalog {
     pub fn new(expectations: &[Expectation]) -> Self {
         let mut groups = IndexMap::<_, Group>::new();
-        for (index, Expectation { machine, on, frame, never, .. }) in expectations.iter().enumerate() {
+        for (index, Expectation { machine, on, frame, never, always, .. }) in expectations.iter().enumerate() {
             let new = || Group { filter: MachineFilter::new(machine.as_deref()), ..Group::default() };
             let group = groups.entry(machine.clone()).or_insert_with(new);
             group.all.push(index);
             group.nevers.extend((!never.is_empty()).then_some(index));
+            group.invariants.extend(always.as_ref().map(|_| index));
             if let Some(event) = on {
                 group.on_events.entry(event.clone()).or_default().entry(*frame).or_default().push(index);
             }
@@ -143,6 +145,11 @@ impl Catalog {
     /// A machine's `never` expectations.
     pub fn nevers(&self, machine: MachineId) -> Positions {
         self.groups_of(machine).flat_map(|group| &group.nevers).copied().collect()
+    }
+
+    /// A machine's `always` expectations.
+    pub fn invariants(&self, machine: MachineId) -> impl Iterator<Item = usize> {
+        self.groups_of(machine).flat_map(|group| &group.invariants).copied()
     }
 
     /// The machines that an expectation is about now.

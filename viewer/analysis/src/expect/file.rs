@@ -42,12 +42,15 @@ pub struct Expectation {
     /// States that should never be active together.
     #[serde(deserialize_with = "one_or_many", skip_serializing_if = "Vec::is_empty")]
     pub never: Vec<String>,
+    /// An expression that should hold at the end of every frame.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub always: Option<String>,
     /// Where its file has it.
     #[serde(skip)]
     pub position: Option<Position>,
 }
 
-const KEYS: [&str; 9] = ["machine", "frame", "on", "in", "within", "path", "route", "consumed_by", "never"];
+const KEYS: [&str; 10] = ["machine", "frame", "on", "in", "within", "path", "route", "consumed_by", "never", "always"];
 
 fn one_or_many<'de, D: Deserializer<'de>>(from: D) -> Result<Vec<String>, D::Error> {
     #[derive(Deserialize)]
@@ -86,8 +89,11 @@ impl Expectation {
         let (on, has_path, never) = (self.on.is_some(), !self.path.is_empty(), !self.never.is_empty());
         let about_event = self.route.is_some() || self.consumed_by.is_some();
         let wrong = match () {
-            () if !(has_path || about_event || never) => {
-                "it expects nothing: give `path`, `route`, `consumed_by` or `never`"
+            () if !(has_path || about_event || never || self.always.is_some()) => {
+                "it expects nothing: give `path`, `route`, `consumed_by`, `never` or `always`"
+            }
+            () if self.always.is_some() && (on || has_path || never || self.frame.is_some()) => {
+                "`always` holds for the whole trace, and goes only with `machine`"
             }
             () if never && (on || has_path || self.frame.is_some()) => {
                 "`never` holds for the whole trace, and goes only with `machine`"
@@ -106,6 +112,9 @@ impl Expectation {
 /// `After Dodge in Hit, be in Alive/Action/Roll within 30 frames`.
 impl fmt::Display for Expectation {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if let Some(text) = &self.always {
+            return write!(f, "Always {text}");
+        }
         if !self.never.is_empty() {
             return write!(f, "Never be in {}", self.never.join(" and "));
         }

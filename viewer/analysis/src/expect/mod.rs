@@ -19,6 +19,7 @@ mod catalog;
 mod checker;
 mod event_checks;
 mod file;
+mod invariants;
 mod path_checks;
 mod results;
 

@@ -1,4 +1,4 @@
-//! PathChecks that should be reached by a deadline.
+//! Paths that should be reached by a deadline.
 
 use std::sync::Arc;
 

@@ -5,11 +5,12 @@ use std::ops::RangeInclusive;
 use std::sync::Arc;
 
 use serde_json::{Value, json};
-use statescope_core::{Chart, EventId, Problem, StateId};
+use statescope_core::{Chart, EventId, Problem, StateId, VarId};
 use statescope_trace::{Frame, MachineId, Replica};
 
 use super::{Level, Match};
 use crate::coverage::Unseen;
+use crate::report::GuardReport;
 
 /// The results of a check.
 #[derive(Clone, Debug, Default)]
@@ -37,6 +38,8 @@ pub struct Tally {
     pub unreported: usize,
     /// How often its event was already waiting at a snapshot, and may have been first offered before that.
     pub unsure: usize,
+    /// How often its expression depended on a guard in code that did not run in that frame.
+    pub unanswered: usize,
     /// Whether its frame is outside those that were checked.
     pub skipped: bool,
     /// How often the trace or the machine ended before it could be decided.
@@ -89,6 +92,8 @@ pub struct Mismatch {
     pub wanted: Option<StateId>,
     /// Expected against actual.
     pub levels: Vec<Level>,
+    /// An expression that should have held, with its values and the variables that decided it.
+    pub condition: Option<(GuardReport, Vec<VarId>)>,
 }
 
 /// What a mismatch is about.
@@ -98,6 +103,8 @@ pub enum Compared {
     Path,
     /// An event's route, from the leaf up.
     Route,
+    /// An expression that should always hold. There are no levels.
+    Condition,
 }
 
 impl Tally {
@@ -105,11 +112,16 @@ impl Tally {
     pub fn standing(&self) -> Standing {
         match self {
             Self { failed: 1.., .. } => Standing::Failed,
-            Self { unseen, unreported, unsure, .. } if unseen.len() + unreported + unsure > 0 => Standing::Unseen,
+            Self { unseen, .. } if unseen.len() + self.unknown() > 0 => Standing::Unseen,
             Self { held: 1.., .. } => Standing::Passed,
             Self { skipped: true, .. } => Standing::Skipped,
             _ => Standing::NeverApplied,
         }
+    }
+
+    /// How often the records are there, and still do not settle it.
+    pub fn unknown(&self) -> usize {
+        self.unreported + self.unsure + self.unanswered
     }
 
     /// The counts in words: `held 3 times, failed once`.
@@ -119,6 +131,7 @@ impl Tally {
             ("failed", self.failed),
             ("not reported by the engine", self.unreported),
             ("perhaps first offered where the trace does not show", self.unsure),
+            ("unknown, as a guard in code did not run,", self.unanswered),
             ("still open at the end", self.undecided),
         ];
         let words = counts.into_iter().filter(|(_, count)| *count > 0).map(|(what, count)| match count {
@@ -165,6 +178,7 @@ impl Mismatch {
             of_consumer: false,
             wanted: None,
             levels: Vec::new(),
+            condition: None,
         }
     }
 
@@ -181,21 +195,25 @@ impl Mismatch {
         let levels =
             self.levels.iter().map(|(state, how)| json!({"state": self.chart.state_name(*state), "match": how.word()}));
         json!({
-            "frame": self.frame,
-            "machine": &*self.name,
-            "expectation": self.what,
-            "event": self.event,
-            "compared": if self.compared == Compared::Path { "path" } else { "route" },
-            "expected": self.names(Match::Extra),
-            "actual": self.names(Match::Missing),
-            "levels": levels.collect::<Value>(),
-        })
+                   "frame": self.frame,
+                   "machine": &*self.name,
+                   "expectation": self.what,
+                   "event": self.event,
+                   "compared": (["path", "route", "condition"][self.compared as usize]),
+        "condition": self.condition.as_ref().map(|(report, _)| report.to_json()),
+                   "expected": self.names(Match::Extra),
+                   "actual": self.names(Match::Missing),
+                   "levels": levels.collect::<Value>(),
+               })
     }
 }
 
 impl fmt::Display for Mismatch {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "frame {}, {}: {}", self.frame, self.name, self.what)?;
+        if let Some((report, _)) = &self.condition {
+            write!(f, "\n  {}", report.describe())?;
+        }
         self.levels
             .iter()
             .try_for_each(|(state, how)| write!(f, "\n  {:<8}{}", how.word(), self.chart.state_name(*state)))

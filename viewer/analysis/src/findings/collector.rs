@@ -9,10 +9,13 @@ use statescope_trace::{ChartId, Frame, Gap};
 
 use super::flapping::Returns;
 use super::observation::{self, Observation};
+use super::resets::{MissingReset, missing_resets};
+use super::restarts::Restarts;
 use super::stuck::Stays;
-use super::{Finding, Kind, Occurrences, design};
+use super::{Finding, Kind, Occurrences, design, undelivered};
 use crate::coverage::{Coverage, Unseen, UnseenCause};
 use crate::facts::{Fact, Listener, RuleResult, Subject, Timestamp};
+use crate::messages::MessageLog;
 use crate::stats::{Stats, Usage};
 use crate::{Link, MachineFilter, Outcome};
 
@@ -26,12 +29,17 @@ pub(super) struct FindingCollector {
     /// A loop whose rules are still being read.
     looping: Option<(ChartId, Vec<RuleId>, Link)>,
     requested: BTreeMap<ChartId, BTreeSet<StateId>>,
+    missing_resets: BTreeMap<ChartId, Vec<MissingReset>>,
+    undelivered: Vec<Finding>,
 }
 
 #[derive(Clone, Default)]
 struct MachineState {
     picked: bool,
     returns: Returns,
+    restarts: Restarts,
+    /// The transition that won last, and when.
+    last_winner: Option<(Frame, RuleId)>,
     /// The latest loss of each event that has not settled.
     losses: SmallVec<[LostCandidate; 1]>,
 }
@@ -46,8 +54,9 @@ struct LostCandidate {
 
 impl FindingCollector {
     pub fn new(filter: MachineFilter) -> Self {
-        let (stats, stays, machines, observations, looping, requested) = Default::default();
-        Self { filter, stats, stays, machines, observations, looping, requested }
+        let (stats, stays, machines, observations, looping, requested, missing_resets, undelivered) =
+            Default::default();
+        Self { filter, stats, stays, machines, observations, looping, requested, missing_resets, undelivered }
     }
 
     fn observe(&mut self, observation: Observation, frame: Frame, who: &Subject, event: Option<EventId>) {
@@ -88,7 +97,33 @@ impl FindingCollector {
         self.observe(observation, at.frame, who, Some(id));
     }
 
+    /// Looks for restarted timers and missing resets, which both need the rule behind an entry or an exit.
+    fn follow_transitions(&mut self, at: Timestamp, who: &Subject, fact: Fact) {
+        let MachineState { restarts, last_winner, .. } = &mut self.machines[who.index];
+        let winner = last_winner.filter(|(frame, _)| *frame == at.frame).map(|(_, rule)| rule);
+        match fact {
+            Fact::Rule { rule, result: RuleResult::Won, .. } if who.chart.rule(rule).moves() => {
+                *last_winner = Some((at.frame, rule))
+            }
+            Fact::Entered(state) if let Some(began) = restarts.enter(&who.chart, state, at) => {
+                self.observe(Observation::Restarted(state, winner), began, who, None);
+            }
+            Fact::Visit { state, exited: true, .. } => {
+                restarts.exit(state, at.frame);
+                let resets = self.missing_resets.entry(who.chart_id).or_insert_with(|| missing_resets(&who.chart));
+                let is_met = |reset: &MissingReset| {
+                    reset.state == state && winner.is_some_and(|rule| reset.others.contains(&rule))
+                };
+                if let Some(index) = resets.iter().position(is_met) {
+                    self.observe(Observation::NotReset(index), at.frame, who, None);
+                }
+            }
+            _ => {}
+        }
+    }
+
     fn add_fact(&mut self, at: Timestamp, who: &Subject, fact: Fact) {
+        self.follow_transitions(at, who, fact);
         let machine = &mut self.machines[who.index];
         match fact {
             Fact::Entered(leaf) if who.chart.is_leaf(leaf) => {
@@ -114,7 +149,7 @@ impl FindingCollector {
             Fact::Event { id, kind, outcome: Outcome::Settled(fate), by } => self.settle(at, who, (id, kind), fate, by),
             Fact::Requested(target) => _ = self.requested.entry(who.chart_id).or_default().insert(target),
             Fact::FellBack { rule, state } => self.observe(Observation::FellBack(rule, state), at.frame, who, None),
-            Fact::Undelivered { kind, why } => self.observe(Observation::Undelivered(kind, why), at.frame, who, None),
+
             Fact::Looped => {
                 self.end_loop();
                 self.looping = Some((who.chart_id, Vec::new(), Link::new(&*who.name, at.frame, who.id, None)));
@@ -142,10 +177,22 @@ impl FindingCollector {
             let found = design::findings(&usages[&id], requested);
             findings.extend(found.into_iter().map(|finding| Finding { chart: Some(id), ..finding }));
         }
+        // What one version of a reloaded chart never did, another may have.
+        let reloaded: BTreeSet<&str> = picked().filter(|who| who.is_reloaded).map(|who| who.chart.name()).collect();
+        findings.retain(|finding| {
+            !matches!(finding.kind, Kind::NeverTrue | Kind::TimerRestarted)
+                || finding.chart.is_none_or(|chart| !reloaded.contains(usages[&chart].chart.name()))
+        });
+        findings.append(&mut self.undelivered);
         let unseen = self.stats.coverage.summary(&Frame::ALL, |name| self.filter.matches(name));
         // A live trace is not closed either, and its end alone is no reason to doubt what it has shown.
         if unseen.iter().any(|unseen| unseen.cause != UnseenCause::NotClosed) {
-            let is_about_whole_run = |kind| matches!(kind, Kind::Unhandled | Kind::AlwaysLoses | Kind::Unreachable);
+            let is_about_whole_run = |kind| {
+                matches!(
+                    kind,
+                    Kind::Unhandled | Kind::AlwaysLoses | Kind::Unreachable | Kind::NeverTrue | Kind::TimerRestarted
+                )
+            };
             for finding in findings.iter_mut().filter(|finding| is_about_whole_run(finding.kind)) {
                 finding.detail += " The trace lacks some frames, in which it may have been otherwise.";
             }
@@ -174,6 +221,10 @@ impl Listener for FindingCollector {
 
     fn coverage(&mut self, coverage: Coverage) {
         self.stats.coverage(coverage);
+    }
+
+    fn messages(&mut self, messages: &MessageLog) {
+        self.undelivered = undelivered::findings(messages, &self.filter);
     }
 }
 

@@ -1,17 +1,26 @@
-//! The findings that follow from a chart alone.
+//! The findings that follow from a chart, and from what its machines never did.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use statescope_core::def::{StackOp, Trigger};
 use statescope_core::{Chart, RuleId, StateId};
 
+use super::resets::missing_resets;
 use super::{Finding, Kind};
 use crate::stats::Usage;
+
+/// A guard that was never true is a finding once it has refused this many events or timers...
+const REFUSALS: u64 = 3;
+/// ...or was polled for this many frames.
+const POLLED_FRAMES: u64 = 120;
 
 /// `requested` are the states that code was seen to ask for.
 pub(super) fn findings(usage: &Usage, requested: impl Iterator<Item = StateId>) -> Vec<Finding> {
     let chart = &*usage.chart;
     let mut findings = shadowed(chart);
     findings.retain(|finding| finding.rule.is_none_or(|rule| !usage.rules.contains_key(&rule)));
+    let shadowed: FxHashSet<_> = findings.iter().filter_map(|finding| finding.rule).collect();
+    findings.extend(chart.rules().filter(|rule| !shadowed.contains(rule)).filter_map(|rule| never_true(usage, rule)));
+    findings.extend(missing_resets(chart).iter().map(|reset| reset.finding(chart)));
 
     for rule in chart.rules() {
         let lacks_initial = |&&target: &&StateId| {
@@ -32,6 +41,26 @@ pub(super) fn findings(usage: &Usage, requested: impl Iterator<Item = StateId>) 
         }
     }
     findings
+}
+
+/// A global rule is left out, as it is for what seldom happens.
+fn never_true(usage: &Usage, rule: RuleId) -> Option<Finding> {
+    let (chart, def) = (&*usage.chart, usage.chart.rule(rule));
+    let (guard, counts) = (chart.guard(rule)?, usage.rules.get(&rule).copied().unwrap_or_default());
+    let (frames, place) = (usage.states.get(&def.source)?.frames, chart.short_path(def.source));
+    let tries = match def.trigger {
+        _ if def.global || counts.won + counts.lost > 0 || def.stack == Some(StackOp::Pop) => return None,
+        // One that holds while its target is active leaves no record.
+        Trigger::When | Trigger::Always => {
+            let was_there = def.targets.iter().any(|&target| usage.states.contains_key(&chart.stands_for(target)));
+            (frames >= POLLED_FRAMES && !was_there)
+                .then(|| format!("whenever it was tried in {frames} frames of {place}"))?
+        }
+        _ => (counts.refused >= REFUSALS).then(|| format!("all {} times that it was tried", counts.refused))?,
+    };
+    let title = format!("{}: the guard of `{}` was never true", chart.name(), chart.describe_rule(rule));
+    let detail = format!("`{}` was false {tries}.", guard.text());
+    Some(Finding { state: Some(def.source), rule: Some(rule), ..Finding::new(Kind::NeverTrue, title, detail) })
 }
 
 pub(super) fn parent_only(chart: &Chart, rule: Option<RuleId>, state: StateId) -> Finding {

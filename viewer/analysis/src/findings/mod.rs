@@ -4,7 +4,10 @@ mod collector;
 mod design;
 mod flapping;
 mod observation;
+mod resets;
+mod restarts;
 mod stuck;
+mod undelivered;
 
 use rustc_hash::FxHashMap;
 use serde::Serialize;
@@ -60,6 +63,10 @@ pub enum Kind {
     LostEvent,
     /// Events for other machines reached none.
     Undelivered,
+    /// A state is entered again and again before its timer is due, which has never run out.
+    TimerRestarted,
+    /// A state sets a variable on entry, and only some of the rules that leave it set that back.
+    NotReset,
     /// No machine of a chart ever handled an event that it was sent.
     Unhandled,
     /// A rule was a candidate again and again, and never won.
@@ -70,6 +77,8 @@ pub enum Kind {
     ParentOnly,
     /// Records are missing.
     Gap,
+    /// A guard was false whenever it was tried.
+    NeverTrue,
     /// No rule leads to a state.
     Unreachable,
 }
@@ -100,7 +109,7 @@ impl Finding {
     fn new(kind: Kind, title: String, detail: impl Into<String>) -> Self {
         let severity = match kind {
             Kind::Loop | Kind::QueueFull => Severity::Error,
-            Kind::Unreachable => Severity::Note,
+            Kind::Unreachable | Kind::NeverTrue => Severity::Note,
             _ => Severity::Warning,
         };
         let (count, links, chart, state, rule) = Default::default();

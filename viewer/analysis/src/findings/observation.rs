@@ -1,8 +1,9 @@
 //! What machines did that may be a finding, and its words.
 
-use statescope_core::{Chart, Delivery, EventKind, RuleId, StateId, closest};
+use statescope_core::{Chart, EventKind, RuleId, StateId, closest};
 
 use super::flapping::{FLAP_FRAMES, FLAPS};
+use super::resets::missing_resets;
 use super::{Finding, Kind, Occurrences, design};
 use crate::names;
 use crate::stats::Usage;
@@ -17,9 +18,16 @@ pub(super) enum Observation {
     QueueFull(EventKind),
     Flapping(StateId, StateId),
     Expired(EventKind, StateId),
-    LostEvent { kind: EventKind, rule: RuleId, to: Option<RuleId> },
+    LostEvent {
+        kind: EventKind,
+        rule: RuleId,
+        to: Option<RuleId>,
+    },
     Ignored(EventKind),
-    Undelivered(EventKind, Option<Delivery>),
+    /// A state whose timer was restarted, and the rule that did so last.
+    Restarted(StateId, Option<RuleId>),
+    /// A position among the chart's missing resets.
+    NotReset(usize),
     Lost(RuleId),
     FellBack(Option<RuleId>, StateId),
 }
@@ -56,17 +64,14 @@ pub(super) fn describe(observation: &Observation, seen: &Occurrences, usage: &Us
                 ),
             )
         },
-        Observation::Undelivered(kind, why) => finding(
-Kind::Undelivered,
-format!("{} {}", event(kind), why.map_or("was sent to an absent entity", Delivery::describe)),
-"It was meant for another machine, and had no effect.".to_owned(),
-),
-Observation::Expired(kind, StateId::ROOT) if let Some(limit) = chart.describe_buffer(kind) => finding(
-Kind::Expired,
-format!("{} expired in its input buffer", event(kind)),
-format!("No rule took it within {limit}, so it had no effect."),
-),
-Observation::Expired(kind, holder) => {
+        Observation::Restarted(state, by) => restarted(usage, state, by)?,
+        Observation::NotReset(index) => missing_resets(chart).get(index)?.finding(chart),
+        Observation::Expired(kind, StateId::ROOT) if let Some(limit) = chart.describe_buffer(kind) => finding(
+            Kind::Expired,
+            format!("{} expired in its input buffer", event(kind)),
+            format!("No rule took it within {limit}, so it had no effect."),
+        ),
+        Observation::Expired(kind, holder) => {
             let limit = chart.hold_limit(holder, kind).map(|limit| format!(" of {limit}")).unwrap_or_default();
             let name = chart.short_path(holder);
             let title = format!("{} expired while {name} held it", event(kind));
@@ -100,6 +105,19 @@ Observation::Expired(kind, holder) => {
         Observation::Lost(_) => return None,
         Observation::FellBack(rule, state) => design::parent_only(chart, rule, state),
     })
+}
+
+fn restarted(usage: &Usage, state: StateId, by: Option<RuleId>) -> Option<Finding> {
+    let (chart, timer) = (&*usage.chart, usage.chart.timers(state).first()?);
+    if timer.rules.iter().any(|rule| usage.rules.contains_key(rule)) {
+        return None;
+    }
+    let (place, delay) = (chart.short_path(state), timer.delay);
+    let title = format!("{}: the timer of {place} is always restarted", chart.name());
+    let cause = by.map_or_else(|| "A request".to_owned(), |rule| format!("`{}`", chart.describe_rule(rule)));
+    let detail =
+        format!("{cause} enters {place} again and again within its {delay}, which never ran out in this trace.");
+    Some(Finding { state: Some(state), rule: by, ..Finding::new(Kind::TimerRestarted, title, detail) })
 }
 
 fn unhandled(chart: &Chart, kind: EventKind) -> String {

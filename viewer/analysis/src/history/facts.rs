@@ -5,13 +5,14 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use statescope_core::memory::EventPlace;
-use statescope_core::{Chart, Delivery, EventId, EventKind, Loss, Nanos, Record, RuleId, StateId, Value, VarId};
+use statescope_core::{Chart, EventId, EventKind, Loss, Nanos, Record, RuleId, StateId, Value, VarId};
 use statescope_trace::{
     ChartId, Engine, Frame, Gap, MachineId, Replica, SnapshotReason, UnknownMachine, Visitor, World,
 };
 
 pub use super::timestamp::Timestamp;
 use crate::coverage::Coverage;
+use crate::messages::MessageLog;
 use crate::{Outcome, Trace};
 use statescope_trace::steps::{StepDecoders, StepItem};
 
@@ -30,6 +31,8 @@ pub struct Subject {
     pub chart_id: ChartId,
     /// How much its records say.
     pub engine: Engine,
+    /// Whether the machine had another chart before, and so an earlier index.
+    pub is_reloaded: bool,
 }
 
 /// Something that happened to a machine.
@@ -54,8 +57,6 @@ pub enum Fact {
     Set { var: VarId, value: Value },
     /// A state without an `initial` continued to its first child.
     FellBack { rule: Option<RuleId>, state: StateId },
-    /// An event for another machine reached none. Without a reason, it was sent to an absent entity.
-    Undelivered { kind: EventKind, why: Option<Delivery> },
     /// A chain was cut off. Its rules follow.
     Looped,
     /// A rule of that loop.
@@ -96,6 +97,9 @@ pub trait Listener {
     /// Receives what the trace does not show, after the last fact.
     fn coverage(&mut self, coverage: Coverage) {}
 
+    /// Receives the events between machines, after the last fact.
+    fn messages(&mut self, messages: &MessageLog) {}
+
     /// A remark by the game or the recorder.
     fn note(&mut self, at: Timestamp, text: &str) {}
 }
@@ -115,6 +119,7 @@ pub(crate) struct FactBuilder<L> {
     index: FxHashMap<MachineId, usize>,
     steps: StepDecoders,
     coverage: Coverage,
+    messages: MessageLog,
 }
 
 #[derive(Clone)]
@@ -176,6 +181,7 @@ impl<L: Listener> FactBuilder<L> {
             index: FxHashMap::default(),
             steps: StepDecoders::default(),
             coverage: Coverage::default(),
+            messages: MessageLog::default(),
         }
     }
 
@@ -184,6 +190,7 @@ impl<L: Listener> FactBuilder<L> {
         (0..self.machines.len()).for_each(|index| self.end_visits(index, |_| true));
         self.coverage.set_ends(trace);
         self.listener.coverage(self.coverage);
+        self.listener.messages(&self.messages);
         self.listener
     }
 
@@ -206,7 +213,8 @@ impl<L: Listener> FactBuilder<L> {
     fn track(&mut self, machine: &Replica) -> usize {
         self.end_all_visits(machine);
         let Replica { id, name, chart, chart_id, engine, .. } = machine.clone();
-        let who = Subject { index: self.machines.len(), id, name, chart, chart_id, engine };
+        let is_reloaded = self.index.contains_key(&id);
+        let who = Subject { index: self.machines.len(), id, name, chart, chart_id, engine, is_reloaded };
         self.listener.fact(self.now, &who, Fact::Appeared);
         self.index.insert(id, who.index);
         self.machines.push(TrackedMachine { who, visits: SmallVec::new(), known: false });
@@ -218,10 +226,12 @@ impl<L: Listener> Visitor for FactBuilder<L> {
     fn begin_frame(&mut self, frame: Frame, time: Nanos) {
         self.now = Timestamp { frame, time };
         self.coverage.begin_frame(frame, time);
+        self.messages.begin_frame(frame, time);
     }
 
     fn snapshot(&mut self, machine: &Replica, reason: SnapshotReason) {
         self.coverage.snapshot(machine, reason);
+        self.messages.snapshot(machine, reason);
         let index = self.index.get(&machine.id).copied();
         let index = index.filter(|&index| self.machines[index].who.chart_id == machine.chart_id);
         let index = index.unwrap_or_else(|| self.track(machine));
@@ -243,6 +253,7 @@ impl<L: Listener> Visitor for FactBuilder<L> {
 
     #[inline]
     fn record(&mut self, machine: &Replica, record: Record) {
+        self.messages.record(machine, record);
         let Self { listener, now, machines, index, steps, .. } = self;
         let mut report = |fact: &mut dyn FnMut(&mut TrackedMachine) -> Option<Fact>| {
             if let Some(tracked) = index.get(&machine.id).map(|&index| &mut machines[index])
@@ -254,13 +265,6 @@ impl<L: Listener> Visitor for FactBuilder<L> {
         steps.decode(machine, record, |item| report(&mut |tracked| tracked.fact(machine, item, *now)));
         let warning = match record {
             Record::FellBack { rule, state } => Fact::FellBack { rule, state },
-            Record::Unaddressed { kind } => Fact::Undelivered { kind, why: None },
-            Record::Delivered { no, delivery } if !matches!(delivery, Delivery::Queued | Delivery::Collected) => {
-                let Some(message) = machine.snapshot.memory.outbox().iter().find(|message| message.no == no) else {
-                    return;
-                };
-                Fact::Undelivered { kind: message.kind, why: Some(delivery) }
-            }
             Record::Looped => Fact::Looped,
             Record::Cycle { rule } => Fact::Cycle(rule),
             _ => return,
@@ -269,20 +273,24 @@ impl<L: Listener> Visitor for FactBuilder<L> {
     }
 
     fn replaced(&mut self, machine: &Replica) {
+        self.messages.replaced(machine);
         self.steps.forget(machine.id);
     }
 
     fn lost(&mut self, machine: &Replica, why: Gap) {
         self.coverage.lost(machine, why);
+        self.messages.lost(machine, why);
         self.end_all_visits(machine);
     }
 
     fn destroyed(&mut self, machine: &Replica) {
+        self.messages.destroyed(machine);
         self.end_all_visits(machine);
     }
 
     fn gap(&mut self, world: &World, why: Gap) {
         self.coverage.gap(world, why);
+        self.messages.gap(world, why);
     }
 
     fn unknown(&mut self, machine: &UnknownMachine) {

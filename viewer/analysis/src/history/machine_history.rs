@@ -6,14 +6,12 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 use statescope_core::{Nanos, Record};
-use statescope_trace::{Frame, MachineId, Replica, SnapshotReason};
+use statescope_trace::{ChartId, Frame, MachineId, Replica, SnapshotReason, Visitor};
 
 use super::builder::{HistoryBuilder, HistoryCollector};
 use super::timestamp::Timestamp;
+use crate::Trace;
 use crate::coverage::{Coverage, Unseen};
-use crate::report::{FrameReport, Reporter};
-use crate::words::counted;
-use crate::{MachineAtFrame, Trace};
 
 /// The whole machine is kept again after this many records, so that no frame takes long to reach.
 const RECORDS_BETWEEN_SNAPSHOTS: usize = 1024;
@@ -22,14 +20,14 @@ const ITEMS_PER_FRAME: usize = 65_536;
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct MachineHistory {
-    id: MachineId,
-    items: Vec<HistoryItem>,
+    pub(super) id: MachineId,
+    pub(super) items: Vec<HistoryItem>,
     /// The frames that have items, each with the position of its first item.
     frames: Vec<(Frame, usize)>,
     /// The positions of the items that do not depend on those before.
     keys: Vec<usize>,
     /// Of every frame that was replayed.
-    times: Arc<[Timestamp]>,
+    pub(super) times: Arc<[Timestamp]>,
     /// Of the part that was replayed, without the ends of the trace.
     coverage: Arc<Coverage>,
 }
@@ -61,8 +59,17 @@ impl MachineHistories {
 impl MachineHistory {
     /// The histories of the machines that `wanted` picks. It is asked at each snapshot, with its frame.
     pub fn collect(trace: &Trace, blocks: Range<usize>, wanted: impl Fn(&Replica, Frame) -> bool) -> MachineHistories {
+        Self::collect_beside(trace, blocks, wanted, &mut ())
+    }
+
+    fn collect_beside(
+        trace: &Trace,
+        blocks: Range<usize>,
+        wanted: impl Fn(&Replica, Frame) -> bool,
+        other: &mut impl Visitor,
+    ) -> MachineHistories {
         let mut builder = HistoryBuilder::default();
-        trace.replay_blocks(blocks, &mut HistoryCollector { builder: &mut builder, wanted });
+        trace.replay_blocks(blocks, &mut (&mut HistoryCollector { builder: &mut builder, wanted }, other));
         builder.finish()
     }
 
@@ -70,6 +77,15 @@ impl MachineHistory {
     pub fn around(
         trace: &Trace,
         wanted: impl IntoIterator<Item = (MachineId, RangeInclusive<Frame>)>,
+    ) -> BTreeMap<MachineId, Self> {
+        Self::around_beside(trace, wanted, &mut ())
+    }
+
+    /// The same, with another visitor in that pass.
+    pub fn around_beside(
+        trace: &Trace,
+        wanted: impl IntoIterator<Item = (MachineId, RangeInclusive<Frame>)>,
+        other: &mut impl Visitor,
     ) -> BTreeMap<MachineId, Self> {
         let mut spans = FxHashMap::<MachineId, Vec<RangeInclusive<Frame>>>::default();
         for (machine, frames) in wanted {
@@ -84,7 +100,7 @@ impl MachineHistory {
         };
         let wanted =
             |machine: &Replica, frame| spans.get(&machine.id).into_iter().flatten().any(|span| span.contains(&frame));
-        let mut histories = Self::collect(trace, trace.blocks_for(first..=last), wanted);
+        let mut histories = Self::collect_beside(trace, trace.blocks_for(first..=last), wanted, other);
         spans.keys().map(|&id| (id, histories.take(id))).collect()
     }
 
@@ -151,6 +167,22 @@ impl MachineHistory {
         })
     }
 
+    /// The machine's chart at the end of a frame, with the frame in which it moved to that from another.
+    pub fn chart_at(&self, frame: Frame) -> Option<(ChartId, Option<Frame>)> {
+        let end = self.position(|other| other <= frame);
+        let mut snapshots =
+            self.keys.iter().rev().filter(|&&key| key < end).filter_map(|&key| match &self.items[key] {
+                HistoryItem::Snapshot(machine, _) => Some((key, machine.chart_id)),
+                _ => None,
+            });
+        let (mut first, chart) = snapshots.next()?;
+        let had_another = snapshots.any(|(key, other)| {
+            first = if other == chart { key } else { first };
+            other != chart
+        });
+        Some((chart, had_another.then(|| self.frame_of(first))))
+    }
+
     /// What the replayed part of the trace does not show.
     pub fn coverage(&self) -> &Coverage {
         &self.coverage
@@ -175,12 +207,12 @@ impl MachineHistory {
             .map(|(frame, _)| *frame)
     }
 
-    fn frame_of(&self, position: usize) -> Frame {
+    pub(super) fn frame_of(&self, position: usize) -> Frame {
         self.frames[self.frames.partition_point(|(_, start)| *start <= position) - 1].0
     }
 
     /// The position of the first item that is not of one of the frames that are `before`.
-    fn position(&self, before: impl Fn(Frame) -> bool) -> usize {
+    pub(super) fn position(&self, before: impl Fn(Frame) -> bool) -> usize {
         let index = self.frames.partition_point(|(frame, _)| before(*frame));
         self.frames.get(index).map_or(self.items.len(), |(_, start)| *start)
     }
@@ -206,32 +238,8 @@ impl MachineHistory {
         }
     }
 
-    /// Finds the frame in which each of a report's events was sent, as far back as the records are unbroken.
-    fn add_sending_times(&self, report: &mut FrameReport) {
-        let mut wanted = FxHashMap::<_, Vec<usize>>::default();
-        for (index, event) in report.events.iter().enumerate() {
-            wanted.entry(event.id).or_default().push(index);
-        }
-        let end = self.position(|other| other <= report.frame);
-        for (position, item) in self.items[..end].iter().enumerate().rev() {
-            match item {
-                _ if wanted.is_empty() => break,
-                HistoryItem::Record(Record::Sent { id, .. }) => {
-                    let frame = self.frame_of(position);
-                    for index in wanted.remove(id).unwrap_or_default() {
-                        report.events[index].sent = Some(Timestamp { frame, time: self.time(frame) });
-                    }
-                }
-                HistoryItem::Record(_) | HistoryItem::Snapshot(_, SnapshotReason::Keyframe) => {}
-                // Ids come again after a load.
-                _ if self.frame_of(position) < report.frame => break,
-                _ => {}
-            }
-        }
-    }
-
     /// The machine at the start of a frame, if it is known then.
-    fn before(&self, frame: Frame) -> Option<Replica> {
+    pub(super) fn before(&self, frame: Frame) -> Option<Replica> {
         let start = self.position(|other| other < frame);
         let key = *self.keys[..self.keys.partition_point(|&key| key < start)].last()?;
         let mut machine = None;
@@ -242,7 +250,7 @@ impl MachineHistory {
     }
 
     /// Why the machine may exist at the end of a frame that does not show it.
-    fn hiding(&self, frame: Frame) -> Option<&Unseen> {
+    pub(super) fn hiding(&self, frame: Frame) -> Option<&Unseen> {
         let unseen = self.coverage.hiding(self.id, frame)?;
         // A gap that does not name the machine says nothing against its recorded creation or end.
         let is_created_later = self.first().is_some_and(|(first, machine, reason)| {
@@ -256,53 +264,6 @@ impl MachineHistory {
     /// Whether the machine has had no snapshot since it became unknown.
     pub fn ends_unknown(&self) -> bool {
         matches!(self.items.last(), None | Some(HistoryItem::Lost))
-    }
-
-    /// The machine in a frame.
-    pub fn moment(&self, frame: Frame) -> MachineAtFrame {
-        let (time, mut omitted) = (self.time(frame), None);
-        let mut reporter = self.before(frame).map(|machine| Reporter::new(machine, frame, time));
-        for item in &self.items[self.position(|other| other < frame)..self.position(|other| other <= frame)] {
-            match (item, &mut reporter) {
-                (HistoryItem::Snapshot(snapshot, reason), Some(reporter)) => {
-                    reporter.replace((**snapshot).clone(), *reason)
-                }
-                (HistoryItem::Snapshot(snapshot, _), None) => {
-                    reporter = Some(Reporter::new((**snapshot).clone(), frame, time))
-                }
-                (HistoryItem::Record(record), Some(reporter)) => reporter.record(*record),
-                // A machine's last frame still shows what it did.
-                (HistoryItem::Destroyed, Some(reporter)) => reporter.destroyed(),
-                (HistoryItem::Lost, _) => reporter = None,
-                (HistoryItem::Omitted(steps), _) => (reporter, omitted) = (None, Some(*steps)),
-                _ => {}
-            }
-        }
-        match reporter {
-            Some(reporter) => {
-                let mut report = reporter.finish();
-                report.time_is_estimated = self.times.binary_search_by_key(&frame, |stamp| stamp.frame).is_err();
-                self.add_sending_times(&mut report);
-                if let Some(steps) = omitted {
-                    let steps = counted(steps, "earlier step is", "earlier steps are");
-                    report
-                        .remarks
-                        .insert(0, format!("only the end of this very large frame is shown: {steps} left out"));
-                }
-                if let Some(unseen) = self.unseen().iter().find(|unseen| unseen.frames().contains(&frame)) {
-                    report
-                        .remarks
-                        .insert(0, format!("the start of this frame is unknown: {}", unseen.cause.describe()));
-                }
-                MachineAtFrame::Known(Box::new(report))
-            }
-            None => self.hiding(frame).cloned().map_or(MachineAtFrame::Absent, MachineAtFrame::Unknown),
-        }
-    }
-
-    /// The machine's report of a frame, if it is known then.
-    pub fn report(&self, frame: Frame) -> Option<FrameReport> {
-        if let MachineAtFrame::Known(report) = self.moment(frame) { Some(*report) } else { None }
     }
 }
 

@@ -6,6 +6,7 @@ mod builder;
 mod entities;
 mod incremental;
 mod machine_history;
+mod moment;
 mod reader;
 
 mod timestamp;

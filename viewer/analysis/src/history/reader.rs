@@ -35,8 +35,9 @@ impl MachineAtFrame {
 impl Trace {
     /// The named machines that exist in `frame` or are unknown in it, in order of creation.
     pub fn moments(&self, frame: Frame, machines: &MachineFilter) -> Vec<(String, MachineAtFrame)> {
-        let mut histories =
-            MachineHistory::collect(self, self.blocks_for(frame..=frame), |machine, _| machines.matches(&machine.name));
+        let mut histories = MachineHistory::collect(self, self.blocks_for(frame.plus(-1)..=frame), |machine, _| {
+            machines.matches(&machine.name)
+        });
         let shown = histories.machines.iter().filter_map(|(&id, history)| Some((id, &history.first()?.1.name)));
         let unknown = histories.blank.coverage().never_shown().map(|(id, machine)| (id, &machine.name));
         let named = shown.chain(unknown).filter(|(_, name)| machines.matches(name));
@@ -72,9 +73,9 @@ struct PartialDecode {
 /// A machine, the number of the first block, and how many blocks.
 type CacheKey = (MachineId, u32, usize);
 
-/// The blocks of a frame, on to the next keyframe so that its neighbours need the same ones.
+/// The blocks of a frame and the one before, on to the next keyframe so that its neighbours need the same ones.
 fn blocks_around(trace: &Trace, frame: Frame) -> Range<usize> {
-    let blocks = trace.blocks_for(frame..=frame);
+    let blocks = trace.blocks_for(frame.plus(-1)..=frame);
     let rest = trace.blocks()[blocks.end..].iter().take_while(|block| !block.header().begins_segment());
     blocks.start..blocks.end + rest.count()
 }

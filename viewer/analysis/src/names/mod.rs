@@ -5,7 +5,7 @@ mod link;
 mod machines;
 
 use statescope_core::def::Trigger;
-use statescope_core::{Chart, EventKind, Problem};
+use statescope_core::{Action, Chart, EventKind, Problem};
 
 pub use self::link::Link;
 pub use self::machines::MachineFilter;
@@ -28,6 +28,17 @@ pub(crate) fn awaited_events(chart: &Chart) -> impl Iterator<Item = &str> {
         _ => None,
     });
     lists.flatten().map(String::as_str).filter(|name| *name != "*")
+}
+
+/// Whether any of these actions may write the variable with this name.
+pub(crate) fn sets(actions: &[Action], name: &str) -> bool {
+    actions.iter().any(|action| match action {
+        Action::Set { var, .. } => var == name,
+        Action::If { branches, otherwise } => {
+            sets(otherwise, name) || branches.iter().any(|(_, then)| sets(then, name))
+        }
+        _ => false,
+    })
 }
 
 /// A problem with its help on one line.

@@ -1,18 +1,23 @@
 //! Every machine's states and events over a whole trace, small enough to keep: what a timeline draws.
 
+mod lane;
+mod pace;
 mod parts;
 mod series;
 
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
-use smallvec::SmallVec;
-use statescope_core::memory::EventPlace;
-use statescope_core::{Entity, EventId, EventKind, Fate, Leaves, Nanos, Record, StateId};
-use statescope_trace::{ChartId, Frame, Gap, MachineId, Replica, SnapshotReason, UnknownMachine, Visitor, World};
 
-pub use self::series::series;
+use statescope_core::memory::EventPlace;
+use statescope_core::{Entity, Fate, Leaves, Nanos, Record, StateId};
+use statescope_trace::{Frame, Gap, MachineId, ReadingLabels, Replica, SnapshotReason, UnknownMachine, Visitor, World};
+
+pub use self::lane::{Change, Hold, Lane, Mark};
+pub use self::pace::{Lag, lags};
+pub use self::series::{Series, series};
 use crate::coverage::Coverage;
+use crate::messages::MessageLog;
 use crate::{Outcome, Trace};
 
 /// Of one machine's frame, at least this many of the latest marks are kept, and at most twice as many.
@@ -23,8 +28,12 @@ const MARKS_PER_FRAME: usize = 4096;
 pub struct Overview {
     lanes: Vec<Lane>,
     lane_of: FxHashMap<MachineId, usize>,
-    /// The machines that have been each entity, and from when.
-    entities: FxHashMap<Entity, SmallVec<[(Frame, MachineId); 1]>>,
+    /// The events between machines, and which machine each entity is.
+    pub messages: MessageLog,
+    /// The labels of the values that guards in code have reported.
+    pub labels: ReadingLabels,
+    /// Whether the game has said where any machine is.
+    pub has_positions: bool,
     /// Each set of active states is kept once.
     sets: Vec<Leaves>,
     set_ids: FxHashMap<Leaves, u32>,
@@ -37,83 +46,6 @@ pub struct Overview {
     continues: bool,
     /// Remarks by the game or the recorder.
     pub notes: Vec<(Frame, String)>,
-}
-
-/// One machine's life.
-#[derive(Clone, Debug)]
-pub struct Lane {
-    /// Which machine.
-    pub id: MachineId,
-    /// Its name.
-    pub name: Arc<str>,
-    /// Its chart.
-    pub chart: ChartId,
-    /// The first frame that shows it.
-    pub born: Frame,
-    /// The frame in which it was destroyed, or found to have been.
-    pub gone: Option<Frame>,
-    /// The frames in which it took a transition, or became known or unknown.
-    pub changes: Vec<Change>,
-    /// What came of its events, in order.
-    pub marks: Vec<Mark>,
-    /// How long each held event was held, in order of release; the end is none while it still is.
-    pub holds: Vec<Hold>,
-    /// The holds before this position have all ended.
-    closed_holds: usize,
-    /// Sorted.
-    active: Option<Leaves>,
-}
-
-/// A machine's states from the end of a frame on.
-#[derive(Clone, Copy, Debug)]
-pub struct Change {
-    /// When.
-    pub frame: Frame,
-    set: Option<u32>,
-}
-
-/// What came of an event in a frame.
-#[derive(Clone, Copy, Debug)]
-#[allow(missing_docs)]
-pub struct Mark {
-    pub frame: Frame,
-    pub id: EventId,
-    pub kind: EventKind,
-    pub outcome: Outcome,
-}
-
-/// The time for which an event was held.
-#[derive(Clone, Copy, Debug)]
-#[allow(missing_docs)]
-pub struct Hold {
-    pub id: EventId,
-    pub from: Frame,
-    pub to: Option<Frame>,
-    pub expired: bool,
-}
-
-impl Lane {
-    /// The position of the change that holds at the end of `frame`.
-    pub fn change_at(&self, frame: Frame) -> Option<usize> {
-        self.changes.partition_point(|change| change.frame <= frame).checked_sub(1)
-    }
-
-    /// Whether the machine exists in `frame`.
-    pub fn is_alive(&self, frame: Frame) -> bool {
-        self.born <= frame && self.gone.is_none_or(|gone| frame <= gone)
-    }
-
-    /// Ends the hold of one event, or of all.
-    fn end_hold(&mut self, id: Option<EventId>, frame: Frame, expired: bool) {
-        let open = self.holds[self.closed_holds..].iter_mut().rev().filter(|hold| hold.to.is_none());
-        let ended = open.filter(|hold| id.is_none_or(|id| hold.id == id));
-        for hold in ended.take(if id.is_some() { 1 } else { usize::MAX }) {
-            (hold.to, hold.expired) = (Some(frame), expired);
-        }
-        if id.is_none() {
-            self.closed_holds = self.holds.len();
-        }
-    }
 }
 
 impl Overview {
@@ -150,14 +82,7 @@ impl Overview {
 
     /// The lane of the machine that was an entity last, up to a frame.
     pub fn lane_of_entity(&self, entity: Entity, frame: Frame) -> Option<&Lane> {
-        self.lane(self.entities.get(&entity)?.iter().rfind(|(since, _)| *since <= frame)?.1)
-    }
-
-    fn add_entity(&mut self, entity: Entity, since: Frame, machine: MachineId) {
-        let machines = self.entities.entry(entity).or_default();
-        if machines.last().is_none_or(|(_, last)| *last != machine) {
-            machines.push((since, machine));
-        }
+        self.lane(self.messages.entities.machine(entity, frame)?.0)
     }
 
     /// The states that are active after a change, in no order; none if they are unknown.
@@ -174,6 +99,7 @@ impl Overview {
                 + size_of_val(&lane.holds[..])
         };
         self.lanes.iter().map(lane).sum::<usize>()
+            + self.messages.bytes()
             + self.sets.iter().map(|set| 2 * (size_of::<Leaves>() + size_of_val(&set[..]))).sum::<usize>()
     }
 
@@ -182,10 +108,7 @@ impl Overview {
         self.close_frame();
         self.lanes.retain(|lane| lane.gone.is_none_or(|gone| gone >= frame));
         self.lane_of = self.lanes.iter().enumerate().map(|(index, lane)| (lane.id, index)).collect();
-        self.entities.retain(|_, machines| {
-            machines.retain(|(_, machine)| self.lane_of.contains_key(machine));
-            !machines.is_empty()
-        });
+        self.messages.forget_before(frame, |machine| self.lane_of.contains_key(&machine));
         let old_sets = std::mem::take(&mut self.sets);
         self.set_ids.clear();
         for lane in &mut self.lanes {
@@ -224,7 +147,7 @@ impl Overview {
                     _ => {}
                 }
             }
-            Record::Identity { entity } => self.add_entity(entity, frame, machine.id),
+
             Record::Released { id } => self.lane_mut(machine, false).end_hold(Some(id), frame, false),
             _ => {
                 let Some((id, outcome)) = Outcome::of(record) else { return };
@@ -238,7 +161,7 @@ impl Overview {
                 }
                 // An event that waits for a lock says so every frame.
                 if lane.marks.last().is_none_or(|last| (last.id, last.outcome) != (id, outcome)) {
-                    lane.marks.push(Mark { frame, id, kind: event.kind, outcome });
+                    lane.marks.push(Mark { frame, id, kind: event.kind, chart: machine.chart_id, outcome });
                 }
                 if let Some(oldest) = lane.marks.len().checked_sub(2 * MARKS_PER_FRAME)
                     && lane.marks[oldest].frame == frame
@@ -257,6 +180,7 @@ impl Overview {
                 id: machine.id,
                 name,
                 chart: machine.chart_id,
+                reloads: Vec::new(),
                 born: self.frame,
                 gone: None,
                 changes,
@@ -284,6 +208,7 @@ impl Visitor for Overview {
     fn begin_frame(&mut self, frame: Frame, time: Nanos) {
         self.frame = frame;
         self.coverage.begin_frame(frame, time);
+        self.messages.begin_frame(frame, time);
     }
 
     fn end_frame(&mut self, _: &World) {
@@ -292,13 +217,13 @@ impl Visitor for Overview {
 
     fn snapshot(&mut self, machine: &Replica, reason: SnapshotReason) {
         self.coverage.snapshot(machine, reason);
-        if let Some(entity) = machine.snapshot.memory.entity() {
-            self.add_entity(entity, self.frame, machine.id);
-        }
+        self.messages.snapshot(machine, reason);
+        self.has_positions |= machine.snapshot.memory.position().is_some();
         if reason != SnapshotReason::Keyframe || self.lane(machine.id).is_none_or(|lane| lane.active.is_none()) {
             let frame = self.frame;
             let lane = self.lane_mut(machine, reason != SnapshotReason::Keyframe || !self.continues);
-            (lane.chart, lane.gone) = (machine.chart_id, None);
+            lane.move_to(machine.chart_id, frame);
+            lane.gone = None;
             lane.active.insert(machine.snapshot.states().collect()).sort_unstable();
             lane.end_hold(None, frame, false);
             let held =
@@ -309,16 +234,22 @@ impl Visitor for Overview {
 
     #[inline(always)]
     fn record(&mut self, machine: &Replica, record: Record) {
-        if matches!(
-            record,
-            Record::Enter { .. } | Record::Exit { .. } | Record::Released { .. } | Record::Identity { .. }
-        ) || Outcome::of(record).is_some()
-        {
-            self.mark(machine, record);
+        self.messages.record(machine, record);
+        match record {
+            Record::Position { .. } => self.has_positions = true,
+            Record::Reading { label, value } => self.labels.add(machine.chart_id, label, value.ty()),
+            Record::Enter { .. } | Record::Exit { .. } | Record::Released { .. } => self.mark(machine, record),
+            _ if Outcome::of(record).is_some() => self.mark(machine, record),
+            _ => {}
         }
     }
 
+    fn replaced(&mut self, machine: &Replica) {
+        self.messages.replaced(machine);
+    }
+
     fn destroyed(&mut self, machine: &Replica) {
+        self.messages.destroyed(machine);
         let frame = self.frame;
         let lane = self.lane_mut(machine, false);
         lane.gone = Some(frame);
@@ -327,10 +258,12 @@ impl Visitor for Overview {
 
     fn gap(&mut self, world: &World, why: Gap) {
         self.coverage.gap(world, why);
+        self.messages.gap(world, why);
     }
 
     fn lost(&mut self, machine: &Replica, why: Gap) {
         self.coverage.lost(machine, why);
+        self.messages.lost(machine, why);
         let frame = self.frame;
         let lane = self.lane_mut(machine, true);
         lane.active = None;

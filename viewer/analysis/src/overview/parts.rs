@@ -6,6 +6,7 @@ use rayon::prelude::*;
 
 use super::{Change, Lane, Overview, intern};
 use crate::Trace;
+use crate::messages::MessageLog;
 use crate::trace::Pass;
 
 /// More than one, so that a core which is busy with something else holds up less.
@@ -22,7 +23,9 @@ impl Overview {
         let pass = Pass::of(trace.blocks().len());
         let read = |part: &[Range<usize>]| {
             let blocks = part.first()?.start..part.last()?.end;
-            let mut overview = Self { continues: blocks.start > 0, ..Self::default() };
+            let continues = blocks.start > 0;
+            let messages = if continues { MessageLog::of_later_part() } else { MessageLog::default() };
+            let mut overview = Self { continues, messages, ..Self::default() };
             trace.replay_share(blocks, &pass, &mut overview, |_| true);
             Some(overview).filter(|overview| overview.coverage.is_whole())
         };
@@ -41,9 +44,9 @@ impl Overview {
                 None => self.lanes.push(lane),
             }
         }
-        for (entity, machines) in later.entities {
-            machines.into_iter().for_each(|(since, machine)| self.add_entity(entity, since, machine));
-        }
+        self.messages.append(later.messages);
+        self.labels.append(&later.labels);
+        self.has_positions |= later.has_positions;
         self.notes.append(&mut later.notes);
         self.coverage.append_whole(&later.coverage);
         Self { frame: later.frame, ..self }
@@ -66,6 +69,7 @@ impl Lane {
                 None => self.holds.push(hold),
             }
         }
+        self.reloads.extend(later.reloads);
         (self.chart, self.gone, self.active) = (later.chart, later.gone, later.active);
     }
 }

@@ -56,7 +56,7 @@ impl Candidate {
         match self.via {
             Via::Rule(rule) => chart.rule_owner(rule),
             Via::Request { forced: true, .. } => "debugger",
-            Via::Request { .. } => chart.state_name(self.source),
+            Via::Request { .. } => chart.unique_name(self.source),
         }
     }
 
@@ -64,7 +64,7 @@ impl Candidate {
     pub fn goal(&self, chart: &Chart) -> Option<String> {
         match self.via {
             Via::Rule(rule) => chart.rule_goal(rule),
-            Via::Request { target, .. } => Some(chart.state_name(target).to_owned()),
+            Via::Request { target, .. } => Some(chart.short_path(target)),
         }
     }
 
@@ -109,7 +109,7 @@ pub(crate) fn describe_loss(chart: &Chart, why: Loss) -> String {
     match why {
         Loss::Outranked(_) => "outranked",
         Loss::Satisfied(_) => "a higher rule still holds",
-        Loss::Locked(state) => return format!("{} is locked", chart.state_name(state)),
+        Loss::Locked(state) => return format!("{} is locked", chart.unique_name(state)),
         Loss::StackFull => "the stack is full",
         Loss::SourceLeft => "its state had exited",
         Loss::Said(text) => chart.symbol_text(text).unwrap_or_default(),

@@ -35,6 +35,9 @@ impl FrameReport {
 
     /// Looks up the machine of each entity. A report is of one machine, so it cannot know them by itself.
     pub fn name_entities(&mut self, name: impl Fn(Entity) -> Option<Arc<str>>) {
+        for tick in &mut self.ticks {
+            tick.report.name_entities(&name as &dyn Fn(Entity) -> _);
+        }
         self.entity_names = self.entities().into_iter().filter_map(|entity| Some((entity, name(entity)?))).collect();
     }
 

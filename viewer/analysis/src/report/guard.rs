@@ -1,7 +1,8 @@
 //! A guard's values beside its thresholds.
 
 use statescope_core::expr::{Expr, Term};
-use statescope_core::{Asker, Chart, Cmp, EventId, Literal, Snapshot, StateId, Symbol, Value};
+use statescope_core::{Asker, Chart, Cmp, EventId, Literal, Snapshot, StateId, Symbol, Value, VarId};
+use statescope_trace::{Condition, Frame, GuardValues, Replica};
 
 /// A guard at one point of a trace.
 #[derive(Clone, Debug, PartialEq)]
@@ -75,11 +76,29 @@ impl GuardReport {
         Self::new(expr, chart, snapshot, (Asker::Unknown, StateId::ROOT, None), &[])
     }
 
-    /// The same, given what some guards in code answered.
-    pub(crate) fn with_answers(expr: &Expr, chart: &Chart, snapshot: &Snapshot, answers: &[(Symbol, bool)]) -> Self {
-        let check = |&(guard, holds): &_| Check { guard, asker: Asker::Unknown, holds, readings: Vec::new() };
-        let checks: Vec<Check> = answers.iter().map(check).collect();
-        Self::new(expr, chart, snapshot, (Asker::Unknown, StateId::ROOT, None), &checks)
+    /// The same for a [`Condition`] whose result is known, with what guards in code have said in or after `since`.
+    pub(crate) fn of_condition(
+        expr: &Expr,
+        holds: bool,
+        machine: &Replica,
+        values: &GuardValues,
+        since: Frame,
+    ) -> Self {
+        let terms = expr.explain(&mut Condition::env(machine, values, since));
+        let has_run =
+            |term: &&Term<'_>| term.guard.is_none_or(|guard| values.answer(machine.id, guard, since).is_some());
+        let readings = terms.iter().filter(has_run).map(|term| Reading::of(term, &machine.chart)).collect();
+        Self { text: expr.text().to_owned(), holds: Some(holds), readings }
+    }
+
+    /// The variables of `expr`, which it is a report of, that are part of a value that decided it.
+    pub(crate) fn decisive_vars(&self, expr: &Expr, chart: &Chart) -> Vec<VarId> {
+        let labels = || self.readings.iter().filter(|reading| reading.decisive).map(|reading| &reading.label);
+        let words = || labels().flat_map(|label| label.split(|c: char| !(c.is_alphanumeric() || c == '_')));
+        let mut vars: Vec<VarId> = expr.vars().filter(|&var| words().any(|word| word == chart.var_name(var))).collect();
+        vars.sort_unstable();
+        vars.dedup();
+        vars
     }
 
     /// The values that decided it: `stamina is 8`.

@@ -4,7 +4,7 @@ use serde_json::{Map, Value, json};
 use statescope_core::{Answer, Chart, Fate, Life, StateId};
 use statescope_trace::Engine;
 
-use super::{Candidate, EventReport, FrameReport, GuardReport, HeldEvent, Trial, Tried, Verdict};
+use super::{Candidate, EventReport, FrameReport, GuardReport, HeldEvent, TickReport, Trial, Tried, Verdict};
 use crate::Outcome;
 
 impl FrameReport {
@@ -44,7 +44,20 @@ impl FrameReport {
             "blend": snapshot.blend(chart).into_iter().map(|(leaf, weight)| (chart.path(leaf), json!(weight))).collect::<Map<_, _>>(),
             "tree": nodes.collect::<Value>(),
             "remarks": self.remarks,
+            "position": memory.position().map(|at| chart.literal(at)),
+            "facing": memory.facing().map(|direction| chart.literal(direction)),
+            "ticked_ms": self.ticked().map(|time| time.as_millis()),
+            "ticks": self.ticks.iter().map(TickReport::to_json).collect::<Value>(),
         })
+    }
+}
+
+impl TickReport {
+    fn to_json(&self) -> Value {
+        const KEYS: [&str; 7] = ["ticked_ms", "active", "events", "candidates", "passed_over", "chain", "variables"];
+        let mut whole = self.report.to_json();
+        let parts = KEYS.map(|key| (key.to_owned(), whole[key].take()));
+        [("call".to_owned(), self.call.word().into())].into_iter().chain(parts).collect::<Map<_, _>>().into()
     }
 }
 

@@ -10,6 +10,7 @@ mod memory;
 mod polls;
 mod reporter;
 mod round;
+mod tick;
 
 use statescope_core::{Asker, CandidateNo, Chart, Entity, Leaves, Literal, Nanos, RuleId, Snapshot, StateId, VarId};
 use statescope_trace::{Frame, Replica};
@@ -21,7 +22,8 @@ pub use self::guard::{GuardReport, Reading};
 pub use self::input::Input;
 pub use self::memory::{BufferedEvent, HeldEvent, status_word};
 pub(crate) use self::reporter::Reporter;
-pub use self::round::{Author, Request, Round, SentEvent, Write};
+pub use self::round::{Author, PostedEvent, Request, Round, SentEvent, Write};
+pub use self::tick::{Call, TickReport};
 pub use statescope_trace::steps::Via;
 
 /// One machine in one frame.
@@ -55,10 +57,18 @@ pub struct FrameReport {
     pub writes: Vec<Write>,
     /// The events that were sent to it or that it raised, in order.
     pub sent: Vec<SentEvent>,
+    /// The events that it sent to other machines, in order.
+    pub posted: Vec<PostedEvent>,
     /// The transitions that were requested, in order.
     pub requests: Vec<Request>,
     /// What the game gave it, in order.
     pub inputs: Vec<Input>,
+    /// The rules of a chain that was cut off as a loop.
+    pub cycle: Vec<RuleId>,
+    /// If the game called the machine several times in the frame: the same, for each call apart and in order.
+    pub ticks: Vec<TickReport>,
+    /// How long the frame lasted by the game's clock, if the trace has the frame before.
+    pub frame_time: Option<Nanos>,
     /// Whether it was destroyed in this frame.
     pub destroyed: bool,
     checks: Vec<guard::Check>,
@@ -85,6 +95,8 @@ pub enum Effect {
     Enter(StateId),
     /// A save or a snapshot replaced the machine, and these leaves are then active.
     Load(Leaves),
+    /// The machine moved to a reloaded chart, after doing this in the old one.
+    Reload(Vec<String>),
 }
 
 impl Effect {
@@ -95,7 +107,7 @@ impl Effect {
             fields.iter().map(|(name, value)| format!(" {name}={}", report.value_text(value))).collect()
         };
         match self {
-            Self::Exit(state) => format!("exit {}", chart.state_name(*state)),
+            Self::Exit(state) => format!("exit {}", chart.unique_name(*state)),
             Self::Call(name, params) => format!("run {name}{}", list(params)),
             Self::Send { event, to: None, .. } => format!("send {event} to nobody, as the entity is absent"),
             Self::Send { event, to, fields } => {
@@ -103,9 +115,10 @@ impl Effect {
             }
             Self::Set(var, value) => format!("{} = {}", chart.var_name(*var), report.value_text(value)),
             Self::Raise(event) => format!("raise {event}"),
-            Self::Enter(state) => format!("enter {}", chart.state_name(*state)),
+            Self::Enter(state) => format!("enter {}", chart.unique_name(*state)),
+            Self::Reload(before) => [&before[..], &["reload the chart".to_owned()]].concat().join(", "),
             Self::Load(leaves) => {
-                let names: Vec<&str> = leaves.iter().map(|&leaf| chart.state_name(leaf)).collect();
+                let names: Vec<&str> = leaves.iter().map(|&leaf| chart.unique_name(leaf)).collect();
                 format!("load {}", names.join(" and ")).trim_end().to_owned()
             }
         }
@@ -130,7 +143,11 @@ impl FrameReport {
             rounds: Vec::new(),
             writes: Vec::new(),
             sent: Vec::new(),
+            posted: Vec::new(),
             requests: Vec::new(),
+            cycle: Vec::new(),
+            ticks: Vec::new(),
+            frame_time: None,
             inputs: Vec::new(),
             destroyed: false,
             checks: Vec::new(),

@@ -1,13 +1,15 @@
 //! Builds a frame's report from one machine's decoded steps.
 
-use statescope_core::{Asker, CandidateNo, Delivery, EventId, Life, Nanos, Origin, Record, RuleId, Snapshot};
+use statescope_core::{
+    Asker, Callback, CandidateNo, Delivery, EventId, Life, MessageNo, Nanos, Origin, Record, RuleId, Snapshot,
+};
 use statescope_trace::steps::{self, Cause, NamedEvent, Source, StepDecoder, StepItem, Winner};
 use statescope_trace::{Engine, Frame, Replica, SnapshotReason};
 
 use super::guard::Check;
 use super::{
-    Author, Candidate, Effect, EventReport, FrameReport, GuardReport, Input, Reading, Request, Round, SentEvent, Trial,
-    Tried, Verdict, Write, polls,
+    Author, Candidate, Effect, EventReport, FrameReport, GuardReport, Input, PostedEvent, Reading, Request, Round,
+    SentEvent, Trial, Tried, Verdict, Write, polls,
 };
 use crate::Outcome;
 
@@ -54,6 +56,11 @@ impl Reporter {
 
     /// Takes a snapshot in the middle of the frame.
     pub fn replace(&mut self, machine: Replica, reason: SnapshotReason) {
+        if machine.chart_id != self.machine.chart_id {
+            let FrameReport { frame, time, .. } = self.builder.report;
+            let earlier = std::mem::replace(self, Self::new(machine, frame, time)).finish();
+            return self.builder.add_reload(&earlier);
+        }
         if reason != SnapshotReason::Keyframe {
             self.end_step();
         }
@@ -100,7 +107,7 @@ impl Reporter {
             // The machine's own events are raised or scheduled, so any other is the game's.
             let is_games = |sent: &&mut SentEvent| !sent.raised && !sent.scheduled && sent.by.origin == Origin::Unknown;
             for sent in builder.report.sent.iter_mut().filter(is_games) {
-                sent.by = Author { origin: Origin::Game, round: None };
+                sent.by = Author::outside(Origin::Game);
             }
         }
         FrameReport { machine, ..builder.report }
@@ -115,6 +122,7 @@ impl Reporter {
         let step = std::mem::replace(&mut builder.step, next);
         if !step.cycle.is_empty() {
             report.remarks.push(format!("the loop: {}", chart.describe_cycle(&step.cycle)));
+            report.cycle = step.cycle;
         }
         // A machine that has finished still ticks, for its fades, but polls nothing.
         if let Some(polled) = step.polled.filter(|polled| polled.memory.life() == Life::Running) {
@@ -140,7 +148,8 @@ impl ReportBuilder {
                     Source { origin: Origin::Unknown, .. } => self.step.unplaced.push(Effect::Set(var, to.clone())),
                     _ => self.report.chain.push(Effect::Set(var, to.clone())),
                 }
-                self.report.writes.push(Write { var, from, to, by: self.author(by) });
+                let rounds_before = self.report.rounds.len();
+                self.report.writes.push(Write { var, from, to, by: self.author(by), rounds_before });
             }
             StepItem::Sent { event: (id, kind), raised, by } => {
                 if raised {
@@ -212,7 +221,9 @@ impl ReportBuilder {
                 self.round().memory.get_or_insert_with(|| Box::new(snapshot.memory.clone()));
                 self.round().entered.push((state, by));
             }
-            StepItem::Posted { kind, to, .. } => {
+            StepItem::Posted { kind, to, by } => {
+                let no = MessageNo(snapshot.memory.last_message().0.wrapping_add(1));
+                self.report.posted.extend(to.map(|_| PostedEvent { no, by: self.author(by) }));
                 let event = chart.event_name(kind).unwrap_or_default().to_owned();
                 self.report.chain.push(Effect::Send { event, to, fields: Vec::new() });
             }
@@ -273,7 +284,8 @@ impl ReportBuilder {
     fn add_load(&mut self, old: &Replica, new: &Replica) {
         let (chart, by) = (&*new.chart, Winner { cause: Cause::Load, no: None, event: None });
         let left = old.snapshot.states().filter(|&state| !new.snapshot.is_active(chart, state));
-        let author = Author { origin: Origin::Load, round: Some(self.report.rounds.len()) };
+        let rounds_before = self.report.rounds.len();
+        let author = Author { round: Some(rounds_before), ..Author::outside(Origin::Load) };
         // Rollback restores a machine in most frames. A stay that it leaves as it was still has its own cause.
         let is_new = |active: &&statescope_core::Active| {
             old.snapshot.get(chart, active.state).is_none_or(|before| before.since != active.since)
@@ -287,8 +299,27 @@ impl ReportBuilder {
         self.report.chain.push(Effect::Load(new.snapshot.leaves(chart).collect()));
         for ((var, &from), &to) in chart.vars().zip(old.snapshot.memory.vars()).zip(new.snapshot.memory.vars()) {
             if from != to {
-                self.report.writes.push(Write { var, from: chart.literal(from), to: chart.literal(to), by: author });
+                let (from, to) = (chart.literal(from), chart.literal(to));
+                self.report.writes.push(Write { var, from, to, by: author, rounds_before });
             }
+        }
+    }
+
+    /// A report has one chart, so of what the frame did in the old one it keeps the words and the writes.
+    fn add_reload(&mut self, earlier: &FrameReport) {
+        let (report, old) = (&mut self.report, earlier.chart());
+        let new = std::sync::Arc::clone(&report.machine.chart);
+        (report.before, report.steps) = (earlier.before.translate(old, &new), earlier.steps);
+        report.inputs = earlier.inputs.iter().filter(|input| matches!(input, Input::Tick(_))).cloned().collect();
+        report.chain.push(Effect::Reload(earlier.chain.iter().map(|effect| effect.describe(earlier)).collect()));
+        report.remarks.clone_from(&earlier.remarks);
+        let by = if new.is_from_debugger() { "by the debugger: " } else { "" };
+        report.remarks.push(format!("{by}its chart was reloaded"));
+        for write in &earlier.writes {
+            let origin = Some(write.by.origin).filter(|origin| matches!(origin, Origin::Game | Origin::Debugger));
+            let by = Author::outside(origin.unwrap_or(Origin::Unknown));
+            let var = new.find_var(old.var_name(write.var)).ok();
+            report.writes.extend(var.map(|var| Write { var, by, rounds_before: 0, ..write.clone() }));
         }
     }
 
@@ -301,7 +332,10 @@ impl ReportBuilder {
     }
 
     fn author(&self, Source { origin, in_round }: Source) -> Author {
-        Author { origin, round: self.report.rounds.len().checked_sub(1).filter(|_| in_round) }
+        let is_event_code = matches!(origin, Origin::Code(_, Callback::Event));
+        let event = is_event_code.then(|| self.report.events.iter().rfind(|event| event.offered)).flatten();
+        let round = self.report.rounds.len().checked_sub(1).filter(|_| in_round);
+        Author { origin, round, event: event.map(|event| event.id) }
     }
 
     /// The position of an event's latest report.

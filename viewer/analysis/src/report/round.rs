@@ -1,5 +1,5 @@
 use statescope_core::memory::Memory;
-use statescope_core::{EventId, Literal, Origin, StateId, VarId};
+use statescope_core::{EventId, Literal, MessageNo, Origin, StateId, VarId};
 use statescope_trace::steps::{Cause, Winner};
 
 /// One round of a chain: the winners of an arbitration, and what they did together. A load is a round too.
@@ -34,6 +34,13 @@ impl Round {
     }
 }
 
+impl Author {
+    /// Somebody who acted in no round.
+    pub(super) fn outside(origin: Origin) -> Self {
+        Self { origin, round: None, event: None }
+    }
+}
+
 /// Who gave an input.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Author {
@@ -41,6 +48,8 @@ pub struct Author {
     pub origin: Origin,
     /// The position of the round in which they did, if they did in one.
     pub round: Option<usize>,
+    /// The event that `event` code was answering.
+    pub event: Option<EventId>,
 }
 
 /// A change of a variable.
@@ -51,6 +60,8 @@ pub struct Write {
     pub from: Literal,
     pub to: Literal,
     pub by: Author,
+    /// How many of the frame's rounds had begun.
+    pub rounds_before: usize,
 }
 
 /// An event that was sent, raised or scheduled in the frame.
@@ -60,6 +71,14 @@ pub struct SentEvent {
     pub id: EventId,
     pub raised: bool,
     pub scheduled: bool,
+    pub by: Author,
+}
+
+/// An event that was sent to another machine in the frame.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[allow(missing_docs)]
+pub struct PostedEvent {
+    pub no: MessageNo,
     pub by: Author,
 }
 

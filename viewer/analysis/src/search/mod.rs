@@ -5,9 +5,11 @@ mod query;
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
-use statescope_core::expr::Expr;
-use statescope_core::{Chart, EventId, Nanos, Record, Snapshot, StateId, Symbol};
-use statescope_trace::{ChartId, Frame, Gap, MachineId, Replica, SnapshotReason, Visitor, World};
+
+use statescope_core::{Chart, EventId, Nanos, Record, StateId};
+use statescope_trace::{
+    ChartId, Condition, Frame, Gap, GuardValues, MachineId, Replica, SnapshotReason, Visitor, World,
+};
 
 pub use self::query::Query;
 use crate::coverage::{Coverage, Unseen};
@@ -36,9 +38,10 @@ pub fn search(trace: &Trace, query: &Query, most: usize) -> Vec<Hit> {
 
 /// The same, and what the trace does not show of the frames and machines that were searched.
 pub fn with_unseen(trace: &Trace, query: &Query, most: usize) -> (Vec<Hit>, Vec<Unseen>) {
-    let (frame, charts, machines, hits, steps, replaced, mut coverage): (_, _, _, _, _, _, Coverage) =
-        Default::default();
-    let mut searcher = Searcher { query, frame, charts, machines, hits, steps, replaced };
+    let (frame, charts, machines, hits, steps, replaced) = Default::default();
+    let test = Test { condition: query.condition.as_ref().map(Condition::new), values: GuardValues::default(), frame };
+    let (mut searcher, mut coverage) =
+        (Searcher { query, test, charts, machines, hits, steps, replaced }, Coverage::default());
     // The frame before shows whether a condition held already.
     let frames = query.frames.start().plus(-1)..=*query.frames.end();
     trace.replay_while(frames, &mut (&mut searcher, &mut coverage), |(searcher, _)| searcher.hits.len() < most);
@@ -49,9 +52,8 @@ pub fn with_unseen(trace: &Trace, query: &Query, most: usize) -> (Vec<Hit>, Vec<
 
 struct Searcher<'a> {
     query: &'a Query,
-    frame: Frame,
-    /// None for a chart that the expression does not fit.
-    charts: FxHashMap<ChartId, Option<Arc<ResolvedQuery>>>,
+    test: Test,
+    charts: FxHashMap<ChartId, Arc<ResolvedQuery>>,
     machines: FxHashMap<MachineId, SearchedMachine>,
     hits: Vec<Hit>,
     steps: StepDecoders,
@@ -59,9 +61,29 @@ struct Searcher<'a> {
     replaced: Vec<StateId>,
 }
 
+/// The query's expression, and what guards in code have said in this frame.
+struct Test {
+    condition: Option<Condition>,
+    values: GuardValues,
+    frame: Frame,
+}
+
+impl Test {
+    /// None if that depends on a guard in code which has not run in this frame, or the expression is for another chart.
+    fn holds(&mut self, machine: &Replica, event: Option<EventId>) -> Option<bool> {
+        let Some(condition) = &mut self.condition else { return Some(true) };
+        condition.holds(machine, event, &self.values, self.frame)
+    }
+
+    /// The values that make it hold.
+    fn describe(&mut self, machine: &Replica) -> Option<String> {
+        let expr = self.condition.as_mut()?.parse(machine, &self.values.labels).ok()?;
+        Some(GuardReport::of_condition(expr, true, machine, &self.values, self.frame).values())
+    }
+}
+
 /// A chart's names as the query sees them, so that no record needs work on text.
 struct ResolvedQuery {
-    condition: Option<Expr>,
     /// By state and by event: whether its key matches, and its name in lower case.
     states: Vec<(bool, String)>,
     events: Vec<(bool, String)>,
@@ -74,8 +96,6 @@ struct SearchedMachine {
     words: Vec<String>,
     /// Whether the condition held at the end of the last frame. None if that is unknown.
     held: Option<bool>,
-    /// The latest answer in this frame of each guard in code that the condition calls.
-    answers: Vec<(Symbol, bool)>,
     matched: Vec<MatchedEvent>,
 }
 
@@ -86,14 +106,14 @@ struct MatchedEvent {
 }
 
 impl ResolvedQuery {
-    fn new(query: &Query, chart: &Chart) -> Option<Self> {
+    fn new(query: &Query, chart: &Chart) -> Self {
         let states = (0..chart.states().len()).map(StateId::at).map(|state| {
             let matches = query.state.as_ref().is_none_or(|pattern| pattern.matches_path(&chart.place(state)));
             (matches, chart.state_name(state).to_lowercase())
         });
         let events = names::events(chart)
             .map(|name| (query.event.as_ref().is_none_or(|pattern| pattern.matches(name)), name.to_lowercase()));
-        Some(Self { condition: query.expression(chart).ok()?, states: states.collect(), events: events.collect() })
+        Self { states: states.collect(), events: events.collect() }
     }
 }
 
@@ -108,40 +128,13 @@ impl Query {
 }
 
 impl SearchedMachine {
-    /// Whether the condition holds. None if that depends on a guard in code which has not run in this frame.
-    fn holds(&self, chart: &Chart, snapshot: &Snapshot, event: Option<EventId>) -> Option<bool> {
-        /// With more guards that have not run, their combinations are not tried.
-        const MOST_OPEN: usize = 6;
-        let Some(expr) = &self.resolved.condition else { return Some(true) };
-        let answer = |guard| self.answers.iter().find(|(other, _)| *other == guard).map(|(_, holds)| *holds);
-        let open: Vec<Symbol> = expr.guards().filter(|&guard| answer(guard).is_none()).collect();
-        if open.len() > MOST_OPEN {
-            return None;
-        }
-        let assuming = |bits: u32| {
-            let assumed = |guard| open.iter().position(|&other| other == guard).is_some_and(|bit| bits >> bit & 1 == 1);
-            expr.holds(
-                &mut snapshot.env(chart, StateId::ROOT, event, |guard| answer(guard).unwrap_or_else(|| assumed(guard))),
-            )
-        };
-        let holds = assuming(0);
-        (1..1 << open.len()).all(|bits| assuming(bits) == holds).then_some(holds)
-    }
-
-    fn add_answer(&mut self, guard: Symbol, holds: bool) {
-        if self.resolved.condition.as_ref().is_some_and(|expr| expr.guards().any(|other| other == guard)) {
-            self.answers.retain(|(other, _)| *other != guard);
-            self.answers.push((guard, holds));
-        }
-    }
-
-    fn match_event(&mut self, machine: &Replica, id: EventId) {
-        let Replica { chart, snapshot, .. } = machine;
+    fn match_event(&mut self, test: &mut Test, machine: &Replica, id: EventId) {
+        let snapshot = &machine.snapshot;
         let named = snapshot.memory.event(id).is_some_and(|event| self.resolved.events[event.kind.index()].0);
         if named
             && self.matched.iter().all(|other| other.id != id)
             && (snapshot.states().chain([StateId::ROOT])).any(|state| self.resolved.states[state.index()].0)
-            && self.holds(chart, snapshot, Some(id)) == Some(true)
+            && test.holds(machine, Some(id)) == Some(true)
         {
             self.matched.push(MatchedEvent { id, outcome: None });
         }
@@ -149,7 +142,7 @@ impl SearchedMachine {
 
     fn outcome(
         &mut self,
-        query: &Query,
+        (query, test): (&Query, &mut Test),
         machine: &Replica,
         id: EventId,
         outcome: Outcome,
@@ -157,7 +150,7 @@ impl SearchedMachine {
     ) -> Option<String> {
         // Such an event may not have been offered in the frames searched. Any other was, in the states before its transition.
         if outcome.is_cut_short() {
-            self.match_event(machine, id);
+            self.match_event(test, machine, id);
         }
         let position = self.matched.iter().position(|other| other.id == id)?;
         let repeated = self.matched[position].outcome.replace(outcome) == Some(outcome);
@@ -183,11 +176,17 @@ impl SearchedMachine {
         *matches && wanted && self.words.iter().all(|word| name.contains(word))
     }
 
-    fn entry(&self, query: &Query, machine: &Replica, state: StateId, record: Record) -> Option<String> {
-        let holds = || {
-            let mut entered = machine.snapshot.clone();
-            entered.apply(&machine.chart, record);
-            self.holds(&machine.chart, &entered, None) == Some(true)
+    fn entry(
+        &self,
+        (query, test): (&Query, &mut Test),
+        machine: &Replica,
+        state: StateId,
+        record: Record,
+    ) -> Option<String> {
+        let mut holds = || {
+            let mut entered = machine.clone();
+            entered.apply(record);
+            test.holds(&entered, None) == Some(true)
         };
         (self.wants(query, &machine.chart, state) && (query.condition.is_none() || holds()))
             .then(|| format!("enter {}", machine.chart.place(state)))
@@ -196,33 +195,26 @@ impl SearchedMachine {
 
 impl Visitor for Searcher<'_> {
     fn begin_frame(&mut self, frame: Frame, _: Nanos) {
-        self.frame = frame;
+        self.test.frame = frame;
     }
 
     fn end_frame(&mut self, world: &World) {
-        if self.query.condition.is_none() {
+        if self.query.condition.is_none() || self.query.finds_events() || self.query.finds_states() {
             return;
         }
-        let finds_frames = !(self.query.finds_events() || self.query.finds_states());
-        for Replica { id, name, chart, snapshot, .. } in world.machines() {
-            let Some(searched) = self.machines.get_mut(id) else { continue };
-            let holds = if finds_frames && !snapshot.active.is_empty() {
-                searched.holds(chart, snapshot, None)
-            } else {
-                Some(false)
-            };
+        for machine in world.machines() {
+            let Some(searched) = self.machines.get_mut(&machine.id) else { continue };
+            let holds = if machine.snapshot.active.is_empty() { Some(false) } else { self.test.holds(machine, None) };
             let held = std::mem::replace(&mut searched.held, holds);
             if holds == Some(true)
                 && held != Some(true)
                 && self.query.frames.contains(&world.frame)
-                && let Some(expr) = &searched.resolved.condition
+                && let Some(values) = self.test.describe(machine)
             {
-                let values = GuardReport::with_answers(expr, chart, snapshot, &searched.answers).values();
                 let change = if held.is_some() { "becomes true" } else { "is true, and was unknown before" };
-                let text = format!("{change}: {values}");
-                self.hits.push(Hit { link: Link::new(&**name, world.frame, *id, None), text, state: None });
+                let link = Link::new(&*machine.name, world.frame, machine.id, None);
+                self.hits.push(Hit { link, text: format!("{change}: {values}"), state: None });
             }
-            searched.answers.clear();
         }
     }
 
@@ -238,23 +230,27 @@ impl Visitor for Searcher<'_> {
             return;
         }
         let old = self.machines.remove(id);
+        if !query.picks(name) {
+            return;
+        }
+        self.test.values.forget(*id);
         let resolved =
-            self.charts.entry(machine.chart_id).or_insert_with(|| ResolvedQuery::new(query, chart).map(Arc::new));
-        let Some(resolved) = resolved.clone().filter(|_| query.picks(name)) else { return };
+            self.charts.entry(machine.chart_id).or_insert_with(|| Arc::new(ResolvedQuery::new(query, chart)));
+        let (resolved, frame) = (Arc::clone(resolved), self.test.frame);
         let lower = name.to_lowercase();
         let words = query.words.iter().filter(|word| !lower.contains(*word)).cloned().collect();
         let held = old.map_or(snapshot.active.is_empty().then_some(false), |old| old.held);
-        let searched = SearchedMachine { resolved, words, held, answers: Vec::new(), matched: Vec::new() };
+        let searched = SearchedMachine { resolved, words, held, matched: Vec::new() };
         if reason == SnapshotReason::Loaded
             && query.finds_states()
-            && query.frames.contains(&self.frame)
-            && searched.holds(chart, snapshot, None) == Some(true)
+            && query.frames.contains(&frame)
+            && self.test.holds(machine, None) == Some(true)
         {
             for state in
                 snapshot.states().filter(|state| !before.contains(state) && searched.wants(query, chart, *state))
             {
                 let text = format!("load {}", chart.place(state));
-                self.hits.push(Hit { link: Link::new(&**name, self.frame, *id, None), text, state: Some(state) });
+                self.hits.push(Hit { link: Link::new(&**name, frame, *id, None), text, state: Some(state) });
             }
         }
         self.machines.insert(*id, searched);
@@ -262,40 +258,44 @@ impl Visitor for Searcher<'_> {
 
     #[inline]
     fn record(&mut self, machine: &Replica, record: Record) {
-        let Self { query, frame, machines, hits, steps, .. } = self;
-        if let Record::Checked { guard, holds, .. } = record
-            && let Some(searched) = machines.get_mut(&machine.id)
-        {
-            searched.add_answer(guard, holds);
+        let Self { query, test, machines, hits, steps, .. } = self;
+        let frame = test.frame;
+        if test.condition.is_some() {
+            test.values.record(frame, machine, record);
         }
         steps.decode(machine, record, |item| {
             let searched = &mut *machines;
             let (text, state, event) = match item {
                 StepItem::Entered { state, .. } if query.finds_states() => (
-                    searched.get_mut(&machine.id).and_then(|searched| searched.entry(query, machine, state, record)),
+                    searched
+                        .get_mut(&machine.id)
+                        .and_then(|searched| searched.entry((query, test), machine, state, record)),
                     Some(state),
                     None,
                 ),
                 StepItem::Offered((id, _)) if query.finds_events() => {
-                    return searched.get_mut(&machine.id).map_or((), |searched| searched.match_event(machine, id));
+                    return searched
+                        .get_mut(&machine.id)
+                        .map_or((), |searched| searched.match_event(test, machine, id));
                 }
                 StepItem::Outcome { event: (id, _), outcome, route } if query.finds_events() => (
                     searched
                         .get_mut(&machine.id)
-                        .and_then(|searched| searched.outcome(query, machine, id, outcome, route)),
+                        .and_then(|searched| searched.outcome((query, test), machine, id, outcome, route)),
                     None,
                     Some(id),
                 ),
                 _ => return,
             };
-            if let Some(text) = text.filter(|_| query.frames.contains(frame)) {
-                hits.push(Hit { link: Link::new(&*machine.name, *frame, machine.id, event), text, state });
+            if let Some(text) = text.filter(|_| query.frames.contains(&frame)) {
+                hits.push(Hit { link: Link::new(&*machine.name, frame, machine.id, event), text, state });
             }
         });
     }
 
     fn destroyed(&mut self, machine: &Replica) {
         self.machines.remove(&machine.id);
+        self.test.values.forget(machine.id);
         self.steps.forget(machine.id);
     }
 

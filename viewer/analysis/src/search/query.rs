@@ -5,7 +5,7 @@ use std::ops::RangeInclusive;
 
 use statescope_core::expr::Expr;
 use statescope_core::{Chart, Problem};
-use statescope_trace::Frame;
+use statescope_trace::{ChartId, Frame, ReadingLabels};
 
 use crate::overview::Overview;
 use crate::{Trace, frames, names};
@@ -100,18 +100,26 @@ impl Query {
 
     /// Fails if its expression fits none of a trace's charts, so that it could find nothing.
     pub fn check(&self, trace: &Trace) -> Result<(), Problem> {
-        self.check_charts(trace.charts().iter().map(|(_, chart)| &**chart))
+        let charts = || trace.charts().iter().map(|(id, chart)| (id, &**chart));
+        // Only the records have the labels of the values that guards report.
+        self.check_charts(charts(), &ReadingLabels::default())
+            .or_else(|_| self.check_charts(charts(), &Overview::of(trace).labels))
     }
 
-    fn check_charts<'a>(&self, charts: impl Iterator<Item = &'a Chart>) -> Result<(), Problem> {
+    fn check_charts<'a>(
+        &self,
+        charts: impl Iterator<Item = (ChartId, &'a Chart)>,
+        labels: &ReadingLabels,
+    ) -> Result<(), Problem> {
         // The chart that has the most of its names is the one meant, so that chart's problem names the wrong word.
-        let text = self.condition.as_deref().unwrap_or_default();
+        let Some(text) = &self.condition else { return Ok(()) };
         let known_names = |chart: &Chart| {
             let words = text.split(|c: char| !(c.is_alphanumeric() || c == '_'));
             words.filter(|&word| chart.find_var(word).is_ok() || chart.guard_names().any(|name| name == word)).count()
         };
-        let problems: Option<Vec<(usize, Problem)>> =
-            charts.map(|chart| Some((known_names(chart), self.expression(chart).err()?))).collect();
+        let problems: Option<Vec<(usize, Problem)>> = charts
+            .map(|(id, chart)| Some((known_names(chart), Expr::condition_with(text, chart, labels.of(id)).err()?)))
+            .collect();
         let problems = problems.unwrap_or_default();
         let most = problems.iter().map(|(known, _)| *known).max();
         let best = problems.into_iter().filter(|(known, _)| Some(*known) == most).map(|(_, problem)| problem);
@@ -133,14 +141,12 @@ impl Query {
             let (pattern, overview) = (self.machine.as_ref()?, Overview::of(trace));
             let lanes = overview.lanes().iter().filter(|lane| pattern.matches(&lane.name));
             let ids: BTreeSet<_> = lanes.map(|lane| lane.chart).collect();
-            let charts = ids.into_iter().filter_map(|id| trace.charts().get(id)).map(|chart| &**chart);
-            pattern.require("machine", overview.names().map(|name| &**name)).or_else(|| self.check_charts(charts).err())
+            let charts = ids.into_iter().filter_map(|id| Some((id, &**trace.charts().get(id)?)));
+            pattern
+                .require("machine", overview.names().map(|name| &**name))
+                .or_else(|| self.check_charts(charts, &overview.labels).err())
         };
         state().or_else(event).or_else(machine)
-    }
-
-    pub(super) fn expression(&self, chart: &Chart) -> Result<Option<Expr>, Problem> {
-        self.condition.as_ref().map(|text| Expr::condition(text, chart)).transpose()
     }
 
     pub(super) fn picks(&self, machine: &str) -> bool {

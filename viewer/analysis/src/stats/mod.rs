@@ -26,6 +26,8 @@ pub struct Stats {
     pub machines: Vec<(Subject, Usage)>,
     /// What the trace does not show, and what is therefore not counted.
     pub coverage: Coverage,
+    /// The machine that has just been reloaded, while the states that it is found in are listed.
+    reloaded: Option<usize>,
 }
 
 /// What one or more machines did with their chart. Whatever is not listed never happened.
@@ -37,6 +39,8 @@ pub struct Usage {
     pub states: FxHashMap<StateId, StateCounts>,
     pub rules: FxHashMap<RuleId, RuleCounts>,
     pub events: FxHashMap<EventKind, EventCounts>,
+    /// How many of each state's visits began in the chart before a reload. The root's are the machines that came so.
+    carried_over: FxHashMap<StateId, u64>,
 }
 
 /// Counts a whole trace in one pass.
@@ -62,13 +66,13 @@ impl Stats {
 
     /// A table for each name of a chart.
     pub fn tables(&self, machines: &MachineFilter) -> Vec<Table> {
-        merge(self.by_chart(machines).iter().map(|(_, usage)| usage.table()))
+        merge(self.by_chart(machines).iter().map(|(_, usage)| usage.table_to_merge()))
     }
 
     /// A table for each name of a machine, and of its chart.
     pub fn tables_by_machine(&self, machines: &MachineFilter) -> Vec<Table> {
         let sums = self.sums(|who| machines.matches(&who.name).then(|| (Arc::clone(&who.name), who.chart_id)));
-        merge(sums.iter().map(|((name, _), usage)| Table { machine: Some(name.to_string()), ..usage.table() }))
+        merge(sums.iter().map(|((name, _), usage)| Table { machine: Some(name.to_string()), ..usage.table_to_merge() }))
     }
 
     /// Adds up the machines that have the same key, in order of appearance. They must share their chart.
@@ -84,6 +88,7 @@ impl Stats {
 impl Usage {
     fn add(&mut self, other: &Self) {
         self.machines += other.machines;
+        other.carried_over.iter().for_each(|(state, count)| *self.carried_over.entry(*state).or_default() += count);
         other.states.iter().for_each(|(state, counts)| *self.states.entry(*state).or_default() += *counts);
         other.rules.iter().for_each(|(rule, counts)| *self.rules.entry(*rule).or_default() += *counts);
         other.events.iter().for_each(|(kind, counts)| *self.events.entry(*kind).or_default() += *counts);
@@ -102,10 +107,15 @@ impl Usage {
 impl Listener for Stats {
     #[inline]
     fn fact(&mut self, at: Timestamp, who: &Subject, fact: Fact) {
+        self.reloaded.take_if(|_| !matches!(fact, Fact::FoundIn(_)));
         match fact {
+            Fact::FoundIn(state) if self.reloaded == Some(who.index) => {
+                *self.machines[who.index].1.carried_over.entry(state).or_default() += 1;
+            }
             Fact::Appeared => {
-                let (chart, (states, rules, events)) = (Arc::clone(&who.chart), Default::default());
-                self.machines.push((who.clone(), Usage { chart, machines: 1, states, rules, events }));
+                self.reloaded = who.is_reloaded.then_some(who.index);
+                let (chart, (states, rules, events, carried_over)) = (Arc::clone(&who.chart), Default::default());
+                self.machines.push((who.clone(), Usage { chart, machines: 1, states, rules, events, carried_over }));
             }
             Fact::Visit { state, since, .. } => {
                 *self.machines[who.index].1.states.entry(state).or_default() +=

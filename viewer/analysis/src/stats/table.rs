@@ -59,6 +59,15 @@ pub struct EventRow {
 }
 
 impl Usage {
+    /// Its table without the machines and visits that the chart before a reload has counted.
+    pub(super) fn table_to_merge(&self) -> Table {
+        let (mut table, carried) = (self.table(), |state| self.carried_over.get(&state).copied().unwrap_or(0));
+        table.machines -= carried(StateId::ROOT) as usize;
+        table.life.visits -= carried(StateId::ROOT);
+        table.states.iter_mut().for_each(|row| row.counts.visits -= carried(row.id));
+        table
+    }
+
     /// The counts with names for ids.
     pub fn table(&self) -> Table {
         let chart = &self.chart;

@@ -125,6 +125,10 @@ impl Trace {
         Self { progress: progress.clone(), ..self.clone() }
     }
 
+    pub(crate) fn progress(&self) -> &Progress {
+        &self.progress
+    }
+
     /// Whether its replays were cancelled, so that what they gave is incomplete.
     pub fn is_cancelled(&self) -> bool {
         self.progress.is_cancelled()

@@ -6,7 +6,7 @@ use statescope_trace::Frame;
 
 use super::entry_plan::EntryPlan;
 use super::index::Occurrence;
-use super::{Question, RankedReason, Reason, ReasonKind, Relevance};
+use super::{Lead, Question, RankedReason, Reason, ReasonKind, Relevance};
 use crate::Link;
 use crate::report::{Candidate, FrameReport, GuardReport, Verdict};
 use statescope_trace::steps::answers_events;
@@ -15,6 +15,7 @@ use statescope_trace::steps::answers_events;
 const RECENT: u64 = 60;
 /// Reasons past this many are left out.
 const MOST: usize = 30;
+const NEVER_HOLDS: &str = "it holds in no other frame that was searched";
 
 impl Question<'_> {
     pub(super) fn is_recent(&self, frame: Frame) -> bool {
@@ -28,7 +29,16 @@ impl Question<'_> {
     }
 
     pub(super) fn obstacles(&self) -> Vec<Reason> {
-        self.ranked_obstacles(true).into_iter().take(MOST).map(|found| found.reason).collect()
+        let mut reasons: Vec<Reason> =
+            self.ranked_obstacles(true).into_iter().take(MOST).map(|found| found.reason).collect();
+        // The headline has only the first reason, and a lost event that lies behind it is the better half of the answer.
+        if let [first, second, ..] = &mut reasons[..]
+            && (second.cause, second.rule) == (ReasonKind::Undelivered, first.rule)
+        {
+            first.text =
+                format!("{}; {}", first.text.trim_end_matches(NEVER_HOLDS).trim_end_matches("; "), second.text);
+        }
+        reasons
     }
 
     /// A state with an `always` rule is only passed, so what failed to get there failed to get here.
@@ -69,9 +79,12 @@ impl Question<'_> {
             let obstacle =
                 if answers_events(chart, rule) { self.event_obstacle(rule) } else { self.eventless_obstacle(rule) };
             is_unexplained |= obstacle.is_none() && self.is_active(def.source);
-            found.extend(obstacle.map(|RankedReason { reason, rank }| {
+            let undelivered = obstacle.as_ref().and_then(|obstacle| self.undelivered(rule, obstacle));
+            found.extend(obstacle.into_iter().chain(undelivered).map(|RankedReason { reason, rank }| {
                 let mut reason = reason.of_rule(chart, Some(rule));
-                reason.title.extend(way.and_then(|way| way.describe(chart)).map(|way| format!(", through {way}")));
+                reason
+                    .title
+                    .extend(way.as_ref().and_then(|way| way.describe(chart)).map(|way| format!(", through {way}")));
                 reason.ranked(rank)
             }));
         }
@@ -114,7 +127,9 @@ impl Question<'_> {
             candidate.event.map(|(id, _)| id),
         );
         let margin = if let Loss::Locked(state) = why { self.lock_margin(report, *state) } else { None };
-        Some(Reason::new(cause, format!("{subject}, but {text}")).link(link).and_maybe(margin))
+        let lock = if let Loss::Locked(state) = why { self.chart.lock(*state) } else { None };
+        let leads = lock.into_iter().flat_map(|lock| lock.vars()).map(|var| Lead::Variable(var, report.frame));
+        Some(Reason::new(cause, format!("{subject}, but {text}")).link(link).and_maybe(margin).and_leads(leads))
     }
 
     /// A guard that was false in `frame`, and the nearest frame in which it is not.
@@ -140,10 +155,17 @@ impl Question<'_> {
                 Some(held) => {
                     (format!("it next holds in frame {held}"), Some(self.link("the guard holds", held, None)))
                 }
-                None => ("it holds in no other frame that was searched".to_owned(), None),
+                None => (NEVER_HOLDS.to_owned(), None),
             }
         });
-        Reason::new(ReasonKind::GuardFalse, format!("{subject}, but {words}")).link(link).and_maybe(nearest)
+        let vars =
+            guard.zip(chart.guard(rule)).map(|(report, expr)| report.decisive_vars(expr, chart)).unwrap_or_default();
+        let leads =
+            vars.into_iter().map(|var| Lead::Variable(var, frame)).chain(link.event.map(|id| Lead::Event(id, frame)));
+        Reason::new(ReasonKind::GuardFalse, format!("{subject}, but {words}"))
+            .and_leads(leads)
+            .link(link)
+            .and_maybe(nearest)
     }
 
     fn ends_false(&self, rule: RuleId, frame: Frame) -> bool {

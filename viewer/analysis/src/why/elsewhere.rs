@@ -33,7 +33,7 @@ impl Question<'_> {
                 (Reason::new(ReasonKind::Left, format!("it was left in frame {frame} by {by}")), frame == self.frame)
             }
         };
-        let reason = reason.link(link).of_rule(&self.chart, exit.rule());
+        let reason = reason.link(link).of_rule(&self.chart, exit.rule()).and_maybe(self.timer_not_restarted(&exit));
         Some(reason.ranked(match () {
             () if self.focus.is_some_and(|(_, from)| from <= frame) && is_attempt => Relevance::Asked,
             () if is_attempt => Relevance::Attempt(Reverse(frame)),

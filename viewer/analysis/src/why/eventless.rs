@@ -23,7 +23,7 @@ impl Question<'_> {
             let is_of_this_stay = if is_timer { frame > entered } else { !self.is_native() && frame >= entered };
             if is_active { frame == self.frame || is_of_this_stay } else { self.is_fresh(frame) }
         });
-        if let Some(report) = tried.and_then(|frame| self.report_of(frame)) {
+        if let Some(report) = tried.and_then(|frame| self.index.report(frame)) {
             match self.failed_try(rule, &report) {
                 Some(reason) => return Some(reason.ranked(Relevance::Attempt(Reverse(report.frame)))),
                 None if report.frame == self.frame => return None,
@@ -54,11 +54,7 @@ impl Question<'_> {
             let next =
                 next.map(|due| (format!("it is due in frame {due}"), Some(self.link("the timer is due", due, None))));
             let reason = match (elapsed < delay, active.spent >> timer & 1 == 1) {
-                (true, _) => Reason::new(
-                    ReasonKind::NotDue,
-                    format!("{owner} has been active for {elapsed} of its timer's {delay}"),
-                )
-                .and_maybe(next),
+                (true, _) => self.timer_not_due(source, elapsed, delay).and_maybe(next),
                 (false, true) => Reason::new(
                     ReasonKind::ConsumedFirst,
                     format!("the timer of {owner} is spent, and comes again only with its next entry"),
@@ -166,7 +162,7 @@ impl Question<'_> {
         }
         let targets = chart.lineage(self.state).chain(chart.subtree(self.state).iter().copied());
         let frame = targets.filter_map(|target| self.index.last(Occurrence::Requested(target), self.frame)).max()?;
-        let report = self.report_of(frame).filter(|_| self.is_fresh(frame))?;
+        let report = self.index.report(frame).filter(|_| self.is_fresh(frame))?;
         report.candidates.iter().rev().find_map(|candidate| {
             let Via::Request { target, .. } = candidate.via else { return None };
             let subject = format!(

@@ -3,8 +3,8 @@
 use std::cmp::Reverse;
 use std::collections::BTreeSet;
 
-use statescope_core::def::Trigger;
-use statescope_core::{EventKind, Fate, RuleId, Status, closest};
+use statescope_core::def::{StateKind, Trigger};
+use statescope_core::{EventKind, Fate, RuleId, StateId, Status, closest};
 use statescope_trace::Engine;
 
 use super::attempts::Attempt;
@@ -81,9 +81,26 @@ impl Question<'_> {
         let come = if self.report.machine.engine == Engine::Inferred { "has been seen" } else { "has come" };
         match &self.chart.rule(rule).trigger {
             Trigger::On(names) if names.iter().all(|name| name != "*") => format!("no {} {come}", names.join(" or ")),
-            Trigger::Done => format!("{} has not finished", self.name(self.chart.rule(rule).source)),
+            Trigger::Done => self.unfinished(self.chart.rule(rule).source),
             _ => format!("no event {come}"),
         }
+    }
+
+    /// That a state has not finished, with the regions that have not.
+    fn unfinished(&self, state: StateId) -> String {
+        let (chart, snapshot) = (&*self.chart, &self.report.machine.snapshot);
+        let is_done = |leaf, region| {
+            let mut between = chart.lineage(leaf).skip(2).take_while(|&above| chart.contains(region, above));
+            chart.state(leaf).kind == StateKind::Final && between.all(|above| chart.is_parallel(above))
+        };
+        let waits = |region| {
+            let leaf = snapshot.leaves(chart).find(|&leaf| chart.contains(region, leaf) && !is_done(leaf, region))?;
+            Some(format!("its region {} is still in {}", chart.state_name(region), chart.state_name(leaf)))
+        };
+        let regions: Vec<String> =
+            chart.substates(state).filter(|_| chart.is_parallel(state)).filter_map(waits).take(4).collect();
+        let because = if regions.is_empty() { String::new() } else { format!(" ({})", regions.join(", and ")) };
+        format!("{} has not finished{because}", self.name(state))
     }
 
     fn never_came(&self, rule: RuleId) -> Reason {

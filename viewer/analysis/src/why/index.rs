@@ -1,13 +1,13 @@
 //! In which frames things happened to one machine, so that an answer needs the reports of only a few.
 
-use std::cell::RefCell;
+use std::cell::{OnceCell, RefCell};
 use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
 use statescope_core::expr::Expr;
 use statescope_core::{EventId, EventKind, Record, RuleId, StateId, Symbol, VarId};
 use statescope_trace::steps::{StepDecoder, StepItem};
-use statescope_trace::{Frame, Replica, SnapshotReason};
+use statescope_trace::{ChartId, Frame, Replica, SnapshotReason};
 
 use crate::Outcome;
 use crate::coverage::{Unseen, UnseenCause};
@@ -51,7 +51,12 @@ pub(super) struct NearestEvents {
 
 #[derive(Debug)]
 pub(super) struct HistoryIndex {
-    pub history: MachineHistory,
+    pub history: Rc<MachineHistory>,
+    /// What its ids refer to. It leaves out the frames in which the machine had another chart.
+    pub chart: Option<ChartId>,
+    /// The frame in which the machine moved to that chart.
+    pub reloaded: Option<Frame>,
+    earlier: OnceCell<Rc<Self>>,
     pub events: Vec<EventLife>,
     frames: FxHashMap<Occurrence, Vec<Frame>>,
     /// The reasons of one answer refer to the same few frames.
@@ -168,29 +173,59 @@ impl IndexBuilder {
 }
 
 impl HistoryIndex {
-    pub fn new(history: MachineHistory) -> Self {
-        let (mut builder, mut decoder) = (IndexBuilder::default(), StepDecoder::default());
+    /// The index of the chart that the machine has at the end of `frame`.
+    pub fn new(history: Rc<MachineHistory>, frame: Frame) -> Self {
+        let (chart, reloaded) = history.chart_at(frame).unzip();
+        let (mut builder, mut decoder, reloaded) =
+            (IndexBuilder::default(), StepDecoder::default(), reloaded.flatten());
         history.walk(|frame, before, item| match (item, before) {
-            (HistoryItem::Record(record), Some(machine)) => {
+            (HistoryItem::Record(record), Some(machine)) if Some(machine.chart_id) == chart => {
                 decoder.decode(machine, *record, &mut |item| builder.add_item(frame, item));
             }
             (HistoryItem::Snapshot(_, SnapshotReason::Keyframe), Some(_)) => {}
-            (HistoryItem::Snapshot(machine, _), _) => {
+            (HistoryItem::Snapshot(machine, _), _) if Some(machine.chart_id) == chart => {
                 decoder = StepDecoder::default();
                 builder.add_snapshot(frame, before, machine);
             }
             _ => {}
         });
-        Self { history, events: builder.events, frames: builder.frames, reports: RefCell::default() }
+        // The game may have written variables in that frame, before the reload.
+        for (frame, write) in reloaded
+            .and_then(|frame| history.report(frame))
+            .iter()
+            .flat_map(|report| report.writes.iter().map(|write| (report.frame, write)))
+        {
+            let frames = builder.frames.entry(Occurrence::Set(write.var)).or_default();
+            if frames.first() != Some(&frame) {
+                frames.insert(0, frame);
+            }
+        }
+        let (IndexBuilder { events, frames, .. }, (earlier, reports)) = (builder, Default::default());
+        Self { history, chart, reloaded, earlier, events, frames, reports }
     }
 
+    /// The index of the chart before this one, and the last frame that ends in that.
+    pub fn earlier(&self) -> Option<(Rc<Self>, Frame)> {
+        let last = self.reloaded.filter(|&frame| frame > Frame(0))?.plus(-1);
+        Some((Rc::clone(self.earlier.get_or_init(|| Rc::new(Self::new(Rc::clone(&self.history), last)))), last))
+    }
+
+    /// The frames up to `limit` in which something happened.
+    pub fn all(&self, occurrence: Occurrence, limit: Frame) -> &[Frame] {
+        let frames = self.frames.get(&occurrence).map_or(&[][..], Vec::as_slice);
+        &frames[..frames.partition_point(|&frame| frame <= limit)]
+    }
+
+    /// The report of a frame, unless the machine had another chart then.
     pub fn report(&self, frame: Frame) -> Option<Rc<FrameReport>> {
-        self.reports.borrow_mut().entry(frame).or_insert_with(|| self.history.report(frame).map(Rc::new)).clone()
+        let read =
+            || self.history.report(frame).filter(|report| Some(report.machine.chart_id) == self.chart).map(Rc::new);
+        self.reports.borrow_mut().entry(frame).or_insert_with(read).clone()
     }
 
     /// The last frame up to `limit` in which something happened.
     pub fn last(&self, occurrence: Occurrence, limit: Frame) -> Option<Frame> {
-        last_by(self.frames.get(&occurrence)?, limit)
+        self.all(occurrence, limit).last().copied()
     }
 
     /// The first frame after `frame` in which something happens.
@@ -239,7 +274,9 @@ impl HistoryIndex {
         let is_back = |unseen: &&Unseen| unseen.last.is_some_and(|back| back <= frame);
         let gap = history.unseen().iter().rfind(is_back).and_then(|gap| Some((gap.last?, KnownSince::Gap(gap.cause))));
         let shortened = history.last_shortened_frame(frame).map(|shortened| (shortened, KnownSince::LargeFrame));
-        let latest = [shortened, gap].into_iter().flatten().max_by_key(|(since, _)| *since);
+        let reloaded =
+            self.reloaded.filter(|&reloaded| reloaded <= frame).map(|reloaded| (reloaded, KnownSince::Reloaded));
+        let latest = [reloaded, shortened, gap].into_iter().flatten().max_by_key(|(since, _)| *since);
         latest.unwrap_or_else(|| match history.first() {
             Some((first, machine, reason)) if !machine.snapshot.active.is_empty() => {
                 let gap = history.coverage().of_any_machine().find(|gap| gap.last == Some(first));
@@ -318,4 +355,6 @@ pub(super) enum KnownSince {
     Gap(UnseenCause),
     /// The frame is so large that its start was left out of the history.
     LargeFrame,
+    /// It had another chart before.
+    Reloaded,
 }

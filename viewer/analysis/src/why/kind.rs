@@ -5,6 +5,8 @@ use serde::Serialize;
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum ReasonKind {
+    /// A chain went round through the state until it was cut off.
+    Looped,
     /// The state was entered, and left again in the same frame.
     PassedThrough,
     /// The state was active, and was left.
@@ -29,6 +31,10 @@ pub enum ReasonKind {
     Queued,
     /// The event was refused or cancelled.
     Dropped,
+    /// Another machine sent the event, and it did not arrive.
+    Undelivered,
+    /// The rule's state was entered again, which restarted its timer.
+    Restarted,
     /// The rule's timer is not due.
     NotDue,
     /// The rule waits for the next step.
@@ -65,6 +71,9 @@ impl ReasonKind {
     /// One or two words, for a badge.
     pub fn label(self) -> &'static str {
         match self {
+            Self::Looped => "loop",
+            Self::Undelivered => "never arrived",
+            Self::Restarted => "restarted",
             Self::PassedThrough => "passed through",
             Self::Left => "left",
             Self::Diverted => "diverted",

@@ -14,13 +14,13 @@ const MOST_FRAMES: i64 = 120;
 
 impl Question<'_> {
     fn clock(&self, frame: Frame) -> Option<Nanos> {
-        Some(self.report_of(frame)?.machine.snapshot.memory.now())
+        Some(self.index.report(frame)?.machine.snapshot.memory.now())
     }
 
     /// For an event that expired: how much longer it would have had to last for this rule.
     pub(super) fn expiry_margin(&self, rule: RuleId, life: &EventLife) -> Option<Clause> {
         let expired = Some(life.last()).filter(|_| life.outcome == Outcome::Settled(Fate::Expired))?;
-        let event = *self.report_of(expired)?.before.memory.event(life.id)?;
+        let event = *self.index.report(expired)?.before.memory.event(life.id)?;
         let (chance, since, limit) = match event.place {
             EventPlace::Held { holder, since } => (
                 self.index.next(Occurrence::Exited(holder), expired.plus(-1))?,
@@ -47,7 +47,8 @@ impl Question<'_> {
         let mut frames =
             frames.take_while(|&frame| exit.is_none_or(|exit| frame <= exit) && self.trace.frames().contains(&frame));
         let is_free = |frame| {
-            self.report_of(frame)
+            self.index
+                .report(frame)
                 .and_then(|report| report.lock_now(locked))
                 .is_some_and(|lock| lock.holds == Some(false))
         };

@@ -3,13 +3,13 @@
 use std::rc::Rc;
 
 use statescope_core::def::Trigger;
-use statescope_core::{EventId, Origin, RuleId, StateId, Wait};
+use statescope_core::{EventId, Origin, RuleId, Snapshot, StateId, VarId, Wait};
 use statescope_trace::Frame;
 use statescope_trace::steps::{self, Winner};
 
 use super::entry_plan::{EnteredVia, EntryPlan};
-use super::index::Occurrence;
-use super::{Question, Reason, ReasonKind};
+use super::index::{KnownSince, Occurrence};
+use super::{Lead, Question, Reason, ReasonKind};
 use crate::report::{Candidate, FrameReport, Round, SentEvent, Via, Write};
 use crate::{Link, Outcome};
 
@@ -27,7 +27,7 @@ pub(super) struct StateChange {
 
 impl StateChange {
     /// The part of a round that did something: the winner with this rule, or that entered or exited this state.
-    fn within(report: &Rc<FrameReport>, index: usize, origin: Origin, state: StateId) -> Option<Self> {
+    pub fn within(report: &Rc<FrameReport>, index: usize, origin: Origin, state: StateId) -> Option<Self> {
         let round = report.rounds.get(index)?;
         let winners = || round.winners.iter().map(|&index| &report.candidates[index]);
         let of_candidate =
@@ -63,6 +63,13 @@ impl StateChange {
         self.by.event.map(|(id, _)| id)
     }
 
+    /// The variables that made the winner's guard hold.
+    pub fn deciding_vars(&self) -> Vec<VarId> {
+        let (chart, report) = (self.report.chart(), self.winner().and_then(|winner| winner.guard.as_ref()));
+        let guard = self.rule().and_then(|rule| chart.guard(rule));
+        report.zip(guard).map(|(report, guard)| report.decisive_vars(guard, chart)).unwrap_or_default()
+    }
+
     /// What did it: `Hit -> Idle (after 300 ms)`, or `the start`.
     pub fn describe_cause(&self) -> String {
         let event = self.report.events.iter().find(|event| Some(event.id) == self.event());
@@ -72,6 +79,7 @@ impl StateChange {
             }
             (Some(winner), _) => winner.describe(self.report.chart()),
             _ if self.by.cause == steps::Cause::Load => "a load".to_owned(),
+            _ if self.by.cause == steps::Cause::ChartChange => "a reload of its chart".to_owned(),
             _ if self.by.cause == steps::Cause::Stop => "the machine's stop".to_owned(),
             _ if self.by.cause == steps::Cause::Start && self.report.machine.engine.is_native() => {
                 "the machine's start".to_owned()
@@ -85,7 +93,7 @@ impl StateChange {
     /// What chose the state, once the winner had named its target.
     pub fn way(&self) -> Option<EnteredVia> {
         let Self { report, .. } = self;
-        if !report.machine.engine.is_native() {
+        if !report.machine.engine.is_native() || self.by.cause == steps::Cause::ChartChange {
             return None;
         }
         let (chart, memory) = (report.chart(), self.round().memory.as_deref()?);
@@ -103,7 +111,7 @@ impl Question<'_> {
     /// The last round up to `limit` that entered or exited a state, unless a gap lies between.
     pub(super) fn last_state_change(&self, occurrence: Occurrence, limit: Frame) -> Option<StateChange> {
         let frame = self.index.last(occurrence, limit).filter(|&frame| frame >= self.index.known_since(limit).0)?;
-        let report = self.report_of(frame)?;
+        let report = self.index.report(frame)?;
         let mut rounds = report.rounds.iter().enumerate().rev();
         let (index, state, by) = rounds.find_map(|(index, round)| match occurrence {
             Occurrence::Entered(state) => Some((index, state, round.entry_of(state)?)),
@@ -115,12 +123,29 @@ impl Question<'_> {
 
     /// From the round that entered the state back to what the game did.
     pub(super) fn causes(&self) -> Vec<Reason> {
+        self.causes_of_entry(true)
+    }
+
+    /// The same. Unless the state `is_asked_about`, the reasons name it.
+    pub(super) fn causes_of_entry(&self, is_asked_about: bool) -> Vec<Reason> {
         let Some(mut step) = self.last_state_change(Occurrence::Entered(self.state), self.frame) else {
-            let since = self.index.known_since(self.frame).0;
+            let (since, known) = self.index.known_since(self.frame);
+            if known == KnownSince::Reloaded
+                && let Some(earlier) = self.before_reload().filter(|earlier| earlier.is_active(earlier.state))
+            {
+                // These have the ids of the old chart.
+                let reasons =
+                    earlier.causes().into_iter().map(|reason| Reason { rule: None, leads: Vec::new(), ..reason });
+                let stay = Reason::new(
+                    ReasonKind::Loaded,
+                    format!("it stayed there as its chart was reloaded in frame {since}"),
+                );
+                return reasons.chain([stay.link(self.link("the reload", since, None))]).collect();
+            }
             let text = format!("it was there already in frame {since}, and the trace cannot tell how it came");
             return vec![Reason::new(ReasonKind::Unknown, text).and_maybe(self.missing_before())];
         };
-        let mut reasons = vec![self.won(&step, true)];
+        let mut reasons = vec![self.won(&step, is_asked_about)];
         let lacks_rule = step.winner().is_none() && self.possible_rules(&step.report, step.round().step).is_none();
         for _ in 0..MOST_ROUNDS {
             let Some(earlier) = self.add_earlier_cause(&step, &mut reasons) else { break };
@@ -138,7 +163,7 @@ impl Question<'_> {
         let cause = match winner.map(|winner| winner.via) {
             Some(Via::Rule(_)) => ReasonKind::Won,
             Some(Via::Request { .. }) => ReasonKind::Requested,
-            None if step.by.cause == steps::Cause::Load => ReasonKind::Loaded,
+            None if matches!(step.by.cause, steps::Cause::Load | steps::Cause::ChartChange) => ReasonKind::Loaded,
             None if step.round().starts_or_stops() => ReasonKind::Started,
             None if step.event().is_some() && possible.is_none() => ReasonKind::Won,
             None => ReasonKind::Unknown,
@@ -150,7 +175,7 @@ impl Question<'_> {
         let way = step.way().and_then(|way| way.describe(&self.chart)).filter(|_| entered_the_state);
         let through = way.map(|way| format!(" through {way}")).unwrap_or_default();
         let what = match (entered_the_state, step.round().entered.iter().rfind(|(_, by)| *by == step.by)) {
-            (true, _) if cause == ReasonKind::Loaded => "put it there".to_owned(),
+            (true, _) if step.by.cause == steps::Cause::Load => "put it there".to_owned(),
             (true, _) => format!("entered it{through}"),
             (false, Some(&(leaf, _))) => format!("entered {}", self.name(leaf)),
             (false, None) => "ran".to_owned(),
@@ -160,6 +185,8 @@ impl Question<'_> {
             .link(self.link(step.describe_cause(), frame, step.event()))
             .of_rule(&self.chart, step.rule())
             .and_maybe(possible)
+            .and_maybe(self.timer_not_restarted(step))
+            .and_leads(step.deciding_vars().into_iter().map(|var| Lead::Variable(var, frame)))
     }
 
     /// Adds what made a round's winner a candidate, and returns the round that did so, if one did.
@@ -178,7 +205,7 @@ impl Question<'_> {
             (Via::Request { target, .. }, source) => {
                 // It was made in this frame before the step, or else in the last frame that made one.
                 let frames = [Some(frame), self.index.last(Occurrence::Requested(target), frame.plus(-1))];
-                frames.into_iter().flatten().filter_map(|frame| self.report_of(frame)).find_map(|report| {
+                frames.into_iter().flatten().filter_map(|frame| self.index.report(frame)).find_map(|report| {
                     let is_before = |round: usize| report.frame < frame || round < step.index;
                     let request = *report.requests.iter().find(|request| {
                         (request.source, request.target) == (source, target) && request.by.round.is_none_or(is_before)
@@ -267,16 +294,36 @@ impl Question<'_> {
                 Some(id),
             )));
         }
+        let behind =
+            stages.iter().find(|(_, events)| events.iter().any(|event| event.outcome == Outcome::Kept(Wait::Behind)));
+        if let Some((first, _)) = behind {
+            let leaves = |snapshot: &Snapshot| {
+                snapshot.leaves(&self.chart).map(|leaf| self.name(leaf)).collect::<Vec<_>>().join(", ")
+            };
+            let text = format!(
+                "{event} was sent in {}, where it had no effect; as an earlier event changed the states in frame {}, it was \
+                 offered again in {}",
+                leaves(&first.before),
+                first.frame,
+                leaves(&step.report.before),
+            );
+            reasons.push(Reason::new(ReasonKind::Released, text).link(self.link(
+                format!("{event} waits"),
+                first.frame,
+                Some(id),
+            )));
+        }
         let sent = life.sent?;
         if let Some(sender) = stages.iter().flat_map(|(_, events)| events).find_map(|event| event.sender) {
-            let machine = self.trace.entity_machines(sent, vec![sender.entity]).remove(&sender.entity);
+            let machine = self.messages.entities.machine(sender.entity, sent).cloned();
             let who = machine.as_ref().map_or_else(|| sender.entity.to_string(), |(_, name)| name.to_string());
             let link = machine.map(|(machine, _)| Link::new(&who, sent, machine, None));
             let text = format!("{who} sent {event}, which arrived in frame {sent}");
             reasons.push(
                 Reason::new(ReasonKind::Sent, text)
                     .link(self.link(format!("{event} arrives"), sent, Some(id)))
-                    .and_links(link),
+                    .and_links(link)
+                    .and_leads([Lead::Event(id, sent)]),
             );
             return None;
         }

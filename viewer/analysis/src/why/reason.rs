@@ -1,7 +1,7 @@
 use std::cmp::Reverse;
 
 use serde::Serialize;
-use statescope_core::{Chart, RuleId};
+use statescope_core::{Chart, EventId, RuleId, VarId};
 use statescope_trace::Frame;
 
 use super::ReasonKind;
@@ -22,11 +22,21 @@ pub struct Reason {
     pub text: String,
     /// The frames that the text speaks of.
     pub links: Vec<Link>,
+    /// What can be followed further back.
+    #[serde(skip)]
+    pub(super) leads: Vec<Lead>,
+}
+
+/// Something in a frame whose own causes may matter.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum Lead {
+    Variable(VarId, Frame),
+    Event(EventId, Frame),
 }
 
 impl Reason {
     pub(super) fn new(cause: ReasonKind, text: impl Into<String>) -> Self {
-        Self { cause, rule: None, title: String::new(), text: text.into(), links: Vec::new() }
+        Self { cause, rule: None, title: String::new(), text: text.into(), links: Vec::new(), leads: Vec::new() }
     }
 
     /// `subject` says what got as far as the pop.
@@ -36,6 +46,11 @@ impl Reason {
 
     pub(super) fn of_rule(self, chart: &Chart, rule: Option<RuleId>) -> Self {
         Self { rule, title: rule.map(|rule| chart.describe_rule(rule)).unwrap_or_default(), ..self }
+    }
+
+    pub(super) fn and_leads(mut self, leads: impl IntoIterator<Item = Lead>) -> Self {
+        self.leads.extend(leads);
+        self
     }
 
     pub(super) fn ranked(self, rank: Relevance) -> RankedReason {

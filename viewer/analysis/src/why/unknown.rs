@@ -21,6 +21,10 @@ impl Question<'_> {
             KnownSince::LargeFrame => {
                 (format!("frame {frame} is so large that only its end was searched"), "the large frame")
             }
+            KnownSince::Reloaded => {
+                let text = format!("its chart was reloaded in frame {frame}, so ask again before that");
+                return Some((text, Some(self.link("before the reload", frame.plus(-1), None))));
+            }
             KnownSince::Attached => (format!("the game began to record it in frame {frame}"), "first recorded"),
             KnownSince::Joined if frame.plus(self.reach) <= self.frame => {
                 (format!("frames before {frame} were not searched, so ask again there"), "ask again here")

@@ -241,7 +241,9 @@ fn every_question_about_a_whole_trace_gets_a_true_and_definite_answer() {
                 .filter(|&&state| !chart.is_history(state))
                 .map(|&state| (machine, state))
                 .collect();
-            for (why, (_, state)) in why::each(&trace, &questions, frame).iter().zip(questions) {
+            for (why, (_, state)) in
+                why::each(&trace, &questions, frame, statescope_analysis::why::Depth::USUAL).iter().zip(questions)
+            {
                 let context =
                     || format!("seed {seed}, machine {}, frame {frame}, {}: {why:#?}", machine.0, chart.place(state));
                 assert_eq!(why.active, Some(snapshot.is_active(chart, state)), "{}", context());

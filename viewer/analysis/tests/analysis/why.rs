@@ -447,7 +447,7 @@ fn a_crowd_shares_the_reach_and_is_told_so() {
     let trace = Game::new(HERO, &["m"; 1000]).run("tick 1 10; cut; tick 1 730").finish();
     let idle = trace.charts().iter().next().unwrap().1.find("Idle").unwrap();
     let crowd: Vec<_> = (0..1000).map(|id| (MachineId(id), idle)).collect();
-    let answer = why::each(&trace, &crowd, Frame(740)).remove(0);
+    let answer = why::each(&trace, &crowd, Frame(740), statescope_analysis::why::Depth::USUAL).remove(0);
     assert!(answer.headline.contains("were not searched"), "{answer:#?}");
     assert_eq!(causes(&ask_at(&trace, 740, "Idle")), [ReasonKind::Started]);
 }

@@ -4,6 +4,7 @@ use itertools::{Itertools, iproduct};
 use kurbo::{Point, Size, Vec2};
 use statescope_core::{Chart, StateId};
 
+use super::alike::{first_alike, flow_alike};
 use super::content::{label, label_size};
 use super::elk::{FlatGraph, FlowDirection, Placement};
 use super::flows::{flows, is_disconnected};
@@ -93,12 +94,18 @@ fn candidates(
     };
     let ways = iproduct!(&flows, [FlowDirection::Right, FlowDirection::Down], packings);
 
+    let first_alike = first_alike(chart, visible, state);
     let (mut tried, mut found) = (Vec::new(), Vec::new());
     for (&wrap, &aspect) in iproduct!(wraps, aspects) {
         let labels: Vec<_> = part.links.iter().map(|link| label(chart, &link.rules, wrap, visible.detail)).collect();
         let edges: Vec<_> =
             ends.iter().zip(&labels).map(|(&(from, to), label)| (from, to, label_size(label))).collect();
-        let choices: Vec<_> = part.children.iter().map(|child| best_for(&all[child.index()], aspect)).collect();
+        let mut choices = Vec::<usize>::new();
+        for (child, &first) in part.children.iter().zip(&first_alike) {
+            let (own, count) = (&all[child.index()], visible.parts[child.index()].children.len());
+            let model = choices.get(first).map(|&choice| &all[part.children[first].index()][choice]);
+            choices.push(best_for(own, aspect, |own| model.is_none_or(|model| flow_alike(model, own, count))));
+        }
         let children = || part.children.iter().zip(&choices).map(|(child, &choice)| &all[child.index()][choice]);
         let nodes: Vec<_> = children().map(|child| child.size).chain(vec![Size::new(2.0, 2.0); points]).collect();
         if tried.contains(&(nodes.clone(), edges.clone())) {
@@ -153,7 +160,8 @@ pub(super) fn cost(size: Size, edge_cost: f64, aspect: f64) -> f64 {
     room + 0.15 * size.area().sqrt() + 2.0 * edge_cost.sqrt()
 }
 
-fn best_for(arrangements: &[Arrangement], aspect: f64) -> usize {
-    let costs = arrangements.iter().map(|arrangement| cost(arrangement.size, arrangement.edge_cost, aspect));
-    costs.position_min_by(f64::total_cmp).unwrap_or(0)
+/// The best of those that are `preferred`, or else of all.
+fn best_for(arrangements: &[Arrangement], aspect: f64, preferred: impl Fn(&Arrangement) -> bool) -> usize {
+    let costs = arrangements.iter().map(|each| (!preferred(each), cost(each.size, each.edge_cost, aspect)));
+    costs.position_min_by(|a, b| a.0.cmp(&b.0).then(a.1.total_cmp(&b.1))).unwrap_or(0)
 }

@@ -4,11 +4,12 @@ use itertools::Itertools;
 use kurbo::{Point, Size};
 use statescope_analysis::words::counted;
 use statescope_core::def::{Defer, StackOp, StateKind};
-use statescope_core::{Action, Chart, Depth, RuleId, StateId};
+use statescope_core::{Chart, Depth, RuleId, StateId};
 
 use super::links::MergedRules;
 use super::{Detail, Fold, LabelItem, StateBox};
 use crate::Font;
+use crate::words::{actions_suffix, state_actions, tree_outline};
 
 pub const LINE_HEIGHT: f64 = 15.0;
 const TITLE_HEIGHT: f64 = 26.0;
@@ -16,6 +17,7 @@ const LEAF: Size = Size::new(64.0, 34.0);
 const PADDING: f64 = 10.0;
 const TOGGLE_WIDTH: f64 = 16.0;
 const WIDEST_NAME: f64 = 230.0;
+const MOST_NODES: usize = 12;
 /// Most of the room for a verdict after a rule. The gaps around a label give the rest.
 const VERDICT_WIDTH: f64 = 26.0;
 
@@ -80,22 +82,25 @@ impl BoxContent {
             def.remember.map(|depth| if depth == Depth::Deep { "remembers, deep" } else { "remembers" }.to_owned()),
             def.lock.as_ref().map(|lock| format!("locked while {lock}")),
             (!def.defer.is_empty()).then(|| format!("defers {}", def.defer.iter().map(deferral).join(", "))),
-            def.tree.is_some().then(|| "behaviour tree".to_owned()),
         ];
         let facts = size
             .into_iter()
-            .chain(facts.into_iter().flatten().filter(|_| detail == Detail::Rules))
+            .chain(state_actions(chart, state).chain(facts.into_iter().flatten()).filter(|_| detail == Detail::Rules))
             .chain(arrivals)
             .chain(departures);
         let wrap = if fold == Fold::Expanded { 320.0 } else { 170.0 };
-        let fact = |text: String| LabelItem { lines: Font::LABEL.wrap(&text, wrap, 2), rules: Vec::new() };
+        let fact = |text: String| LabelItem::new(Font::LABEL.wrap(&text, wrap, 3), Vec::new());
         let mut notes: Vec<LabelItem> = facts.map(fact).collect();
         let departure = |MergedRules { target, rules, .. }: &MergedRules| {
             let labels = Font::LABEL.shorten(&rules.iter().map(|&rule| chart.rule(rule).label()).join(", "), 110.0);
             let line = format!("{labels} → {}", Font::LABEL.shorten(chart.state_name(*target), 140.0));
-            LabelItem { lines: vec![line], rules: rules.clone() }
+            LabelItem::new(vec![line], rules.clone())
         };
         if detail == Detail::Rules {
+            let tree: Vec<_> =
+                tree_outline(chart, state, MOST_NODES).iter().map(|line| Font::LABEL.shorten(line, 240.0)).collect();
+            notes
+                .extend((!tree.is_empty()).then(|| LabelItem { is_outline: true, ..LabelItem::new(tree, Vec::new()) }));
             notes.extend(items(&inline.rules, wrap, |rule| inline_text(chart, rule)));
             notes.extend(inline.departures.iter().map(departure));
         }
@@ -172,13 +177,13 @@ pub fn deferral(defer: &Defer) -> String {
 /// The label of an edge.
 pub(super) fn label(chart: &Chart, rules: &[RuleId], wrap: f64, detail: Detail) -> Vec<LabelItem> {
     if detail == Detail::Names {
-        return vec![LabelItem { lines: Vec::new(), rules: rules.into() }];
+        return vec![LabelItem::new(Vec::new(), rules.into())];
     }
     items(rules, wrap, |id| {
         let rule = chart.rule(id);
         let owner = if rule.source == StateId::ROOT { format!("{}: ", chart.rule_owner(id)) } else { String::new() };
         let push = if rule.stack == Some(StackOp::Push) { " (push)" } else { "" };
-        format!("{owner}{}{push}", rule.label())
+        (format!("{owner}{}{push}", rule.label()), actions_suffix(&rule.actions))
     })
 }
 
@@ -200,31 +205,38 @@ pub(super) fn text_width(items: &[LabelItem]) -> f64 {
     items.iter().flat_map(|item| &item.lines).map(|line| Font::LABEL.width(line)).fold(0.0, f64::max)
 }
 
-/// An item for each of the first few rules, and one for all the rest.
-fn items(rules: &[RuleId], wrap: f64, text: impl Fn(RuleId) -> String) -> Vec<LabelItem> {
+/// An item for each of the first few rules, and one for all the rest. `text` gives a rule's condition and its actions.
+fn items(rules: &[RuleId], wrap: f64, text: impl Fn(RuleId) -> (String, String)) -> Vec<LabelItem> {
     const MOST: usize = 4;
     let (first, rest) = rules.split_at(if rules.len() > MOST { MOST - 1 } else { rules.len() });
     // Among several, a second line would read as another rule.
     let most_lines = if rules.len() > 1 { 1 } else { 3 };
-    let own = |&rule: &RuleId| LabelItem { lines: Font::LABEL.wrap(&text(rule), wrap, most_lines), rules: vec![rule] };
-    let more =
-        (!rest.is_empty()).then(|| LabelItem { lines: vec![format!("{} more", rest.len())], rules: rest.into() });
+    let own = |&rule: &RuleId| {
+        let (condition, actions) = text(rule);
+        let whole = format!("{condition}{actions}");
+        let lines = if actions.is_empty() || Font::LABEL.width(&whole) <= wrap {
+            Font::LABEL.wrap(&whole, wrap, most_lines)
+        } else {
+            // Actions begin with a slash, so a line of them does not read as another rule.
+            [
+                Font::LABEL.wrap(&condition, wrap, most_lines),
+                Font::LABEL.wrap(&actions, wrap.max(150.0), most_lines.min(2)),
+            ]
+            .concat()
+        };
+        LabelItem::new(lines, vec![rule])
+    };
+    let more = (!rest.is_empty()).then(|| LabelItem::new(vec![format!("{} more", rest.len())], rest.into()));
     first.iter().map(own).chain(more).collect()
 }
 
 /// `Resume → pop`, or `Pickup / heal`.
-fn inline_text(chart: &Chart, id: RuleId) -> String {
+fn inline_text(chart: &Chart, id: RuleId) -> (String, String) {
     let rule = chart.rule(id);
     let label = if rule.global { format!("global: {}", rule.label()) } else { rule.label() };
-    let describe = |action: &Action| match action {
-        Action::Send { event, .. } => format!("send {event}"),
-        Action::If { .. } => "if".to_owned(),
-        _ => action.to_string(),
-    };
-    match (chart.rule_goal(id), &rule.actions[..]) {
-        (Some(goal), _) => format!("{label} → {goal}"),
-        (None, []) => format!("{label} / stay"),
-        (None, [only]) => format!("{label} / {}", describe(only)),
-        (None, [first, ..]) => format!("{label} / {}, …", describe(first)),
+    match chart.rule_goal(id) {
+        Some(goal) => (format!("{label} → {goal}"), actions_suffix(&rule.actions)),
+        None if rule.actions.is_empty() => (format!("{label} / stay"), String::new()),
+        None => (label, actions_suffix(&rule.actions)),
     }
 }

@@ -4,6 +4,7 @@
 //! every rule lifted to the two children that it connects. The ends of rules that reach further in
 //! are then routed around what is in their way.
 
+mod alike;
 mod arrange;
 mod content;
 mod elk;
@@ -138,6 +139,14 @@ pub struct LabelItem {
     pub lines: Vec<String>,
     /// The rules that it describes.
     pub rules: Vec<RuleId>,
+    /// Whether its lines begin under each other.
+    pub is_outline: bool,
+}
+
+impl LabelItem {
+    fn new(lines: Vec<String>, rules: Vec<RuleId>) -> Self {
+        Self { lines, rules, is_outline: false }
+    }
 }
 
 impl Layout {

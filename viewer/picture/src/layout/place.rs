@@ -6,6 +6,7 @@ use itertools::{Itertools, iproduct};
 use kurbo::{Affine, Line, ParamCurveNearest, Point, Rect, Size, Vec2};
 use statescope_core::{Chart, StateId};
 
+use super::alike::first_alike;
 use super::arrange::{Arrangement, cost, edge_cost};
 use super::content::text_width;
 use super::links::{VisibleChart, VisibleState, crossed};
@@ -13,6 +14,8 @@ use super::router::gap;
 use super::{Edge, PANEL, Router, StateBox};
 
 type Geometry = (Vec<StateBox>, Vec<Edge>);
+/// Across and down: 1, or -1 for mirrored.
+type Mirror = (f64, f64);
 
 /// What two lines crossing costs, as a length of line.
 const CROSSING: f64 = 300.0;
@@ -61,6 +64,8 @@ fn place(
     let mut router = Router::new(chart);
     // By container, the states in it that lines come to, and from where.
     let mut incoming: HashMap<StateId, Vec<(StateId, Point)>> = HashMap::new();
+    // By container, the first sibling that is like it; and for those, how they were mirrored.
+    let (mut models, mut mirrors) = (HashMap::new(), HashMap::new());
     let mut pending = vec![(StateId::ROOT, choice_at_root, Point::ZERO)];
     while let Some((state, choice, corner)) = pending.pop() {
         let (part, arrangement) = (&visible.parts[state.index()], &arrangements[state.index()][choice]);
@@ -70,7 +75,11 @@ fn place(
         boxes.push(placed);
 
         let own_incoming = incoming.remove(&state).unwrap_or_default();
-        let put = orient(chart, part, arrangement, corner, &own_incoming);
+        let model = models.get(&state).and_then(|model| mirrors.get(model)).copied();
+        let (put, mirror) = orient(chart, part, arrangement, corner, &own_incoming, model);
+        mirrors.insert(state, mirror);
+        let firsts = part.children.iter().zip(first_alike(chart, visible, state));
+        models.extend(firsts.map(|(&child, first)| (child, part.children[first])));
         let children = part.children.iter().zip(&arrangement.choices).zip(&arrangement.inside.nodes);
         pending.extend(
             children.rev().map(|((&child, &choice), rect)| (child, choice, put.transform_rect_bbox(*rect).origin())),
@@ -119,13 +128,15 @@ fn place(
 }
 
 /// Positions a container's children, mirrored if that shortens the edges that come to them from outside.
+/// One that has a `model` is mirrored as that is.
 fn orient(
     chart: &Chart,
     part: &VisibleState,
     arrangement: &Arrangement,
     corner: Point,
     incoming: &[(StateId, Point)],
-) -> Affine {
+    model: Option<Mirror>,
+) -> (Affine, Mirror) {
     let middle = arrangement.inside.size.to_vec2() / 2.0;
     let mirrored = |(x, y): (f64, f64)| {
         let put = Affine::translate(-middle)
@@ -135,9 +146,9 @@ fn orient(
             let child = part.children.iter().position(|&child| chart.contains(child, end))?;
             Some((put * arrangement.inside.nodes[child].center()).distance(from))
         };
-        (put, incoming.iter().filter_map(length).sum::<f64>() + MIRRORING * (2.0 - x - y) / 2.0)
+        ((put, (x, y)), incoming.iter().filter_map(length).sum::<f64>() + MIRRORING * (2.0 - x - y) / 2.0)
     };
-    let ways = [(1.0, 1.0), (-1.0, 1.0), (1.0, -1.0), (-1.0, -1.0)].map(mirrored);
+    let ways = [(1.0, 1.0), (-1.0, 1.0), (1.0, -1.0), (-1.0, -1.0)].map(|own| mirrored(model.unwrap_or(own)));
     ways.into_iter().min_by(|a, b| a.1.total_cmp(&b.1)).unwrap_or_default().0
 }
 

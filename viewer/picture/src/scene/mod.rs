@@ -107,6 +107,15 @@ impl<'a> Scene<'a, '_> {
             let verdict = self.verdict(item.rules.iter().copied());
             let font = Font::LABEL.with_bold(verdict == Some(RuleMark::Won));
             let colour = verdict.map_or(unmarked, |verdict| verdict.style().colour);
+            let guard = self.marks.guards.iter().find(|(rule, _)| item.rules == [*rule]).filter(|_| verdict.is_none());
+            if let Some((&(_, holds), line)) = guard.zip(item.lines.first()) {
+                let end = at + (font.width(line) * if centred { 0.5 } else { 1.0 } + 7.0, 0.5);
+                self.shapes.extend(Shape::truth(end, holds));
+            }
+            let (indent, centred) = match item.is_outline && centred {
+                true => (item.lines.iter().map(|line| font.width(line)).fold(0.0, f64::max) / 2.0, false),
+                false => (0.0, centred),
+            };
             for (index, line) in item.lines.iter().enumerate() {
                 let mut text = Cow::from(line);
                 if let Some(verdict) = verdict {
@@ -120,7 +129,7 @@ impl<'a> Scene<'a, '_> {
                     self.shapes.push(Shape::Box { rect, radius: 4.0, fill: Some(colour.background()), style: None });
                     self.taken.push(rect);
                 }
-                self.shapes.push(Shape::Text { at, centred, text, font, colour });
+                self.shapes.push(Shape::Text { at: at - (indent, 0.0), centred, text, font, colour });
                 at.y += LINE_HEIGHT;
             }
         }

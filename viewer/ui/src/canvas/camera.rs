@@ -9,7 +9,7 @@ use statescope_picture::DETAIL_SCALE;
 const LARGEST_FIT: f64 = 1.3;
 const LARGEST_SCALE: f64 = 4.0;
 /// The wheel's points that double the scale.
-const WHEEL_POINTS: f64 = 300.0;
+pub const WHEEL_POINTS: f64 = 300.0;
 
 /// From a picture's units to the screen.
 #[derive(Clone, Copy, Debug)]

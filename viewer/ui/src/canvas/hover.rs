@@ -5,6 +5,7 @@ use statescope_core::def::StateKind;
 use statescope_core::{Chart, Depth, RuleId, StateId};
 
 use crate::widgets::{arrows, bold};
+use statescope_picture::words::{describe_rule, state_actions, tree_outline};
 use statescope_picture::{Font, deferral};
 
 const MOST_RULES: usize = 16;
@@ -23,7 +24,7 @@ pub fn state(ui: &mut Ui, chart: &Chart, state: StateId) {
     rules(ui, chart, chart.rules_of(state));
 }
 
-/// A state's kind, initial child, history, lock and deferred events, a line each.
+/// A state's kind, initial child, history, lock, actions, deferred events and tree, a line each.
 pub fn facts(chart: &Chart, state: StateId) -> Vec<String> {
     let def = chart.state(state);
     let memory = |depth| if depth == Depth::Deep { "active leaves" } else { "active child" };
@@ -40,7 +41,14 @@ pub fn facts(chart: &Chart, state: StateId) -> Vec<String> {
         def.lock.as_ref().map(|lock| format!("locked while {lock}")),
     ];
     let deferred = def.defer.iter().take(MOST_RULES).map(|defer| format!("defers {}", deferral(defer)));
-    facts.into_iter().flatten().chain(deferred).map(|fact| brief(&fact)).collect()
+    facts
+        .into_iter()
+        .flatten()
+        .chain(state_actions(chart, state))
+        .chain(deferred)
+        .chain(tree_outline(chart, state, MOST_RULES))
+        .map(|fact| brief(&fact))
+        .collect()
 }
 
 pub fn rules(ui: &mut Ui, chart: &Chart, rules: &[RuleId]) {
@@ -48,7 +56,7 @@ pub fn rules(ui: &mut Ui, chart: &Chart, rules: &[RuleId]) {
     for &rule in rules.iter().take(MOST_RULES) {
         let priority = Some(chart.rule(rule).priority).filter(|&priority| priority != 0);
         let priority = priority.map(|priority| format!(", priority {priority}")).unwrap_or_default();
-        ui.label(brief(&arrows(&format!("{}{priority}", chart.describe_rule(rule)))));
+        ui.label(brief(&arrows(&format!("{}{priority}", describe_rule(chart, rule)))));
     }
     if rules.len() > MOST_RULES {
         ui.weak(format!("and {} more", rules.len() - MOST_RULES));

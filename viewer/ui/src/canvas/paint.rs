@@ -1,7 +1,9 @@
 //! Paints a picture's shapes. Text is laid out at its size on the screen, so it is sharp at any zoom.
 
+use std::f32::consts::FRAC_PI_3;
+
 use egui::emath::GuiRounding;
-use egui::{Align2, FontId, Painter, Pos2, Rect, Stroke, StrokeKind, epaint};
+use egui::{Align2, Color32, FontId, Mesh, Painter, Pos2, Rect, Stroke, StrokeKind, Vec2, epaint};
 use kurbo::{ParamCurve, Shape as _};
 
 use super::camera::Transform;
@@ -25,6 +27,13 @@ pub fn convert(painter: &Painter, palette: &Palette, transform: Transform, shape
         converter.add(shape);
     }
     converter.out
+}
+
+#[inline]
+fn add_fan(mesh: &mut Mesh, points: impl IntoIterator<Item = Pos2>, colour: Color32) {
+    let first = mesh.vertices.len() as u32;
+    points.into_iter().for_each(|point| mesh.colored_vertex(point, colour));
+    (first + 2..mesh.vertices.len() as u32).for_each(|last| mesh.add_triangle(first, last - 1, last));
 }
 
 struct ShapeConverter<'a> {
@@ -59,6 +68,30 @@ impl ShapeConverter<'_> {
                 self.out.push(egui::Shape::rect_filled(transform.rect(*rect), corner(*radius), fill));
             }
             Shape::Line { points, style } => self.line(points, *style),
+            Shape::FaintLine { points, colour, width, opacity } => {
+                let stroke = Stroke::new(transform.length(*width), palette.colour(*colour).gamma_multiply(*opacity));
+                let mut points: Vec<Pos2> = points.iter().map(|&point| transform.point(point)).collect();
+                points.dedup();
+                self.out.push(egui::Shape::line(points, stroke));
+            }
+            Shape::Area { points, colour, opacity } => {
+                let (mut mesh, colour) = (Mesh::default(), palette.colour(*colour).gamma_multiply(*opacity));
+                add_fan(&mut mesh, points.iter().map(|&point| transform.point(point)), colour);
+                self.out.push(mesh.into());
+            }
+            Shape::Dots { dots, radius } => {
+                // At this size a hexagon looks round, and has a fraction of a smooth circle's triangles.
+                let corners = [0.0, 1.0, 2.0, 3.0, 4.0, 5.0]
+                    .map(|corner: f32| Vec2::angled(corner * FRAC_PI_3) * transform.length(*radius));
+                let mut mesh = Mesh::default();
+                mesh.reserve_vertices(6 * dots.len());
+                mesh.reserve_triangles(4 * dots.len());
+                for &(at, colour) in dots {
+                    let at = transform.point(at);
+                    add_fan(&mut mesh, corners.map(|corner| at + corner), palette.colour(colour));
+                }
+                self.out.push(mesh.into());
+            }
             Shape::Triangle { .. } if plain => {}
             Shape::Triangle { corners, colour } => {
                 // Lines snap to pixels, and an arrowhead must stay on its line.

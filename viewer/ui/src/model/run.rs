@@ -2,6 +2,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Instant;
 
+use itertools::Itertools;
 use statescope_analysis::coverage::{Unseen, UnseenCause};
 use statescope_analysis::overview::{Lane, Overview};
 use statescope_analysis::{Progress, Trace};
@@ -104,8 +105,16 @@ impl Run {
         self.overview.lane(machine?)
     }
 
-    pub fn chart(&self, lane: &Lane) -> Option<&Arc<Chart>> {
-        self.trace.charts().get(lane.chart)
+    /// A machine's chart at the end of a frame.
+    pub fn chart(&self, lane: &Lane, frame: Frame) -> Option<&Arc<Chart>> {
+        self.trace.charts().get(lane.chart_at(frame))
+    }
+
+    /// The machine that has taken this one's place in a frame: the only one of its name there, and of another time.
+    pub fn successor(&self, lane: &Lane, frame: Frame) -> Option<&Lane> {
+        let is_before = |a: &Lane, b: &Lane| a.gone.is_some_and(|gone| gone <= b.born);
+        let namesakes = self.overview.lanes().iter().filter(|other| other.is_alive(frame) && other.name == lane.name);
+        namesakes.exactly_one().ok().filter(|other| is_before(lane, other) || is_before(other, lane))
     }
 
     /// Whether a machine is known not to exist yet. One that first appears after a gap may have been created in it.
@@ -131,7 +140,7 @@ impl Run {
     /// Where a machine is at the end of a frame, in a few words.
     pub fn describe_state(&self, lane: &Lane, frame: Frame) -> String {
         let states = lane.change_at(frame).map(|index| self.overview.states(lane.changes[index]));
-        match (states, self.chart(lane)) {
+        match (states, self.chart(lane, frame)) {
             _ if self.is_not_yet_created(lane, frame) => "not yet created".to_owned(),
             _ if lane.gone.is_some_and(|gone| gone < frame) => "destroyed".to_owned(),
             (Some(Some([])), _) => "not running".to_owned(),
@@ -139,7 +148,7 @@ impl Run {
                 // Only the first few fit a row, and a machine may have thousands.
                 let is_leaf = |&&state: &&_| !states.iter().any(|&other| chart.parent(other) == Some(state));
                 let leaves: Vec<&str> =
-                    states.iter().filter(is_leaf).take(8).map(|&leaf| chart.state_name(leaf)).collect();
+                    states.iter().filter(is_leaf).take(8).map(|&leaf| chart.unique_name(leaf)).collect();
                 leaves.join(", ")
             }
             _ => "unknown".to_owned(),

@@ -67,8 +67,8 @@ impl MachineRows {
             }
             RowFilter::Matching(text, frame) => {
                 let has = |name: &str| name.to_lowercase().contains(text);
-                let states = matching.entry(lane.chart).or_insert_with(|| {
-                    let Some(chart) = run.chart(lane) else { return Vec::new() };
+                let states = matching.entry(lane.chart_at(*frame)).or_insert_with(|| {
+                    let Some(chart) = run.chart(lane, *frame) else { return Vec::new() };
                     (0..chart.states().len()).map(|index| has(chart.state_name(StateId::at(index)))).collect()
                 });
                 let change = lane.change_at(*frame).filter(|_| lane.is_alive(*frame));

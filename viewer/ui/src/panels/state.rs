@@ -9,11 +9,12 @@ use super::what_if;
 use crate::action::{Actions, SessionAction};
 use crate::canvas::hover;
 use crate::model::Cursor;
-use crate::theme::Palette;
+use crate::theme::{Palette, Tone};
 use crate::view::{MarkedChart, View};
-use crate::widgets::{body, bold, card, cross, link, muted, plain, section, text, trailing};
+use crate::widgets::{body, bold, card, cross, link, mono, muted, plain, section, text, trailing};
 use statescope_analysis::what_if::Setting;
 use statescope_analysis::words::counted;
+use statescope_picture::words::actions_suffix;
 
 const MOST_RULES: usize = 100;
 
@@ -31,7 +32,7 @@ pub fn show(ui: &mut Ui, marked: MarkedChart<'_>, cursor: &Cursor, out: &mut Act
     card(ui, &format!("selected {}", chart.place(state)), false, |ui| {
         ui.horizontal_wrapped(|ui| {
             out.on(cross(ui, "Deselect the state"), SessionAction::SelectState(None));
-            text(ui, chart.state_name(state), bold(), palette.text);
+            text(ui, chart.unique_name(state), bold(), palette.text);
             if report.is_some() {
                 let activity = elapsed.map_or_else(|| "not active".to_owned(), |time| format!("active for {time}"));
                 trailing(ui, &activity, body(), palette.muted);
@@ -71,6 +72,9 @@ pub fn show(ui: &mut Ui, marked: MarkedChart<'_>, cursor: &Cursor, out: &mut Act
                     show_rule_status(ui, report, rule, elapsed);
                 }
             });
+            if let actions @ [_, ..] = &chart.rule(rule).actions[..] {
+                text(ui, actions_suffix(actions).trim_start(), mono(), palette.muted);
+            }
             if let Some(view) = marked.view {
                 what_if::settings(ui, view, Setting::of_rule(chart, rule), out);
             }
@@ -122,8 +126,9 @@ fn show_rule_status(ui: &mut Ui, report: &FrameReport, rule: RuleId, elapsed: Op
 }
 
 fn verdict(ui: &mut Ui, guard: &GuardReport) {
-    let palette = Palette::of(ui);
-    trailing(ui, &guard.describe(), body(), if guard.holds == Some(true) { palette.good } else { palette.muted });
+    let tone = guard.holds.map_or(Tone::Muted, |holds| if holds { Tone::Good } else { Tone::Bad });
+    let font = if guard.holds == Some(true) { bold() } else { body() };
+    trailing(ui, &guard.describe(), font, Palette::of(ui).tone(tone).0);
 }
 
 /// The rules of other states that cross this one's border: those of its descendants that leave it, and those that enter it.

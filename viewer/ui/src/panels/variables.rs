@@ -9,9 +9,9 @@ use crate::theme::Palette;
 use crate::view::View;
 use crate::widgets::{ROW_HEIGHT, body, mono, muted, paint_in, row, rows, section};
 
-/// The height that shows them all, up to a few.
+/// The height that shows them all.
 pub fn wanted_height(view: &View<'_>) -> f32 {
-    40.0 + ROW_HEIGHT * (view.chart.vars().len() + view.chart.constants().len()).clamp(1, 6) as f32
+    40.0 + ROW_HEIGHT * (view.chart.vars().len() + view.chart.constants().len()).clamp(1, 99) as f32
 }
 
 /// A value short enough for a row: a float gets four significant digits, and a `~` if that changes it.

@@ -80,7 +80,7 @@ impl Session {
     }
 
     fn apply_to_run(&mut self, run: &Run, action: SessionAction) -> Result<(), String> {
-        let Some((lane, chart)) = run.lane(self.cursor.machine).and_then(|lane| Some((lane, run.chart(lane)?))) else {
+        let Some((lane, (_, chart))) = run.lane(self.cursor.machine).zip(self.cursor.chart(run)) else {
             return Ok(());
         };
         // Once the user has begun to look around, a slow check must not move the cursor to its first mismatch.
@@ -89,6 +89,8 @@ impl Session {
         match action {
             SessionAction::Seek(frame) => self.go_to(run, frame, lane.id, None),
             SessionAction::GoTo(frame, machine, event) => self.go_to(run, frame, machine, event),
+            SessionAction::SelectTick(tick) => self.select_tick(run, lane.id, |_| tick),
+            SessionAction::Step(StepTarget::Tick, direction) => self.step_tick(run, lane.id, direction),
             SessionAction::Step(stop, direction) => {
                 if let Some((frame, machine, event)) = self.next_stop(run, stop, direction) {
                     self.go_to(run, frame, machine, event);
@@ -99,9 +101,12 @@ impl Session {
                 self.cursor.following = self.source.is_live();
             }
             SessionAction::Play => self.toggle_playback(run),
-            SessionAction::SelectMachine(machine) => self.cursor.select_machine(run, machine),
+            SessionAction::SelectMachine(machine) => {
+                self.cursor.why.take_if(|(asked, ..)| *asked != machine);
+                self.cursor.select_machine(run, machine);
+            }
             SessionAction::SelectEvent(index) => {
-                let report = self.frame_cache.get(run, lane.id, self.cursor.frame).0.report();
+                let report = self.cursor.report(&self.frame_cache.get(run, lane.id, self.cursor.frame).0);
                 self.cursor.event =
                     report.and_then(|report| report.events.get(index)).map(|event| (event.id, Some(index)));
             }
@@ -126,9 +131,19 @@ impl Session {
             SessionAction::EditVariable(var) => {
                 self.panels.frame.control.begin(format!("set {} ", chart.var_name(var)))
             }
-            SessionAction::Plot(var) => (self.cursor.var, self.tab) = (Some(var), Tab::Plot),
+            SessionAction::Plot(var) => {
+                (self.cursor.var, self.tabs.plot.reading, self.tab) = (Some(var), None, Tab::Plot)
+            }
             SessionAction::Why(state) => {
-                self.cursor.why = state.map(|state| (state, self.cursor.frame));
+                // An answer is about the end of a frame, where the chart may be another than in the selected tick.
+                let (frame, is_of_chart) = (
+                    self.cursor.frame,
+                    Some(lane.chart_at(self.cursor.frame)) == self.cursor.chart(run).map(|(id, _)| id),
+                );
+                let find = |state| {
+                    if is_of_chart { Some(state) } else { run.chart(lane, frame)?.find(&chart.place(state)).ok() }
+                };
+                self.cursor.why = state.and_then(find).map(|state| (lane.id, frame, state));
                 (self.cursor.playing, self.cursor.following) = (false, self.cursor.following && state.is_none());
             }
             SessionAction::ExpectState(state) => {
@@ -165,10 +180,28 @@ impl Session {
         self.cursor.event = event.map(|id| (id, None)).or(self.cursor.event);
     }
 
+    /// `choose` is given how many ticks the frame has.
+    fn select_tick(&mut self, run: &Run, machine: MachineId, choose: impl FnOnce(usize) -> Option<usize>) {
+        self.go_to(run, self.cursor.frame, machine, None);
+        let (moment, _) = self.frame_cache.get(run, machine, self.cursor.frame);
+        self.cursor.select_tick(run, moment, choose(moment.report().map_or(0, |report| report.ticks.len())));
+    }
+
+    /// Past the last tick of a frame comes the first of the next.
+    fn step_tick(&mut self, run: &Run, machine: MachineId, direction: Direction) {
+        let (step, from) = (if direction == Direction::Forward { 1 } else { -1 }, self.cursor.tick);
+        let first = |count: usize| if step > 0 { Some(0) } else { count.checked_sub(1) };
+        self.select_tick(run, machine, |count| from.map_or(first(count), |index| index.checked_add_signed(step)));
+        if self.cursor.tick.is_none() {
+            self.cursor.seek(run, self.cursor.frame.plus(step as i64));
+            self.select_tick(run, self.cursor.machine.unwrap_or(machine), first);
+        }
+    }
+
     fn next_stop(&self, run: &Run, stop: StepTarget, direction: Direction) -> Option<Location> {
         let (cursor, lane) = (&self.cursor, run.lane(self.cursor.machine)?);
         match stop {
-            StepTarget::Frame => {
+            StepTarget::Frame | StepTarget::Tick => {
                 Some((cursor.frame.plus(if direction == Direction::Forward { 1 } else { -1 }), lane.id, None))
             }
             StepTarget::Event => {

@@ -16,6 +16,7 @@ use crate::panels::menus::Menus;
 use crate::panels::{MachinesPanel, Panels, TreePanel, notices, start, top_bar, unrunnable, variables, what_if};
 use crate::theme::Palette;
 use crate::view::{MarkedChart, View};
+use crate::widgets::ROW_HEIGHT;
 use statescope_picture::Marks;
 
 fn side(ui: &Ui, margin: Margin) -> Frame {
@@ -77,8 +78,9 @@ pub(super) fn frame_marks<'a>(
 ) -> (Vec<&'a Mismatch>, Option<usize>, Marks) {
     let here = within(&expected.results.mismatches, &(cursor.frame..=cursor.frame), |mismatch| mismatch.frame).iter();
     let mismatches: Vec<&Mismatch> = here.filter(|mismatch| Some(mismatch.machine) == cursor.machine).collect();
-    let event = moment.report().and_then(|report| selected_event(report, cursor, &mismatches));
-    let marks = moment.report().map(|report| Marks::of_frame(report, event, &mismatches)).unwrap_or_default();
+    let report = cursor.report(moment);
+    let event = report.and_then(|report| selected_event(report, cursor, &mismatches));
+    let marks = report.map(|report| Marks::of_frame(report, event, &mismatches)).unwrap_or_default();
     (mismatches, event, marks)
 }
 
@@ -186,12 +188,15 @@ fn show_panels(ui: &mut Ui, area: ViewerArea, panels: &mut Panels, view: &View<'
         .frame(side(ui, Margin { left: 8, right: 0, top: 2, bottom: 0 }))
         .show(ui, |ui| panels.timeline.show(ui, view, &panels.machine_rows, out));
     left_panel(ui, area, view.chart).show(ui, |ui| {
-        let most = ui.available_height() * 0.3;
+        let (room, most) = (ui.available_height(), ui.available_height() * 0.3);
         let part = |panel: Panel, wanted: f32| {
-            panel.resizable(true).default_size(wanted.min(most)).size_range(56.0..=most * 2.0).frame(Frame::new())
+            panel.resizable(true).default_size(wanted).size_range(56.0..=most * 2.0).frame(Frame::new())
         };
         // Each remembers its height for each number of rows, so that it fits until the user says otherwise.
-        let (machines, vars) = (MachinesPanel::wanted_height(view), variables::wanted_height(view));
+        let machines = MachinesPanel::wanted_height(view).min(most);
+        // The variables take what the state tree leaves, and half of what the two share if it leaves less.
+        let (shared, tree) = (room - machines, 70.0 + ROW_HEIGHT * view.chart.states().len() as f32);
+        let vars = variables::wanted_height(view).min((shared - tree).max(shared * 0.45)).min(most * 2.0);
         part(Panel::top(area.panel_id(("machines", machines as u32))), machines)
             .show(ui, |ui| panels.machines.show(ui, view, &panels.machine_rows, out));
         part(Panel::bottom(area.panel_id(("variables", vars as u32))), vars)

@@ -33,7 +33,7 @@ pub struct Session {
     pub breakpoints: Breakpoints,
     what_if: WhatIfModel,
     frame_cache: FrameCache,
-    tab: Tab,
+    pub tab: Tab,
     panels: Panels,
     tabs: Tabs,
     /// Whether the tab has the window to itself.
@@ -103,7 +103,7 @@ impl Session {
     fn selection<'a>(&self, shared: &'a SourceState) -> Option<(&'a Run, &'a Lane, &'a Arc<Chart>)> {
         let run = self.run(shared)?;
         let lane = run.lane(self.cursor.machine)?;
-        Some((run, lane, run.chart(lane)?))
+        Some((run, lane, self.cursor.chart(run)?.1))
     }
 
     /// Catches up with the source, the files and the clock, before anything is drawn.

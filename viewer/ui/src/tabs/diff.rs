@@ -99,7 +99,9 @@ impl DiffTab {
         });
         let simulated = if other.trace.run.simulated { " (simulated)" } else { "" };
         caption(ui, &format!("{}{simulated}", self.name), report);
-        if let Some(chart) = lane.and_then(|lane| other.chart(lane)) {
+        if let Some(chart) =
+            lane.and_then(|lane| report.map(|report| &report.machine.chart).or(other.chart(lane, view.cursor.frame)))
+        {
             let marks = report.map(|report| Marks::of_frame(report, (!report.events.is_empty()).then_some(0), &[]));
             let mut asked = Actions::default();
             theirs.show(ui, MarkedChart { chart, marks: &marks.unwrap_or_default(), view: None }, &mut asked);

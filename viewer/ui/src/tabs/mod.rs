@@ -9,6 +9,7 @@ mod log;
 mod plot;
 mod search;
 mod stats;
+mod world;
 
 use std::ops::RangeInclusive;
 
@@ -36,7 +37,8 @@ pub struct Tabs {
     graph: graph::GraphTab,
     taken: CachedQuery<MachineId, Vec<graph::TransitionCount>>,
     log: log::LogTab,
-    plot: plot::PlotTab,
+    pub plot: plot::PlotTab,
+    world: world::WorldTab,
     findings: findings::FindingsTab,
     stats: stats::StatsTab,
 }
@@ -45,6 +47,7 @@ impl Tabs {
     pub fn fit(&mut self) {
         self.chart.fit();
         self.graph.fit();
+        self.world.fit();
         self.diff.fit();
         self.stats.chart.fit();
     }
@@ -52,13 +55,15 @@ impl Tabs {
     /// `frames` are those that the timeline shows.
     pub fn show(&mut self, ui: &mut Ui, tab: Tab, view: &View<'_>, frames: RangeInclusive<f64>, out: &mut Actions) {
         self.bar(ui, tab, view, out);
-        let margin = if matches!(tab, Tab::Chart | Tab::Graph) { Margin::ZERO } else { Margin::symmetric(12, 4) };
+        let margin =
+            if matches!(tab, Tab::Chart | Tab::World | Tab::Graph) { Margin::ZERO } else { Margin::symmetric(12, 4) };
         Frame::new().inner_margin(margin).show(ui, |ui| match tab {
             Tab::Chart => self.chart.show(ui, view.marked(), out),
             Tab::Graph => {
                 let taken = self.taken.get(ui.ctx(), view.run, view.lane.id, graph::taken);
                 self.graph.show(ui, view.marked(), taken.map_or(&[], Vec::as_slice), out);
             }
+            Tab::World => self.world.show(ui, view, out),
             Tab::Behaviour => behaviour::show(ui, view),
             Tab::Log => self.log.show(ui, view, out),
             Tab::Plot => self.plot.show(ui, view, frames, out),
@@ -78,6 +83,7 @@ impl Tabs {
             .map_or("Findings".to_owned(), |count| format!("Findings ({count})"));
         let tabs = [
             (Tab::Chart, "Chart", true),
+            (Tab::World, "World", view.run.overview.has_positions),
             (Tab::Graph, "Graph", true),
             (Tab::Behaviour, "Behaviour", !view.chart.nodes().is_empty()),
             (Tab::Log, "Log", true),

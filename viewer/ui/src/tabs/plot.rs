@@ -2,7 +2,7 @@ use std::ops::RangeInclusive;
 
 use egui::Ui;
 use egui_plot::{HLine, Legend, Line, LineStyle, Plot, VLine};
-use statescope_analysis::overview::series;
+use statescope_analysis::overview::{Series, series};
 use statescope_core::{Chart, NodeOp, Symbol, Type, Value, VarId};
 use statescope_trace::{Frame, MachineId};
 
@@ -13,15 +13,19 @@ use crate::view::View;
 use crate::widgets::muted;
 use statescope_picture::printable;
 
+const MOST_READINGS: usize = 24;
+
 type Points = [(Frame, Option<Value>)];
 type StepLines = Vec<Vec<[f64; 2]>>;
 /// The run, the machine, the variable, its number of points and where it ends; the frames and pixels to fill.
-type StepLinesKey = (u64, MachineId, VarId, usize, f64, RangeInclusive<f64>, f32);
+type StepLinesKey = (u64, MachineId, String, usize, f64, RangeInclusive<f64>, f32);
 
-/// A variable over the frames that the timeline shows, with the thresholds of the guards that read it.
+/// A variable, or a value that guards in code report, over the frames that the timeline shows, with the thresholds of the guards that read it.
 #[derive(Default)]
 pub struct PlotTab {
-    series: CachedQuery<(MachineId, VarId), Box<Points>>,
+    /// The label of the reported value that is shown in place of a variable.
+    pub reading: Option<String>,
+    series: CachedQuery<(MachineId, String), Series>,
     /// Cached, since computing the lines visits every point when zoomed out.
     step_lines: Option<(StepLinesKey, StepLines)>,
 }
@@ -29,34 +33,56 @@ pub struct PlotTab {
 impl PlotTab {
     pub fn show(&mut self, ui: &mut Ui, view: &View<'_>, frames: RangeInclusive<f64>, out: &mut Actions) {
         let (chart, palette) = (view.chart, Palette::of(ui));
-        let Some(var) = view.cursor.var.or(chart.vars().next()) else {
+        let labels = view.run.overview.labels.of(view.chart_id()).iter();
+        let readings: Vec<_> = labels
+            .filter_map(|&(label, ty)| Some((chart.symbol_text(label)?, ty)))
+            .filter(|(name, _)| chart.find_var(name).is_err())
+            .collect();
+        let reading = readings.iter().find(|(name, _)| self.reading.as_deref() == Some(name));
+        let var = view.cursor.var.or(chart.vars().next()).filter(|_| reading.is_none());
+        let Some((name, ty)) =
+            var.map(|var| (chart.var_name(var), chart.var_type(var))).or(reading.or(readings.first()).copied())
+        else {
             muted(ui, "This chart has no variables to plot.");
             return;
         };
         muted(
             ui,
             &format!(
-                "{} over the frames that the timeline shows. Click a variable to plot it, and the plot to go to a frame.",
-                chart.var_name(var)
+                "{name} over the frames that the timeline shows. Click a variable to plot it, and the plot to go to a frame."
             ),
         );
-        self.series.get(ui.ctx(), view.run, (view.lane.id, var), |trace, (machine, var)| {
-            series(trace, machine, var, Frame::ALL).into()
+        if !readings.is_empty() {
+            ui.horizontal_wrapped(|ui| {
+                muted(ui, "Reported by guards in code:");
+                for &(label, _) in readings.iter().take(MOST_READINGS) {
+                    if ui.selectable_label(label == name, printable(label)).clicked() {
+                        self.reading = Some(label.to_owned());
+                    }
+                }
+            });
+        }
+        self.series.get(ui.ctx(), view.run, (view.lane.id, name.to_owned()), |trace, (machine, name)| {
+            series(trace, machine, &name)
         });
-        let Some(points) = self.series.answer_or_progress(ui, "Reading the variable") else { return };
+        let Some(Series { points, thresholds: reported }) = self.series.answer_or_progress(ui, "Reading the values")
+        else {
+            return;
+        };
 
         let end = view.lane.gone.unwrap_or(view.run.last()).0 as f64 + 1.0;
         let width = ui.available_width();
-        let key = (view.run.key, view.lane.id, var, points.len(), end, frames.clone(), width);
+        let key = (view.run.key, view.lane.id, name.to_owned(), points.len(), end, frames.clone(), width);
         self.step_lines.take_if(|(known, _)| *known != key);
         let lines = self.step_lines.get_or_insert_with(|| (key, step_lines(points, &frames, end, width))).1.clone();
-        let thresholds = thresholds(chart, var);
+        let reported = || reported.iter().map(|&height| (format!("compared with {}", height as f32), height)).collect();
+        let thresholds = var.map_or_else(reported, |var| thresholds(chart, var));
         let heights = lines.iter().flatten().map(|point| point[1]).chain(thresholds.iter().map(|(_, height)| *height));
         let (low, high) = heights
             .filter(|height| height.is_finite())
             .fold((f64::MAX, f64::MIN), |(low, high), y| (low.min(y), high.max(y)));
         let (low, high) = if low < high { (low, high) } else { (low.min(0.0), high.max(0.0) + 1.0) };
-        let ty = chart.var_type(var);
+
         let height_name = |height: f64| match ty {
             Type::Bool | Type::Symbol if height.fract() != 0.0 || height < 0.0 => String::new(),
             Type::Bool => ["false", "true"].get(height as usize).copied().unwrap_or_default().to_owned(),
@@ -79,7 +105,7 @@ impl PlotTab {
             plot.set_plot_bounds_x(frames.clone());
             plot.set_plot_bounds_y(low - (high - low) * 0.08..=high + (high - low) * 0.25);
             for line in lines {
-                plot.line(Line::new(printable(chart.var_name(var)), line).color(palette.accent).width(1.8));
+                plot.line(Line::new(printable(name), line).color(palette.accent).width(1.8));
             }
             for (index, (name, height)) in thresholds.into_iter().enumerate() {
                 let style =

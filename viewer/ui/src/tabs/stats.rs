@@ -54,7 +54,7 @@ impl StatsTab {
             ui.checkbox(&mut self.whole_chart, "All machines of this chart");
         });
         let scope =
-            if self.whole_chart { StatsScope::Chart(view.lane.chart) } else { StatsScope::Machine(view.lane.id) };
+            if self.whole_chart { StatsScope::Chart(view.chart_id()) } else { StatsScope::Machine(view.lane.id) };
         self.counts.get(ui.ctx(), view.run, scope, |trace, scope| {
             let all = stats::stats(trace);
             let counts = |usage: &stats::Usage| Counts { table: usage.table(), heat: usage.heat() };

@@ -67,7 +67,7 @@ impl Checker {
         }
         let tallies = &self.results.tallies;
         if tallies.iter().any(|tally| tally.standing() == Standing::Unseen)
-            && tallies.iter().all(|tally| tally.unreported + tally.unsure == 0)
+            && tallies.iter().all(|tally| tally.unknown() == 0)
         {
             let (known, asked) = (trace.frames(), &self.frames);
             let frames = *known.start().max(asked.start())..=*known.end().min(asked.end());

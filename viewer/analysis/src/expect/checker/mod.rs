@@ -11,10 +11,10 @@ use statescope_trace::{Frame, Gap, MachineId, Replica, SnapshotReason, UnknownMa
 
 use statescope_trace::steps::{Outcome, StepDecoders, StepItem};
 
-use super::bind::Binder;
 use super::catalog::Catalog;
 use super::event_checks::EventChecks;
 use super::file::within_words;
+use super::invariants::Invariants;
 use super::path_checks::PathChecks;
 use super::{Compared, Expectation, Match, Mismatch, Results, Tally};
 use crate::Trace;
@@ -48,6 +48,7 @@ pub struct Checker {
     at_frames: Vec<(Frame, usize)>,
     paths: PathChecks,
     events: EventChecks,
+    invariants: Invariants,
     steps: StepDecoders,
     results: Results,
     frame: Frame,
@@ -73,6 +74,7 @@ impl Checker {
             at_frames,
             paths: PathChecks::default(),
             events: EventChecks::default(),
+            invariants: Invariants::new(expectations),
             steps: StepDecoders::default(),
             results: Results { tallies, ..Results::default() },
             frame: Frame(0),
@@ -101,9 +103,12 @@ impl Checker {
         checker.results(trace)
     }
 
-    /// The first expectation that names a state which its machines' charts lack.
+    /// The first expectation that names a state or a variable which its machines' charts lack.
     pub fn problem(&self) -> Option<Problem> {
-        self.catalog.binders.iter().find_map(Binder::problem)
+        let mut binders = self.catalog.binders.iter().enumerate();
+        binders.find_map(|(index, binder)| {
+            binder.problem().or_else(|| self.invariants.problem(index, &binder.expectation))
+        })
     }
 
     fn is_checking(&self) -> bool {
@@ -220,6 +225,14 @@ impl Visitor for Checker {
                 self.check_nevers(machine, first, None);
             }
         }
+        if !self.invariants.is_empty() && first <= world.until.max(world.frame) {
+            // Before its start, a machine is in no state for an expression to ask about.
+            for machine in world.machines().filter(|machine| !machine.snapshot.active.is_empty()) {
+                for index in self.catalog.invariants(machine.id) {
+                    self.invariants.judge(index, machine, world.frame.max(first), &mut self.results);
+                }
+            }
+        }
         self.events.judge(&mut self.results);
         let is_due = |&(frame, _): &(Frame, usize)| frame <= world.until;
         if self.at_frames.last().is_some_and(is_due) || !self.paths.is_empty() {
@@ -236,6 +249,7 @@ impl Visitor for Checker {
         let was_unknown = self.coverage.is_unknown(machine.id);
         self.coverage.snapshot(machine, reason);
         if reason == SnapshotReason::ChartChanged {
+            self.invariants.forget(machine.id);
             // Its open cases name states of the old chart.
             for index in self.remove_cases(|other| other == machine.id) {
                 self.results.tallies[index].undecided += 1;
@@ -257,6 +271,7 @@ impl Visitor for Checker {
         if record.begins_step() && self.events.is_full() {
             self.events.judge(&mut self.results);
         }
+        self.invariants.record(self.frame, machine, record);
         let mut first_offer = None;
         self.steps.decode(machine, record, |item| match item {
             StepItem::Offered((id, _)) if self.events.is_first_offer(machine.id, id) => first_offer = Some(id),
@@ -296,6 +311,7 @@ impl Visitor for Checker {
 
     fn lost(&mut self, machine: &Replica, why: Gap) {
         self.coverage.lost(machine, why);
+        self.invariants.forget(machine.id);
         self.steps.forget(machine.id);
         if self.frame <= *self.frames.end() {
             self.newly_lost.insert(machine.id);
@@ -314,6 +330,7 @@ impl Visitor for Checker {
 
     fn destroyed(&mut self, machine: &Replica) {
         self.steps.forget(machine.id);
+        self.invariants.forget(machine.id);
         self.events.abandon(machine, &mut self.results);
         self.catalog.forget(machine.id);
     }

@@ -22,8 +22,27 @@ fn rule_arrow(chart: &Chart, rule: RuleId) -> String {
 }
 
 pub fn show(ui: &mut Ui, report: &FrameReport) {
-    let (chart, palette) = (report.chart(), Palette::of(ui));
     section(ui, "Arbitration");
+    // The guards that stayed false are listed once, under the last call.
+    let ticks =
+        report.ticks.iter().enumerate().filter(|(index, tick)| tick.is_eventful() || index + 1 == report.ticks.len());
+    for (index, tick) in ticks.take(MOST_SHOWN) {
+        text(ui, &format!("Call {}: {}", index + 1, tick.call), bold(), Palette::of(ui).muted);
+        show_steps(ui, &tick.report);
+        ui.add_space(4.0);
+    }
+    if report.ticks.is_empty() {
+        show_steps(ui, report);
+    }
+    let has_guard = |candidate: &Candidate| candidate.guard.is_some();
+    if report.machine.engine.is_native() && (!report.passed_over.is_empty() || report.candidates.iter().any(has_guard))
+    {
+        text(ui, "Guards' values are derived from the recorded variables.", small(), Palette::of(ui).muted);
+    }
+}
+
+fn show_steps(ui: &mut Ui, report: &FrameReport) {
+    let (chart, palette) = (report.chart(), Palette::of(ui));
     if report.candidates.is_empty() {
         muted(
             ui,
@@ -44,17 +63,12 @@ pub fn show(ui: &mut Ui, report: &FrameReport) {
         let line = ui.horizontal_wrapped(|ui| {
             cell(ui, &rule_arrow(chart, tried.rule), body(), palette.muted, RULE_WIDTH);
             text(ui, &chart.rule(tried.rule).label(), if polled { mono() } else { body() }, palette.muted);
-            let colour = if tried.result == Trial::Refused && !polled { palette.bad } else { palette.muted };
+            let colour = if tried.result == Trial::Refused { palette.bad } else { palette.muted };
             trailing(ui, &tried.describe(chart), body(), colour);
         });
         line.response.on_hover_text("This rule gave no candidate.");
     }
     show_rest(ui, report.passed_over.len());
-    let has_guard = |candidate: &Candidate| candidate.guard.is_some();
-    if report.machine.engine.is_native() && (!report.passed_over.is_empty() || report.candidates.iter().any(has_guard))
-    {
-        text(ui, "Guards' values are derived from the recorded variables.", small(), palette.muted);
-    }
 
     if !report.chain.is_empty() {
         ui.add_space(4.0);

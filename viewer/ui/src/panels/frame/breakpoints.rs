@@ -1,5 +1,7 @@
+use std::sync::Arc;
+
 use egui::{ComboBox, Ui};
-use statescope_core::Problem;
+use statescope_core::{Chart, Problem};
 use statescope_trace::{Breakpoint, When};
 
 use crate::action::{Actions, Direction, SessionAction};
@@ -11,11 +13,12 @@ use statescope_analysis::words::counted;
 /// Each kind of breakpoint: its name, what it needs typed, and how it is made from that.
 type BreakpointKind = (&'static str, Option<&'static str>, fn(String) -> When);
 
-const KINDS: [BreakpointKind; 6] = [
+const KINDS: [BreakpointKind; 7] = [
     ("enters", Some("State to break on"), When::Enter),
     ("exits", Some("State to break on"), When::Exit),
     ("gets", Some("Event to break on"), When::Event),
     ("meets", Some("Condition, such as hp < 20"), When::Condition),
+    ("violates", Some("Invariant, such as hp >= 0"), When::Always),
     ("misses a path", None, |_| When::MissedExpectation),
     ("loops", None, |_| When::Loop),
 ];
@@ -84,10 +87,11 @@ impl BreakpointsPanel {
                     if self.any_machine { "*" } else { &view.lane.name },
                     make(self.text.trim().to_owned()),
                 );
-                let fits_another = || {
-                    self.any_machine && view.run.trace.charts().iter().any(|(_, chart)| breakpoint.check(chart).is_ok())
-                };
-                self.problem = breakpoint.check(view.chart).err().filter(|_| !fits_another());
+                let check =
+                    |(id, chart): (_, &Arc<Chart>)| breakpoint.check_with(chart, view.run.overview.labels.of(id));
+                let fits_another =
+                    || self.any_machine && view.run.trace.charts().iter().any(|each| check(each).is_ok());
+                self.problem = check((view.chart_id(), view.chart)).err().filter(|_| !fits_another());
                 if self.problem.is_none() {
                     out.push(SessionAction::AddBreakpoint(breakpoint));
                     self.text.clear();

@@ -165,6 +165,8 @@ impl ControlPanel {
             focus(&response, end..end);
         }
         if entered(&response) {
+            // Or else the next command's letters would act as shortcuts.
+            response.request_focus();
             self.problem = match Script::parse(&self.line, chart) {
                 Ok(script) => {
                     for (_, command) in script.commands {

@@ -9,7 +9,9 @@ use super::why::MismatchWhyPanel;
 use crate::action::{Actions, SessionAction};
 use crate::theme::{Palette, Tone};
 use crate::view::View;
-use crate::widgets::{ROW_HEIGHT, arrows, body, bold, cross, entered, field, muted, paint_in, section, small, toned};
+use crate::widgets::{
+    ROW_HEIGHT, arrows, banner, body, bold, cross, entered, field, muted, paint_in, section, small, toned,
+};
 
 /// Expected against actual in this frame, and a line to type an expectation in.
 #[derive(Default)]
@@ -34,7 +36,10 @@ impl ExpectationsPanel {
         };
         for (index, mismatch) in view.mismatches.iter().enumerate().take(8) {
             title(ui, out, mismatch.expectation, &mismatch.what);
-            show_levels(ui, &mismatch.chart, &mismatch.levels, mismatch.compared);
+            match &mismatch.condition {
+                Some((condition, _)) => banner(ui, Tone::Bad, |ui| _ = toned(ui, &condition.describe(), Tone::Bad)),
+                None => show_levels(ui, &mismatch.chart, &mismatch.levels, mismatch.compared),
+            }
             if index == 0 {
                 // In a scope, so that what follows keeps its ids, and a click on it counts, when the answer comes.
                 ui.scope(|ui| self.why.show_mismatch(ui, view, mismatch, out));

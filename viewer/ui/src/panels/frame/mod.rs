@@ -2,16 +2,21 @@
 
 mod arbitration;
 mod breakpoints;
+mod causes;
 mod control;
 pub mod events;
 mod expectations;
 mod memory;
+mod reload;
+mod ticks;
 pub mod why;
 
-use egui::{ScrollArea, Ui};
+use std::ops::RangeInclusive;
+
+use egui::{ScrollArea, Ui, UiBuilder};
 use statescope_analysis::expect::Compared;
-use statescope_analysis::{MachineAtFrame, missing_detail};
-use statescope_trace::Engine;
+use statescope_analysis::missing_detail;
+use statescope_trace::{Engine, Frame};
 
 use super::state;
 use super::what_if::{ChangesPanel, FixesPanel};
@@ -28,6 +33,7 @@ pub struct FramePanel {
     expectations: expectations::ExpectationsPanel,
     breakpoints: breakpoints::BreakpointsPanel,
     why: why::WhyPanel,
+    reload: reload::ReloadBanner,
     fixes: FixesPanel,
     changes: ChangesPanel,
     missing: CachedQuery<(), Option<String>>,
@@ -37,14 +43,15 @@ impl FramePanel {
     pub fn show(&mut self, ui: &mut Ui, view: &View<'_>, out: &mut Actions) {
         ScrollArea::vertical().auto_shrink(false).show(ui, |ui| {
             ui.set_max_width(ui.available_width() - 10.0);
+            let panel_id = ui.id();
             self.control.show(ui, view, out);
             self.why.show(ui, view, out);
             // What comes and goes here must not change the ids of what follows, or a drag would end.
             ui.scope(|ui| self.show_fixes(ui, view, out));
             state::show(ui, view.marked(), view.cursor, out);
             ui.scope(|ui| self.changes.show(ui, view, out));
-            match view.moment {
-                MachineAtFrame::Known(report) => {
+            match view.report() {
+                Some(report) => {
                     if report.machine.engine == Engine::Inferred {
                         ui.add_space(8.0);
                         banner(ui, Tone::Muted, |ui| {
@@ -55,12 +62,26 @@ impl FramePanel {
                         ui.add_space(4.0);
                         banner(ui, Tone::Warn, |ui| _ = toned(ui, remark, Tone::Warn));
                     }
+                    self.reload.show(ui, view);
+                    ticks::show(ui, view, out);
+                    // With no event, the mismatch is what there is to see.
+                    let leads = report.events.is_empty() && !view.mismatches.is_empty();
+                    let mut expectations = |ui: &mut Ui, out: &mut Actions| {
+                        ui.scope_builder(UiBuilder::new().id(panel_id.with("expectations")), |ui| {
+                            self.expectations.show(ui, view, out)
+                        });
+                    };
+                    if leads {
+                        expectations(ui, out);
+                    }
                     events::show(ui, view, report, out);
                     arbitration::show(ui, report);
-                    self.expectations.show(ui, view, out);
+                    if !leads {
+                        expectations(ui, out);
+                    }
                     memory::show(ui, report);
                 }
-                MachineAtFrame::Unknown(_) | MachineAtFrame::Absent => absent(ui, view, out),
+                None => absent(ui, view, out),
             }
             self.breakpoints.show(ui, view, out);
             if view.report().is_some_and(|report| !report.machine.engine.is_native()) {
@@ -77,8 +98,15 @@ impl FramePanel {
             .iter()
             .filter(|mismatch| mismatch.compared == Compared::Path)
             .find_map(|mismatch| Some((mismatch.frame..=mismatch.deadline, mismatch.wanted?)));
-        if let Some((frames, state)) =
-            view.cursor.why.map(|(state, frame)| (frame..=frame, state)).or(mismatch).filter(|_| view.can_replay())
+        let is_of_chart =
+            |(frames, _): &(RangeInclusive<Frame>, _)| view.lane.chart_at(*frames.end()) == view.chart_id();
+        if let Some((frames, state)) = view
+            .cursor
+            .why
+            .filter(|(machine, ..)| *machine == view.lane.id)
+            .map(|(_, frame, state)| (frame..=frame, state))
+            .or(mismatch)
+            .filter(|asked| view.can_replay() && is_of_chart(asked))
         {
             self.fixes.show(ui, view, frames, state, out);
         }

@@ -1,41 +1,79 @@
 //! Why the machine is, or is not, in a state.
 
 use egui::Ui;
-use statescope_analysis::Link;
 use statescope_analysis::expect::Mismatch;
-use statescope_analysis::why::{self, Reason, Why};
+use statescope_analysis::why::{self, Depth, Reason, ReasonKind, Why};
+use statescope_analysis::{Link, Trace};
 use statescope_core::{EventId, StateId};
 use statescope_trace::{Frame, MachineId};
 
+use super::causes;
 use super::events::{MOST_SHOWN, show_rest};
 use crate::action::{Actions, SessionAction};
 use crate::task::CachedQuery;
 use crate::theme::{Palette, Tone};
 use crate::view::View;
 use crate::widgets::pill;
-use crate::widgets::{arrows, bold, card, cross, link, muted, plain, section, text};
+use crate::widgets::{arrows, banner, bold, card, cross, link, muted, plain, section, text};
+
+/// The answer to the last question, with its causes as far back as the user has followed them.
+struct Answer<Q> {
+    question: Option<Q>,
+    depth: Depth,
+    query: CachedQuery<(Q, Depth), Why>,
+}
+
+impl<Q> Default for Answer<Q> {
+    fn default() -> Self {
+        Self { question: None, depth: Depth::USUAL, query: CachedQuery::default() }
+    }
+}
+
+impl<Q: PartialEq + Clone + Send + 'static> Answer<Q> {
+    fn ask(
+        &mut self,
+        ui: &Ui,
+        view: &View<'_>,
+        question: Q,
+        answer: impl FnOnce(&Trace, Depth) -> Why + Send + 'static,
+    ) {
+        if self.question.replace(question.clone()).as_ref() != Some(&question) {
+            self.depth = Depth::USUAL;
+        }
+        self.query.get(ui.ctx(), view.run, (question, self.depth), |trace, (_, depth)| answer(trace, depth));
+    }
+}
 
 /// The answer to the user's own question. It stays while they follow its links.
 #[derive(Default)]
-pub struct WhyPanel(CachedQuery<(MachineId, Frame, StateId), Why>);
+pub struct WhyPanel(Answer<(MachineId, Frame, StateId)>);
 
 impl WhyPanel {
     pub fn show(&mut self, ui: &mut Ui, view: &View<'_>, out: &mut Actions) {
-        let Some((state, frame)) = view.cursor.why else { return };
-        self.0.get(ui.ctx(), view.run, (view.lane.id, frame, state), |trace, (machine, frame, state)| {
-            why::why(trace, machine, frame, state)
+        let Some((machine, frame, state)) = view.cursor.why else { return };
+        let Some((lane, chart)) =
+            view.run.lane(Some(machine)).and_then(|lane| Some((lane, view.run.chart(lane, frame)?)))
+        else {
+            return;
+        };
+        self.0.ask(ui, view, (machine, frame, state), move |trace, depth| {
+            why::each(trace, &[(machine, state)], frame, depth).remove(0)
         });
         section(ui, "Why");
         card(ui, "why", false, |ui| {
             ui.horizontal_wrapped(|ui| {
                 out.on(cross(ui, "Close the answer"), SessionAction::Why(None));
-                muted(ui, &format!("{} in", view.chart.place(state)));
-                out.on(link(ui, &format!("frame {frame}")), SessionAction::Seek(frame));
+                let whose = if machine == view.lane.id { String::new() } else { format!("{}: ", lane.name) };
+                muted(ui, &format!("{whose}{} in", chart.place(state)));
+                out.on(link(ui, &format!("frame {frame}")), SessionAction::GoTo(frame, machine, None));
             });
-            if let Some(why) = self.0.answer_or_progress(ui, "Looking for the cause") {
+            if let Some(why) = self.0.query.answer_or_progress(ui, "Looking for the cause") {
                 text(ui, &arrows(&why.headline), bold(), Palette::of(ui).text);
-                for reason in why.reasons.iter().take(MOST_SHOWN) {
+                for (index, reason) in why.reasons.iter().enumerate().take(MOST_SHOWN) {
                     show_reason(ui, why, reason, out);
+                    if index == 0 {
+                        causes::show(ui, &why.causes, &mut self.0.depth, out);
+                    }
                 }
                 show_rest(ui, why.reasons.len());
             }
@@ -45,14 +83,14 @@ impl WhyPanel {
 
 /// The explanation of the frame's first mismatch, which is shown without being asked for.
 #[derive(Default)]
-pub struct MismatchWhyPanel(CachedQuery<(String, MachineId, Frame, Option<EventId>), Why>);
+pub struct MismatchWhyPanel(Answer<(String, MachineId, Frame, Option<EventId>)>);
 
 impl MismatchWhyPanel {
     pub fn show_mismatch(&mut self, ui: &mut Ui, view: &View<'_>, mismatch: &Mismatch, out: &mut Actions) {
         let (question, asked) =
             ((mismatch.what.clone(), mismatch.machine, mismatch.frame, mismatch.event), mismatch.clone());
-        self.0.get(ui.ctx(), view.run, question, move |trace, _| why::mismatch(trace, &asked));
-        if let Some(why) = self.0.answer_or_progress(ui, "Looking for the cause") {
+        self.0.ask(ui, view, question, move |trace, depth| why::mismatches(trace, &[asked], depth).remove(0));
+        if let Some(why) = self.0.query.answer_or_progress(ui, "Looking for the cause") {
             plain(ui, &arrows(&why.headline));
             ui.horizontal_wrapped(|ui| {
                 if let Some(reason) = why.reasons.first() {
@@ -62,6 +100,13 @@ impl MismatchWhyPanel {
                     out.on(link(ui, "Every way there"), SessionAction::Why(mismatch.wanted));
                 }
             });
+            for reason in why.reasons.iter().skip(1).filter(|reason| reason.cause == ReasonKind::Undelivered).take(3) {
+                banner(ui, Tone::Bad, |ui| {
+                    plain(ui, &reason.text);
+                    ui.horizontal_wrapped(|ui| show_links(ui, &reason.links, out));
+                });
+            }
+            causes::show(ui, &why.causes, &mut self.0.depth, out);
         }
     }
 }

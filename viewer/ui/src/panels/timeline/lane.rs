@@ -2,7 +2,7 @@
 
 use egui::{Align, Painter, Pos2, Rect, Shape, Stroke, pos2, vec2};
 use statescope_analysis::Outcome;
-use statescope_analysis::overview::{Lane, Mark};
+use statescope_analysis::overview::{Lag, Lane, Mark};
 use statescope_core::{Chart, Fate, StateId};
 use statescope_trace::Frame;
 
@@ -24,12 +24,14 @@ pub struct LanePainter<'a> {
     pub axis: &'a Axis,
     pub run: &'a Run,
     pub lane: &'a Lane,
-    pub chart: &'a Chart,
 }
+
+/// From where to where, with which chart, and in which states unless they are unknown.
+type Stretch<'a> = (f32, f32, &'a Chart, Option<&'a [StateId]>);
 
 impl LanePainter<'_> {
     /// Each stretch in sight over which the active states stay the same, of at least two points' width.
-    fn stretches(&self) -> Vec<(f32, f32, Option<&[StateId]>)> {
+    fn stretches(&self) -> Vec<Stretch<'_>> {
         let (lane, axis) = (self.lane, self.axis);
         let end = axis.x(lane.gone.unwrap_or(self.run.last()).plus(1));
         let (mut stretches, mut index) = (Vec::new(), lane.change_at(axis.frame_at(axis.screen.min)).unwrap_or(0));
@@ -38,7 +40,8 @@ impl LanePainter<'_> {
         {
             index = lane.change_at(axis.frame_at(from + 2.0)).unwrap_or(0).max(index);
             let to = lane.changes.get(index + 1).map_or(end, |next| axis.x(next.frame).min(end));
-            stretches.push((from, to, self.run.overview.states(lane.changes[index])));
+            let chart = self.run.chart(lane, lane.changes[index].frame);
+            stretches.extend(chart.map(|chart| (from, to, &**chart, self.run.overview.states(lane.changes[index]))));
             index += 1;
         }
         stretches
@@ -49,18 +52,18 @@ impl LanePainter<'_> {
         let stretches = self.stretches();
         for depth in 1..=depths {
             let y = top + (depth - 1) as f32 * BAR_HEIGHT;
-            let at_depth = |states: Option<&'_ [StateId]>| -> Option<Vec<StateId>> {
-                Some(states?.iter().copied().filter(|&state| self.chart.depth(state) == depth).take(12).collect())
+            let at_depth = |&(_, _, chart, states): &Stretch<'_>| -> Option<Vec<StateId>> {
+                Some(states?.iter().copied().filter(|&state| chart.depth(state) == depth).take(12).collect())
             };
-            for same in stretches.chunk_by(|a, b| at_depth(a.2) == at_depth(b.2)) {
+            for same in stretches.chunk_by(|a, b| std::ptr::eq(a.2, b.2) && at_depth(a) == at_depth(b)) {
+                let chart = same[0].2;
                 let (from, to) = (same[0].0, same[same.len() - 1].1);
                 let rect = Rect::from_x_y_ranges(from..=(to - 1.0).max(from + 1.0), y..=y + BAR_HEIGHT - 2.0);
-                let (fill, names) = match at_depth(same[0].2) {
+                let (fill, names) = match at_depth(&same[0]) {
                     Some(states) if states.is_empty() => continue,
-                    Some(states) => (
-                        self.palette.state(states[0]),
-                        states.iter().map(|&state| self.chart.state_name(state)).collect(),
-                    ),
+                    Some(states) => {
+                        (self.palette.state(states[0]), states.iter().map(|&state| chart.state_name(state)).collect())
+                    }
                     None if depth == 1 => (self.palette.card, vec!["unknown: gap"]),
                     None => continue,
                 };
@@ -73,6 +76,33 @@ impl LanePainter<'_> {
                 if room.width() > 20.0 {
                     paint_in(self.painter, &mut room, Align::Min, &names.join(" | "), small(), self.palette.text);
                 }
+            }
+        }
+    }
+
+    /// A line through the lane wherever the machine moved to another chart.
+    pub fn reloads(&self, top: f32, bottom: f32) {
+        for x in self.axis.spread(&self.lane.reloads, 4.0, |(frame, _)| *frame) {
+            self.painter.vline(x, top..=bottom, (2.0, self.palette.accent));
+            let corners = vec![pos2(x, top), pos2(x + 9.0, top), pos2(x, top + 9.0)];
+            self.painter.add(Shape::convex_polygon(corners, self.palette.accent, Stroke::NONE));
+        }
+    }
+
+    /// Hatches the frames in which the machine's clock fell behind, and says by how much below them.
+    pub fn lags(&self, lags: &[Lag], top: f32, bottom: f32) {
+        let seen = self.axis.whole_frames();
+        let lags = &lags[lags.partition_point(|lag| lag.frames.end() < seen.start())..];
+        for lag in lags.iter().take_while(|lag| lag.frames.start() <= seen.end()).take(400) {
+            let (from, to) = (self.axis.x(*lag.frames.start()), self.axis.x(lag.frames.end().plus(1)));
+            self.hatch(Rect::from_x_y_ranges(from..=to, top..=bottom));
+            self.painter.hline(from..=to.max(from + 2.0), bottom, (2.0, self.palette.warn));
+            let (words, right) = (lag.describe(), to.min(self.axis.screen.max));
+            let width = width_of(self.painter, &words, small()) + 8.0;
+            if right - width > from.max(self.axis.screen.min) {
+                let mut room = Rect::from_x_y_ranges(right - width..=right, bottom - BAR_HEIGHT + 3.0..=bottom - 1.0);
+                self.painter.rect_filled(room, 2.0, self.palette.warn_fill);
+                paint_in(self.painter, &mut room, Align::Center, &words, small(), self.palette.warn);
             }
         }
     }
@@ -142,7 +172,8 @@ impl LanePainter<'_> {
         if room.width() < 16.0 || matches!(mark.outcome, Outcome::Held(_)) {
             return;
         }
-        let name = self.chart.event_name(mark.kind).unwrap_or_default();
+        let name =
+            self.run.trace.charts().get(mark.chart).and_then(|chart| chart.event_name(mark.kind)).unwrap_or_default();
         let is_notable = mark.outcome != Outcome::Settled(Fate::Consumed);
         let colour = if is_notable { self.palette.tone(tone(mark.outcome)).0 } else { self.palette.muted };
         let mut choices =
@@ -154,7 +185,15 @@ impl LanePainter<'_> {
 
     /// The active states of a frame, as paths.
     pub fn describe(&self, frame: Frame) -> String {
-        format!("{}, frame {frame}: {}", self.lane.name, self.run.describe_state(self.lane, frame))
+        let is_near = |(at, _): &&(Frame, _)| (self.axis.x(*at) - self.axis.x(frame)).abs() < 6.0;
+        let reload =
+            self.lane.reloads.iter().find(is_near).map(|(at, _)| format!("\nIts chart changed in frame {at}."));
+        format!(
+            "{}, frame {frame}: {}{}",
+            self.lane.name,
+            self.run.describe_state(self.lane, frame),
+            reload.unwrap_or_default()
+        )
     }
 }
 

@@ -2,6 +2,7 @@
 
 mod axis;
 mod lane;
+mod messages;
 mod other_history;
 mod overlay;
 
@@ -11,8 +12,8 @@ use egui::{
     Align, Layout, Painter, PointerButton, Rect, Response, RichText, ScrollArea, Sense, Ui, UiBuilder, WidgetInfo,
     WidgetType, pos2, vec2,
 };
-use statescope_analysis::overview::Lane;
-use statescope_trace::{ChartId, Frame};
+use statescope_analysis::overview::{Lag, Lane, lags};
+use statescope_trace::{ChartId, Frame, MachineId};
 
 use self::axis::Axis;
 use self::lane::{BAR_HEIGHT, EVENTS_HEIGHT, LanePainter};
@@ -20,6 +21,7 @@ use super::machine_rows::{MachineRows, SelectionScroller};
 use crate::action::{Actions, SaveKind, SessionAction};
 use crate::dialogs::Dialog;
 use crate::model::{Run, Source, within};
+use crate::task::CachedQuery;
 use crate::theme::Palette;
 use crate::view::View;
 use crate::widgets::{body, bold, muted, paint_in, small, tool};
@@ -44,6 +46,7 @@ pub struct Timeline {
     depths: Option<((u64, ChartId, usize), usize)>,
     /// Where a selection of frames began.
     anchor: Option<Frame>,
+    lags: CachedQuery<MachineId, Vec<Lag>>,
 }
 
 fn lane_height(depths: usize) -> f32 {
@@ -53,7 +56,7 @@ fn lane_height(depths: usize) -> f32 {
 impl Timeline {
     /// How many rows of bars the selected machine has.
     fn depths(&mut self, view: &View<'_>) -> usize {
-        let key = (view.run.key, view.lane.chart, view.chart.states().len());
+        let key = (view.run.key, view.chart_id(), view.chart.states().len());
         self.depths.take_if(|(known, _)| *known != key);
         self.depths.get_or_insert_with(|| (key, view.marked().deepest().min(SELECTED_LANE_DEPTHS))).1
     }
@@ -126,6 +129,13 @@ impl Timeline {
                 }
                 self.lane(ui, view, lane, rect, if selected == Some(row) { depths } else { OTHER_LANE_DEPTHS }, out);
             }
+            let events_y = |machine| {
+                let row = lanes.binary_search(&view.run.overview.position(machine)?).ok()?;
+                let depths = if selected == Some(row) { depths } else { OTHER_LANE_DEPTHS };
+                Some(origin + top_of(row) + depths as f32 * BAR_HEIGHT + EVENTS_HEIGHT / 2.0 - 1.0)
+            };
+            let area = Rect::from_x_y_ranges(self.axis.screen, ui.clip_rect().y_range());
+            messages::paint(&ui.painter_at(area), Palette::of(ui), &self.axis, view, events_y);
         });
         overlay::paint(&painter, Palette::of(ui), &self.axis, bars, view);
     }
@@ -192,7 +202,6 @@ impl Timeline {
     }
 
     fn lane(&mut self, ui: &mut Ui, view: &View<'_>, lane: &Lane, rect: Rect, depths: usize, out: &mut Actions) {
-        let Some(chart) = view.run.chart(lane) else { return };
         let (palette, selected) = (Palette::of(ui), lane.id == view.lane.id);
         self.scroller.in_sight |= selected;
         let response = ui.interact(rect, ui.id().with(lane.id), Sense::click_and_drag());
@@ -217,8 +226,13 @@ impl Timeline {
         );
 
         let painter = ui.painter_at(Rect::from_x_y_ranges(self.axis.screen, rect.y_range()));
-        let painting = LanePainter { painter: &painter, palette, axis: &self.axis, run: view.run, lane, chart };
+        let painting = LanePainter { painter: &painter, palette, axis: &self.axis, run: view.run, lane };
         painting.bars(rect.min.y, depths, None);
+        let bottom = rect.min.y + depths as f32 * BAR_HEIGHT - 2.0;
+        painting.reloads(rect.min.y, bottom);
+        if selected && let Some(lags) = self.lags.get(ui.ctx(), view.run, lane.id, lags) {
+            painting.lags(lags, rect.min.y, bottom);
+        }
         let pointer = response.hover_pos().filter(|pointer| pointer.x >= self.axis.screen.min);
         let mark = painting.events(events_y, pointer);
         let seen = within(&view.expected.results.mismatches, &self.axis.whole_frames(), |mismatch| mismatch.frame);
@@ -227,16 +241,17 @@ impl Timeline {
             painter.vline(x, rect.min.y..=events_y - 6.0, (3.0, palette.bad));
         }
 
-        let hint = pointer.map(|pointer| match mark {
-            Some(mark) => format!(
-                "{} {}, frame {}: {}",
-                chart.event_name(mark.kind).unwrap_or_default(),
-                mark.id,
-                mark.frame,
-                mark.outcome.describe(chart)
-            ),
-            None => painting.describe(self.axis.frame_at(pointer.x)),
-        });
+        let hint =
+            pointer.map(|pointer| match mark.and_then(|mark| Some((mark, view.run.trace.charts().get(mark.chart)?))) {
+                Some((mark, chart)) => format!(
+                    "{} {}, frame {}: {}",
+                    chart.event_name(mark.kind).unwrap_or_default(),
+                    mark.id,
+                    mark.frame,
+                    mark.outcome.describe(chart)
+                ),
+                None => painting.describe(self.axis.frame_at(pointer.x)),
+            });
         if !self.select(ui, &response, view, out) {
             self.axis.pan(response.drag_delta().x);
         }

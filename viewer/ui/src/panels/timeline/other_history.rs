@@ -17,17 +17,14 @@ pub fn exists(view: &View<'_>) -> bool {
 
 pub fn show(ui: &mut Ui, view: &View<'_>, axis: &Axis, rect: Rect, depths: usize, out: &mut Actions) {
     let Some(other) = view.what_if.other() else { return };
-    let Some((lane, chart)) = other.run.lane(Some(view.lane.id)).and_then(|lane| Some((lane, other.run.chart(lane)?)))
-    else {
-        return;
-    };
+    let Some(lane) = other.run.lane(Some(view.lane.id)) else { return };
     let (palette, bottom) = (Palette::of(ui), rect.min.y + depths as f32 * BAR_HEIGHT);
     let names = |y: f32| Rect::from_x_y_ranges(rect.min.x + 6.0..=axis.screen.min - 10.0, y - 9.0..=y + 9.0);
     paint_in(ui.painter(), &mut names(rect.min.y + 8.0), Align::Min, "what if", bold(), palette.warn);
     paint_in(ui.painter(), &mut names(rect.min.y + 26.0), Align::Min, "simulated", small(), palette.muted);
 
     let painter = ui.painter_at(Rect::from_x_y_ranges(axis.screen, rect.y_range()));
-    let painting = LanePainter { painter: &painter, palette, axis, run: &other.run, lane, chart };
+    let painting = LanePainter { painter: &painter, palette, axis, run: &other.run, lane };
 
     painting.events(bottom + EVENTS_HEIGHT / 2.0 - 1.0, None);
     let machine = other.machines.iter().find(|machine| machine.id == lane.id);
