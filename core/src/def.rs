@@ -57,7 +57,7 @@ data! {
         pub symbols: Vec<String>,
         /// How rules match events.
         pub matching: Matching,
-        /// Whose rules decide, where SCXML's differ from ours.
+        /// Whose rules decide, where another engine's differ from ours.
         pub semantics: Semantics,
         /// How many [reloads](crate::Chart::reload) lie between the chart that the game built and this one.
         pub reloads: u32,
@@ -89,6 +89,8 @@ data! {
         /// As in SCXML: each queued event finishes its chain before the next is offered, an event's fields can be read
         /// until the next event, and a transition between regions exits their parallel state.
         Scxml,
+        /// As in Unity's Animator: a polled rule whose target is active already is taken, and restarts it.
+        Animator,
     }
 }
 

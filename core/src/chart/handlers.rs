@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
 use super::Chart;
-use crate::def::{Matching, Trigger};
+use crate::def::{Matching, Semantics, Trigger};
 use crate::{EventKind, Nanos, RuleId, StateId};
 
 /// What rules match on: an event that the chart mentions, or one of the constants.
@@ -135,7 +135,7 @@ impl Chart {
     pub(crate) fn is_satisfied(&self, rule: RuleId, is_active: impl Fn(StateId) -> bool) -> bool {
         let def = self.rule(rule);
         let arrived = def.targets.iter().all(|&target| is_active(self.stands_for(target)));
-        arrived && !def.targets.is_empty() && def.trigger == Trigger::When
+        arrived && !def.targets.is_empty() && def.trigger == Trigger::When && self.def.semantics != Semantics::Animator
     }
 
     /// The global polled rules, in the order in which they are tried.

@@ -44,6 +44,12 @@ pub(crate) fn is_name_char(c: char) -> bool {
     c.is_alphanumeric() || matches!(c, '_' | '$')
 }
 
+/// A variable's or a guard's name as an expression writes it: in braces, unless it is one plain word.
+pub fn written_name(name: &str) -> String {
+    let is_word = name.starts_with(|c: char| !c.is_ascii_digit()) && name.chars().all(is_name_char);
+    if is_word && !matches!(name, "true" | "false") { name.to_owned() } else { format!("{{{name}}}") }
+}
+
 /// Splits `text` into tokens, each with its range of bytes.
 pub(crate) fn tokens(text: &str) -> Result<Vec<(Token<'_>, Range<usize>)>, Problem> {
     let mut tokens = Vec::new();
@@ -71,6 +77,11 @@ fn token(first: char, rest: &str) -> Result<(Token<'_>, usize), Problem> {
             .find(first)
             .ok_or_else(|| Problem::new(format!("the quote {first} is never closed")).with_kind(ProblemKind::Syntax))?;
         return Ok((Token::Quoted(&rest[1..=length]), length + 2));
+    }
+    if first == '{'
+        && let Some(end) = rest.find('}')
+    {
+        return Ok((Token::Name(&rest[1..end]), end + 1));
     }
     if let Some((written, sign)) = OPERATORS.iter().find(|(written, _)| rest.starts_with(written)) {
         return Ok((Token::Operator(sign), written.len()));

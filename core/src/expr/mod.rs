@@ -14,6 +14,7 @@ use std::ops::Range;
 pub(crate) use dependencies::Dependencies;
 pub use eval::Env;
 pub use explain::{Operand, Term};
+pub use lex::written_name;
 pub(crate) use parse::{Scope, Wanted};
 
 use self::function::Function;

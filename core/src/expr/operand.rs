@@ -15,7 +15,9 @@ impl<'a> ExprParser<'a, '_> {
             Token::Int(value) => self.literal(&value.into(), span)?,
             Token::Float(value) => self.literal(&value.into(), span)?,
             Token::Quoted(text) => self.literal(&text.to_owned().into(), span)?,
-            Token::Name(name @ ("true" | "false")) => self.literal(&(name == "true").into(), span)?,
+            Token::Name(name @ ("true" | "false")) if span.len() == name.len() => {
+                self.literal(&(name == "true").into(), span)?
+            }
             Token::Name(name) if self.take("(").is_some() => self.call(name, span.start)?,
             Token::Name(name) => self.name(name, span)?,
             Token::Operator("(") => {
@@ -145,7 +147,8 @@ impl<'a> ExprParser<'a, '_> {
             "elapsed" => (Op::Elapsed, Type::Float),
             _ if chart.has_guard(name) => (Op::Guard((self.scope.symbol)(name)?), Type::Bool),
             _ if let Some(value) = chart.constant(name) => {
-                self.constants.push(span.clone());
+                let brace = (span.len() - name.len()) / 2;
+                self.constants.push(span.start + brace..span.end - brace);
                 return self.literal(value, span);
             }
             "null" => return self.literal(&Literal::NoEntity, span),

@@ -5,8 +5,9 @@ use std::sync::Arc;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::MAX_PROBLEMS;
+use super::definition::names_only;
 use super::loader::{Destination, EventScope, ExpressionUse};
-use crate::def::{Action, ChartDef, EventDef, Node, NodeKind, StateDef};
+use crate::def::{Action, ChartDef, EventDef, Node, NodeKind};
 use crate::expr::{Scope, Wanted, lex};
 use crate::{BuildError, Chart, Problem, State, Symbol, Type};
 
@@ -93,10 +94,7 @@ pub(super) fn expression_problems(
     guards: Vec<String>,
     expressions: &[ExpressionUse],
 ) -> Result<Vec<Problem>, BuildError> {
-    let ChartDef { states, vars, constants, enums, events, .. } = drawing.to_def();
-    let bare = |StateDef { name, parent, id, kind, .. }| StateDef { name, parent, id, kind, ..StateDef::default() };
-    let states = states.into_iter().map(bare).collect();
-    let names = Chart::new(ChartDef { states, vars, constants, enums, events, guards, ..ChartDef::default() })?;
+    let names = names_only(&ChartDef { guards, ..drawing.to_def() })?;
     let events = names.declared_events().iter().map(|event| (event.name.as_str(), event)).collect();
     let problem_in = |expression: &ExpressionUse| {
         let problem = check(&names, &events, expression).err()?.within(match &expression.into {
@@ -112,7 +110,11 @@ pub(super) fn expression_problems(
     Ok(expressions.iter().filter_map(problem_in).take(MAX_PROBLEMS).collect())
 }
 
-fn check(chart: &Chart, declared: &FxHashMap<&str, &EventDef>, expression: &ExpressionUse) -> Result<(), Problem> {
+pub(super) fn check(
+    chart: &Chart,
+    declared: &FxHashMap<&str, &EventDef>,
+    expression: &ExpressionUse,
+) -> Result<(), Problem> {
     let wanted = match &expression.into {
         Destination::Guard => Type::Bool.into(),
         Destination::Recipient => Type::Entity.into(),

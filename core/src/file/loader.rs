@@ -196,10 +196,6 @@ impl Loader {
                 drawing
             }
         };
-        warnings.sort_by_key(|problem| problem.position);
-        warnings.truncate(MAX_PROBLEMS);
-        unsupported.sort_by_key(|problem| problem.position);
-        unsupported.truncate(MAX_PROBLEMS);
-        Ok(ChartFile { refusal: BuildError::check(unsupported.clone()), warnings, unsupported, chart })
+        Ok(ChartFile::new(chart, warnings, unsupported))
     }
 }

@@ -4,6 +4,7 @@
 
 mod command;
 mod declare;
+mod definition;
 mod differences;
 mod draw_only;
 mod infer;
@@ -29,7 +30,7 @@ use crate::{BuildError, Chart, Nanos, Position, Problem, ProblemKind};
 pub const MAX_BYTES: usize = 64 << 20;
 
 /// A list of warnings or of unsupported constructs stops growing at this length.
-const MAX_PROBLEMS: usize = 100;
+pub const MAX_PROBLEMS: usize = 100;
 
 /// A loaded chart file. It can always be drawn, and can run unless it holds something unsupported.
 #[derive(Clone, Debug)]
@@ -44,6 +45,14 @@ pub struct ChartFile {
 }
 
 impl ChartFile {
+    fn new(chart: Arc<Chart>, mut warnings: Vec<Problem>, mut unsupported: Vec<Problem>) -> Self {
+        for problems in [&mut warnings, &mut unsupported] {
+            problems.sort_by_key(|problem| problem.position);
+            problems.truncate(MAX_PROBLEMS);
+        }
+        Self { refusal: BuildError::check(unsupported.clone()), warnings, unsupported, chart }
+    }
+
     /// Loads JSON in the shape of an XState machine config.
     ///
     /// ```

@@ -100,14 +100,14 @@ fn a_recipient_is_an_entity() {
 
 #[test]
 fn a_text_parameter_is_text_unless_it_uses_the_charts_names() {
-    let params = r#"{"a": 20, "b": "jump.wav", "c": "LIGHT * 2", "d": "low hp", "e": "'hp'", "f": "it's", "g": "LIGTH", "h": {}}"#;
+    let params = r#"{"a": 20, "b": "jump.wav", "c": "LIGHT * 2", "d": "low hp", "e": "'hp'", "f": "it's", "g": "LIGTH", "h": {}, "i": "{hp}"}"#;
     let file = json(&format!(
         r#""constants": {{"LIGHT": 5}}, "context": {{"hp": 1}}, "states": {{"A": {{"entry": {{"type": "hit", "params": {params}}}}}}}"#
     ));
     assert_says(&file.warnings, &["did you mean \"LIGHT\"?", "does not get the parameter \"h\""]);
     let Action::CallWith { params, .. } = &file.runnable().unwrap().to_def().states[1].entry[0] else { panic!() };
     let texts: Vec<_> = params.iter().map(|(_, text)| text.as_str()).collect();
-    assert_eq!(texts, ["20", "'jump.wav'", "LIGHT * 2", "'low hp'", "'hp'", "\"it's\"", "'LIGTH'"]);
+    assert_eq!(texts, ["20", "'jump.wav'", "LIGHT * 2", "'low hp'", "'hp'", "\"it's\"", "'LIGTH'", "'{hp}'"]);
     assert_eq!(file.runnable().unwrap().constant("LIGHT"), Some(&Literal::Int(5)));
 }
 

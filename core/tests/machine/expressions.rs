@@ -1,7 +1,7 @@
 //! Guards: their values, their mistakes and their explanations.
 
 use statescope_core::expr::Expr;
-use statescope_core::{Machine, State, StateId, ms, to};
+use statescope_core::{Machine, State, StateId, ms, stay, to};
 
 use crate::rig::{Rig, error, leaves, parent};
 
@@ -9,6 +9,15 @@ fn guarded(guard: &str) -> State {
     let root = parent("R", [State::new("A").on("hit", to("B").guard(guard))]).states(leaves(["B"]));
     let root = root.var("hp", 7).var("speed", 0.5).var("armed", true).var("weapon", "bow").var("体力", 3);
     root.field("hit", "damage", 4)
+}
+
+#[test]
+fn a_name_in_braces_may_be_any_text() {
+    let rule = stay().guard("{is armed} && !{true} && {hp} > 1").set("hp", "0");
+    let chart = State::new("Hero").var("is armed", true).var("true", false).var("hp", 2).on("Go", rule);
+    let mut hero = Machine::new(&chart.build().unwrap());
+    hero.dispatch("Go", &mut ()).unwrap();
+    assert_eq!(hero.get_named("hp"), Ok(0));
 }
 
 #[test]

@@ -2,6 +2,7 @@
 //!
 //! - [`FileDecoder`] takes the bytes of a file in any format, and does no I/O.
 //! - [`follow`] reads a file that grows. With the `listen` feature, `listen` reads from games that connect.
+//! - [`charts`] reads the chart files of Unity, Godot and Mermaid.
 //! - [`TwinWriter`] writes a whole trace as JSON Lines, which [`FileDecoder`] reads back.
 //!
 //! The formats are listed in `importers/mod.rs`.
@@ -9,6 +10,7 @@
 #![warn(missing_docs)]
 
 mod build;
+pub mod charts;
 mod error;
 mod feed;
 mod file_decoder;

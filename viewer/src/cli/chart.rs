@@ -3,7 +3,7 @@ use std::sync::Arc;
 
 use anyhow::{Context, bail};
 use statescope_analysis::overview::Overview;
-use statescope_analysis::stage::{is_chart, open_chart};
+use statescope_analysis::stage::{is_chart, open_machine};
 use statescope_analysis::{InputError, Trace, chart_text};
 use statescope_core::Chart;
 
@@ -12,7 +12,7 @@ use super::{ExitStatus, args, output};
 /// Write the chart of a trace, or of any chart file, as JSON or Mermaid
 #[derive(Debug, clap::Args)]
 #[command(
-    after_help = "Examples:\n  statescope chart run.sstrace --machine hero -o hero.json\n  statescope chart door.scxml -o door.mmd"
+    after_help = "Examples:\n  statescope chart run.sstrace --machine hero -o hero.json\n  statescope chart door.scxml -o door.mmd\n  statescope chart frog.tscn --machine AnimationTree -o frog.json"
 )]
 pub struct Args {
     /// A trace or a chart
@@ -40,10 +40,15 @@ pub fn run(args: &Args) -> anyhow::Result<ExitStatus> {
     };
     args::require_other_file(&args.output, &args.file)?;
     let chart = if is_chart(&args.file) {
-        let file = open_chart(&args.file)?;
+        let file = open_machine(&args.file, args.machines.machine.as_deref())?;
         output::warn_all(&args.file, &file.warnings);
         // A chart that only draws has labels in place of its expressions.
-        if is_json { file.runnable().map_err(InputError::of(&args.file))? } else { Arc::clone(file.drawing()) }
+        if is_json {
+            file.runnable().map_err(InputError::of(&args.file))?
+        } else {
+            output::warn_all(&args.file, &file.unsupported);
+            Arc::clone(file.drawing())
+        }
     } else {
         args::with_trace(&args.file, |trace| of_trace(trace, args))?
     };

@@ -15,7 +15,7 @@ use statescope_export as export;
 #[command(after_help = "A script has one command a line: set NAME VALUE, send EVENT, dispatch EVENT or tick MS.\n\n\
     Example:\n  statescope run hero.json --script dodge.txt -o dodge.sstrace")]
 pub struct Args {
-    /// The chart: .json or .scxml
+    /// The chart: .json, .scxml, Mermaid, a Unity controller, or a Godot scene or resource
     chart: PathBuf,
     /// The commands to run
     #[arg(long, value_name = "FILE")]

@@ -5,6 +5,7 @@ mod brawler;
 mod cases;
 mod causes;
 mod connect;
+mod engine_charts;
 mod errors;
 mod exports;
 mod manual;

@@ -36,7 +36,7 @@ impl Dialog {
         match self {
             Self::Open => (
                 "Open",
-                "A trace (.sstrace, JSON Lines, an XState capture or a console log) or a chart (.json, .scxml).",
+                "A trace (.sstrace, JSON Lines, an XState capture or a console log) or a chart (.json, .scxml, .mmd, .controller, .tscn, .tres).",
                 "Open",
             ),
             Self::Follow => ("Follow a file", "A trace or a log that a game is still writing.", "Follow"),

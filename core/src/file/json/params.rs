@@ -72,11 +72,14 @@ impl JsonReader<'_> {
 
     /// In XState a text parameter is only text. Here it is so unless it is in quotes, or computes with the chart's names.
     fn is_expression(&self, text: &str) -> bool {
-        let tokens: Vec<Token<'_>> = lex::tokens(text).into_iter().flatten().map(|(token, _)| token).collect();
+        let (tokens, spans): (Vec<Token<'_>>, Vec<_>) = lex::tokens(text).into_iter().flatten().unzip();
+        let has_braces = spans.iter().any(|span| text[span.start..].starts_with('{'));
         let is_known = |token: &Token<'_>| matches!(*token, Token::Name(name) if self.tuning.constants.contains(name) || self.tuning.vars.contains(name));
         let is_phrase = tokens.windows(2).any(|pair| !pair.iter().any(|token| matches!(token, Token::Operator(_))));
         let reads_event = tokens.windows(2).any(|pair| pair == [Token::Name("event"), Token::Operator(".")]);
-        matches!(tokens[..], [Token::Quoted(_)]) || !is_phrase && (reads_event || tokens.iter().any(is_known))
+        // A text such as `{hp}` is a template for the game to fill in.
+        matches!(tokens[..], [Token::Quoted(_)])
+            || !is_phrase && !has_braces && (reads_event || tokens.iter().any(is_known))
     }
 
     fn leave_out(&mut self, what: &str, part: &impl Ranged) {

@@ -32,6 +32,9 @@ fn misread(source: &str) -> Option<(&'static str, &'static str)> {
     tokens.iter().find_map(|(token, span)| match token {
         Token::Operator("-") if source[span.end..].starts_with('-') => Some(("`--`", "write `x - 1`")),
         Token::Quoted(text) if text.contains('\\') => Some(("the escape", "write the character itself")),
+        Token::Name(_) if source[span.start..].starts_with('{') => {
+            Some(("the object", "use a variable for each value"))
+        }
         Token::Int(_) if span.len() > 1 && source[span.start..].starts_with('0') => {
             Some(("the octal number", "leave out the leading 0"))
         }

@@ -30,6 +30,9 @@ pub fn json_losses(chart: &Chart) -> Vec<String> {
     if def.matching == Matching::Prefix || def.semantics == Semantics::Scxml {
         losses.push("it runs by SCXML's rules, and the JSON file will not: events then match by their whole name, and those of one step compete".to_owned());
     }
+    if def.semantics == Semantics::Animator {
+        losses.push("it runs by Unity's rules, and the JSON file will not: a transition to the state that is active then does nothing, and leaves its trigger set".to_owned());
+    }
     let fields = def.events.iter().flat_map(|event| &event.fields);
     for (name, value) in def.vars.iter().chain(&def.constants).chain(fields) {
         if matches!(value, Literal::Entity(_)) || value.as_number().is_some_and(|number| !number.is_finite()) {

@@ -2,44 +2,41 @@
 
 use std::fmt::Write;
 
-use statescope_core::def::StateKind;
+use rustc_hash::FxHashSet;
+use statescope_core::def::{ChartDef, RuleDef, StateDef, StateKind, Trigger};
 use statescope_core::{Chart, StateId};
+use statescope_import::charts::mermaid::{Extra, HISTORY_SUFFIX, escape, label};
 
-/// Its states and transitions. Reactions, actions and variables are left out.
+/// Its states and transitions. The rest is in comments, so the text loads as the same chart.
 pub fn mermaid(chart: &Chart) -> String {
     let mut text = String::from("stateDiagram-v2\n");
-    let from_root = chart.rules_of(StateId::ROOT).iter().any(|&rule| !chart.rule(rule).targets.is_empty());
-    if from_root || chart.is_parallel(StateId::ROOT) {
+    let at_root = |rule: &RuleDef| rule.targets.iter().any(|target| [rule.source, *target].contains(&StateId::ROOT));
+    // A diagram has no arrows or regions of its own.
+    if chart.rules().any(|rule| at_root(chart.rule(rule))) || chart.is_parallel(StateId::ROOT) {
         state(chart, StateId::ROOT, 1, &mut text)
     } else {
         inside(chart, StateId::ROOT, 1, &mut text)
     }
-    for rule in chart.rules().map(|rule| chart.rule(rule)) {
-        for target in &rule.targets {
-            _ = writeln!(text, "    s{} --> s{} : {}", rule.source.index(), target.index(), escape(&rule.label()));
-        }
+    for rule in chart.rules() {
+        arrows(chart, chart.rule(rule), &mut text);
+    }
+
+    // That is the name of a chart whose file gives none.
+    let name = (chart.name() != "Chart").then(|| Extra::Name(chart.name().to_owned()));
+    let states = chart.states().iter().filter_map(|&id| state_extra(chart, id));
+    for extra in name.into_iter().chain(chart_extra(chart)).chain(states) {
+        comment(&extra, &mut text);
     }
     text
 }
 
-/// Mermaid reads `#35;` as a character, so no name can be taken for its syntax or for HTML.
-fn escape(text: &str) -> String {
-    text.chars()
-        .map(
-            |c| {
-                if c.is_alphanumeric() || " _.,!=+*/".contains(c) {
-                    c.to_string()
-                } else {
-                    format!("#{};", u32::from(c))
-                }
-            },
-        )
-        .collect()
+fn comment(extra: &Extra, text: &mut String) {
+    _ = writeln!(text, "    {}", extra.comment());
 }
 
 fn state(chart: &Chart, id: StateId, depth: usize, text: &mut String) {
     let (indent, number) = ("    ".repeat(depth), id.index());
-    let history = if chart.is_history(id) { " (history)" } else { "" };
+    let history = if chart.is_history(id) { HISTORY_SUFFIX } else { "" };
     _ = writeln!(text, "{indent}state \"{}{history}\" as s{number}", escape(chart.state_name(id)));
     if !chart.children(id).is_empty() {
         _ = writeln!(text, "{indent}state s{number} {{");
@@ -59,7 +56,59 @@ fn inside(chart: &Chart, parent: StateId, depth: usize, text: &mut String) {
             _ = writeln!(text, "{indent}s{} --> [*]", child.index());
         }
     }
-    for child in chart.state(parent).initial.iter().filter_map(|&target| chart.child_towards(parent, target)) {
+    if let Some(child) = drawn_initial(chart, parent) {
         _ = writeln!(text, "{indent}[*] --> s{}", child.index());
     }
+}
+
+/// An arrow to a deeper state would make Mermaid move that state up beside it.
+fn drawn_initial(chart: &Chart, parent: StateId) -> Option<StateId> {
+    let &[first] = &chart.state(parent).initial[..] else { return None };
+    (chart.parent(first) == Some(parent) && !chart.is_parallel(parent)).then_some(first)
+}
+
+fn arrows(chart: &Chart, rule: &RuleDef, text: &mut String) {
+    if rule.targets.is_empty() {
+        return comment(&Extra::Rule(rule.clone()), text);
+    }
+    // The label `done` is read as an event unless the source has a final child.
+    let has_final = chart.children(rule.source).iter().any(|&child| chart.state(child).kind == StateKind::Final);
+    let trigger = if rule.trigger == Trigger::Done && !has_final { Trigger::Done } else { Trigger::default() };
+    let (source, targets, delay_name, guard, position) = Default::default();
+    let rest = RuleDef { source, trigger, targets, delay_name, guard, position, ..rule.clone() };
+    for (index, target) in rule.targets.iter().enumerate() {
+        _ = writeln!(text, "    s{} --> s{} : {}", rule.source.index(), target.index(), label(rule));
+        if index > 0 {
+            comment(&Extra::SameRule, text);
+        } else if rest != RuleDef::default() {
+            comment(&Extra::Arrow(rest.clone()), text);
+        }
+    }
+}
+
+fn state_extra(chart: &Chart, id: StateId) -> Option<Extra> {
+    let mut rest = StateDef { name: String::new(), parent: None, position: None, ..chart.state(id).clone() };
+    // XState gives this id to a root that has none.
+    rest.id.take_if(|name| id == StateId::ROOT && name == "(machine)");
+    if drawn_initial(chart, id).is_some() {
+        rest.initial.clear();
+    }
+    let kind_is_drawn = match rest.kind {
+        StateKind::Parallel => chart.children(id).len() > 1,
+        StateKind::Final => chart.rules_of(id).is_empty(),
+        _ => false,
+    };
+    if kind_is_drawn {
+        rest.kind = StateKind::default();
+    }
+    (rest != StateDef::default()).then_some(Extra::State(id, rest))
+}
+
+fn chart_extra(chart: &Chart) -> Option<Extra> {
+    let (states, rules, symbols, reloads, sent_by_debugger) = Default::default();
+    let mut rest = ChartDef { states, rules, symbols, reloads, sent_by_debugger, ..chart.to_def() };
+    let events_of = |rule| if let Trigger::On(events) = &chart.rule(rule).trigger { &events[..] } else { &[] };
+    let in_rules: FxHashSet<&String> = chart.rules().flat_map(events_of).collect();
+    rest.events.retain(|event| !event.fields.is_empty() || !in_rules.contains(&event.name));
+    (rest != ChartDef::default()).then_some(Extra::Chart(rest))
 }

@@ -5,6 +5,8 @@ use std::sync::Arc;
 
 use statescope_core::file::{ChartFile, Command, Rehearsal};
 use statescope_core::{Chart, Record, SendError, Snapshot};
+use statescope_import::InputErrorKind;
+use statescope_import::charts::{ChartFormat, ChartOptions, project_clips};
 use statescope_trace::format::{Block, Encoder, RunInfo};
 use statescope_trace::{Engine, Frame, MachineId};
 
@@ -12,15 +14,31 @@ use crate::{InputError, read_text};
 
 /// Whether a file's name says that it is a chart, and not a trace.
 pub fn is_chart(path: &Path) -> bool {
-    ["json", "scxml", "xml"].iter().any(|ending| has_extension(path, ending))
+    ["json", "scxml", "xml"].iter().any(|ending| has_extension(path, ending)) || ChartFormat::of(path).is_some()
 }
 
 fn has_extension(path: &Path, ending: &str) -> bool {
     path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case(ending))
 }
 
-/// Loads a chart file: SCXML if its name says so, else JSON.
+/// Loads a chart file in the format that its name says, and else as JSON.
 pub fn open_chart(path: &Path) -> Result<ChartFile, InputError> {
+    open_machine(path, None)
+}
+
+/// The same, and from a file that holds several state machines, the one with this name.
+pub fn open_machine(path: &Path, machine: Option<&str>) -> Result<ChartFile, InputError> {
+    if let Some(format) = ChartFormat::of(path) {
+        let text = read_text(path).map_err(|mut error| {
+            if error.kind == InputErrorKind::NotText && !error.why.starts_with("line ") {
+                error.why = format.not_text().to_string();
+            }
+            error
+        })?;
+        let name = path.file_stem().unwrap_or_default().to_string_lossy();
+        let options = ChartOptions { name: &name, machine, clips: &|guids| project_clips(path, guids) };
+        return format.read(&text, &options).map_err(InputError::of(path));
+    }
     let is_xml = has_extension(path, "scxml") || has_extension(path, "xml");
     let load = if is_xml { ChartFile::from_scxml } else { ChartFile::from_json };
     load(&read_text(path)?).map_err(InputError::of(path))
