@@ -3,7 +3,7 @@ use statescope_trace::format::{Block, BlockKind, Chunk, Header, MAX_PAYLOAD, Spl
 use crate::json::is_json;
 use crate::lines::LineSplitter;
 use crate::text_decoder::TextDecoder;
-use crate::{InputErrorKind, ReadError};
+use crate::{InputErrorKind, ReadError, ReadOptions};
 
 /// The length of the marker that begins each block.
 const MARKER_BYTES: usize = 8;
@@ -13,6 +13,7 @@ const MARKER_BYTES: usize = 8;
 /// Its methods fail only for a binary trace of a later release.
 #[derive(Default)]
 pub struct FileDecoder {
+    options: ReadOptions,
     content: Content,
     chunks: Vec<Chunk>,
     warnings: Vec<String>,
@@ -39,6 +40,11 @@ struct TextContent {
 }
 
 impl FileDecoder {
+    /// A decoder that reads other engines' lines with these options.
+    pub fn new(options: ReadOptions) -> Self {
+        Self { options, ..Self::default() }
+    }
+
     /// Takes the next bytes.
     pub fn feed(&mut self, bytes: &[u8]) -> Result<(), ReadError> {
         match &mut self.content {
@@ -64,7 +70,7 @@ impl FileDecoder {
             let (lines, has_zeros) = (LineSplitter::new(MAX_PAYLOAD), start.contains(&0));
             Content::Text(Box::new(TextContent {
                 lines,
-                decoder: TextDecoder::default(),
+                decoder: TextDecoder::new(self.options.clone()),
                 has_run_block: false,
                 has_zeros,
             }))
@@ -138,6 +144,16 @@ impl FileDecoder {
         matches!(self.content, Content::Text(_))
     }
 
+    /// For a log: how many of its lines have matched, in words.
+    pub fn summary(&self) -> Option<String> {
+        if let Content::Text(text) = &self.content { text.decoder.summary() } else { None }
+    }
+
+    /// Whether the options' charts are joined as it is read. A whole trace needs a [`ChartJoiner`](crate::ChartJoiner).
+    pub fn joins_charts(&self) -> bool {
+        matches!(&self.content, Content::Text(text) if text.decoder.joins_charts())
+    }
+
     /// Whether the file is neither text nor a trace, such as a video, and so not worth reading to its end.
     pub fn is_other_binary(&self) -> bool {
         let Content::Text(text) = &self.content else { return false };
@@ -146,9 +162,13 @@ impl FileDecoder {
 
     /// The error for a file that gave no frame.
     pub fn failure(&self) -> ReadError {
-        const HELP: &str =
-            "help: a trace is .sstrace, JSON Lines, an XState capture, or a log with `[HFSM] A -> B @ TIME`";
+        const HELP: &str = "help: a trace is .sstrace, JSON Lines, an XState capture, or a log with lines such as `Idle -> Run`; \
+            for other logs there is --pattern";
         match &self.content {
+            Content::Text(_) if let Some(pattern) = &self.options.pattern => ReadError::new(
+                InputErrorKind::UnknownFormat,
+                format!("the pattern `{}` matches no line", pattern.as_str()),
+            ),
             Content::Text(text) if !text.decoder.is_recognised() => {
                 let cause = text.decoder.failure();
                 let kind = cause.as_ref().map_or(InputErrorKind::UnknownFormat, |cause| cause.kind);

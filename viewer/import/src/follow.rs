@@ -5,32 +5,40 @@ use std::path::{Path, PathBuf};
 use statescope_trace::format::{BlockKind, Chunk, RunInfo};
 
 use crate::feed::{FeedClosed, FeedSender};
-use crate::{FLUSH_INTERVAL, Feed, FeedEvent, FileDecoder, fingerprint};
+use crate::{FLUSH_INTERVAL, Feed, FeedEvent, FileDecoder, ReadOptions, fingerprint};
 
 /// Follows a file of any format that is still being written, or does not exist yet.
 ///
 /// If the file is truncated or replaced, a new run begins.
 pub fn follow(path: impl Into<PathBuf>) -> Feed {
+    follow_with(path, ReadOptions::default())
+}
+
+/// The same, with charts for its machines or a pattern for its lines.
+pub fn follow_with(path: impl Into<PathBuf>, options: ReadOptions) -> Feed {
     let (path, (sender, feed)) = (path.into(), FeedSender::new());
     let error_sender = sender.clone();
-    let thread =
-        std::thread::Builder::new().name("statescope follow".into()).spawn(move || keep_following(&path, &sender));
+    let thread = std::thread::Builder::new()
+        .name("statescope follow".into())
+        .spawn(move || keep_following(&path, &options, &sender));
     if let Err(error) = thread {
         _ = error_sender.send(FeedEvent::Warning(format!("cannot follow the file: {error}")));
     }
     feed
 }
 
-fn keep_following(path: &Path, sender: &FeedSender) -> Result<(), FeedClosed> {
+fn keep_following(path: &Path, options: &ReadOptions, sender: &FeedSender) -> Result<(), FeedClosed> {
     let name = path.file_name().unwrap_or(path.as_os_str()).to_string_lossy();
-    let (mut pass, mut status) = (FilePass::default(), sender.status());
+    let new_pass =
+        |earlier_passes| FilePass { decoder: FileDecoder::new(options.clone()), earlier_passes, ..FilePass::default() };
+    let (mut pass, mut status) = (new_pass(0), sender.status());
     loop {
         // Opened anew each time, which finds a file that was replaced and never keeps a game from replacing it.
         status.set(match File::open(path).and_then(|file| pass.poll(file)) {
             Ok(PollResult::Replaced) => {
                 _ = pass.decoder.end();
                 pass.deliver(sender)?;
-                pass = FilePass { earlier_passes: pass.earlier_passes + 1, ..FilePass::default() };
+                pass = new_pass(pass.earlier_passes + 1);
                 continue;
             }
             Ok(PollResult::More) => {
@@ -39,6 +47,9 @@ fn keep_following(path: &Path, sender: &FeedSender) -> Result<(), FeedClosed> {
             }
             Ok(PollResult::AtEnd) if pass.run.is_none() && pass.position > 0 => {
                 format!("following {name}, which has no frame yet")
+            }
+            Ok(PollResult::AtEnd) if let Some(summary) = pass.decoder.summary() => {
+                format!("following {name}: {summary}")
             }
             Ok(PollResult::AtEnd) => format!("following {name}"),
             Err(error) if error.kind() == io::ErrorKind::NotFound => format!("waiting for {name}"),

@@ -3,6 +3,7 @@
 //! - [`FileDecoder`] takes the bytes of a file in any format, and does no I/O.
 //! - [`follow`] reads a file that grows. With the `listen` feature, `listen` reads from games that connect.
 //! - [`charts`] reads the chart files of Unity, Godot and Mermaid.
+//! - [`ReadOptions`] give any of them the charts that the machines run, and a [`Pattern`] for a log.
 //! - [`TwinWriter`] writes a whole trace as JSON Lines, which [`FileDecoder`] reads back.
 //!
 //! The formats are listed in `importers/mod.rs`.
@@ -11,6 +12,7 @@
 
 mod build;
 pub mod charts;
+mod derive;
 mod error;
 mod feed;
 mod file_decoder;
@@ -21,6 +23,8 @@ mod lines;
 #[cfg(feature = "listen")]
 mod listen;
 mod multi_run_writer;
+mod options;
+mod rejoin;
 mod scalar;
 mod space;
 mod text_decoder;
@@ -34,11 +38,14 @@ use statescope_trace::format::{Block, BlockKind, Header};
 pub use self::error::{InputErrorKind, ReadError};
 pub use self::feed::{Feed, FeedEvent};
 pub use self::file_decoder::FileDecoder;
-pub use self::follow::follow;
+pub use self::follow::{follow, follow_with};
+pub use self::importers::log::{LogPreview, Pattern, PreviewLine};
 pub use self::importers::twin::TwinWriter;
 #[cfg(feature = "listen")]
-pub use self::listen::{Listen, listen};
+pub use self::listen::{Listen, listen, with_host};
 pub use self::multi_run_writer::MultiRunWriter;
+pub use self::options::{JoinedChart, ReadOptions};
+pub use self::rejoin::ChartJoiner;
 
 /// What a machine is called if its lines give no name.
 const UNNAMED: &str = "machine";

@@ -1,26 +1,48 @@
 use statescope_trace::format::Block;
 
 use crate::build::TraceBuilder;
+use crate::importers::log::Log;
 use crate::importers::{FORMATS, Importer};
 use crate::lines::{Piece, split};
-use crate::{InputErrorKind, ReadError};
+use crate::{InputErrorKind, ReadError, ReadOptions};
 
 /// Turns the lines of one run into blocks. The first line that can only be of one format decides which it is.
+///
+/// Any output may have an arrow in it, so a log of those is what remains once no such line has come.
 #[derive(Debug, Default)]
 pub(crate) struct TextDecoder {
     pub trace: TraceBuilder,
     importer: Option<Box<dyn Importer>>,
     /// The first lines and their numbers, until the format is known.
     undetected: Vec<(u64, String)>,
+    /// The lines with arrows, until the format is known.
+    arrows: Log,
     line_number: u64,
+    /// Whether the last line that was read had no line break, and so is not counted yet.
+    has_unfinished_line: bool,
     /// Why none of it can be read.
     refusal: Option<ReadError>,
 }
 
 impl TextDecoder {
+    pub fn new(options: ReadOptions) -> Self {
+        let importer = options.pattern.clone().map(|pattern| Box::new(Log::new(Some(pattern))) as _);
+        let mut decoder = Self { importer, ..Self::default() };
+        decoder.trace.options = options;
+        decoder
+    }
+
+    /// For lines whose format is known.
+    pub fn with_importer(importer: impl Importer + 'static, options: ReadOptions) -> Self {
+        Self { importer: Some(Box::new(importer)), ..Self::new(options) }
+    }
+
     pub fn read(&mut self, piece: Piece<'_>) {
         match piece {
-            Piece::Whole(text) => self.read_lines(text),
+            Piece::Whole(text) => {
+                self.has_unfinished_line = false;
+                self.read_lines(text);
+            }
             Piece::TooLong(limit) => {
                 let why = format_args!("it is longer than the limit of {} MiB", limit >> 20);
                 self.trace.warnings.line(self.line_number + 1, why);
@@ -39,6 +61,7 @@ impl TextDecoder {
         }
         self.read_lines(line);
         self.line_number -= 1;
+        self.has_unfinished_line = true;
         None
     }
 
@@ -70,7 +93,7 @@ impl TextDecoder {
         const MAX_BYTES: usize = 16 << 10;
         match FORMATS.iter().find_map(|format| (format.detect)(line)) {
             Some(Ok(importer)) => {
-                self.importer = Some(importer);
+                (self.importer, self.arrows) = (Some(importer), Log::default());
                 self.undetected.push((self.line_number, line.to_owned()));
                 for (number, line) in std::mem::take(&mut self.undetected) {
                     self.line_number = number - 1;
@@ -78,11 +101,33 @@ impl TextDecoder {
                 }
             }
             Some(Err(error)) => self.refusal = Some(error),
-            None if self.undetected.len() < MAX_LINES => {
-                self.undetected.push((self.line_number, line[..line.floor_char_boundary(MAX_BYTES)].to_owned()));
+            None => {
+                let line = &line[..line.floor_char_boundary(MAX_BYTES)];
+                self.undetected
+                    .extend((self.undetected.len() < MAX_LINES).then(|| (self.line_number, line.to_owned())));
+                self.arrows.probe(self.line_number, line);
+                if self.arrows.is_full() {
+                    self.settle_on_arrows();
+                }
             }
-            None => {}
         }
+    }
+
+    fn settle_on_arrows(&mut self) {
+        if self.importer.is_none() && self.refusal.is_none() && self.arrows.has_machine() {
+            self.importer = Some(Box::new(std::mem::take(&mut self.arrows)));
+            self.undetected.clear();
+        }
+    }
+
+    /// For a log: how many of its lines matched.
+    pub fn summary(&self) -> Option<String> {
+        self.importer.as_ref()?.summary(self.line_number + u64::from(self.has_unfinished_line))
+    }
+
+    /// Whether the format is one whose machines are joined to the options' charts.
+    pub fn joins_charts(&self) -> bool {
+        self.importer.as_ref().is_some_and(|importer| importer.joins_charts())
     }
 
     pub fn is_recognised(&self) -> bool {
@@ -96,7 +141,8 @@ impl TextDecoder {
 
     /// Why no format was detected, if the lines give a hint.
     pub fn failure(&self) -> Option<ReadError> {
-        self.refusal.clone().or_else(|| {
+        let doubt = || self.arrows.doubt().map(|doubt| ReadError::new(InputErrorKind::UnknownFormat, doubt));
+        self.refusal.clone().or_else(doubt).or_else(|| {
             self.undetected.iter().find_map(|(number, line)| {
                 let why = FORMATS.iter().find_map(|format| (format.hint)(line))?;
                 Some(ReadError::new(InputErrorKind::UnknownFormat, format!("line {number}: {why}")))
@@ -120,6 +166,7 @@ impl TextDecoder {
 
     /// Closes a block. The importer may hold back the newest lines, in case earlier ones come late.
     pub fn pause(&mut self) {
+        self.settle_on_arrows();
         if let Some(importer) = &mut self.importer {
             importer.pause(&mut self.trace);
         }
@@ -129,8 +176,12 @@ impl TextDecoder {
 
     /// Closes a block with all the lines so far.
     pub fn finish(&mut self) {
+        self.settle_on_arrows();
         if let Some(importer) = &mut self.importer {
             importer.finish(&mut self.trace);
+        }
+        if self.joins_charts() {
+            self.trace.warn_of_unused_charts();
         }
         self.trace.warnings.finish();
         self.pause();

@@ -1,6 +1,5 @@
 //! What several commands take, and the opening of their trace.
 
-use std::net::Ipv4Addr;
 use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
 
@@ -11,6 +10,7 @@ use statescope_analysis::overview::Overview;
 use statescope_analysis::stage::{is_chart, open_chart};
 use statescope_analysis::{MachineFilter, Progress, Trace, frames};
 use statescope_export::Overwrite;
+pub use statescope_import::with_host;
 use statescope_trace::Frame;
 
 use super::output;
@@ -55,12 +55,6 @@ impl ForceArgs {
     }
 }
 
-/// An address as `HOST:PORT`. A port alone is one of this computer's.
-pub fn with_host(address: &str) -> String {
-    let port = address.trim_start_matches(':').parse::<u16>();
-    port.map_or_else(|_| address.to_owned(), |port| format!("{}:{port}", Ipv4Addr::LOCALHOST))
-}
-
 /// `frames 0 to 1800`.
 pub fn span(frames: &RangeInclusive<Frame>) -> String {
     format!("frames {} to {}", frames.start(), frames.end())
@@ -77,7 +71,7 @@ pub fn with_watched_trace<T>(
     progress: &Progress,
     work: impl FnOnce(&Trace) -> anyhow::Result<T>,
 ) -> anyhow::Result<T> {
-    let trace = match Trace::open_watched(path, progress) {
+    let trace = match Trace::open_with(path, super::reading::options(), progress) {
         Err(_) if is_chart(path) && open_chart(path).is_ok() => bail!(
             "{}: it is a chart, and not a trace\nhelp: `statescope run CHART --script FILE -o TRACE` records one",
             path.display()
@@ -86,6 +80,9 @@ pub fn with_watched_trace<T>(
     };
     if trace.run.simulated {
         output::note(format_args!("{} is a simulated run, and not a recording of a game", path.display()));
+    }
+    if let Some(summary) = &trace.summary {
+        output::note(format_args!("{}: {summary}", path.display()));
     }
     let result = work(&trace);
     output::warn_all(path, &trace.warnings());

@@ -7,7 +7,7 @@ use statescope_analysis::expect::{self, Mismatch};
 use statescope_analysis::overview::Overview;
 use statescope_analysis::stage::{is_chart, open_chart};
 use statescope_analysis::world::WorldReader;
-use statescope_analysis::{InputError, MachineFilter, Trace, stats};
+use statescope_analysis::{InputError, MachineFilter, Trace, stats, with_seen_transitions};
 use statescope_core::Chart;
 use statescope_trace::Frame;
 
@@ -85,9 +85,12 @@ pub fn run(args: &Args, out: &mut Output) -> anyhow::Result<ExitStatus> {
         Drawing { chart: Arc::clone(file.drawing()), marks: Marks::default(), machine: None }
     } else {
         let machines = MachineFilter::new(args.machine.as_deref());
-        args::with_trace(&args.file, |trace| match args.frame {
-            Some(frame) => of_frame(args, trace, &machines, frame),
-            None => of_trace(args, trace, &machines),
+        args::with_trace(&args.file, |trace| {
+            let drawing = match args.frame {
+                Some(frame) => of_frame(args, trace, &machines, frame),
+                None => of_trace(args, trace, &machines),
+            }?;
+            Ok(Drawing { chart: with_seen_transitions(trace, &drawing.chart).unwrap_or(drawing.chart), ..drawing })
         })?
     };
     let picture = svg(&chart, &marks).map_err(InputError::of(&args.file))?;

@@ -43,7 +43,7 @@ fn address(text: &str) -> anyhow::Result<SocketAddr> {
 pub fn run(args: Args) -> anyhow::Result<ExitStatus> {
     let Args { addr, output, force, once, token, origins } = args;
     let token = token.filter(|token| !token.is_empty());
-    let options = Listen { addr, token, origins, once, ..Listen::default() };
+    let options = Listen { addr, token, origins, once, read: super::reading::options().clone(), ..Listen::default() };
     let stop = Arc::clone(&options.stop);
     // The port comes before the file, so that a busy one leaves no empty trace behind.
     let (addr, feed) = statescope_import::listen(options).map_err(|error| {

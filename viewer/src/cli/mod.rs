@@ -13,7 +13,7 @@ mod log;
 mod loops;
 mod output;
 mod progress;
-
+mod reading;
 mod replay;
 mod run;
 mod search;
@@ -26,7 +26,7 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use clap::{CommandFactory, Parser, Subcommand};
+use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 use statescope_core::closest;
 use statescope_export::ProtectedFile;
 
@@ -43,6 +43,8 @@ Examples:
                                               why it is, or is not, in a state
   statescope replay run.sstrace --set BUFFER=144
                                               what an edit would have changed
+  statescope why run.jsonl --chart hero.json --frame 412 --state Roll
+                                              the same for another engine, from its chart
   statescope stats run.sstrace                coverage, and what looks wrong
   statescope check run.sstrace                compare with run.expect.json
 
@@ -117,7 +119,7 @@ pub fn main() -> ExitCode {
 
 /// Parses the arguments. clap would take a misspelt command for a file to open, so that is caught first.
 fn parse() -> anyhow::Result<Cli> {
-    let cli = Cli::command();
+    let cli = command();
     let word = std::env::args_os().nth(1).and_then(|word| word.into_string().ok());
     if let Some(word) = word.filter(|word| !word.starts_with('-') && !Path::new(word).exists())
         && let Some(meant) = closest(&word, cli.get_subcommands().map(clap::Command::get_name))
@@ -125,7 +127,13 @@ fn parse() -> anyhow::Result<Cli> {
     {
         anyhow::bail!("there is no command or file named {word:?}\nhelp: did you mean `statescope {meant}`?");
     }
-    Ok(Cli::parse())
+    let matches = cli.get_matches();
+    reading::set_options(&matches)?;
+    Ok(Cli::from_arg_matches(&matches)?)
+}
+
+fn command() -> clap::Command {
+    reading::add_flags(Cli::command())
 }
 
 fn dispatch(cli: Cli, out: &mut Output) -> anyhow::Result<ExitStatus> {
@@ -148,7 +156,7 @@ fn dispatch(cli: Cli, out: &mut Output) -> anyhow::Result<ExitStatus> {
         Some(Command::Convert(args)) => convert::run(&args),
         Some(Command::Completions { shell }) => {
             let mut script = Vec::new();
-            clap_complete::generate(shell, &mut Cli::command(), "statescope", &mut script);
+            clap_complete::generate(shell, &mut command(), "statescope", &mut script);
             _ = io::stdout().write_all(&script);
             Ok(ExitStatus::Success)
         }

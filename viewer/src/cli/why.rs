@@ -89,6 +89,7 @@ pub fn run(args: &Args, out: &mut Output) -> anyhow::Result<ExitStatus> {
                 out.line(PLAIN, format_args!("{:18}{}", "", fix.detail()));
             }
         }
+        out.note_missing(trace);
         Ok(ExitStatus::Success)
     })
 }

@@ -7,7 +7,9 @@ const WINDOWLESS_HELP: &str = "help: these work without a window: log, show, why
 #[cfg(feature = "gui")]
 pub fn open(start: Start) -> anyhow::Result<ExitStatus> {
     let file = if let Start::File(path) = &start { Some(path.clone()) } else { None };
-    let Err(error) = crate::window::run(start) else { return Ok(ExitStatus::Success) };
+    let Err(error) = crate::window::run(start, super::reading::options().clone()) else {
+        return Ok(ExitStatus::Success);
+    };
     // The window would have said what is wrong with the file, which may be a misspelt command.
     if let Some(path) = file {
         std::fs::metadata(&path).map_err(statescope_analysis::InputError::reading(&path))?;

@@ -3,6 +3,7 @@
 mod icon;
 
 use eframe::egui::{Ui, ViewportBuilder, ViewportCommand};
+use statescope_import::ReadOptions;
 use statescope_picture::printable;
 use statescope_ui::Viewer;
 
@@ -16,7 +17,7 @@ pub struct App {
 }
 
 /// Opens the window, and returns once it is closed.
-pub fn run(start: Start) -> eframe::Result {
+pub fn run(start: Start, options: ReadOptions) -> eframe::Result {
     let viewport = ViewportBuilder::default()
         .with_inner_size([1600.0, 960.0])
         .with_clamp_size_to_monitor_size(true)
@@ -25,18 +26,27 @@ pub fn run(start: Start) -> eframe::Result {
         .with_app_id("statescope")
         .with_icon(icon::icon())
         .with_drag_and_drop(true);
-    let options = eframe::NativeOptions { viewport, ..Default::default() };
-    eframe::run_native("statescope", options, Box::new(|creation| Ok(Box::new(App::new(creation, start)))))
+    let native = eframe::NativeOptions { viewport, ..Default::default() };
+    eframe::run_native(
+        "statescope",
+        native,
+        Box::new(|creation| Ok(Box::new(App::with_options(creation, start, options)))),
+    )
 }
 
 impl App {
     /// A window that opens on `start`, with the settings of the last run.
     pub fn new(creation: &eframe::CreationContext<'_>, start: Start) -> Self {
+        Self::with_options(creation, start, ReadOptions::default())
+    }
+
+    /// The same, with the charts and the pattern for the file that it opens on.
+    pub fn with_options(creation: &eframe::CreationContext<'_>, start: Start, options: ReadOptions) -> Self {
         let settings = creation.storage.and_then(|storage| eframe::get_value(storage, eframe::APP_KEY));
         let (ctx, mut viewer) = (&creation.egui_ctx, Viewer::standalone().with_settings(settings.unwrap_or_default()));
         match start {
             Start::Page => {}
-            Start::File(path) => viewer.open_file(ctx, path),
+            Start::File(path) => viewer.open_file_with(ctx, path, options),
             Start::Game(address, token) => viewer.connect(ctx, address, token),
             Start::Feed(name, feed) => viewer.open_feed(ctx, name, feed),
         }

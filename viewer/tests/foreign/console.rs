@@ -26,7 +26,7 @@ fn transitions_are_found_among_other_output() {
 
 #[test]
 fn no_transition_is_made_up_where_lines_are_missing() {
-    let trace = try_read("[HFSM] A -> B @ 10\n[HFSM] B -> C @ 1.5\n[HFSM] C -> A @ 30\n").unwrap();
+    let trace = try_read("[HFSM] A -> B @ 1000000\n[HFSM] B -> C @ 1.5\n[HFSM] C -> A @ 3000000\n").unwrap();
     assert_eq!(transitions(&trace), ["1 HFSM: A -> B", "4 HFSM: C -> A"]);
     assert!(show(&trace, "HFSM", 2).is_null());
     assert_eq!(trace.warnings()[0], "line 2: expected `[HFSM] From -> To @ NANOSECONDS`");

@@ -23,14 +23,14 @@ fn capture(name: &str) -> Trace {
 }
 
 /// Asks about the first machine.
-fn ask(trace: &Trace, state: &str, frame: u64) -> Why {
+pub fn ask(trace: &Trace, state: &str, frame: u64) -> Why {
     let moments = trace.moments(Frame(frame), &MachineFilter::default());
     let report = moments[0].1.report().unwrap();
     why(trace, report.machine.id, Frame(frame), report.chart().find(state).unwrap())
 }
 
 /// The reasons of an answer that must leave nothing in doubt.
-fn certain(trace: &Trace, state: &str, frame: u64) -> Vec<String> {
+pub fn certain(trace: &Trace, state: &str, frame: u64) -> Vec<String> {
     let reasons = ask(trace, state, frame).reasons;
     assert!(reasons.iter().all(|reason| reason.cause != ReasonKind::Unknown), "{reasons:#?}");
     reasons.into_iter().map(|reason| reason.text).collect()

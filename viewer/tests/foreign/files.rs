@@ -4,7 +4,7 @@ use statescope_analysis::Trace;
 
 use crate::{active, read, sample, transitions, try_read};
 
-fn twin(trace: &Trace) -> String {
+pub fn twin(trace: &Trace) -> String {
     let mut text = Vec::new();
     trace.write_twin(&mut text).unwrap();
     String::from_utf8(text).unwrap()

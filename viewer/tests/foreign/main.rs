@@ -2,13 +2,17 @@
 
 mod commands;
 mod console;
+mod declared;
 mod differential;
 mod faults;
 mod files;
 mod follow;
+mod joined;
 mod listen;
+mod logs;
 #[path = "../../../core/tests/machine/random.rs"]
 mod random;
+mod space;
 mod tiers;
 mod twin;
 mod xstate;
@@ -18,14 +22,18 @@ use std::time::Duration;
 
 use serde_json::Value;
 use statescope_analysis::{MachineFilter, Progress, Trace};
-use statescope_import::{Feed, FeedEvent};
+use statescope_import::{Feed, FeedEvent, ReadOptions};
 use statescope_trace::{Frame, Transitions};
 
 /// Only a test that fails waits this long.
 const PATIENCE: Duration = Duration::from_secs(60);
 
 fn try_read(bytes: impl AsRef<[u8]>) -> Result<Trace, String> {
-    Trace::read(bytes.as_ref(), 0, &Progress::default()).map_err(|error| error.to_string())
+    read_with(bytes, &ReadOptions::default())
+}
+
+fn read_with(bytes: impl AsRef<[u8]>, options: &ReadOptions) -> Result<Trace, String> {
+    Trace::read_with(bytes.as_ref(), 0, options, &Progress::default()).map_err(|error| error.to_string())
 }
 
 /// Reads lines that must give no warning.

@@ -129,7 +129,7 @@ fn the_manuals_candidates_have_their_guards_and_verdicts() {
     let verdicts = [0, 1].map(|index| ["source", "won", "reason"].map(|key| candidates[index][key].clone()));
     assert_eq!(json!(verdicts), json!([["Alive", true, null], ["Run", false, "parent outranks child"]]));
     let (_, goblin) = trace.charts().iter().find(|(_, chart)| chart.name() == "goblin").unwrap();
-    assert_eq!((goblin.states().len(), goblin.rules().len()), (5, 1));
+    assert_eq!((goblin.states().len(), goblin.rules().len()), (5, 3));
     crate::twin::assert_survives(&trace, "the manual");
 }
 
@@ -203,7 +203,8 @@ fn lines_that_make_no_sense_together_still_give_a_whole_trace() {
                 "active": [a, b], "event": c, "route": [b, c], "status": status, "vars": {a: b, c: [1.5]}, "expect": c,
                 "candidates": [{"source": a, "target": c, "guard": b, "holds": rng.bool(), "values": {a: 1}, "reason": c}],
                 "chart": a, "states": [b], "parallel": [c], "rules": [{"source": b, "target": a, "event": c, "guard": a}],
-                "destroyed": true, "dropped": 1, "run": rng.u8(..2),
+                "destroyed": true, "dropped": 1, "initial": [a],
+                "run": rng.u8(..2),
             });
             line.as_object_mut().unwrap().retain(|_, _| rng.u8(..3) == 0);
             line.to_string() + "\n"

@@ -7,5 +7,6 @@ mod driver;
 mod large_chart;
 mod live;
 mod opening;
+mod other_engines;
 mod samples;
 mod what_if;

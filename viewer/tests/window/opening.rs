@@ -122,7 +122,7 @@ fn a_machine_that_is_unknown_throughout_is_listed() {
 }
 
 #[derive(Debug)]
-struct Dropped(PathBuf);
+pub struct Dropped(pub PathBuf);
 
 impl DroppedFile for Dropped {
     fn path(&self) -> &Path {

@@ -19,6 +19,10 @@ use super::dialogs::Dialog;
 pub enum Action {
     /// Open a trace or a chart.
     Open(PathBuf),
+    /// Open a log with this pattern, or with none.
+    OpenLog(PathBuf, Option<String>),
+    /// Join a chart file to the open trace of another engine.
+    JoinChart(PathBuf),
     /// Open a trace that is still being written, and keep reading it.
     Follow(PathBuf),
     /// Open the built-in sample with this position.

@@ -6,11 +6,12 @@ use std::path::{Path, PathBuf};
 
 use egui::{Align, Button, Context, Frame, Layout, Modal, ModalResponse, ScrollArea, Ui};
 use statescope_export::{Overwrite, ProtectedFile, check_overwrite};
-use statescope_import::Listen;
+use statescope_import::{Listen, with_host};
 use statescope_recorder::live::DEFAULT_ADDR;
 
 use super::action::{Action, Actions, SaveKind, SessionAction};
 use super::keys;
+use super::log_preview::PatternForm;
 use super::task::BackgroundTask;
 use super::theme::Tone;
 use super::widgets::{entered, field, focus, muted, plain, secret_field, toned};
@@ -20,6 +21,8 @@ use super::widgets::{entered, field, focus, muted, plain, secret_field, toned};
 #[non_exhaustive]
 pub enum Dialog {
     Open,
+    OpenLog,
+    JoinChart,
     Follow,
     Connect,
     Listen,
@@ -38,6 +41,17 @@ impl Dialog {
                 "Open",
                 "A trace (.sstrace, JSON Lines, an XState capture or a console log) or a chart (.json, .scxml, .mmd, .controller, .tscn, .tres).",
                 "Open",
+            ),
+            Self::OpenLog => (
+                "Open a log with a pattern",
+                "A regular expression finds the transitions. Its groups are `to` and, if the log has them, `from`, `machine`, \
+                 `event`, `time` and `frame`. Lines such as Idle → Run need none.",
+                "Open",
+            ),
+            Self::JoinChart => (
+                "Join a chart",
+                "The chart that another engine's machines run. Their rules and guards are then derived from it.",
+                "Join",
             ),
             Self::Follow => ("Follow a file", "A trace or a log that a game is still writing.", "Follow"),
             Self::Connect => (
@@ -92,6 +106,7 @@ pub struct DialogState {
     dialog: Dialog,
     answer: String,
     token: String,
+    pattern: PatternForm,
     browsing: Option<BackgroundTask<Option<PathBuf>>>,
     fresh: bool,
     /// The last path that was checked, and whether saving there would replace a protected file.
@@ -112,11 +127,25 @@ impl DialogState {
             Dialog::Save(SaveKind::Picture) => named(".svg"),
             _ => String::new(),
         };
-        let mut state = Self { dialog, answer, token: String::new(), browsing: None, fresh: true, checked: None };
+        let mut state = Self {
+            dialog,
+            answer,
+            token: String::new(),
+            pattern: PatternForm::default(),
+            browsing: None,
+            fresh: true,
+            checked: None,
+        };
         if dialog == Dialog::Open {
             state.browse(ctx);
         }
         state
+    }
+
+    /// The dialog for a pattern, on a file that is open or did not open.
+    pub fn for_log(ctx: &Context, path: &Path, pattern: Option<&str>) -> Self {
+        let pattern = PatternForm::new(pattern.unwrap_or_default().to_owned());
+        Self { answer: path.display().to_string(), pattern, ..Self::new(ctx, Dialog::OpenLog, path, None) }
     }
 
     fn path(&self) -> &Path {
@@ -150,7 +179,7 @@ impl DialogState {
             // Not every system's chooser asks before it replaces a file, so this dialog stays open to ask.
             if let Ok(Some(path)) = chosen {
                 self.answer = path.display().to_string();
-                if !self.is_protected() {
+                if !self.is_protected() && self.dialog != Dialog::OpenLog {
                     out.0.extend(self.action(path));
                     return false;
                 }
@@ -180,7 +209,7 @@ impl DialogState {
     /// Returns true if the user confirmed, false if they cancelled, and None until then.
     fn contents(&mut self, ui: &mut Ui) -> Option<bool> {
         let (title, about, verb) = self.dialog.words();
-        ui.set_width(520.0);
+        ui.set_width(if self.dialog == Dialog::OpenLog { 780.0 } else { 520.0 });
         ui.heading(title);
         if self.dialog == Dialog::Keys {
             let most = ui.ctx().content_rect().height() - 140.0;
@@ -197,7 +226,7 @@ impl DialogState {
             let line = field(
                 ui,
                 &mut self.answer,
-                if self.dialog.is_address() { "Address" } else { "The file's path" },
+                if self.dialog.is_address() { "Address, or a port on this computer" } else { "The file's path" },
                 420.0,
             );
             let can_browse = cfg!(feature = "file-chooser") && !self.dialog.is_address();
@@ -213,6 +242,10 @@ impl DialogState {
         let mut pressed = entered(&line.inner);
         if self.dialog.is_address() {
             pressed |= entered(&secret_field(ui, &mut self.token, "Token, needed only across a network", 420.0));
+        }
+        if self.dialog == Dialog::OpenLog {
+            let path = self.path().to_owned();
+            pressed |= self.pattern.show(ui, &path);
         }
         // Replacing a protected file takes a click on a button that says so; Enter is not enough.
         let replaces = self.is_protected();
@@ -232,9 +265,11 @@ impl DialogState {
 
     fn action(&self, path: PathBuf) -> Option<Action> {
         let (address, token) =
-            (self.answer.trim().to_owned(), Some(self.token.clone()).filter(|token| !token.is_empty()));
+            (with_host(self.answer.trim()), Some(self.token.clone()).filter(|token| !token.is_empty()));
         Some(match self.dialog {
             Dialog::Open => Action::Open(path),
+            Dialog::OpenLog => Action::OpenLog(path, self.pattern.pattern()),
+            Dialog::JoinChart => Action::JoinChart(path),
             Dialog::Follow => Action::Follow(path),
             Dialog::Connect => Action::Connect(address, token),
             Dialog::Listen => Action::Listen(address, token),
@@ -258,13 +293,19 @@ fn modal<R>(parent: &Ui, id: &str, contents: impl FnOnce(&mut Ui) -> R) -> Modal
 }
 
 /// Shows an error. Returns whether it stays open.
-pub fn show_error(ui: &Ui, error: &str) -> bool {
+pub fn show_error(ui: &Ui, error: &str, out: &mut Actions) -> bool {
     let modal = modal(ui, "error", |ui| {
         ui.set_width(560.0);
         ui.heading("That did not open");
         ScrollArea::vertical().max_height(320.0).show(ui, |ui| plain(ui, error));
         ui.add_space(8.0);
-        ui.button("Close").clicked()
+        ui.horizontal(|ui| {
+            let closes = ui.button("Close").clicked();
+            let tries_pattern = error.contains("pattern") && ui.button("Try a pattern…").clicked();
+            out.0.extend(tries_pattern.then_some(Action::ShowDialog(Dialog::OpenLog)));
+            closes || tries_pattern
+        })
+        .inner
     });
     !modal.inner && !modal.should_close()
 }

@@ -19,6 +19,7 @@ mod canvas;
 mod dialogs;
 mod fonts;
 mod keys;
+mod log_preview;
 mod model;
 mod panels;
 mod samples;

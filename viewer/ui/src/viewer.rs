@@ -1,13 +1,16 @@
+mod reading;
+
 use std::path::PathBuf;
 
 use egui::{Context, Ui, UiBuilder};
 use serde::{Deserialize, Serialize};
 use statescope_analysis::Trace;
 use statescope_analysis::expect::Expectations;
+use statescope_analysis::stage::is_chart;
 use statescope_import::{Feed, Listen};
 
 use super::action::{Action, Actions, SessionAction};
-use super::dialogs::{DialogState, show_error};
+use super::dialogs::{Dialog, DialogState, show_error};
 use super::model::{ChartRunner, FileWatcher, LoadedFile, Source, file_name};
 use super::panels::menus::Menus;
 use super::panels::{start, top_bar};
@@ -31,6 +34,7 @@ pub struct Viewer {
     session: Option<Session>,
     /// The file being read. What was open stays visible until then.
     loading: Option<(LoadOrigin, BackgroundTask<Result<LoadedFile, String>>)>,
+    reading: reading::Reading,
     dialog: Option<DialogState>,
     error: Option<String>,
 }
@@ -120,7 +124,7 @@ impl Viewer {
             start::show(ui, menus.recent, &mut out);
         }
         self.dialog.take_if(|dialog| !dialog.show(ui, &mut out));
-        self.error.take_if(|error| !show_error(ui, error));
+        self.error.take_if(|error| !show_error(ui, error, &mut out));
         for action in out.0 {
             self.apply(&ctx, action);
         }
@@ -131,10 +135,15 @@ impl Viewer {
         ctx.request_repaint();
         match action {
             Action::Open(path) => {
-                let origin = LoadOrigin::File(path.clone());
-                self.loading =
-                    Some((origin, BackgroundTask::spawn(ctx, move |progress| LoadedFile::file(&path, progress))));
+                let (origin, options) = (LoadOrigin::File(path.clone()), self.reading.options_for(&path));
+                self.loading = Some((
+                    origin,
+                    BackgroundTask::spawn(ctx, move |progress| LoadedFile::file(&path, &options, progress)),
+                ));
             }
+            Action::OpenLog(path, pattern) => self.open_log(ctx, path, pattern.as_deref()),
+            Action::JoinChart(path) => self.join_chart(ctx, &path),
+            Action::ShowDialog(Dialog::OpenLog) => self.dialog = Some(self.reading.dialog(ctx)),
             Action::OpenSample(index) => {
                 let bytes = SAMPLES[index].trace;
                 let read = move |progress: &_| {
@@ -144,7 +153,8 @@ impl Viewer {
                 self.loading = Some((LoadOrigin::Sample(index), BackgroundTask::spawn(ctx, read)));
             }
             Action::Follow(path) => {
-                let session = self.begin_feed(ctx, file_name(&path), statescope_import::follow(&path));
+                let feed = statescope_import::follow_with(&path, self.reading.options_for(&path));
+                let session = self.begin_feed(ctx, file_name(&path), feed);
                 session.expected.watch(ctx, Expectations::path_beside(&path));
             }
             Action::Listen(address, token) => {
@@ -253,7 +263,13 @@ impl Viewer {
         for file in ctx.input(|input| input.raw.dropped_files.clone()) {
             let path = file.path().to_owned();
             let is_expectations = file_name(&path).ends_with(".expect.json") && self.session.is_some();
-            out.push(if is_expectations { SessionAction::LoadExpectations(path).into() } else { Action::Open(path) });
+            out.push(if is_expectations {
+                SessionAction::LoadExpectations(path).into()
+            } else if is_chart(&path) && self.session.as_ref().is_some_and(Session::is_of_other_engine) {
+                Action::JoinChart(path)
+            } else {
+                Action::Open(path)
+            });
         }
     }
 }

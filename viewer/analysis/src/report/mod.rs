@@ -1,6 +1,7 @@
 //! All that one machine did in one frame, and why.
 
 mod candidate;
+mod derived;
 mod entities;
 mod event;
 mod guard;
@@ -177,6 +178,9 @@ impl FrameReport {
 
     /// Any rule's guard with its values at the end of the frame.
     pub fn guard_now(&self, rule: RuleId) -> Option<GuardReport> {
+        if let Some(derived) = self.derived_guard(rule) {
+            return Some(derived);
+        }
         let chart = self.chart();
         Some(GuardReport::new(
             chart.guard(rule)?,

@@ -6,8 +6,10 @@ use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use statescope_core::file::MAX_BYTES;
-use statescope_import::{FileDecoder, InputErrorKind, ReadError};
+use statescope_import::{ChartJoiner, FileDecoder, InputErrorKind, ReadError, ReadOptions};
+use statescope_trace::{Engine, Frame};
 
+use super::missing_detail::first_engines;
 use super::runs::Runs;
 use crate::{Progress, Trace};
 
@@ -72,17 +74,32 @@ impl Trace {
 
     /// Opens a trace while another thread watches.
     pub fn open_watched(path: &Path, progress: &Progress) -> Result<Self, InputError> {
+        Self::open_with(path, &ReadOptions::default(), progress)
+    }
+
+    /// Opens another engine's trace with the charts that its machines run, or a log with a pattern.
+    pub fn open_with(path: &Path, options: &ReadOptions, progress: &Progress) -> Result<Self, InputError> {
         let file = File::open(path).map_err(InputError::reading(path))?;
         let length = file.metadata().map_err(InputError::reading(path))?.len();
-        Self::read(file, length, progress).map_err(InputError::reading(path))
+        Self::read_with(file, length, options, progress).map_err(InputError::reading(path))
     }
 
     /// Reads a trace in any format, recognised by its content. `length` is only for the progress.
-    pub fn read(mut from: impl Read + Send, length: u64, progress: &Progress) -> Result<Self, ReadError> {
+    pub fn read(from: impl Read + Send, length: u64, progress: &Progress) -> Result<Self, ReadError> {
+        Self::read_with(from, length, &ReadOptions::default(), progress)
+    }
+
+    /// The same, with charts or a pattern.
+    pub fn read_with(
+        mut from: impl Read + Send,
+        length: u64,
+        options: &ReadOptions,
+        progress: &Progress,
+    ) -> Result<Self, ReadError> {
         const CHUNK: u64 = 256 << 10;
         /// Text is parsed on all cores, which the end of each chunk holds up.
         const TEXT_CHUNK: u64 = 4 << 20;
-        let (mut decoder, mut runs, mut read) = (FileDecoder::default(), Runs::default(), 0);
+        let (mut decoder, mut runs, mut read) = (FileDecoder::new(options.clone()), Runs::default(), 0);
         let mut fill = |chunk: &mut Vec<u8>, most: u64| {
             chunk.clear();
             from.by_ref().take(most).read_to_end(chunk).map_err(ReadError::from)
@@ -104,10 +121,29 @@ impl Trace {
         let mut trace = runs.merge();
         decoder.take_warnings().for_each(|warning| trace.warn(warning));
         trace.end_of_input();
+        trace.summary = decoder.summary();
         match read {
-            _ if !trace.is_empty() => Ok(trace),
             0 => Err(ReadError::new(InputErrorKind::Empty, "the file is empty")),
-            _ => Err(decoder.failure()),
+            _ if trace.is_empty() => Err(decoder.failure()),
+            _ if options.charts.is_empty() || decoder.joins_charts() => Ok(trace),
+            _ => Ok(trace.joined(options, progress)),
         }
+    }
+
+    /// A trace that was recorded from another engine's lines, with charts joined to it.
+    fn joined(self, options: &ReadOptions, progress: &Progress) -> Self {
+        if first_engines(&self).iter().any(|&engine| engine != Engine::Foreign) {
+            self.warn("it has charts of its own, so none is joined to it");
+            return self;
+        }
+        let mut joiner = ChartJoiner::new(self.run.clone(), options.clone());
+        self.watched(progress).replay(Frame::ALL, &mut joiner);
+        let ((blocks, warnings), mut joined) = (joiner.finish(), Self::new(self.run.clone()));
+        blocks.into_iter().for_each(|block| joined.push(block));
+        self.warnings().into_iter().chain(warnings).for_each(|warning| joined.warn(warning));
+        if self.charts().iter().any(|(_, chart)| !chart.nodes().is_empty()) {
+            joined.warn("the status of its behaviour trees is left out once a chart is joined to a recording");
+        }
+        Self { closed: self.is_closed(), ..joined }
     }
 }

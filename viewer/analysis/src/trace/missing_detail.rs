@@ -3,32 +3,49 @@ use statescope_trace::{Engine, Replica, SnapshotReason, Visitor};
 
 use crate::Trace;
 
-/// For a trace from another engine: what more data would show, in a sentence or two.
-///
-/// It looks at the charts and at one block, so it is cheap enough to ask again while a trace grows.
-pub fn missing_detail(trace: &Trace) -> Option<String> {
+/// The engines of the machines in the first block that has any.
+pub(super) fn first_engines(trace: &Trace) -> Vec<Engine> {
     #[derive(Default)]
-    struct First(Option<Engine>);
+    struct Engines(Vec<Engine>);
 
-    impl Visitor for First {
+    impl Visitor for Engines {
         fn snapshot(&mut self, machine: &Replica, _: SnapshotReason) {
-            self.0.get_or_insert(machine.engine);
+            if !self.0.contains(&machine.engine) {
+                self.0.push(machine.engine);
+            }
         }
     }
 
-    let (mut first, mut replay) = (First::default(), Decoder::default());
-    let engine = trace.blocks().iter().find_map(|block| {
-        trace.feed(&mut replay, block, &mut first);
-        first.0
-    })?;
+    let (mut engines, mut replay) = (Engines::default(), Decoder::default());
+    for block in trace.blocks() {
+        trace.feed(&mut replay, block, &mut engines);
+        if !engines.0.is_empty() {
+            break;
+        }
+    }
+    engines.0
+}
+
+impl Trace {
+    /// Whether another engine ran its machines.
+    pub fn is_of_other_engine(&self) -> bool {
+        first_engines(self).iter().any(|engine| !engine.is_native())
+    }
+}
+
+/// For a trace from another engine: what is derived, or what more data would show, in a sentence or two.
+///
+/// It looks at the charts and at one block, so it is cheap enough to ask again while a trace grows.
+pub fn missing_detail(trace: &Trace) -> Option<String> {
+    let engine = first_engines(trace).into_iter().min_by_key(|&engine| engine != Engine::Inferred)?;
     let charts = || trace.charts().iter().map(|(_, chart)| chart);
     let has_events = charts().any(|chart| chart.name_counts().0 > 0);
     let has_rules = charts().any(|chart| chart.rules().len() > 0);
     let has_vars = charts().any(|chart| chart.vars().len() > 0);
     let text = match engine {
         Engine::Inferred if has_rules => {
-            "XState reports states, events and context. Routes, rules and guards' results are inferred where those settle \
-             them, so counts are lower bounds."
+            "Rules and guards' results are inferred: they are derived from the chart and from the states, events and \
+             variables that the game reports, where those settle them. So counts are lower bounds."
         }
         Engine::Inferred => {
             "XState's definition did not arrive, or its rules were cut off, so what became of an event is unknown. \
@@ -36,11 +53,11 @@ pub fn missing_detail(trace: &Trace) -> Option<String> {
         }
         Engine::Foreign if !has_events && !has_rules => {
             "This trace has only states. JSON Lines with `event` and `route` would show what caused each transition \
-             (docs/json-lines.md, tier 2)."
+             (docs/json-lines.md, tier 2), and so would its chart (--chart FILE, or drop it on the window)."
         }
         Engine::Foreign if !has_rules => {
             "This trace has no rules or guards. JSON Lines with `candidates` would show why a transition was not taken \
-             (docs/json-lines.md, tier 3)."
+             (docs/json-lines.md, tier 3), and so would its chart (--chart FILE, or drop it on the window)."
         }
         Engine::Foreign if !has_vars => {
             "This trace has no variables. JSON Lines with `vars` would show them frame by frame (docs/json-lines.md, tier 3)."

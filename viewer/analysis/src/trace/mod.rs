@@ -6,6 +6,7 @@ mod input;
 mod missing_detail;
 mod progress;
 mod runs;
+mod seen;
 pub mod stage;
 
 use std::ops::{Range, RangeInclusive};
@@ -20,6 +21,7 @@ pub use self::input::{InputError, read_text};
 pub use self::missing_detail::missing_detail;
 pub(crate) use self::progress::Pass;
 pub use self::progress::Progress;
+pub use self::seen::with_seen_transitions;
 
 /// One run of a game, from a file, a socket or an importer.
 ///
@@ -28,6 +30,8 @@ pub use self::progress::Progress;
 pub struct Trace {
     /// What it is a trace of.
     pub run: RunInfo,
+    /// For a log: how many of its lines matched, in words.
+    pub summary: Option<String>,
     charts: Charts,
     data: Vec<Block>,
     /// Where in `data` each segment begins.

@@ -67,7 +67,7 @@ impl Question<'_> {
     /// A rule that won in another engine, which has not reported its change of state since.
     pub(super) fn awaited_change(&self, rule: RuleId, frame: Frame, subject: &str, link: Link) -> Option<Reason> {
         let def = self.chart.rule(rule);
-        let target = *def.targets.first().filter(|_| self.report.machine.engine == Engine::Foreign)?;
+        let target = *def.targets.first().filter(|_| !self.is_native())?;
         let since = |occurrence| self.index.last(occurrence, self.frame).is_some_and(|last| last >= frame);
         let has_moved = since(Occurrence::Exited(def.source)) || since(Occurrence::Entered(target));
         if has_moved || self.is_active(target) || frame < self.index.known_since(self.frame).0 {

@@ -2,20 +2,22 @@
 
 use std::sync::Arc;
 
+use rustc_hash::FxHashMap;
 use serde_json::Value as Json;
 use statescope_core::{
-    Answer, Asker, CandidateNo, Entity, EventId, EventKind, Fate, Leaves, Loss, MessageNo, Nanos, Record, RuleId,
-    StateId, Value, limits,
+    Answer, Asker, CandidateNo, Entity, EventId, EventKind, Fate, Leaves, Loss, MessageNo, Nanos, NodeId, Record,
+    RuleId, StateId, Status, Value, limits,
 };
 use statescope_trace::{Engine, Frame, MachineId};
 
-use super::variables::{VarUpdate, Variables};
-use super::{ChartIndex, GrowingChart, PendingSnapshot, TraceBuilder, flatten};
+use super::{ChartIndex, GrowingChart, PendingSnapshot, TraceBuilder, VarUpdate, Variables, flatten};
+use crate::derive::DerivedState;
 
 /// One machine of another engine.
 #[derive(Debug)]
 pub(crate) struct ForeignMachine {
     pub chart: ChartIndex,
+    pub derived: DerivedState,
     id: MachineId,
     name: Arc<str>,
     engine: Engine,
@@ -33,6 +35,19 @@ pub(crate) struct ForeignMachine {
     /// The frame of its last step, and its clock.
     last: Option<(Frame, Nanos)>,
     step: StepProgress,
+    /// The active states whose entries were seen, if its chart has rules to derive.
+    stays: Vec<Stay>,
+    /// The number and the frame of its last change of states.
+    last_change: (u64, Option<Frame>),
+    nodes: FxHashMap<NodeId, Status>,
+}
+
+#[derive(Debug)]
+struct Stay {
+    state: StateId,
+    since: Nanos,
+    /// The number of the change that began it.
+    change: u64,
 }
 
 #[derive(Debug, Default)]
@@ -105,9 +120,16 @@ impl ForeignMachine {
         to: &mut TraceBuilder,
     ) -> Self {
         let (gaps, is_unknown, active, vars, position, facing, held, last, step) = Default::default();
+        let (derived, stays, last_change, nodes) = Default::default();
         let (id, next_event) = (to.new_machine(), EventId(1));
+        let is_derived = to[chart].joined().is_some() && to[chart].declares_rules;
+        let engine = if is_derived { Engine::Inferred } else { engine };
         Self {
             chart,
+            derived,
+            stays,
+            last_change,
+            nodes,
             id,
             name,
             engine,
@@ -128,6 +150,52 @@ impl ForeignMachine {
     /// The active states in chart order, the root first.
     pub fn active(&self) -> &[StateId] {
         &self.active
+    }
+
+    pub fn variables(&self) -> &Variables {
+        &self.vars
+    }
+
+    /// Tells one stay in a state from the next.
+    pub fn stay(&self, state: StateId) -> Option<u64> {
+        self.stays.iter().find(|stay| stay.state == state).map(|stay| stay.change)
+    }
+
+    /// For how long a state has been active, if its entry was seen.
+    pub fn elapsed(&self, state: StateId, to: &TraceBuilder) -> Option<Nanos> {
+        self.stays.iter().find(|stay| stay.state == state && !to.lacks_times).map(|stay| to.now().1 - stay.since)
+    }
+
+    /// Whether it took a transition in this frame.
+    pub fn has_just_changed(&self, to: &TraceBuilder) -> bool {
+        self.last_change.1 == Some(to.now().0)
+    }
+
+    /// Whether the game has reported any event of it.
+    pub fn has_events(&self) -> bool {
+        self.next_event != EventId(1)
+    }
+
+    /// Says that some of its rules and guards are derived, and not reported.
+    pub fn mark_derived(&mut self, to: &mut TraceBuilder) {
+        if std::mem::replace(&mut self.engine, Engine::Inferred) != Engine::Inferred
+            && !to.set_engine(self.id, self.engine)
+        {
+            let text = format!("from here on, the guards of {} are derived from its chart and variables", self.name);
+            to.note(&text);
+            to.warnings.add(format_args!("frame {}: {text}", to.now().0));
+        }
+    }
+
+    /// Writes what a node of a behaviour tree answered, if that has changed.
+    pub fn set_node(&mut self, node: NodeId, status: Option<Status>, to: &mut TraceBuilder) {
+        let before = match status {
+            Some(status) => self.nodes.insert(node, status),
+            None => self.nodes.remove(&node),
+        };
+        if before != status {
+            self.record(Record::Node { node, status, memory: 0 }, to);
+        }
     }
 
     /// Whether lines of it are missing. Until its next [snapshot](Self::snapshot), its records are left out.
@@ -173,6 +241,7 @@ impl ForeignMachine {
         (self.gaps, self.is_unknown) = (Some(to.gaps()), false);
         (self.active, self.last, self.step) = (states.into(), Some((frame, now)), StepProgress::default());
         self.held.clear();
+        (self.derived, self.stays, self.nodes) = Default::default();
     }
 
     /// Brings its clock to the present frame. Call it before anything else that it does in a frame.
@@ -183,6 +252,7 @@ impl ForeignMachine {
         let (frame, now) = to.now();
         let Some((_, then)) = self.last.filter(|(last, _)| *last != frame) else { return };
         self.last = Some((frame, now.max(then)));
+        self.vars.begin_frame();
         self.begin_step(Record::Tick { dt: now - then }, to);
         for record in self.vars.mark_unreported(&mut to[self.chart]) {
             to.record(self.id, record);
@@ -319,6 +389,10 @@ impl ForeignMachine {
         !self.step.winners.is_empty()
     }
 
+    pub fn is_winner(&self, rule: RuleId) -> bool {
+        self.step.winners.iter().any(|(_, winner)| *winner == rule)
+    }
+
     /// Whether a rule was refused or lost in this step, since the last change of states.
     pub fn has_failed(&self, rule: RuleId) -> bool {
         self.step.failed.contains(&rule)
@@ -384,7 +458,15 @@ impl ForeignMachine {
             return;
         }
         self.step.is_used = true;
-        let chart = &to[self.chart];
+        let (chart, (frame, now)) = (&to[self.chart], to.now());
+        self.derived.waiting.retain(|&rule| !exits.contains(&chart.rule_def(rule).source));
+        // A machine's first report may come long after it entered those states.
+        if chart.declares_rules && !self.active.is_empty() {
+            let change = self.last_change.0 + 1;
+            self.last_change = (change, Some(frame));
+            self.stays.retain(|stay| !exits.contains(&stay.state));
+            self.stays.extend(entries.iter().map(|&state| Stay { state, since: now, change }));
+        }
         let in_chart_order = |states: &mut Leaves| states.sort_unstable_by(|&a, &b| chart.order(a, b));
         in_chart_order(&mut exits);
         in_chart_order(&mut entries);
@@ -393,6 +475,11 @@ impl ForeignMachine {
         in_chart_order(&mut self.active);
         self.active.dedup();
         for &state in exits.iter().rev() {
+            if !self.nodes.is_empty() {
+                for node in to[self.chart].nodes_of(state) {
+                    self.set_node(NodeId::at(node), None, to);
+                }
+            }
             self.record(Record::Exit { state }, to);
             for held in self.held.iter_mut().filter(|held| held.holder == state && held.released.is_none()) {
                 held.released = Some(to.now().0);
@@ -414,7 +501,7 @@ impl ForeignMachine {
 /// The state inside which a winning rule explains a change to `states`. None if the machine went elsewhere.
 fn scope(chart: &GrowingChart, rule: RuleId, states: &[StateId]) -> Option<StateId> {
     let def = chart.rule_def(rule);
-    let Some(&target) = def.targets.first() else { return Some(StateId::ROOT) };
+    let Some(target) = def.targets.first().map(|&target| chart.stands_for(target)) else { return Some(StateId::ROOT) };
     let shared = chart.lineage(def.source).iter().zip(chart.lineage(target)).take_while(|(a, b)| a == b);
     shared.last().map(|(state, _)| *state).filter(|_| states.contains(&target))
 }

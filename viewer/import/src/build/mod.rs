@@ -1,6 +1,7 @@
 //! What importers build a trace with.
 
 mod chart;
+mod joining;
 mod machine;
 mod trace;
 mod variables;
@@ -11,4 +12,4 @@ pub(crate) use self::machine::{ForeignMachine, OfferedEvent, RuleAttempt, RuleOu
 pub(crate) use self::trace::{ChartIndex, PendingSnapshot, TraceBuilder};
 pub(crate) use self::warnings::Warnings;
 
-pub(crate) use self::variables::VarUpdate;
+pub(crate) use self::variables::{VarUpdate, Variables};

@@ -6,11 +6,14 @@
 use std::ops::{Index, IndexMut};
 use std::sync::Arc;
 
+use rustc_hash::FxHashMap;
 use statescope_core::{Nanos, Record, Snapshot};
 use statescope_trace::format::{Encoder, RunInfo};
 use statescope_trace::{Engine, Frame, Gap, MachineId, Outline, SnapshotReason};
 
+use super::joining::ChartUse;
 use super::{GrowingChart, Warnings};
+use crate::ReadOptions;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct ChartIndex(usize);
@@ -20,6 +23,11 @@ pub(crate) struct TraceBuilder {
     pub run: RunInfo,
     pub encoder: Encoder,
     pub warnings: Warnings,
+    pub options: ReadOptions,
+    /// By its position in the options, how a chart has been used.
+    pub(super) used_charts: FxHashMap<usize, ChartUse>,
+    /// Whether its times are made up, so that nothing follows from them.
+    pub lacks_times: bool,
     charts: Vec<GrowingChart>,
     ops: Vec<PendingOp>,
     /// The positions in `charts` that can be used again.
@@ -104,6 +112,15 @@ impl TraceBuilder {
         self.ops.push(PendingOp::Snapshot(Box::new(snapshot)));
     }
 
+    /// Changes the engine of a machine's last snapshot. Returns false if that is encoded already.
+    pub fn set_engine(&mut self, machine: MachineId, engine: Engine) -> bool {
+        let snapshot = self.ops.iter_mut().rev().find_map(|op| match op {
+            PendingOp::Snapshot(snapshot) if snapshot.id == machine => Some(snapshot),
+            _ => None,
+        });
+        snapshot.map(|snapshot| snapshot.engine = engine).is_some()
+    }
+
     #[inline]
     pub fn record(&mut self, machine: MachineId, record: Record) {
         self.ops.push(PendingOp::Record(machine, record));
@@ -131,8 +148,11 @@ impl TraceBuilder {
         self.ops.push(PendingOp::Outline(outline));
     }
 
-    /// Warns of a limit that the chart met on a line.
-    pub fn warn_of_overflow(&mut self, chart: ChartIndex, line: u64) {
+    /// Warns of a limit that the chart met on a line, or of a state that it could not place.
+    pub fn warn_of_chart(&mut self, chart: ChartIndex, line: u64) {
+        for remark in std::mem::take(&mut self[chart].remarks) {
+            self.warnings.line(line, remark);
+        }
         if let Some(limit) = self[chart].overflow.take() {
             self.warnings.once(line, limit.0);
         }

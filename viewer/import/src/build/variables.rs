@@ -1,3 +1,4 @@
+use rustc_hash::FxHashMap;
 use serde_json::Value as Json;
 use statescope_core::{Record, Value, VarId};
 
@@ -14,8 +15,10 @@ pub(crate) enum VarUpdate {
 
 /// The values that one machine has reported, by variable.
 #[derive(Debug, Default)]
-pub(super) struct Variables {
+pub(crate) struct Variables {
     values: Vec<Option<Value>>,
+    /// The values that those which changed in this frame had before it.
+    before_frame: FxHashMap<VarId, Option<Value>>,
     /// How many of the chart's variables it has looked at since its last snapshot.
     pub marked: usize,
 }
@@ -47,7 +50,23 @@ impl Variables {
 
     fn set(&mut self, var: VarId, value: Value) -> Option<Record> {
         self.values.resize(self.values.len().max(var.index() + 1), None);
-        (self.values[var.index()].replace(value) != Some(value)).then_some(Record::Set { var, value })
+        let old = self.values[var.index()].replace(value);
+        (old != Some(value)).then(|| {
+            self.before_frame.entry(var).or_insert(old);
+            Record::Set { var, value }
+        })
+    }
+
+    pub fn begin_frame(&mut self) {
+        self.before_frame.clear();
+    }
+
+    /// A variable's value, if that is known.
+    pub fn get(&self, var: VarId, is_before_frame: bool, chart: &GrowingChart) -> Option<Value> {
+        let earlier = self.before_frame.get(&var).filter(|_| is_before_frame);
+        let is_stand_in = |text| ["unknown", "undefined", "…"].contains(&chart.symbol_text(text));
+        (*earlier.or(self.values.get(var.index()))?)
+            .filter(|value| !matches!(*value, Value::Symbol(text) if is_stand_in(text)))
     }
 
     /// Marks the bools and texts of its chart that it has not reported, which would else read as false or empty.

@@ -1,7 +1,7 @@
 //! The text formats, each behind [`Importer`].
 
-mod console;
 pub(crate) mod json_lines;
+pub(crate) mod log;
 pub(crate) mod twin;
 pub(crate) mod xstate;
 
@@ -15,7 +15,7 @@ use crate::json::is_json;
 pub(crate) const FORMATS: &[Format] = &[
     Format::of::<twin::TwinReader>(),
     Format::of::<xstate::XState>(),
-    Format::of::<console::Console>(),
+    Format::of::<log::Log>(),
     Format::of::<json_lines::JsonLines>(),
 ];
 
@@ -50,6 +50,16 @@ pub(crate) trait Importer: Debug + Send {
 
     /// Called when the file or the connection ends. Nothing may be held back after it.
     fn finish(&mut self, _to: &mut TraceBuilder) {}
+
+    /// For a format that lies among other output: how many of the `lines` so far it has read, in words.
+    fn summary(&self, _lines: u64) -> Option<String> {
+        None
+    }
+
+    /// Whether its machines can be joined to the user's charts.
+    fn joins_charts(&self) -> bool {
+        false
+    }
 
     /// Whether the last frame is whole if the lines end here.
     fn is_closed(&self) -> bool {

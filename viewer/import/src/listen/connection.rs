@@ -140,7 +140,7 @@ impl Client<'_> {
         let line: Line<'_> = serde_json::from_str(first).unwrap_or_default();
         let given = line.setup.as_ref().and_then(|setup| setup.token.as_deref());
         self.server.accepts(self.token.as_deref().or(given))?;
-        self.handle = Some(self.server.runs.connect(first, &line, self.peer, &self.server.sender));
+        self.handle = Some(self.server.runs.connect(first, &line, self.peer, self.server));
         Ok(())
     }
 }

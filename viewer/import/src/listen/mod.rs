@@ -16,7 +16,7 @@ use statescope_recorder::live::auth::{self, Denial};
 
 use self::runs::RunTable;
 use crate::feed::FeedSender;
-use crate::{Feed, FeedEvent};
+use crate::{Feed, FeedEvent, ReadOptions};
 
 /// How to wait for games. By default: on this computer only, where XState's inspector looks.
 #[derive(Clone)]
@@ -35,6 +35,8 @@ pub struct Listen {
     pub once: bool,
     /// Set it to end the feed, after what games have sent so far.
     pub stop: Arc<AtomicBool>,
+    /// The charts that the games' machines run, and the pattern of their logs.
+    pub read: ReadOptions,
 }
 
 impl Listen {
@@ -44,8 +46,17 @@ impl Listen {
 
 impl Default for Listen {
     fn default() -> Self {
-        let (token, origins, once, stop) = Default::default();
-        Self { addr: Self::DEFAULT_ADDR, token, origins, max_clients: 64, timeout: Duration::from_secs(5), once, stop }
+        let (token, origins, once, stop, read) = Default::default();
+        Self {
+            addr: Self::DEFAULT_ADDR,
+            token,
+            origins,
+            max_clients: 64,
+            timeout: Duration::from_secs(5),
+            once,
+            stop,
+            read,
+        }
     }
 }
 
@@ -54,6 +65,12 @@ impl std::fmt::Debug for Listen {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         f.debug_struct("Listen").field("addr", &self.addr).field("origins", &self.origins).finish_non_exhaustive()
     }
+}
+
+/// An address as `HOST:PORT`. A port alone is one of this computer's.
+pub fn with_host(address: &str) -> String {
+    let port = address.trim_start_matches(':').parse::<u16>();
+    port.map_or_else(|_| address.to_owned(), |port| format!("{}:{port}", Ipv4Addr::LOCALHOST))
 }
 
 /// Waits for games, and gives each start of a game as a run of the feed. Returns the address that it got.

@@ -8,6 +8,7 @@ use std::time::{Duration, Instant, SystemTime};
 
 use statescope_trace::format::RunInfo;
 
+use super::Server;
 use crate::FeedEvent;
 use crate::feed::{FeedClosed, FeedSender};
 use crate::importers::json_lines::Line;
@@ -51,7 +52,8 @@ fn is_connected(game: &Arc<Mutex<Run>>) -> bool {
 
 impl RunTable {
     /// Finds or begins the run of a connection, by its `first` line.
-    pub fn connect<'a>(&self, first: &str, line: &Line<'_>, peer: SocketAddr, sender: &'a FeedSender) -> RunHandle<'a> {
+    pub fn connect<'a>(&self, first: &str, line: &Line<'_>, peer: SocketAddr, server: &'a Server) -> RunHandle<'a> {
+        let sender = &server.sender;
         let (name, run) =
             line.setup.as_ref().map_or((None, None), |setup| (setup.game.as_deref(), setup.run.as_deref()));
         let (identity, name) = match run {
@@ -71,7 +73,7 @@ impl RunTable {
                 let count = self.count.fetch_add(1, Relaxed) + 1;
                 let game = name.map_or_else(|| format!("game {count}"), |name| shortened(name).into_owned());
                 let run = RunInfo { game, run: fingerprint((SystemTime::now(), count)), simulated: false };
-                let mut decoder = TextDecoder::default();
+                let mut decoder = TextDecoder::new(server.options.read.clone());
                 decoder.trace.run = run.clone();
                 Arc::new(Mutex::new(Run { decoder, run, paused: Instant::now(), has_blocks: false }))
             }
@@ -157,6 +159,9 @@ impl Drop for RunHandle<'_> {
         if !game.decoder.is_recognised() {
             let hint = game.decoder.failure().map(|hint| format!(": {hint}")).unwrap_or_default();
             game.decoder.trace.warnings.add(format_args!("it sent nothing about a machine{hint}"));
+        }
+        if let Some(summary) = game.decoder.summary() {
+            game.decoder.trace.warnings.add(summary);
         }
         _ = game.deliver(self.sender);
     }

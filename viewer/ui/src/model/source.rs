@@ -11,7 +11,7 @@ use statescope_analysis::overview::Overview;
 use statescope_analysis::stage::{is_chart, open_chart};
 use statescope_analysis::{Progress, Trace};
 use statescope_core::file::ChartFile;
-use statescope_import::{Feed, FeedEvent};
+use statescope_import::{Feed, FeedEvent, ReadOptions};
 use statescope_recorder::live::{Command, Link, LinkEvent, Status};
 use statescope_trace::format::{Block, RunInfo};
 use statescope_trace::{Breakpoint, Hit};
@@ -82,11 +82,14 @@ pub fn file_name(path: &Path) -> String {
 }
 
 impl LoadedFile {
-    pub fn file(path: &Path, progress: &Progress) -> Result<Self, String> {
+    pub fn file(path: &Path, options: &ReadOptions, progress: &Progress) -> Result<Self, String> {
         if is_chart(path) {
             open_chart(path).map(Self::Chart)
         } else {
-            Trace::open_watched(path, progress).map(|trace| Self::trace(trace, progress))
+            Trace::open_with(path, options, progress).map(|trace| {
+                trace.summary.iter().for_each(|summary| trace.warn(summary));
+                Self::trace(trace, progress)
+            })
         }
         .map_err(|error| error.to_string())
     }

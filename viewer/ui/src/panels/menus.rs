@@ -93,11 +93,13 @@ fn file(ui: &mut Ui, recent: &[PathBuf], source: Option<&Source>, view: Option<&
         }
     });
     menu_item(ui, "Read the trace again", matches!(source, Some(Source::Recording(Some(_)))), Action::Reload, out);
+    out.on(ui.button("Open a log with a pattern…"), Dialog::OpenLog);
     out.on(ui.button("Follow a file that is being written…"), Dialog::Follow);
     out.on(ui.button("Connect to a game…"), Dialog::Connect);
     out.on(ui.button("Listen for other engines…"), Dialog::Listen);
     ui.separator();
     ui.add_enabled_ui(view.is_some(), |ui| {
+        out.on(ui.button("Join a chart…"), Dialog::JoinChart);
         out.on(ui.button("Load expectations…"), Dialog::Expectations);
         out.on(ui.button("Compare with another run…"), Dialog::Compare);
         ui.separator();

@@ -88,6 +88,11 @@ impl Session {
         self.source.path().filter(|_| !self.source.is_live())
     }
 
+    /// Whether another engine ran the machines that it shows.
+    pub fn is_of_other_engine(&self) -> bool {
+        self.shared.lock().runs.iter().any(|run| run.trace.is_of_other_engine())
+    }
+
     /// Takes a new recording of the same game. The frame, the selection and the user's questions stay.
     pub fn replace_run(&mut self, run: Run) {
         *self.shared.lock() = SourceState { runs: vec![run], ..SourceState::default() };

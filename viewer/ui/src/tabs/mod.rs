@@ -34,6 +34,7 @@ pub struct Tabs {
     pub chart: chart::ChartView,
     pub search: SearchTab,
     pub diff: diff::DiffTab,
+    seen: chart::seen::SeenChart,
     graph: graph::GraphTab,
     taken: CachedQuery<MachineId, Vec<graph::TransitionCount>>,
     log: log::LogTab,
@@ -58,7 +59,7 @@ impl Tabs {
         let margin =
             if matches!(tab, Tab::Chart | Tab::World | Tab::Graph) { Margin::ZERO } else { Margin::symmetric(12, 4) };
         Frame::new().inner_margin(margin).show(ui, |ui| match tab {
-            Tab::Chart => self.chart.show(ui, view.marked(), out),
+            Tab::Chart => self.chart.show(ui, self.seen.marked(ui.ctx(), view), out),
             Tab::Graph => {
                 let taken = self.taken.get(ui.ctx(), view.run, view.lane.id, graph::taken);
                 self.graph.show(ui, view.marked(), taken.map_or(&[], Vec::as_slice), out);

@@ -1,22 +1,35 @@
 //! Writes what one line says of its machine.
 
 use serde_json::Value as Json;
-use statescope_core::def::Trigger;
-use statescope_core::{Answer, Entity, Fate, Leaves, Loss, Record, RuleId, StateId};
 
-use super::line::{CandidateMember, Detail, Readings};
+use statescope_core::{Answer, Entity, Fate, Leaves, Loss, Record, StateId};
+
+use super::declare::trigger;
+use super::line::{CandidateMember, Detail, Readings, Waits};
 use super::shapes;
 use crate::build::{
     ForeignMachine, GrowingChart, LimitReached, OfferedEvent, RuleAttempt, RuleOutcome, TraceBuilder, VarUpdate,
     flatten, names,
 };
+use crate::derive;
 use crate::space::vector;
+
+const NO_NODE: LimitReached =
+    LimitReached("`nodes` names a node that no active state's tree has, or that several have");
+
+/// What a line's event needs from other lines.
+#[derive(Clone, Copy)]
+pub(super) struct EventContext<'a> {
+    pub sender: Option<Entity>,
+    /// The leaves that the machine reports next in this frame, unless another event comes first.
+    pub next_leaves: &'a [StateId],
+}
 
 pub(super) fn line(
     machine: &mut ForeignMachine,
     leaves: Option<&[StateId]>,
     detail: Option<&Detail>,
-    sender: Option<Entity>,
+    context: EventContext<'_>,
     to: &mut TraceBuilder,
 ) -> Result<(), LimitReached> {
     let mut states = leaves.map(|leaves| to[machine.chart].closure(leaves));
@@ -41,11 +54,20 @@ pub(super) fn line(
             machine.activate(&states, to);
         }
         if let Some(detail) = detail {
-            causes(machine, detail, sender, to)?;
+            causes(machine, detail, context, to)?;
         }
         if let Some(states) = states {
-            match_declared_rules(machine, &states, to);
+            if machine.active() != &states[..] {
+                derive::explain_change(machine, &states, to);
+            }
             machine.activate(&states, to);
+        }
+    }
+    for (key, status) in detail.into_iter().flat_map(|detail| &detail.nodes) {
+        let chart = &mut to[machine.chart];
+        match chart.node(machine.active(), key) {
+            Some(node) => machine.set_node(node, status.map(|status| status.0), to),
+            None => chart.overflow = Some(NO_NODE),
         }
     }
     for (path, within) in detail.into_iter().flat_map(|detail| detail.expect.iter().map(|path| (path, detail.within))) {
@@ -56,53 +78,21 @@ pub(super) fn line(
     Ok(())
 }
 
-/// For a change to `states` with no winner: writes the declared rule that made it, or those that may have.
-fn match_declared_rules(machine: &mut ForeignMachine, states: &[StateId], to: &mut TraceBuilder) {
-    let (chart, active) = (&to[machine.chart], machine.active());
-    if !chart.declares_rules || machine.has_winner() || active == states {
-        return;
-    }
-    let entered: Leaves = states.iter().copied().filter(|state| !active.contains(state)).collect();
-    let event = machine.cause().map(|kind| chart.event_name(kind));
-    let (mut for_event, mut polled) = (Vec::new(), Vec::new());
-    for (rule, def) in active.iter().flat_map(|&state| chart.rules_of(state)) {
-        let leads_there = |&target: &StateId| entered.iter().any(|&state| chart.contains(target, state));
-        match &def.trigger {
-            _ if !def.targets.iter().any(leads_there) || machine.has_failed(rule) => {}
-            Trigger::On(events)
-                if events.iter().any(|name| event.is_some_and(|event| name == event || name == "*")) =>
-            {
-                for_event.push(rule);
-            }
-            Trigger::When => polled.push(rule),
-            _ => {}
-        }
-    }
-    let is_certain = for_event.len() == 1 && polled.is_empty();
-    if !polled.is_empty() {
-        // The event may have nothing to do with the change.
-        machine.begin_step(Record::Step, to);
-    }
-    let outcome = if is_certain { RuleOutcome::Won } else { RuleOutcome::Unsure { may_have_won: true } };
-    let attempts: Vec<_> = for_event.into_iter().chain(polled).map(|rule| derived(rule, outcome)).collect();
-    machine.attempt(&attempts, to);
-}
-
-fn derived(rule: RuleId, outcome: RuleOutcome) -> RuleAttempt {
-    RuleAttempt { rule, readings: Vec::new(), outcome }
-}
-
 fn causes(
     machine: &mut ForeignMachine,
     detail: &Detail,
-    sender: Option<Entity>,
+    context: EventContext<'_>,
     to: &mut TraceBuilder,
 ) -> Result<(), LimitReached> {
     let (chart, event) = (&mut to[machine.chart], given(&detail.event));
     let (mut attempts, mut takers) = (Vec::new(), Leaves::new());
     for candidate in &detail.candidates {
         let attempt = attempt(candidate, event, machine.active(), chart)?;
-        let def = chart.rule_def(attempt.rule);
+        chart.reported_rules.insert(attempt.rule);
+        let (def, waits) = (chart.rule_def(attempt.rule), wait_reason(candidate).is_some());
+        let is_replaced = |other| other == attempt.rule || waits && chart.rule_def(other).source == def.source;
+        machine.derived.waiting.retain(|&other| !is_replaced(other));
+        machine.derived.waiting.extend((waits && attempt.outcome != RuleOutcome::Refused).then_some(attempt.rule));
         takers.extend((attempt.outcome != RuleOutcome::Refused).then_some(def.source));
         if attempt.outcome == RuleOutcome::Won && def.targets == [def.source] {
             machine.reenter(def.source);
@@ -114,7 +104,7 @@ fn causes(
         return Ok(());
     };
 
-    let active = machine.active();
+    let active = &Leaves::from(machine.active())[..];
     let fate = detail.status.map_or(Some(Fate::Consumed), |status| status.0);
     let (mut route, mut unasked) = (Vec::new(), Leaves::from(active));
     for name in &detail.route {
@@ -123,28 +113,57 @@ fn causes(
         unasked.retain(|other| *other != state);
         route.push((state, if takers.contains(&state) { Answer::Consumed } else { Answer::Ignored }));
     }
-    if let Some((state, answer)) = route.last_mut() {
+    if let Some((_, answer)) = route.last_mut() {
         match fate {
             None => *answer = Answer::Pending,
             Some(Fate::Consumed | Fate::Lost) if takers.is_empty() => *answer = Answer::Consumed,
             _ => {}
         }
-        if fate == Some(Fate::Consumed) && attempts.is_empty() {
-            attempts.extend(only_rule(*state, event, chart));
-        }
     }
     let offered = OfferedEvent::new(chart.event(event)?, fate);
+    machine.derived.event_guard = None;
+    if attempts.is_empty() && chart.declares_rules && matches!(fate, Some(Fate::Consumed | Fate::Ignored)) {
+        let mut asked: Leaves = route.iter().map(|(state, _)| *state).collect();
+        asked.extend(active.iter().rev().copied().filter(|_| route.is_empty()));
+        attempts = derive::refusals(machine, (&asked, context.next_leaves), (event, detail.data.as_ref()), to);
+        let taker = route.last().filter(|_| fate == Some(Fate::Consumed));
+        let winner = taker.and_then(|(state, _)| only_rule(*state, event, machine, to));
+        attempts.extend(winner.filter(|winner| attempts.iter().all(|refused| refused.rule != winner.rule)));
+    }
+    let sender = context.sender;
     machine
         .offer(&OfferedEvent { data: detail.data.as_ref(), sender, route: &route, attempts: &attempts, ..offered }, to);
     Ok(())
 }
 
 /// The rule by which a state took an event, if the game has declared just one that it can have been.
-fn only_rule(state: StateId, event: &str, chart: &GrowingChart) -> Option<RuleAttempt> {
-    let is_for_event = |trigger: &Trigger| matches!(trigger, Trigger::On(events) if events[0] == event);
-    let mut rules = chart.rules_of(state).filter(|(_, rule)| is_for_event(&rule.trigger));
-    let (rule, _) = rules.next().filter(|_| chart.declares_rules && rules.next().is_none())?;
-    Some(derived(rule, RuleOutcome::Won))
+fn only_rule(state: StateId, event: &str, machine: &mut ForeignMachine, to: &mut TraceBuilder) -> Option<RuleAttempt> {
+    let chart = &to[machine.chart];
+    let [rule] = chart
+        .rules_of(state)
+        .filter(|(_, rule)| chart.takes(rule, event))
+        .map(|(rule, _)| rule)
+        .collect::<Vec<_>>()[..]
+    else {
+        return None;
+    };
+    let readings = machine
+        .derived
+        .event_guard
+        .take_if(|(held, _)| *held == rule)
+        .map(|(_, readings)| readings)
+        .unwrap_or_default();
+    if !readings.is_empty() {
+        machine.mark_derived(to);
+    }
+    Some(RuleAttempt { rule, readings, outcome: RuleOutcome::Won })
+}
+
+fn wait_reason(candidate: &CandidateMember) -> Option<String> {
+    match candidate.waits.as_ref()? {
+        Waits::For(what) => (!what.trim().is_empty()).then(|| format!("it has to wait for {}", what.trim())),
+        Waits::Flag(waits) => waits.0.then(|| "it has to wait".to_owned()),
+    }
 }
 
 fn attempt(
@@ -154,7 +173,7 @@ fn attempt(
     chart: &mut GrowingChart,
 ) -> Result<RuleAttempt, LimitReached> {
     let leaf = active.last().copied().unwrap_or_default();
-    let mut source = candidate.source.as_ref().map_or(Ok(leaf), |source| named(source, active, leaf, chart))?;
+    let source = candidate.source.as_ref().map_or(Ok(leaf), |source| named(source, active, leaf, chart))?;
     let target = given(&candidate.target).map(|target| named(target, &[], source, chart)).transpose()?;
     let holds = candidate.holds.is_none_or(|holds| holds.0);
     let unnamed = (!holds || candidate.values.is_some() || candidate.shapes.is_some()).then_some("guard");
@@ -178,18 +197,21 @@ fn attempt(
     let reason = given(&candidate.reason);
     let outcome = if !holds {
         RuleOutcome::Refused
+    } else if let Some(reason) = wait_reason(candidate) {
+        RuleOutcome::Lost(Loss::Said(chart.text(&reason)))
     } else if candidate.won.map_or(reason.is_none(), |won| won.0) {
         RuleOutcome::Won
     } else {
         RuleOutcome::Lost(Loss::Said(chart.text(reason.unwrap_or("the game gave no reason"))))
     };
-    let trigger = super::trigger(event);
+    let trigger = trigger(event, candidate.after)?;
+    let known =
+        |state| chart.find_rule(state, &trigger, guard, target).or_else(|| chart.joined_rule(state, &trigger, target));
     // With no source, it is the known rule of the innermost active state that has one.
-    if candidate.source.is_none() {
-        let owner = active.iter().rev().find(|&&state| chart.find_rule(state, &trigger, guard, target).is_some());
-        source = owner.copied().unwrap_or(source);
-    }
-    Ok(RuleAttempt { rule: chart.rule(source, trigger, guard, target)?, readings, outcome })
+    let known =
+        if candidate.source.is_some() { known(source) } else { active.iter().rev().find_map(|&state| known(state)) };
+    let rule = known.map_or_else(|| chart.add_rule(source, trigger, guard, target), Ok)?;
+    Ok(RuleAttempt { rule, readings, outcome })
 }
 
 /// Printers write `""` for what they do not have.

@@ -1,15 +1,17 @@
 //! The lines that other engines print, as `docs/json-lines.md` describes them.
 
 use std::borrow::Cow;
+use std::collections::BTreeMap;
 use std::fmt;
 
 use serde::Deserialize;
 use serde::de::{Deserializer, Error, IgnoredAny, MapAccess, SeqAccess, Visitor};
 use serde_json::Value as Json;
 use smallvec::{SmallVec, smallvec};
-use statescope_core::{Cmp, Fate, Nanos};
+use statescope_core::{Cmp, Fate, Nanos, Status};
 use statescope_trace::Frame;
 
+use super::declare::DeclaredNode;
 use crate::scalar::Scalar;
 
 /// One line. What most lines have is borrowed, and the rest is boxed.
@@ -34,6 +36,7 @@ pub(crate) struct Detail {
     pub status: Option<EventStatus>,
     pub data: Option<Json>,
     pub candidates: Vec<CandidateMember>,
+    pub nodes: BTreeMap<String, Option<NodeStatus>>,
     pub expect: Vec<String>,
     pub within: u32,
     pub destroyed: bool,
@@ -55,7 +58,33 @@ pub(crate) struct Setup {
     pub chart: Option<String>,
     pub states: Vec<String>,
     pub parallel: Vec<String>,
+    pub initial: Vec<String>,
     pub rules: Vec<DeclaredRule>,
+    pub trees: BTreeMap<String, DeclaredNode>,
+}
+
+impl Setup {
+    pub fn declares(&self) -> bool {
+        !(self.states.is_empty() && self.rules.is_empty() && self.initial.is_empty() && self.trees.is_empty())
+    }
+}
+
+/// What a node of a behaviour tree answered, in any case, as engines print their enums.
+#[derive(Clone, Copy, Debug, Deserialize)]
+#[serde(try_from = "String")]
+pub(crate) struct NodeStatus(pub Status);
+
+impl TryFrom<String> for NodeStatus {
+    type Error = &'static str;
+
+    fn try_from(word: String) -> Result<Self, Self::Error> {
+        Ok(Self(match word.to_ascii_lowercase().as_str() {
+            "running" => Status::Running,
+            "success" => Status::Success,
+            "failure" => Status::Failure,
+            _ => return Err("a node's status must be running, success, failure or null"),
+        }))
+    }
 }
 
 /// How an event ended; none if it is held.
@@ -72,6 +101,15 @@ pub(crate) struct CandidateMember {
     pub shapes: Option<Json>,
     pub won: Option<Flag>,
     pub reason: Option<String>,
+    pub after: Option<f64>,
+    pub waits: Option<Waits>,
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(untagged, expecting = "`waits` must be true, or what the rule waits for")]
+pub(crate) enum Waits {
+    For(String),
+    Flag(Flag),
 }
 
 #[derive(Debug, Deserialize)]
@@ -101,6 +139,7 @@ pub(crate) struct DeclaredRule {
     pub source: Option<String>,
     pub target: Option<String>,
     pub event: Option<String>,
+    pub after: Option<f64>,
     pub guard: Option<String>,
 }
 
@@ -121,7 +160,11 @@ impl<'de> Deserialize<'de> for Flag {
 impl Line<'_> {
     /// Whether it can only be meant for us, unlike `{"event": "login"}` in a console's log.
     pub fn is_ours(&self) -> bool {
-        let declares = |setup: &Setup| !setup.states.is_empty() || setup.game.is_some() && setup.run.is_some();
+        let declares = |setup: &Setup| {
+            !setup.states.is_empty()
+                || setup.chart.is_some() && setup.declares()
+                || setup.game.is_some() && setup.run.is_some()
+        };
         self.active.is_some()
             || self.machine.is_some() && self.detail.as_deref().is_some_and(Detail::concerns_a_machine)
             || self.setup.as_deref().is_some_and(declares)
@@ -131,7 +174,7 @@ impl Line<'_> {
 
 impl Detail {
     pub fn concerns_a_machine(&self) -> bool {
-        let lists = !self.candidates.is_empty() || !self.expect.is_empty();
+        let lists = !self.candidates.is_empty() || !self.expect.is_empty() || !self.nodes.is_empty();
         let is_placed = self.position.is_some() || self.facing.is_some() || self.shapes.is_some();
         lists || is_placed || self.vars.is_some() || self.event.is_some() || self.destroyed
     }
@@ -204,6 +247,7 @@ impl<'de> Visitor<'de> for LineVisitor {
                 "candidates" => {
                     detail.get_or_insert_default().candidates = map.next_value::<Option<_>>()?.unwrap_or_default()
                 }
+                "nodes" => detail.get_or_insert_default().nodes = map.next_value::<Option<_>>()?.unwrap_or_default(),
                 "expect" => detail.get_or_insert_default().expect = paths(&mut map)?,
                 "within" => {
                     detail.get_or_insert_default().within =
@@ -227,6 +271,8 @@ impl<'de> Visitor<'de> for LineVisitor {
                 "chart" => setup.get_or_insert_default().chart = take!(NAME, owned),
                 "states" => setup.get_or_insert_default().states = paths(&mut map)?,
                 "parallel" => setup.get_or_insert_default().parallel = paths(&mut map)?,
+                "initial" => setup.get_or_insert_default().initial = paths(&mut map)?,
+                "trees" => setup.get_or_insert_default().trees = map.next_value::<Option<_>>()?.unwrap_or_default(),
                 "rules" => setup.get_or_insert_default().rules = map.next_value::<Option<_>>()?.unwrap_or_default(),
                 _ => _ = map.next_value::<IgnoredAny>()?,
             }

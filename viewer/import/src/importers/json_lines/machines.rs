@@ -13,7 +13,7 @@ use crate::{UNNAMED, fingerprint};
 /// How many names of destroyed machines keep their chart, in case the game uses them again.
 const MAX_RETIRED: usize = 4_096;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(super) struct SlotId(u64);
 
 /// A name and an instance, and the machine that has them now.

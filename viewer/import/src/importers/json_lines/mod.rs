@@ -2,37 +2,47 @@
 
 mod apply;
 mod damage;
+mod declare;
 mod line;
 mod machines;
+mod prefix;
 mod reorder;
-mod shapes;
+pub(crate) mod shapes;
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use statescope_core::def::{StateKind, Trigger};
-use statescope_core::{Leaves, StateId};
+use rustc_hash::FxHashMap;
+use statescope_core::{Leaves, Nanos, StateId};
 use statescope_trace::{Engine, Gap};
 
+use self::apply::EventContext;
 use self::damage::Damage;
+use self::declare::declare;
 pub(crate) use self::line::Line;
 use self::line::{Detail, Setup};
 use self::machines::{SlotId, Slots};
+use self::prefix::Prefixed;
 use self::reorder::{Released, ReorderBuffer, Span};
 use super::Importer;
 use crate::ReadError;
-use crate::build::{ChartIndex, ForeignMachine, GrowingChart, LimitReached, TraceBuilder, names};
-use crate::json::{describe, quote_non_finite};
+use crate::build::{ChartIndex, ForeignMachine, LimitReached, TraceBuilder, names};
+use crate::json::{describe, is_json, quote_non_finite};
 use crate::lines::each_parsed;
 
 const LATE: &str = "it comes too late for its frame and is shown in a later one, as are any others that do";
 
 #[derive(Debug, Default)]
-pub(super) struct JsonLines {
+pub(crate) struct JsonLines {
     slots: Slots,
     order: ReorderBuffer<PendingLine>,
     run: Option<String>,
     /// Of the lines that only name a frame.
     clock: Span,
+    /// If the lines lie in a log, after its prefixes.
+    prefixed: Option<Prefixed>,
+    /// When machines' rules must be looked at again, even if they report nothing.
+    wakes: BTreeSet<(Nanos, SlotId)>,
 }
 
 /// A line that waits for its frame. Its states are in the chart already, so that earlier lines can name them by a tail.
@@ -49,15 +59,15 @@ struct PendingLine {
 impl Importer for JsonLines {
     fn detect(line: &str) -> Option<Result<Self, ReadError>> {
         let is_ours = |line: &str| serde_json::from_str::<Line<'_>>(line).is_ok_and(|line| line.is_ours());
-        let is_ours =
-            line.starts_with('{') && (is_ours(line) || quote_non_finite(line).is_some_and(|line| is_ours(&line)));
-        is_ours.then(|| Ok(Self::default()))
+        let (prefix, object) = if line.starts_with('{') { ("", line) } else { prefix::split(line)? };
+        let is_ours = is_ours(object) || quote_non_finite(object).is_some_and(|line| is_ours(&line));
+        is_ours.then(|| Ok(Self { prefixed: (!prefix.is_empty()).then(Prefixed::default), ..Self::default() }))
     }
 
     fn hint(line: &str) -> Option<String> {
         Some(if line.starts_with("{\0") {
             "it looks like UTF-16 with no byte-order mark; save it as UTF-8".into()
-        } else if !line.starts_with(['{', '[']) {
+        } else if !line.strip_prefix('[').unwrap_or(line).trim_start().starts_with('{') {
             return None;
         } else if line.contains('\r') {
             "its lines end in CR alone; save it with LF or CRLF".into()
@@ -71,10 +81,14 @@ impl Importer for JsonLines {
     }
 
     fn read(&mut self, text: &str, line_number: &mut u64, to: &mut TraceBuilder) {
-        each_parsed(text, line_number, serde_json::from_str, |number, text, line| {
-            let held = line.map(|line| self.hold(number, line, to)).or_else(|error| {
+        let is_log = self.prefixed.is_some();
+        let split = |text| if is_log { prefix::split(text) } else { Some(("", text)) };
+        let parse = |text| split(text).map(|(prefix, text)| (prefix, text, serde_json::from_str(text)));
+        each_parsed(text, line_number, parse, |number, _, parsed| {
+            let Some((prefix, text, line)) = parsed else { return };
+            let held = line.map(|line| self.hold(number, prefix, line, to)).or_else(|error| {
                 let repaired = quote_non_finite(text).unwrap_or_default();
-                serde_json::from_str(&repaired).map(|line| self.hold(number, line, to)).map_err(|_| error)
+                serde_json::from_str(&repaired).map(|line| self.hold(number, prefix, line, to)).map_err(|_| error)
             });
             match held {
                 Ok(Ok(())) => to.warnings.check_encoding(number, text),
@@ -82,6 +96,7 @@ impl Importer for JsonLines {
                     to.warnings.once(number, limit.0);
                     self.skip(number, text, to);
                 }
+                Err(_) if is_log && Damage::of(text, &self.slots).is_none() => {}
                 Err(error) => {
                     to.warnings.line(number, describe(&error));
                     self.skip(number, text, to);
@@ -105,6 +120,24 @@ impl Importer for JsonLines {
             time,
             PendingLine { number, about, unreadable: Some(may_set_vars), ..PendingLine::default() },
         );
+    }
+
+    fn is_cut_short(&self, line: &str, _: &TraceBuilder) -> bool {
+        if self.prefixed.is_some() {
+            prefix::split(line).is_some_and(|(_, object)| !is_json(object))
+        } else {
+            !is_json(line)
+        }
+    }
+
+    fn summary(&self, lines: u64) -> Option<String> {
+        self.prefixed
+            .as_ref()
+            .map(|prefixed| format!("{} of {lines} lines matched as JSON after a prefix", prefixed.lines))
+    }
+
+    fn joins_charts(&self) -> bool {
+        true
     }
 
     fn pause(&mut self, to: &mut TraceBuilder) {
@@ -133,7 +166,16 @@ impl JsonLines {
         }
     }
 
-    fn hold(&mut self, number: u64, line: Line<'_>, to: &mut TraceBuilder) -> Result<(), LimitReached> {
+    fn hold(
+        &mut self,
+        number: u64,
+        prefix: &str,
+        mut line: Line<'_>,
+        to: &mut TraceBuilder,
+    ) -> Result<(), LimitReached> {
+        if self.prefixed.as_mut().is_some_and(|prefixed| !prefixed.admit(prefix, &mut line)) {
+            return Ok(());
+        }
         let Line { frame, time, ref active, .. } = line;
         let setup = line.setup.as_deref();
         if let Some(game) = setup.and_then(|setup| setup.game.as_ref()).filter(|_| to.run.game.is_empty()) {
@@ -147,13 +189,21 @@ impl JsonLines {
         let concerns_a_machine = active.is_some() || line.detail.as_deref().is_some_and(Detail::concerns_a_machine);
         let chart_name = setup.and_then(|setup| setup.chart.as_deref());
         let named_chart = chart_name.map(|name| self.slots.named_chart(name, to));
-        let declares =
-            setup.is_some_and(|setup| named_chart.is_none() && !(setup.states.is_empty() && setup.rules.is_empty()));
+        let declares = named_chart.is_none() && setup.is_some_and(Setup::declares);
         let slot = (concerns_a_machine || declares || line.machine.is_some())
             .then(|| self.slots.find(line.machine.as_deref(), line.instance.as_deref(), chart_name, to));
         let about = slot.map(|slot| (slot, self.slots[slot].chart));
-        if let Some((setup, chart)) = setup.zip(named_chart.or(about.map(|(_, chart)| chart))) {
-            declare(setup, &mut to[chart])?;
+        if let Some(chart) = named_chart.or(about.map(|(_, chart)| chart)) {
+            let declared = setup.into_iter().flat_map(|setup| {
+                setup
+                    .states
+                    .iter()
+                    .chain(setup.rules.iter().filter_map(|rule| rule.target.as_ref()))
+                    .map(String::as_str)
+            });
+            let paths = active.iter().flatten().map(|path| &**path).chain(declared);
+            to.join(chart, line.machine.as_deref().unwrap_or_default(), paths.filter(|path| !path.is_empty()))?;
+            setup.map_or(Ok(()), |setup| declare(setup, &mut to[chart]))?;
         }
 
         let stamped = frame.is_some() || time.is_some();
@@ -162,9 +212,12 @@ impl JsonLines {
         }
         let active = active.as_ref().zip(about).map(|(paths, (_, chart))| {
             let paths = paths.iter().filter(|path| names(path).next().is_some());
-            paths.map(|path| state(path, &mut to[chart])).collect()
+            paths.map(|path| to[chart].active_state(path)).collect()
         });
         let active: Option<Leaves> = active.transpose()?;
+        if let Some((_, chart)) = about {
+            to.warn_of_chart(chart, number);
+        }
         let is_clock = slot.is_none() && line.detail.is_none();
         let place = self.order.place(frame, time);
         if stamped
@@ -209,15 +262,17 @@ impl JsonLines {
     fn release(&mut self, to: &mut TraceBuilder) {
         let Some(Released { frame, time, lines, late }) = self.order.release() else { return };
         to.frame(frame, time);
-        let mut undecided = Vec::new();
-        for line in lines {
+        let (mut undecided, mut to_poll) = (Vec::new(), Vec::new());
+        let outcomes = event_outcomes(&lines, to);
+        for (index, line) in lines.iter().enumerate() {
             if late && line.about.is_some() {
                 to.warnings.once(line.number, LATE);
             }
-            apply_to_trace(&line, to);
+            apply_to_trace(line, to);
             if let Some((slot, chart)) = line.about {
                 undecided.extend(line.active.is_none().then_some(slot));
-                self.apply_to_machine(&line, slot, chart, to);
+                to_poll.extend(to[chart].declares_rules.then_some(slot));
+                self.apply_to_machine(line, (slot, chart), outcomes.get(&index).copied().unwrap_or_default(), to);
             }
             to.encode_if_due();
         }
@@ -226,10 +281,34 @@ impl JsonLines {
                 machine.record_winners(to);
             }
         }
+        self.poll(to_poll, to);
         to.encode_if_due();
     }
 
-    fn apply_to_machine(&mut self, line: &PendingLine, id: SlotId, chart: ChartIndex, to: &mut TraceBuilder) {
+    /// Derives what the rules of these machines, and of those whose time has come, give at the end of the frame.
+    fn poll(&mut self, mut slots: Vec<SlotId>, to: &mut TraceBuilder) {
+        while let Some(&(time, slot)) = self.wakes.first()
+            && time <= to.now().1
+        {
+            self.wakes.pop_first();
+            slots.push(slot);
+        }
+        slots.sort_unstable();
+        slots.dedup();
+        for slot in slots {
+            if let Some(machine) = self.slots.get_mut(slot).and_then(|slot| slot.machine.as_mut()) {
+                self.wakes.extend(crate::derive::poll(machine, to).map(|time| (time, slot)));
+            }
+        }
+    }
+
+    fn apply_to_machine(
+        &mut self,
+        line: &PendingLine,
+        (id, chart): (SlotId, ChartIndex),
+        next_leaves: &[StateId],
+        to: &mut TraceBuilder,
+    ) {
         let detail = line.detail.as_deref();
         let sender = detail.and_then(|detail| self.slots.sender(apply::given(&detail.from)?, to));
         let slot = &mut self.slots[id];
@@ -243,11 +322,13 @@ impl JsonLines {
         if let Some(may_set_vars) = line.unreadable {
             return machine.mark_unknown(may_set_vars, to);
         }
-        if let Err(limit) = apply::line(machine, line.active.as_deref(), detail, sender, to) {
+        if let Err(limit) =
+            apply::line(machine, line.active.as_deref(), detail, EventContext { sender, next_leaves }, to)
+        {
             to.warnings.once(line.number, limit.0);
             machine.mark_unknown(false, to);
         }
-        to.warn_of_overflow(chart, line.number);
+        to.warn_of_chart(chart, line.number);
         if detail.is_some_and(|detail| detail.destroyed) {
             self.slots.retire(id, to);
         }
@@ -282,29 +363,15 @@ fn apply_to_trace(line: &PendingLine, to: &mut TraceBuilder) {
     }
 }
 
-/// The state with this path. Once the game has listed its states, a tail will do.
-fn state(path: &str, chart: &mut GrowingChart) -> Result<StateId, LimitReached> {
-    let known = chart.declares_states.then(|| chart.find(path, StateId::ROOT));
-    known.flatten().map_or_else(|| chart.path(path), Ok)
-}
-
-fn trigger(event: Option<&str>) -> Trigger {
-    event.filter(|event| !event.is_empty()).map_or(Trigger::When, |event| Trigger::On(vec![event.to_owned()]))
-}
-
-fn declare(setup: &Setup, chart: &mut GrowingChart) -> Result<(), LimitReached> {
-    setup.states.iter().try_for_each(|path| chart.path(path).map(drop))?;
-    chart.declares_states |= !setup.states.is_empty();
-    for path in &setup.parallel {
-        let parallel = state(path, chart)?;
-        chart.set_kind(parallel, StateKind::Parallel);
+/// By the position of a line with an event, the leaves that its machine reports before its next event.
+fn event_outcomes<'a>(lines: &'a [PendingLine], to: &TraceBuilder) -> FxHashMap<usize, &'a [StateId]> {
+    let (mut outcomes, mut next) = (FxHashMap::default(), FxHashMap::default());
+    for (index, line) in lines.iter().enumerate().rev() {
+        let Some((slot, _)) = line.about.filter(|&(_, chart)| to[chart].declares_rules) else { continue };
+        next.extend(line.active.as_deref().map(|leaves| (slot, leaves)));
+        if line.detail.as_ref().is_some_and(|detail| detail.event.is_some()) {
+            outcomes.extend(next.remove(&slot).map(|leaves| (index, leaves)));
+        }
     }
-    for rule in &setup.rules {
-        let source = apply::named(rule.source.as_deref().unwrap_or_default(), &[], StateId::ROOT, chart)?;
-        let target = apply::given(&rule.target).map(|target| apply::named(target, &[], source, chart)).transpose()?;
-        let guard = apply::given(&rule.guard).map(|guard| chart.guard(guard)).transpose()?;
-        chart.rule(source, trigger(rule.event.as_deref()), guard, target)?;
-        chart.declares_rules = true;
-    }
-    Ok(())
+    outcomes
 }

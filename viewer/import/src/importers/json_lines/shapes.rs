@@ -1,7 +1,7 @@
 //! What a line gives the World view. A part that is malformed costs a warning, and the rest of its line still counts.
 
 use serde_json::Value as Json;
-use statescope_core::{Record, ShapeKind, Value};
+use statescope_core::{Chart, Record, ShapeKind, Value};
 
 use super::line::Detail;
 use crate::build::GrowingChart;
@@ -21,6 +21,24 @@ pub(super) fn records(shapes: Option<&Json>, by_guard: bool, chart: &mut Growing
         records.extend(text.map(|text| Record::ShapeText { text: chart.text(text) }));
     }
     records
+}
+
+/// Adds to a shape's object what one of its records says.
+pub(crate) fn add_to_json(shape: &mut Json, record: Record, chart: &Chart) {
+    match record {
+        Record::Shape { kind, size, degrees, .. }
+            if let Some((key, _)) = KINDS.iter().find(|(_, other)| *other == kind) =>
+        {
+            (shape[key], shape["degrees"]) = (size.into(), degrees.into());
+        }
+        Record::ShapeAt { at } => shape["at"] = at.components().into(),
+        Record::ShapeTo { to } => {
+            let key = if shape.get("line").is_some() { "line" } else { "towards" };
+            shape[key] = to.components().into();
+        }
+        Record::ShapeText { text } => shape["label"] = chart.symbol_text(text).into(),
+        _ => {}
+    }
 }
 
 /// What is wrong with a line's position, facing or shapes.

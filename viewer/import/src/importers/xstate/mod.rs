@@ -395,7 +395,7 @@ impl XState {
             }
             StepResult::Replaced => {}
         }
-        to.warn_of_overflow(actor.machine.chart, step.line);
+        to.warn_of_chart(actor.machine.chart, step.line);
         Ok(())
     }
 }

@@ -55,7 +55,10 @@ impl FramePanel {
                     if report.machine.engine == Engine::Inferred {
                         ui.add_space(8.0);
                         banner(ui, Tone::Muted, |ui| {
-                            _ = muted(ui, "Routes and rules are inferred: this engine tells only events and states.")
+                            _ = muted(
+                                ui,
+                                "Rules and guards are inferred from the chart and from what the game reports.",
+                            )
                         });
                     }
                     for remark in &report.remarks {

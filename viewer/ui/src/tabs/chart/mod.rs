@@ -2,6 +2,7 @@
 
 mod layouts;
 mod minimap;
+pub mod seen;
 #[cfg(test)]
 pub(super) mod tests;
 

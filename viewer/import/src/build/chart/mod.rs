@@ -1,13 +1,20 @@
 //! A chart that grows as another engine reveals it. Ids are given at once; the [`Chart`] is built now and then.
 
+mod join;
+mod trees;
+
 use std::cmp::Ordering;
 use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde_json::Value as Json;
-use statescope_core::def::{ChartDef, EventDef, RuleDef, StateDef, StateKind, Trigger};
+use statescope_core::def::{ChartDef, EventDef, Matching, RuleDef, StateDef, StateKind, Trigger};
 use statescope_core::{Chart, EventKind, Leaves, Literal, RuleId, StateId, Symbol, Value, VarId, limits};
 
+use self::join::Joined;
+pub(super) use self::join::states_meant;
+use self::trees::Trees;
+use crate::derive::Guard;
 use crate::shortened;
 
 /// Each keyframe holds all variables of every machine.
@@ -24,6 +31,9 @@ const STATES_FULL: LimitReached =
     LimitReached("a chart has at most 60,000 states in 100 levels; lines that need more are left out");
 const NAMES_FULL: LimitReached =
     LimitReached("a chart has at most 60,000 names and 100,000 rules; lines that need more are left out");
+const TIMERS_FULL: LimitReached = LimitReached("a state has at most 32 timers; lines that need more are left out");
+const NO_CHILDREN: LimitReached =
+    LimitReached("a history node, or a state with a behaviour tree, has no children; lines that name one are left out");
 const VARS_FULL: LimitReached = LimitReached("a chart has at most 1,024 variables; further ones are left out");
 const TEXTS_FULL: LimitReached =
     LimitReached("a chart has at most 50,000 different texts; further ones are shown as …");
@@ -34,6 +44,15 @@ pub(crate) struct GrowingChart {
     /// Whether the game has listed its states, or its rules.
     pub declares_states: bool,
     pub declares_rules: bool,
+    /// Whether it has been compared with the user's charts.
+    pub is_matched: bool,
+    joined: Option<Joined>,
+    trees: Trees,
+    /// The rules that the game has given as candidates, so that nothing is derived of them.
+    pub reported_rules: FxHashSet<RuleId>,
+    pub parsed_guards: FxHashMap<Symbol, Box<Guard>>,
+    /// Warnings that wait for the number of their line.
+    pub remarks: Vec<String>,
     /// A limit that cost a value, but not its line.
     pub overflow: Option<LimitReached>,
     /// By state, those from the root down to it.
@@ -119,6 +138,9 @@ impl GrowingChart {
         if self.def.states.len() == limits::STATES || self.lineage(parent).len() > limits::DEPTH {
             return Err(STATES_FULL);
         }
+        if matches!(self.kind(parent), StateKind::History(_)) || !self.nodes_of(parent).is_empty() {
+            return Err(NO_CHILDREN);
+        }
         if self.kind(parent) == StateKind::Final {
             self.set_kind(parent, StateKind::Plain);
         }
@@ -158,12 +180,33 @@ impl GrowingChart {
         self.def.states[state.index()].kind
     }
 
+    /// The parent of a history node, and any other state itself.
+    pub fn stands_for(&self, target: StateId) -> StateId {
+        self.parent(target).filter(|_| matches!(self.kind(target), StateKind::History(_))).unwrap_or(target)
+    }
+
+    /// Whether `state` can be active beside all of these, as it lies in a region of its own.
+    pub fn is_in_other_region(&self, state: StateId, active: &[StateId]) -> bool {
+        let last_active = self.lineage(state).iter().rfind(|above| active.contains(above));
+        last_active.is_some_and(|&above| self.kind(above) == StateKind::Parallel)
+    }
+
+    /// The states that are active once the region of `target` has gone there.
+    pub fn moved(&mut self, active: &[StateId], target: StateId) -> Leaves {
+        let stays = |&state: &StateId| {
+            let shared = self.lineage(state).iter().rfind(|&&above| self.contains(above, target));
+            shared.is_some_and(|&shared| shared != target && self.kind(shared) == StateKind::Parallel)
+        };
+        let leaves: Leaves = active.iter().copied().filter(stays).chain([target]).collect();
+        self.closure(&leaves)
+    }
+
     pub fn set_kind(&mut self, state: StateId, kind: StateKind) {
         self.needs_build |= std::mem::replace(&mut self.def.states[state.index()].kind, kind) != kind;
     }
 
     pub fn set_initial(&mut self, state: StateId, child: StateId) {
-        (self.def.states[state.index()].initial, self.needs_build) = (vec![child], true);
+        self.needs_build |= std::mem::replace(&mut self.def.states[state.index()].initial, vec![child]) != [child];
     }
 
     /// `leaves` and all above them, in chart order. A state with two children among them becomes parallel.
@@ -208,6 +251,10 @@ impl GrowingChart {
         Ok(symbol)
     }
 
+    pub fn symbol_text(&self, symbol: Symbol) -> &str {
+        &self.def.symbols[symbol.index()]
+    }
+
     /// The symbol for a text that may differ every time.
     pub fn text(&mut self, text: &str) -> Symbol {
         let text = shortened(text);
@@ -243,8 +290,7 @@ impl GrowingChart {
         if let Some(&var) = self.vars.get(name) {
             return Some(var);
         }
-        // In an expression, a variable and a guard share their names.
-        if self.symbols.get(name).is_some_and(|symbol| self.guards.contains(symbol)) {
+        if self.is_taken(name) {
             return self.var(&format!("{name} (variable)"), like);
         }
         if self.vars.len() == MAX_VARS {
@@ -277,6 +323,23 @@ impl GrowingChart {
         Some(var)
     }
 
+    /// The variable that the game calls so.
+    pub fn find_var(&self, name: &str) -> Option<VarId> {
+        self.vars
+            .get(name)
+            .copied()
+            .or_else(|| self.is_taken(name).then(|| self.find_var(&format!("{name} (variable)")))?)
+    }
+
+    /// In an expression, variables share their names with guards and constants.
+    fn is_taken(&self, name: &str) -> bool {
+        self.symbols.get(name).is_some_and(|symbol| self.guards.contains(symbol)) || self.is_constant(name)
+    }
+
+    fn is_constant(&self, name: &str) -> bool {
+        self.def.constants.iter().any(|(other, _)| other == name)
+    }
+
     pub fn var_count(&self) -> usize {
         self.def.vars.len()
     }
@@ -293,7 +356,7 @@ impl GrowingChart {
 
     /// A guard in code with this name or text.
     pub fn guard(&mut self, text: &str) -> Result<Symbol, LimitReached> {
-        if self.vars.contains_key(text) || ["", "true", "false", "elapsed"].contains(&text) {
+        if self.vars.contains_key(text) || self.is_constant(text) || ["", "true", "false", "elapsed"].contains(&text) {
             return self.guard(&format!("({text})"));
         }
         let symbol = self.symbol(text)?;
@@ -337,16 +400,31 @@ impl GrowingChart {
         guard: Option<Symbol>,
         target: Option<StateId>,
     ) -> Result<RuleId, LimitReached> {
-        let mut rule = RuleDef { source, trigger, ..RuleDef::default() };
-        let key = (source, target, guard, rule.label());
+        let guard = guard.map(|guard| self.symbol_text(guard).to_owned());
+        self.push_rule(RuleDef { source, trigger, guard, targets: Vec::from_iter(target), ..RuleDef::default() })
+    }
+
+    /// Its guard must have been added.
+    fn push_rule(&mut self, rule: RuleDef) -> Result<RuleId, LimitReached> {
+        let (source, guard) = (rule.source, rule.guard.as_deref().and_then(|guard| self.symbols.get(guard).copied()));
+        let label = RuleDef { trigger: rule.trigger.clone(), ..RuleDef::default() }.label();
+        let key = (source, rule.targets.first().copied(), guard, label);
         if self.def.rules.len() == MAX_RULES {
             return Err(NAMES_FULL);
+        }
+        if let Trigger::After(delay) = rule.trigger {
+            let delay_of =
+                |(_, rule): (_, &RuleDef)| if let Trigger::After(other) = rule.trigger { Some(other) } else { None };
+            if self.rules_of(source).filter_map(delay_of).chain([delay]).collect::<FxHashSet<_>>().len()
+                > limits::TIMERS
+            {
+                return Err(TIMERS_FULL);
+            }
         }
         if let Trigger::On(events) = &rule.trigger {
             events.iter().filter(|event| *event != "*").try_for_each(|event| self.event(event).map(drop))?;
         }
-        (rule.guard, rule.targets) =
-            (guard.map(|guard| self.def.symbols[guard.index()].clone()), Vec::from_iter(target));
+
         let id = RuleId::at(self.def.rules.len());
         self.rules.insert(key, id);
         self.rules_of[source.index()].push(id);
@@ -357,6 +435,15 @@ impl GrowingChart {
 
     pub fn rule_def(&self, rule: RuleId) -> &RuleDef {
         &self.def.rules[rule.index()]
+    }
+
+    /// Whether a rule is tried for an event of this name.
+    pub fn takes(&self, rule: &RuleDef, event: &str) -> bool {
+        let is_prefix = |name: &str| {
+            let rest = event.strip_prefix(name.trim_end_matches(".*"));
+            self.def.matching == Matching::Prefix && rest.is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))
+        };
+        matches!(&rule.trigger, Trigger::On(names) if names.iter().any(|name| name == event || name == "*" || is_prefix(name)))
     }
 
     pub fn guard_of(&self, rule: RuleId) -> Option<Symbol> {
