@@ -43,6 +43,11 @@ impl WaitPolicy {
         }
     }
 
+    /// When to give up waiting for a disk. A lossless recorder never does.
+    pub fn deadline(&self, timeout: Duration) -> Option<Instant> {
+        (!self.is_lossless).then(|| Instant::now() + timeout)
+    }
+
     fn may_wait(&self) -> bool {
         self.is_lossless || self.start.elapsed() + RETRY_INTERVAL < Duration::from_nanos(self.lead_ends.load(Relaxed))
     }

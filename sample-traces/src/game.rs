@@ -12,7 +12,8 @@ pub struct Game {
     pub world: World<Tap>,
     /// The frames played so far.
     pub frames: u64,
-    recorder: Recorder,
+    /// What records it.
+    pub recorder: Recorder,
     is_intact: bool,
 }
 

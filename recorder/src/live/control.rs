@@ -17,7 +17,6 @@ const NO_MACHINE: &str = "the game has no such machine now";
 
 /// Who has paused the game, if anybody.
 pub(super) struct Control {
-    allowed: bool,
     queue: Arc<Queue>,
     pause: Option<Pause>,
 }
@@ -33,14 +32,14 @@ struct Pause {
 }
 
 impl Control {
-    pub fn new(allowed: bool, queue: Arc<Queue>) -> Self {
-        Self { allowed, queue, pause: None }
+    pub fn new(queue: Arc<Queue>) -> Self {
+        Self { queue, pause: None }
     }
 
-    pub fn status(&self, viewer: ViewerId, recording: &Recording) -> Status {
+    pub fn status(&self, viewer: ViewerId, has_control: bool, recording: &Recording) -> Status {
         let hit = self.pause.filter(|pause| pause.by == viewer).and_then(|pause| pause.hit);
         Status {
-            control: self.allowed,
+            control: has_control,
             paused: self.pause.is_some_and(|pause| pause.stopped),
             frame: recording.current_frame(),
             hit,
@@ -49,9 +48,6 @@ impl Control {
 
     /// Carries out a command, or says why not.
     pub fn execute(&mut self, by: ViewerId, command: &Command, recording: &mut Recording) -> Result<(), String> {
-        if !self.allowed {
-            return Err("the game does not allow control".to_owned());
-        }
         match (command, &mut self.pause) {
             (Command::Pause | Command::Step, None) => {
                 self.pause = Some(Pause { by, steps: 0, stopped: false, hit: None })

@@ -7,9 +7,11 @@ use std::time::Duration;
 
 use crossbeam_channel::{Receiver, RecvTimeoutError, Sender, TryRecvError, bounded};
 use statescope_trace::Breakpoint;
-use statescope_trace::format::{Block, BlockKind, MAX_PAYLOAD, RunInfo};
+use statescope_trace::format::{Block, MAX_PAYLOAD, RunInfo};
 
-use super::protocol::{Command, HEARTBEAT, SocketReader, Status, TIMEOUT, ToGame, ToViewer};
+use super::link_decoder::LinkDecoder;
+use super::protocol::{Command, HEARTBEAT, SocketReader, Status, TIMEOUT, ToGame};
+use crate::error::Error;
 use crate::thread::spawn;
 
 const RETRY_INTERVAL: Duration = Duration::from_millis(300);
@@ -17,10 +19,12 @@ const MAX_EVENTS: usize = 256;
 const MAX_COMMANDS: usize = 256;
 
 /// A connection to a game, which is made again whenever it breaks, until the link is dropped.
+///
+/// [`Recorder::link`](crate::Recorder::link) makes one within the game's own process.
 #[derive(Debug)]
 pub struct Link {
     events: Receiver<LinkEvent>,
-    refusals: Sender<LinkEvent>,
+    event_sender: Sender<LinkEvent>,
     state: Arc<Mutex<SharedState>>,
     /// Its disconnection ends the link's thread.
     _alive: Sender<()>,
@@ -50,7 +54,7 @@ pub enum LinkEvent {
     Disconnected(String),
 }
 
-#[derive(Debug, Default)]
+#[derive(Debug)]
 struct SharedState {
     breakpoints: Vec<Breakpoint>,
     /// While there is a connection.
@@ -60,14 +64,34 @@ struct SharedState {
 impl Link {
     /// Begins to connect to `host:port`, in the background.
     pub fn connect(addr: &str, token: Option<String>) -> Self {
-        let ((event_sender, events), (alive, dropped)) = (bounded(MAX_EVENTS), bounded(0));
-        let link = Self { events, refusals: event_sender.clone(), state: Arc::default(), _alive: alive };
-        let (addr, state) = (addr.to_owned(), Arc::clone(&link.state));
-        let connector = Connector { addr, token, events: event_sender, state, last_received: None };
+        let (link, dropped) = Self::new(None);
+        let (addr, state, decoder) = (addr.to_owned(), Arc::clone(&link.state), link.decoder());
+        let connector = Connector { addr, token, decoder, state };
         if let Err(error) = spawn("statescope-link", move || connector.run(&dropped)) {
-            _ = link.refusals.try_send(LinkEvent::Disconnected(error.to_string()));
+            link.report_failure(&error);
         }
         link
+    }
+
+    /// A link whose commands go to the channel that this returns.
+    pub(super) fn with_command_channel() -> (Self, Receiver<Command>) {
+        let (commands, to_send) = bounded(MAX_COMMANDS);
+        (Self::new(Some(commands)).0, to_send)
+    }
+
+    /// The channel disconnects when the link is dropped.
+    fn new(commands: Option<Sender<Command>>) -> (Self, Receiver<()>) {
+        let ((event_sender, events), (alive, dropped)) = (bounded(MAX_EVENTS), bounded(0));
+        let state = Arc::new(Mutex::new(SharedState { breakpoints: Vec::new(), commands }));
+        (Self { events, event_sender, state, _alive: alive }, dropped)
+    }
+
+    pub(super) fn decoder(&self) -> LinkDecoder {
+        LinkDecoder::new(self.event_sender.clone())
+    }
+
+    pub(super) fn report_failure(&self, error: &Error) {
+        _ = self.event_sender.try_send(LinkEvent::Disconnected(error.to_string()));
     }
 
     /// What it has received, in order. While nobody takes these it stops reading, which never delays the game.
@@ -90,7 +114,7 @@ impl Link {
                 (None, _) => Err("no game is connected".to_owned()),
             }
         });
-        sent.unwrap_or_else(|reason| _ = self.refusals.try_send(LinkEvent::Refused { command, reason }));
+        sent.unwrap_or_else(|reason| _ = self.event_sender.try_send(LinkEvent::Refused { command, reason }));
     }
 }
 
@@ -108,10 +132,8 @@ fn lock(state: &Mutex<SharedState>) -> MutexGuard<'_, SharedState> {
 struct Connector {
     addr: String,
     token: Option<String>,
-    events: Sender<LinkEvent>,
+    decoder: LinkDecoder,
     state: Arc<Mutex<SharedState>>,
-    /// The last run, and the number of its last data block.
-    last_received: Option<(u64, u32)>,
 }
 
 impl Connector {
@@ -126,7 +148,7 @@ impl Connector {
                 io::ErrorKind::ConnectionRefused => format!("no game is listening at {}", self.addr),
                 _ => format!("{}: {why}", self.addr),
             };
-            if self.emit(LinkEvent::Disconnected(reason)).is_err()
+            if self.decoder.emit(LinkEvent::Disconnected(reason)).is_err()
                 || dropped.recv_timeout(RETRY_INTERVAL) == Err(RecvTimeoutError::Disconnected)
             {
                 return;
@@ -152,53 +174,24 @@ impl Connector {
         let out = stream.try_clone()?;
         spawn("statescope-link-send", move || send_commands(&out, hello, &to_send)).map_err(io::Error::other)?;
 
-        let (mut reader, mut run, mut status) = (SocketReader::new(stream, MAX_PAYLOAD), None, None);
-        let mut is_silent = false;
+        let (mut reader, mut is_silent) = (SocketReader::new(stream, MAX_PAYLOAD), false);
+        self.decoder.begin_connection();
         loop {
             let block = match reader.next(|_| TIMEOUT) {
                 // The system of a stopped game still acknowledges our heartbeats. If it does not, TCP ends the connection.
-                Err(error) if error.kind() == io::ErrorKind::TimedOut && run.is_some() => {
+                Err(error) if error.kind() == io::ErrorKind::TimedOut && self.decoder.is_admitted() => {
                     if dropped.try_recv() == Err(TryRecvError::Disconnected) {
                         return Err(error);
                     } else if !std::mem::replace(&mut is_silent, true) {
-                        status = None;
-                        self.emit(LinkEvent::Silent)?;
+                        self.decoder.report_silence()?;
                     }
                     continue;
                 }
                 block => block?,
             };
             is_silent = false;
-            let header = *block.header();
-            match (header.kind, run) {
-                (BlockKind::STATUS, _) => match block.parse().map_err(io::Error::other)? {
-                    ToViewer::Status(new) if status.replace(new) == Some(new) => {}
-                    ToViewer::Status(new) => self.emit(LinkEvent::Status(new))?,
-                    ToViewer::Refused { command, reason } => self.emit(LinkEvent::Refused { command, reason })?,
-                    ToViewer::Denied(why) => return Err(io::Error::new(io::ErrorKind::PermissionDenied, why)),
-                },
-                (BlockKind::RUN, None) => {
-                    let info: RunInfo = block.parse().map_err(io::Error::other)?;
-                    run = Some(info.run);
-                    self.emit(LinkEvent::Connected(info))?;
-                }
-                (BlockKind::RUN, Some(_)) | (_, None) => return Err(io::Error::other("the game broke the protocol")),
-                (BlockKind::DATA, Some(run)) => {
-                    if self.last_received.is_none_or(|(last_run, number)| last_run != run || header.number > number) {
-                        self.last_received = Some((run, header.number));
-                        self.emit(LinkEvent::Block(block))?;
-                    }
-                }
-                (BlockKind::END, _) => {
-                    return self.emit(LinkEvent::Block(block)).and(Err(io::Error::other("the game ended")));
-                }
-                _ => self.emit(LinkEvent::Block(block))?,
-            }
+            self.decoder.read(block)?;
         }
-    }
-
-    fn emit(&self, event: LinkEvent) -> io::Result<()> {
-        self.events.send(event).map_err(|_| io::Error::other("the link was dropped"))
     }
 }
 

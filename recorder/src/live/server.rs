@@ -11,9 +11,11 @@ use statescope_trace::Breakpoint;
 
 use super::auth;
 use super::control::Control;
+use super::in_process::{Access, LinkWriter, Session};
 use super::protocol::{Command, HEARTBEAT, Status, ToViewer};
 use super::serve::Serve;
 use super::session::{self, SessionEvent};
+use crate::error::Error;
 use crate::queue::Queue;
 use crate::recording::{Recording, Viewer, ViewerId};
 use crate::thread::spawn;
@@ -29,9 +31,8 @@ const STALL_TIMEOUT: Duration = Duration::from_millis(100);
 const SHUTDOWN_TIMEOUT: Duration = Duration::from_millis(500);
 
 pub(crate) struct Server {
-    listener: TcpListener,
-    /// Each session holds it, which counts them.
-    serve: Arc<Serve>,
+    /// Absent while all viewers are in this process.
+    listener: Option<Listener>,
     control: Control,
     event_sender: Sender<(ViewerId, SessionEvent)>,
     events: Receiver<(ViewerId, SessionEvent)>,
@@ -40,9 +41,17 @@ pub(crate) struct Server {
     published: Instant,
 }
 
-/// The socket of a viewer that has been let in.
+struct Listener {
+    socket: TcpListener,
+    /// Each session holds it, which counts them.
+    serve: Arc<Serve>,
+}
+
+/// A viewer that has been let in.
 struct Connection {
-    _socket: SocketGuard,
+    /// A viewer in this process has none.
+    socket: Option<SocketGuard>,
+    has_control: bool,
     /// The status that it was last sent, and when.
     last_status: Option<(Status, Instant)>,
 }
@@ -67,13 +76,40 @@ impl Write for SocketGuard {
 }
 
 impl Server {
-    /// Starts to listen, and returns the address too.
-    pub fn bind(serve: Serve, queue: Arc<Queue>) -> io::Result<(Self, SocketAddr)> {
-        let listener = auth::bind(serve.addr, serve.token.as_deref())?;
-        let (addr, control, serve) = (listener.local_addr()?, Control::new(serve.control, queue), Arc::new(serve));
-        let (event_sender, events) = bounded(MAX_SESSION_EVENTS);
+    pub fn new(queue: Arc<Queue>) -> Self {
+        let ((event_sender, events), control) = (bounded(MAX_SESSION_EVENTS), Control::new(queue));
         let (connections, last_id, published) = (FxHashMap::default(), ViewerId(0), Instant::now());
-        Ok((Self { listener, serve, control, event_sender, events, connections, last_id, published }, addr))
+        Self { listener: None, control, event_sender, events, connections, last_id, published }
+    }
+
+    /// Has the server in `slot`, or a new one, start to listen. Returns the address.
+    pub fn listen(slot: &mut Option<Self>, serve: Serve, queue: Arc<Queue>) -> io::Result<SocketAddr> {
+        if slot.as_ref().is_some_and(|server| server.listener.is_some()) {
+            return Err(io::Error::new(io::ErrorKind::AlreadyExists, "the recorder is already serving"));
+        }
+        let socket = auth::bind(serve.addr, serve.token.as_deref())?;
+        let addr = socket.local_addr()?;
+        slot.get_or_insert_with(|| Self::new(queue)).listener = Some(Listener { socket, serve: Arc::new(serve) });
+        Ok(addr)
+    }
+
+    /// How many viewers have come through the socket, if there is one.
+    pub fn remote_viewers(&self) -> Option<usize> {
+        self.listener.as_ref().map(|_| self.connections.values().filter(|viewer| viewer.socket.is_some()).count())
+    }
+
+    pub fn admit_in_process(
+        &mut self,
+        writer: LinkWriter,
+        access: Access,
+        recording: &mut Recording,
+    ) -> Result<Session, Error> {
+        self.last_id.0 += 1;
+        recording.add_viewer(self.last_id, writer)?;
+        let connection = Connection { socket: None, has_control: access == Access::Control, last_status: None };
+        self.connections.insert(self.last_id, connection);
+        self.publish(recording);
+        Ok((self.last_id, self.event_sender.clone()))
     }
 
     /// Does whatever is due, without waiting.
@@ -115,10 +151,11 @@ impl Server {
     }
 
     fn accept(&mut self) {
-        for stream in self.listener.incoming().take(MAX_PENDING).map_while(Result::ok) {
-            if Arc::strong_count(&self.serve) <= self.serve.most_viewers.saturating_add(MAX_PENDING) {
+        let Some(Listener { socket, serve }) = &self.listener else { return };
+        for stream in socket.incoming().take(MAX_PENDING).map_while(Result::ok) {
+            if Arc::strong_count(serve) <= serve.most_viewers.saturating_add(MAX_PENDING) {
                 self.last_id.0 += 1;
-                let (id, serve, events) = (self.last_id, Arc::clone(&self.serve), self.event_sender.clone());
+                let (id, serve, events) = (self.last_id, Arc::clone(serve), self.event_sender.clone());
                 // Without a thread the connection closes, and the viewer tries again.
                 _ = spawn("statescope-listen", move || session::run(id, stream, &serve, &events));
             }
@@ -126,14 +163,16 @@ impl Server {
     }
 
     fn admit(&mut self, id: ViewerId, stream: Arc<TcpStream>, breakpoints: Vec<Breakpoint>, recording: &mut Recording) {
-        if recording.viewers.len() >= self.serve.most_viewers {
-            _ = session::deny(&stream, &format!("the game has its {} debuggers already", self.serve.most_viewers));
+        let Some(Listener { serve, .. }) = &self.listener else { return };
+        if self.remote_viewers() >= Some(serve.most_viewers) {
+            _ = session::deny(&stream, &format!("the game has its {} debuggers already", serve.most_viewers));
             return;
         }
         // When writing fails the socket closes, so the session tells that the viewer has left.
         if recording.add_viewer(id, SocketGuard(Arc::clone(&stream))).is_ok() {
-            self.connections.insert(id, Connection { _socket: SocketGuard(stream), last_status: None });
-            if self.serve.control {
+            let (socket, has_control) = (Some(SocketGuard(stream)), serve.control);
+            self.connections.insert(id, Connection { socket, has_control, last_status: None });
+            if has_control {
                 self.execute(id, Command::Breakpoints(breakpoints), recording);
             }
             self.publish(recording);
@@ -142,7 +181,12 @@ impl Server {
 
     fn execute(&mut self, id: ViewerId, command: Command, recording: &mut Recording) {
         let Some(index) = recording.viewers.iter().position(|viewer| viewer.id == id) else { return };
-        if let Err(reason) = self.control.execute(id, &command, recording) {
+        let result = if self.connections.get(&id).is_some_and(|connection| connection.has_control) {
+            self.control.execute(id, &command, recording)
+        } else {
+            Err("the game does not allow control".to_owned())
+        };
+        if let Err(reason) = result {
             send(&recording.viewers[index], &ToViewer::Refused { command, reason });
         }
     }
@@ -152,8 +196,10 @@ impl Server {
         recording.flush();
         self.published = Instant::now();
         for viewer in &recording.viewers {
-            let Some(Connection { last_status, .. }) = self.connections.get_mut(&viewer.id) else { continue };
-            let status = self.control.status(viewer.id, recording);
+            let Some(Connection { has_control, last_status, .. }) = self.connections.get_mut(&viewer.id) else {
+                continue;
+            };
+            let status = self.control.status(viewer.id, *has_control, recording);
             if last_status.is_none_or(|(last, when)| last != status || when.elapsed() >= HEARTBEAT) {
                 send(viewer, &ToViewer::Status(status));
                 *last_status = Some((status, self.published));

@@ -13,7 +13,7 @@ use super::serve::Serve;
 use crate::recording::ViewerId;
 
 /// What a session tells the server.
-pub(super) enum SessionEvent {
+pub(crate) enum SessionEvent {
     Joined(Arc<TcpStream>, Vec<Breakpoint>),
     Command(Command),
     Left,

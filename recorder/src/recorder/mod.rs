@@ -28,7 +28,7 @@ use crate::queue::{FrameTime, Queue};
 use crate::recording::{Recording, StreamBacklog, Triggers};
 use crate::stats::Stats;
 use crate::tap::Tap;
-use crate::worker::WorkerHandle;
+use crate::worker::{Worker, WorkerHandle};
 
 /// How long `flush` and `close` wait for a disk, unless the recorder is lossless.
 const DISK_TIMEOUT: Duration = Duration::from_secs(5);
@@ -62,7 +62,7 @@ struct Shared {
     worker: WorkerHandle,
     run: RunInfo,
     ring_bytes: usize,
-    lossless: bool,
+    waiting: Arc<WaitPolicy>,
     next_machine: AtomicU32,
     errors: BackgroundErrors,
 }
@@ -91,12 +91,12 @@ impl Recorder {
         // Within the integers that every JSON reader keeps exact.
         let run =
             RunInfo { game: truncate(&game).to_owned(), run: RandomState::new().hash_one(()) >> 11, simulated: false };
-        let recording = Recording::new(run.clone(), ring_bytes, waiting, errors.clone());
-        let (worker, started) = WorkerHandle::start(recording, reader, woken);
+        let recording = Recording::new(run.clone(), ring_bytes, Arc::clone(&waiting), errors.clone());
+        let (worker, started) = WorkerHandle::start(Worker::new(recording, reader), woken, &waiting);
         if let Err(error) = started {
             errors.add(error);
         }
-        Self(Arc::new(Shared { queue, worker, run, ring_bytes, lossless, next_machine: AtomicU32::new(0), errors }))
+        Self(Arc::new(Shared { queue, worker, run, ring_bytes, waiting, next_machine: AtomicU32::new(0), errors }))
     }
 
     /// An observer for one machine: `program.spawn().observed(recorder.tap("hero"))`. Names may repeat.
@@ -123,6 +123,7 @@ impl Recorder {
             return Flow::Paused;
         }
         self.0.queue.begin_frame(time);
+        self.0.worker.frame_began();
         Flow::Run
     }
 
@@ -242,11 +243,11 @@ impl Recorder {
 
 impl Shared {
     fn deadline(&self) -> Option<Instant> {
-        (!self.lossless).then(|| Instant::now() + DISK_TIMEOUT)
+        self.waiting.deadline(DISK_TIMEOUT)
     }
 
     fn wait_for(&self, backlogs: Vec<StreamBacklog>, deadline: Option<Instant>) {
-        let stall = if self.lossless { Duration::MAX } else { DISK_TIMEOUT };
+        let stall = if deadline.is_none() { Duration::MAX } else { DISK_TIMEOUT };
         for (place, backlog) in backlogs {
             if !backlog.wait(stall, deadline) {
                 let cause = io::Error::new(io::ErrorKind::TimedOut, "it does not keep up, so its end may be missing");

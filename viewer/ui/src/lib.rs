@@ -10,6 +10,8 @@
 //! # }
 //! ```
 //!
+//! Inside a game, [`Viewer::attach`] reads its recorder, and an [`Overlay`] shows one machine in a corner.
+//!
 //! A `session` holds one open source and its `model`. In each UI frame it builds a `View` of the cursor's position,
 //! which the `panels` around the edge and the `tabs` in the middle draw. They return [`Action`]s, which the [`Viewer`]
 //! applies in one place, in order.
@@ -21,6 +23,7 @@ mod fonts;
 mod keys;
 mod log_preview;
 mod model;
+mod overlay;
 mod panels;
 mod samples;
 mod session;
@@ -33,5 +36,11 @@ mod widgets;
 
 pub use action::{Action, Direction, SaveKind, SessionAction, StepTarget, Tab};
 pub use dialogs::Dialog;
+pub use overlay::Overlay;
 pub use statescope_export::Overwrite;
 pub use viewer::{Settings, Viewer};
+
+/// The manual's examples are tests.
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/in-game.md")]
+struct InGame;

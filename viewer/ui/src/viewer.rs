@@ -85,6 +85,11 @@ impl Viewer {
         self.apply(ctx, Action::Connect(address.into(), token));
     }
 
+    /// Shows and controls the game that this viewer is part of, with no socket.
+    pub fn attach(&mut self, ctx: &Context, recorder: &statescope_recorder::Recorder) {
+        self.begin(Session::new("This game".to_owned(), |shared| Source::in_process(ctx, shared, recorder)));
+    }
+
     /// Shows the runs that an importer sends, under this name.
     pub fn open_feed(&mut self, ctx: &Context, name: impl Into<String>, feed: Feed) {
         self.begin_feed(ctx, name.into(), feed);

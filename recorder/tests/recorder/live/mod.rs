@@ -2,6 +2,7 @@
 
 mod control;
 mod guards;
+mod in_process;
 mod watching;
 
 use std::net::{Ipv4Addr, SocketAddr};

@@ -1,11 +1,11 @@
 //! The envelope: a checksummed header and a compressed payload.
 
-use std::cell::RefCell;
 use std::sync::Arc;
 
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
+use super::zstandard;
 use crate::Frame;
 
 /// The format version that this build writes, and the newest that it reads.
@@ -116,16 +116,10 @@ pub struct Block {
     bytes: Arc<[u8]>,
 }
 
-thread_local! {
-    // Setting up a context takes longer than a small block does.
-    static COMPRESSOR: RefCell<zstd::bulk::Compressor<'static>> = RefCell::default();
-    static DECOMPRESSOR: RefCell<zstd::bulk::Decompressor<'static>> = RefCell::default();
-}
-
 impl Block {
     /// Compresses a payload into a block.
     pub fn new(header: Header, payload: &[u8]) -> Result<Self, FormatError> {
-        let stored = COMPRESSOR.with_borrow_mut(|zstd| zstd.compress(payload)).map_err(FormatError::malformed)?;
+        let stored = zstandard::compress(payload).map_err(FormatError::malformed)?;
         if payload.len().max(stored.len()) > MAX_PAYLOAD {
             return Err(FormatError::TooLarge(payload.len()));
         }
@@ -183,9 +177,7 @@ impl Block {
 
     /// Decompresses the payload, to no more than the length that the header gives.
     pub fn payload(&self) -> Result<Vec<u8>, FormatError> {
-        let payload =
-            DECOMPRESSOR.with_borrow_mut(|zstd| zstd.decompress(&self.bytes[HEADER_LEN..], self.payload_len()));
-        payload.map_err(FormatError::malformed)
+        zstandard::decompress(&self.bytes[HEADER_LEN..], self.payload_len()).map_err(FormatError::malformed)
     }
 
     /// Reads a payload that is JSON.

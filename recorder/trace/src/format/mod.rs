@@ -14,6 +14,8 @@ mod records;
 mod splitter;
 mod wire;
 mod writer;
+#[cfg_attr(all(target_family = "wasm", target_os = "unknown"), path = "zstandard_web.rs")]
+mod zstandard;
 
 pub use bits::Bits;
 pub use block::{Block, BlockKind, FormatError, Header, MARKER, MAX_PAYLOAD, RunInfo, VERSION};

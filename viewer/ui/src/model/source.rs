@@ -12,7 +12,8 @@ use statescope_analysis::stage::{is_chart, open_chart};
 use statescope_analysis::{Progress, Trace};
 use statescope_core::file::ChartFile;
 use statescope_import::{Feed, FeedEvent, ReadOptions};
-use statescope_recorder::live::{Command, Link, LinkEvent, Status};
+use statescope_recorder::Recorder;
+use statescope_recorder::live::{Access, Command, Link, LinkEvent, Status};
 use statescope_trace::format::{Block, RunInfo};
 use statescope_trace::{Breakpoint, Hit};
 
@@ -164,6 +165,16 @@ impl Source {
         let link = Link::connect(addr, token);
         link.send(Command::Breakpoints(breakpoints));
         shared.lock().connection = Connection::Waiting(format!("connecting to {addr}"));
+        Self::linked(ctx, shared, link)
+    }
+
+    /// Attaches to a recorder in this process.
+    pub fn in_process(ctx: &Context, shared: &Arc<Mutex<SourceState>>, recorder: &Recorder) -> Self {
+        shared.lock().connection = Connection::Waiting("reading the recorder's ring".to_owned());
+        Self::linked(ctx, shared, recorder.link(Access::Control))
+    }
+
+    fn linked(ctx: &Context, shared: &Arc<Mutex<SourceState>>, link: Link) -> Self {
         let mut info = RunInfo::default();
         spawn_receiver(ctx, Arc::downgrade(shared), link.events().clone(), move |shared, event| {
             match &event {

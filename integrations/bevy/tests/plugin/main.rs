@@ -1,0 +1,10 @@
+//! The plugin in Bevy apps without a window.
+
+mod assets;
+mod bevy_states;
+mod brawler;
+mod control;
+mod files;
+mod inputs;
+mod outputs;
+mod support;
