@@ -66,6 +66,8 @@ struct Value {
 /// A transition that a machine may take. Give the target by its whole path.
 struct Rule {
     Text source{}, target{}, guard{}, event{};
+    /// For a timer, in place of an event: the seconds from its source's entry.
+    double after = 0;
 };
 
 /// What a guard looked at: `{"grounded", true}` or `{"stamina", 8, ">=", 10}`.
@@ -75,6 +77,62 @@ struct Reading {
     Text op{};
     Value threshold{};
 };
+
+/// A place or a direction: `{x, y}`, `{x, y, z}`, or your own vector if it has members of those names.
+struct Point {
+    float parts[3]{};
+    int size = 0;
+
+    Point() = default;
+    template <class X, class Y, std::enable_if_t<std::is_arithmetic_v<X> && std::is_arithmetic_v<Y>, int> = 0>
+    Point(X x, Y y) : parts{static_cast<float>(x), static_cast<float>(y)}, size(2) {}
+    template <class X, class Y, class Z, std::enable_if_t<std::is_arithmetic_v<Z>, int> = 0>
+    Point(X x, Y y, Z z) : parts{static_cast<float>(x), static_cast<float>(y), static_cast<float>(z)}, size(3) {}
+    template <class Vector, class = decltype(std::declval<Vector>().y)>
+    Point(const Vector& vector) : Point(of(vector, 0)) {}
+
+private:
+    template <class Vector, class = decltype(std::declval<Vector>().z)>
+    static Point of(const Vector& vector, int) { return {vector.x, vector.y, vector.z}; }
+    template <class Vector>
+    static Point of(const Vector& vector, long) { return {vector.x, vector.y}; }
+};
+
+/// Something to draw in the World view. It is at the machine, unless `at` says otherwise.
+class Shape {
+public:
+    static Shape circle(double radius) { return Shape("circle", radius); }
+    static Shape line_to(const Point& end) { return Shape("line", 0).with(&Shape::end_, end); }
+    /// It opens by `degrees` from edge to edge, the way that the machine faces.
+    static Shape cone(double range, double degrees) { return Shape("cone", range).with(&Shape::degrees_, degrees); }
+    static Shape label(Text text) { return Shape("", 0).text(text); }
+
+    Shape at(const Point& point) const { return with(&Shape::at_, point); }
+    /// Turns a cone.
+    Shape towards(const Point& direction) const { return with(&Shape::towards_, direction); }
+    /// Borrowed text to show beside it.
+    Shape text(Text words) const { return with(&Shape::text_, words); }
+
+private:
+    friend class Machine;
+    Text kind_, text_{};
+    double size_, degrees_ = 0;
+    Point at_{}, end_{}, towards_{};
+
+    Shape(Text kind, double size) : kind_(kind), size_(size) {}
+
+    template <class T>
+    Shape with(T Shape::*member, const T& value) const {
+        Shape changed = *this;
+        changed.*member = value;
+        return changed;
+    }
+
+    void write(std::string& out) const;
+};
+
+/// The axis that points up. In 2D, `negative_y` is for a game whose y grows down the screen.
+enum class Up { y, negative_y, z };
 
 /// How an event ended. The last state of its route consumes it, or holds it as pending.
 enum class Outcome { consumed, pending, ignored, lost, expired, dropped };
@@ -94,6 +152,8 @@ using Clock = std::chrono::steady_clock;
 using Millis = std::chrono::milliseconds;
 using Lock = std::unique_lock<std::mutex>;
 using Texts = std::initializer_list<Text>;
+using Readings = std::initializer_list<Reading>;
+using Shapes = std::initializer_list<Shape>;
 
 inline void quote(std::string& out, Text text) {
     out += '"';
@@ -157,6 +217,12 @@ inline std::string& key(std::string& out, Text name) {
     return out += ':';
 }
 
+inline void write_point(std::string& out, const Point& point) {
+    out += '[';
+    for (int i = 0; i < point.size; ++i) write(next(out), point.parts[i]);
+    out += ']';
+}
+
 inline void unless_empty(std::string& out, Text name, Text text) {
     if (!text.empty()) quote(key(out, name), text);
 }
@@ -174,19 +240,24 @@ inline void begin_rule(std::string& out, const Rule& rule) {
     unless_empty(out, "source", rule.source);
     unless_empty(out, "target", rule.target);
     unless_empty(out, "guard", rule.guard);
+    if (rule.after > 0) write(key(out, "after"), rule.after);
 }
 
 /// What is needed to restate a machine, and its event so far. All but the names are JSON.
 struct Entry {
-    std::string name, head, active;
+    std::string name, head, active, position, facing;
     std::map<std::string, std::string, std::less<>> vars;
-    std::string event, route, data, candidates;
+    std::string event, sender, route, data, candidates;
+    /// A rule has won that leads back to its source, so the next path is written even if it is the same.
+    bool reenters = false;
 
     void restate(std::string& out) const {
-        if (active.empty() && vars.empty()) return;
+        if (active.empty() && vars.empty() && position.empty() && facing.empty()) return;
         key(out += head, "vars") += '{';
         for (const auto& var : vars) key(out, var.first) += var.second;
         out += '}';
+        if (!position.empty()) key(out, "position") += position;
+        if (!facing.empty()) key(out, "facing") += facing;
         if (!active.empty()) key(out, "active") += active;
         out += "}\n";
     }
@@ -211,7 +282,7 @@ struct Shared {
 
     Clock::time_point start = Clock::now();
     std::int64_t frame = 0, instances = 1;
-    std::string frame_line;
+    std::string frame_line, outline_line;
     std::list<Entry> machines;
     std::map<std::string, std::size_t, std::less<>> name_counts;
     std::map<std::string, std::string, std::less<>> charts;
@@ -243,7 +314,7 @@ struct Shared {
 
     /// Starts the empty queue with the gap and all that a reader needs to carry on.
     void restate() {
-        pending += "{\"dropped\":" + std::to_string(std::exchange(gap, std::uint64_t{0})) + "}\n" + frame_line;
+        pending += "{\"dropped\":" + std::to_string(std::exchange(gap, std::uint64_t{0})) + "}\n" + frame_line + outline_line;
         for (const auto& chart : charts) pending += chart.second;
         for (const Entry& machine : machines) machine.restate(pending);
         for (const Entry& machine : destroyed) machine.restate(pending);
@@ -263,6 +334,17 @@ inline Lock hold(Shared* shared) { return shared && !shared->closing ? Lock(shar
 STATESCOPE_LINKAGE void deliver(Shared& shared, const Destination& destination);
 
 }  // namespace detail
+
+inline void Shape::write(std::string& out) const {
+    detail::next(out) += '{';
+    if (kind_ == "line") detail::write_point(detail::key(out, kind_), end_);
+    if (kind_ == "circle" || kind_ == "cone") detail::write(detail::key(out, kind_), static_cast<float>(size_));
+    if (kind_ == "cone") detail::write(detail::key(out, "degrees"), static_cast<float>(degrees_));
+    if (at_.size > 0) detail::write_point(detail::key(out, "at"), at_);
+    if (towards_.size > 0) detail::write_point(detail::key(out, "towards"), towards_);
+    if (kind_.empty() || !text_.empty()) detail::quote(detail::key(out, "label"), text_);
+    out += '}';
+}
 
 /// One of your machines. It is gone from the trace when this is destroyed. A default one does nothing.
 class Machine {
@@ -308,20 +390,35 @@ public:
         end_line("}}\n");
     }
 
+    /// Where the machine is, for the World view. Only changes are written.
+    void position(const Point& point) { place("position", &detail::Entry::position, point); }
+
+    /// Which way it faces. Only changes are written.
+    void facing(const Point& direction) { place("facing", &detail::Entry::facing, direction); }
+
+    /// Shows a shape in the World view, in this frame.
+    void draw(const Shape& shape) {
+        if (const auto lock = hold()) {
+            shape.write(begin_line("shapes") += '[');
+            end_line("]}\n");
+        }
+    }
+
     /// A whole event, with the states that were asked, in order. Call it before the `active` that it causes.
     template <class States = detail::Texts>
-    void event(Text name, const States& route, Outcome outcome = Outcome::consumed) {
-        begin_event(name);
+    void event(Text name, const States& route, Outcome outcome = Outcome::consumed, Text sender = {}) {
+        begin_event(name, sender);
         for (const auto& state : route) visit(state);
         end_event(outcome);
     }
 
     /// Starts an event, for a dispatch loop. If the path changes or another event begins before
-    /// `end_event`, the state that was visited last has consumed it.
-    void begin_event(Text name) {
+    /// `end_event`, the state that was visited last has consumed it. `sender` is another machine's name.
+    void begin_event(Text name, Text sender = {}) {
         if (const auto lock = hold()) {
             finish_event(Outcome::consumed);
             detail::quote(entry_->event, name);
+            entry_->sender = sender;
         }
     }
 
@@ -340,18 +437,28 @@ public:
     }
 
     /// The rule's guard was false. Like `won` and `lost`, it is about the event that has begun, or else polled.
-    void refused(const Rule& rule, std::initializer_list<Reading> readings = {}) {
-        candidate(rule, "holds", false, {}, readings);
+    /// The readings may be in any container, and the shapes show what the guard tested.
+    template <class Readings = detail::Readings>
+    void refused(const Rule& rule, const Readings& readings = {}, detail::Shapes shapes = {}) {
+        candidate(rule, "holds", false, {}, readings, shapes);
     }
 
     /// The rule is taken. Call it before the `active` that follows.
-    void won(const Rule& rule, std::initializer_list<Reading> readings = {}) {
-        candidate(rule, "won", true, {}, readings);
+    template <class Readings = detail::Readings>
+    void won(const Rule& rule, const Readings& readings = {}, detail::Shapes shapes = {}) {
+        candidate(rule, "won", true, {}, readings, shapes);
     }
 
     /// The rule applied, but is not taken.
-    void lost(const Rule& rule, Text reason, std::initializer_list<Reading> readings = {}) {
-        candidate(rule, "won", false, reason, readings);
+    template <class Readings = detail::Readings>
+    void lost(const Rule& rule, Text reason, const Readings& readings = {}, detail::Shapes shapes = {}) {
+        candidate(rule, "won", false, reason, readings, shapes);
+    }
+
+    /// The rule is chosen, but has to wait for something such as "its exit time". Call it once; a later `active` ends the wait.
+    template <class Readings = detail::Readings>
+    void waits(const Rule& rule, Text what, const Readings& readings = {}, detail::Shapes shapes = {}) {
+        candidate(rule, "waits", what, {}, readings, shapes);
     }
 
     /// The state should be active at the end of this frame or of one of the next. `statescope check` verifies it.
@@ -386,8 +493,18 @@ private:
     std::string& begin_line(Text key) { return detail::key(shared_->line = entry_->head, key); }
     void end_line(const char* end = "}\n") { shared_->push(shared_->line += end); }
 
+    void place(Text key, std::string detail::Entry::*member, const Point& point) {
+        const auto lock = hold();
+        if (!lock) return;
+        detail::write_point(fresh(), point);
+        std::string& last = (*entry_).*member;
+        if (last == shared_->scratch) return;
+        begin_line(key) += last = shared_->scratch;
+        end_line();
+    }
+
     void activate() {
-        if (entry_->active == shared_->scratch) return;
+        if (!std::exchange(entry_->reenters, false) && entry_->active == shared_->scratch) return;
         finish_event(Outcome::consumed);
         begin_line("active") += entry_->active = shared_->scratch;
         end_line();
@@ -398,6 +515,7 @@ private:
         detail::Entry& entry = *entry_;
         if (entry.event.empty()) return;
         std::string& line = begin_line("event") += entry.event;
+        detail::unless_empty(line, "from", entry.sender);
         if (!entry.data.empty()) detail::key(line, "data").append("{").append(entry.data) += '}';
         if (!entry.route.empty()) detail::key(line, "route").append("[").append(entry.route) += ']';
         if (!entry.candidates.empty()) detail::key(line, "candidates").append("[").append(entry.candidates) += ']';
@@ -406,13 +524,16 @@ private:
         for (std::string* part : {&entry.event, &entry.data, &entry.route, &entry.candidates}) part->clear();
     }
 
-    void candidate(const Rule& rule, Text verdict, bool yes, Text reason, std::initializer_list<Reading> readings) {
+    template <class Readings>
+    void candidate(const Rule& rule, Text key, const Value& verdict, Text reason, const Readings& readings,
+                   detail::Shapes shapes) {
         const auto lock = hold();
         if (!lock) return;
+        entry_->reenters |= verdict.integer != 0 && !rule.target.empty() && rule.source == rule.target;
         const bool polled = !in_event();
         std::string& out = polled ? begin_line("candidates") += '[' : entry_->candidates;
         detail::begin_rule(out, rule);
-        detail::write(detail::key(out, verdict), yes);
+        detail::write(detail::key(out, key), verdict);
         detail::unless_empty(out, "reason", reason);
         if (readings.size() > 0) detail::key(out, "values") += '[';
         for (const Reading& reading : readings) {
@@ -422,7 +543,10 @@ private:
             if (!reading.op.empty()) detail::write(detail::key(out, "threshold"), reading.threshold);
             out += '}';
         }
-        out += readings.size() > 0 ? "]}" : "}";
+        if (readings.size() > 0) out += ']';
+        if (shapes.size() > 0) detail::key(out, "shapes") += '[';
+        for (const Shape& shape : shapes) shape.write(out);
+        out += shapes.size() > 0 ? "]}" : "}";
         if (polled) end_line("]}\n");
     }
 
@@ -492,21 +616,40 @@ public:
     }
 
     /// Declares a chart, so that the states and rules that are never reached show too. States are whole paths.
-    template <class States = detail::Texts, class Rules = std::initializer_list<Rule>, class Parallel = detail::Texts>
-    void chart(Text name, const States& states, const Rules& rules = {}, const Parallel& parallel = {}) {
+    template <class States = detail::Texts, class Rules = std::initializer_list<Rule>, class Parallel = detail::Texts,
+              class Initial = detail::Texts>
+    void chart(Text name, const States& states, const Rules& rules = {}, const Parallel& parallel = {},
+               const Initial& initial = {}) {
         const auto lock = hold();
         if (!lock) return;
         std::string& line = shared_->charts[std::string(name)] = "{";
         detail::quote(detail::key(line, "chart"), name);
         detail::quote_all(detail::key(line, "states"), states);
         detail::quote_all(detail::key(line, "parallel"), parallel);
+        detail::quote_all(detail::key(line, "initial"), initial);
         detail::key(line, "rules") += '[';
-        for (const Rule& rule : rules) {
+        for (const auto& given : rules) {
+            const Rule& rule = given;
             detail::begin_rule(line, rule);
             detail::unless_empty(line, "event", rule.event);
             line += '}';
         }
         shared_->push(line += "]}\n");
+    }
+
+    /// The level's walls for the World view: lines of points, in braces or in any containers. It replaces the last outline.
+    template <class Lines = std::initializer_list<std::initializer_list<Point>>>
+    void outline(const Lines& lines, Up up = Up::y) {
+        const auto lock = hold();
+        if (!lock) return;
+        std::string& out = shared_->outline_line = "{\"outline\":[";
+        for (const auto& line : lines) {
+            detail::next(out) += '[';
+            for (const auto& point : line) detail::write_point(detail::next(out), point);
+            out += ']';
+        }
+        detail::quote(detail::key(out += ']', "up"), up == Up::y ? "y" : up == Up::z ? "z" : "-y");
+        shared_->push(out += "}\n");
     }
 
     /// A remark on the timeline.

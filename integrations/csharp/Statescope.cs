@@ -68,27 +68,106 @@ namespace Statescope
     public struct Rule
     {
         public readonly string Source, Target, Guard, Event;
+        /// <summary>For a timer, in place of an event: the seconds from its source's entry.</summary>
+        public readonly double After;
 
-        public Rule(string source, string target, string guard = "", string on = "")
+        public Rule(string source, string target, string guard = "", string on = "", double after = 0)
         {
             Source = source;
             Target = target;
             Guard = guard;
             Event = on;
+            After = after;
         }
 
         /// <summary>Leaves the rule's object open.</summary>
-        internal StringBuilder BeginIn(StringBuilder json) =>
+        internal StringBuilder BeginIn(StringBuilder json)
+        {
             json.Next().Append('{').UnlessEmpty("source", Source).UnlessEmpty("target", Target).UnlessEmpty("guard", Guard);
+            return After > 0 ? json.Key("after").Decimal(After) : json;
+        }
     }
 
-    /// <summary>What a guard looked at: <c>("grounded", true)</c> or <c>("stamina", 8, ">=", 10)</c>.</summary>
+    /// <summary>A place or a direction, in 2D or 3D. Unity's vectors convert to this by themselves.</summary>
+    public struct WorldPoint : IEquatable<WorldPoint>
+    {
+        readonly double x, y, z;
+        internal readonly int Size;
+
+        public WorldPoint(double x, double y) : this(x, y, 0) { Size = 2; }
+
+        public WorldPoint(double x, double y, double z)
+        {
+            this.x = x;
+            this.y = y;
+            this.z = z;
+            Size = 3;
+        }
+
+#if UNITY_5_3_OR_NEWER
+        public static implicit operator WorldPoint(UnityEngine.Vector2 point) => new WorldPoint(point.x, point.y);
+        public static implicit operator WorldPoint(UnityEngine.Vector3 point) => new WorldPoint(point.x, point.y, point.z);
+#endif
+
+        public bool Equals(WorldPoint other) => Size == other.Size && x.Equals(other.x) && y.Equals(other.y) && z.Equals(other.z);
+
+        internal StringBuilder WriteTo(StringBuilder json)
+        {
+            json.Append('[').Decimal(x).Append(',').Decimal(y);
+            return (Size == 3 ? json.Append(',').Decimal(z) : json).Append(']');
+        }
+
+        internal void WriteIfGiven(StringBuilder json, string key)
+        {
+            if (Size > 0) WriteTo(json.Key(key));
+        }
+    }
+
+    /// <summary>Something to draw in the World view. It is at the machine, unless <c>At</c> says otherwise.</summary>
+    public struct Shape
+    {
+        string kind, text;
+        double size, degrees;
+        WorldPoint at, end, towards;
+
+        public static Shape Circle(double radius) => new Shape { kind = "circle", size = radius };
+        public static Shape LineTo(WorldPoint end) => new Shape { kind = "line", end = end };
+        /// <summary>It opens by <c>degrees</c> from edge to edge, the way that the machine faces.</summary>
+        public static Shape Cone(double range, double degrees) => new Shape { kind = "cone", size = range, degrees = degrees };
+        public static Shape Label(string text) => new Shape { kind = "label", text = text };
+
+        public Shape At(WorldPoint point) { var changed = this; changed.at = point; return changed; }
+        /// <summary>Turns a cone.</summary>
+        public Shape Towards(WorldPoint direction) { var changed = this; changed.towards = direction; return changed; }
+        /// <summary>Text to show beside it.</summary>
+        public Shape Text(string words) { var changed = this; changed.text = words; return changed; }
+
+        internal bool IsGiven => kind != null;
+
+        internal StringBuilder WriteTo(StringBuilder json)
+        {
+            json.Next().Append('{');
+            if (kind == "circle" || kind == "cone") json.Key(kind).Decimal(size);
+            if (kind == "cone") json.Key("degrees").Decimal(degrees);
+            end.WriteIfGiven(json, "line");
+            at.WriteIfGiven(json, "at");
+            towards.WriteIfGiven(json, "towards");
+            if (kind == "label" || !string.IsNullOrEmpty(text)) json.Key("label").Quote(text);
+            return json.Append('}');
+        }
+    }
+
+    /// <summary>The axis that points up. In 2D, <c>NegativeY</c> is for a game whose y grows down the screen.</summary>
+    public enum UpAxis { Y, NegativeY, Z }
+
+    /// <summary>What a guard looked at: <c>("grounded", true)</c>, <c>("stamina", 8, ">=", 10)</c>, or a <c>Shape</c>.</summary>
     public struct Reading
     {
+        internal Shape Shape;
         readonly string name, op;
         readonly Value value, threshold;
 
-        public Reading(string name, Value value, string op = "", Value threshold = default(Value))
+        public Reading(string name, Value value, string op = "", Value threshold = default(Value)) : this()
         {
             this.name = name;
             this.value = value;
@@ -96,7 +175,23 @@ namespace Statescope
             this.threshold = threshold;
         }
 
-        internal void WriteTo(StringBuilder json)
+        public static implicit operator Reading(Shape shape) => new Reading { Shape = shape };
+
+        /// <summary>Writes the list of the shapes, or of the other readings, if it has any.</summary>
+        internal static void WriteAll(StringBuilder json, Reading[] readings, bool shapes)
+        {
+            int count = 0;
+            foreach (var reading in readings ?? Array.Empty<Reading>())
+            {
+                if (reading.Shape.IsGiven != shapes) continue;
+                if (count++ == 0) json.Key(shapes ? "shapes" : "values").Append('[');
+                if (shapes) reading.Shape.WriteTo(json);
+                else reading.WriteTo(json);
+            }
+            if (count > 0) json.Append(']');
+        }
+
+        void WriteTo(StringBuilder json)
         {
             value.WriteTo(json.Next().Append('{').Key("name").Quote(name).Key("value"));
             if (!string.IsNullOrEmpty(op)) threshold.WriteTo(json.Key("op").Quote(op).Key("threshold"));
@@ -123,7 +218,6 @@ namespace Statescope
         readonly SendQueue queue;
         readonly Stopwatch clock = Stopwatch.StartNew();
         long frame;
-        bool isOff;
 
         Emitter(SendQueue queue) { this.queue = queue; }
 
@@ -135,7 +229,7 @@ namespace Statescope
         public static Emitter ToFile(string path, Options options = null) => Start(options, false, sender => sender.ToFile(path));
 
         /// <summary>An emitter that does nothing, for builds that ship.</summary>
-        public static Emitter Off() => new Emitter(new SendQueue(0) { Closing = true, Finished = true }) { isOff = true };
+        public static Emitter Off() => new Emitter(new SendQueue(0) { Closing = true, Finished = true }) { IsOff = true };
 
         static Emitter Start(Options options, bool withToken, Action<Sender> deliver)
         {
@@ -150,6 +244,9 @@ namespace Statescope
             return emitter;
         }
 
+        /// <summary>Whether it was made by <c>Off</c>.</summary>
+        public bool IsOff { get; private set; }
+
         /// <summary>Why nothing is being delivered, or empty text.</summary>
         public string Problem => queue.Problem;
 
@@ -159,7 +256,7 @@ namespace Statescope
         /// <summary>Adds a machine. Several may have one name. Those that name the same chart share it.</summary>
         public Machine Machine(string name, string chart = "")
         {
-            if (queue.Closing && !isOff) ReportUseAfterDispose();
+            if (queue.Closing && !IsOff) ReportUseAfterDispose();
             return new Machine(queue, name ?? "", chart);
         }
 
@@ -189,18 +286,33 @@ namespace Statescope
             {
                 if (queue.Closing || (number == frame && queue.FrameLine.Length > 0)) return;
                 var line = queue.FrameLine.Clear().Append('{').Key("frame").Integer(frame = number);
-                if (Math.Abs(seconds) < 1e12) line.Key("time").Millionths((long)Math.Round(seconds * 1e6));
+                if (Math.Abs(seconds) < 1e12) line.Key("time").Decimal(seconds);
                 queue.Push(line.Append("}\n"));
             }
         }
 
         /// <summary>Declares a chart, so that the states and rules that are never reached show too. States are whole paths.</summary>
-        public void Chart(string name, IReadOnlyList<string> states, IEnumerable<Rule> rules = null, IReadOnlyList<string> parallel = null)
+        public void Chart(string name, IReadOnlyList<string> states, IEnumerable<Rule> rules = null, IReadOnlyList<string> parallel = null,
+            IReadOnlyList<string> initial = null)
         {
             var line = new StringBuilder("{").Key("chart").Quote(name);
-            line.Key("states").QuoteAll(states).Key("parallel").QuoteAll(parallel).Key("rules").Append('[');
+            line.Key("states").QuoteAll(states).Key("parallel").QuoteAll(parallel).Key("initial").QuoteAll(initial).Key("rules").Append('[');
             foreach (var rule in rules ?? Array.Empty<Rule>()) rule.BeginIn(line).UnlessEmpty("event", rule.Event).Append('}');
             lock (queue) queue.Push(queue.Charts[name ?? ""] = line.Append("]}\n"));
+        }
+
+        /// <summary>The level's walls for the World view, as lines of points. It replaces the last outline.</summary>
+        public void Outline(IEnumerable<IEnumerable<WorldPoint>> lines, UpAxis up = UpAxis.Y)
+        {
+            var json = new StringBuilder("{").Key("outline").Append('[');
+            foreach (var line in lines ?? Array.Empty<WorldPoint[]>())
+            {
+                json.Next().Append('[');
+                foreach (var point in line ?? Array.Empty<WorldPoint>()) point.WriteTo(json.Next());
+                json.Append(']');
+            }
+            json.Append(']').Key("up").Quote(up == UpAxis.Y ? "y" : up == UpAxis.Z ? "z" : "-y");
+            lock (queue) queue.Push(queue.OutlineLine = json.Append("}\n"));
         }
 
         /// <summary>A remark on the timeline.</summary>
@@ -235,8 +347,10 @@ namespace Statescope
         readonly Entry entry;
         // The event so far, as JSON.
         readonly StringBuilder route = new StringBuilder(), data = new StringBuilder(), candidates = new StringBuilder();
-        string eventName = "";
+        string eventName = "", sender = "";
         bool inEvent;
+        // A rule has won that leads back to its source, so the next path is written even if it is the same.
+        bool reenters;
 
         internal Machine(SendQueue queue, string name, string chart)
         {
@@ -273,24 +387,37 @@ namespace Statescope
             }
         }
 
-        /// <summary>A whole event, with the states that were asked, in order. Call it before the <c>Active</c> that it causes.</summary>
-        public void Event(string name, IReadOnlyList<string> route = null, Outcome outcome = Outcome.Consumed)
+        /// <summary>Where the machine is, for the World view. Only changes are written.</summary>
+        public void Position(WorldPoint point) => Place("position", ref entry.Position, point);
+
+        /// <summary>Which way it faces. Only changes are written.</summary>
+        public void Facing(WorldPoint direction) => Place("facing", ref entry.Facing, direction);
+
+        /// <summary>Shows a shape in the World view, in this frame.</summary>
+        public void Draw(Shape shape)
         {
-            BeginEvent(name);
+            lock (queue) if (!Silent) queue.Push(shape.WriteTo(BeginLine("shapes").Append('[')).Append("]}\n"));
+        }
+
+        /// <summary>A whole event, with the states that were asked, in order. Call it before the <c>Active</c> that it causes.</summary>
+        public void Event(string name, IReadOnlyList<string> route = null, Outcome outcome = Outcome.Consumed, string sender = "")
+        {
+            BeginEvent(name, sender);
             for (int i = 0; route != null && i < route.Count; i++) Visit(route[i]);
             EndEvent(outcome);
         }
 
         /// <summary>
         /// Starts an event, for a dispatch loop. If the path changes or another event begins before
-        /// <c>EndEvent</c>, the state that was visited last has consumed it.
+        /// <c>EndEvent</c>, the state that was visited last has consumed it. <c>sender</c> is another machine's name.
         /// </summary>
-        public void BeginEvent(string name)
+        public void BeginEvent(string name, string sender = "")
         {
             lock (queue)
             {
                 FinishEvent(Outcome.Consumed);
                 eventName = name;
+                this.sender = sender;
                 inEvent = !Silent;
             }
         }
@@ -313,13 +440,20 @@ namespace Statescope
         }
 
         /// <summary>The rule's guard was false. Like <c>Won</c> and <c>Lost</c>, it is about the event that has begun, or else polled.</summary>
-        public void Refused(Rule rule, params Reading[] readings) => Candidate(rule, "\"holds\":false", "", readings);
+        public void Refused(Rule rule, params Reading[] readings) => Candidate(rule, "holds", false, "", readings);
 
         /// <summary>The rule is taken. Call it before the <c>Active</c> that follows.</summary>
-        public void Won(Rule rule, params Reading[] readings) => Candidate(rule, "\"won\":true", "", readings);
+        public void Won(Rule rule, params Reading[] readings)
+        {
+            lock (queue) reenters |= !string.IsNullOrEmpty(rule.Target) && rule.Source == rule.Target;
+            Candidate(rule, "won", true, "", readings);
+        }
 
         /// <summary>The rule applied, but is not taken.</summary>
-        public void Lost(Rule rule, string reason, params Reading[] readings) => Candidate(rule, "\"won\":false", reason, readings);
+        public void Lost(Rule rule, string reason, params Reading[] readings) => Candidate(rule, "won", false, reason, readings);
+
+        /// <summary>The rule is chosen, but has to wait for something such as "its exit time". Call it once; a later <c>Active</c> ends the wait.</summary>
+        public void Waits(Rule rule, string what, params Reading[] readings) => Candidate(rule, "waits", what, "", readings);
 
         /// <summary>The state should be active at the end of this frame or of one of the next. <c>statescope check</c> verifies it.</summary>
         public void Expect(string state, int withinFrames = 0)
@@ -346,9 +480,20 @@ namespace Statescope
             return inEvent;
         }
 
+        void Place(string key, ref WorldPoint last, WorldPoint point)
+        {
+            lock (queue)
+            {
+                if (Silent || last.Equals(point)) return;
+                last = point;
+                queue.Push(point.WriteTo(BeginLine(key)).Append("}\n"));
+            }
+        }
+
         void Activate(StringBuilder paths)
         {
-            if (entry.Active.HasSameText(paths)) return;
+            if (!reenters && entry.Active.HasSameText(paths)) return;
+            reenters = false;
             FinishEvent(Outcome.Consumed);
             queue.Push(BeginLine("active").Copy(entry.Active.Clear().Copy(paths)).Append("}\n"));
         }
@@ -356,7 +501,7 @@ namespace Statescope
         void FinishEvent(Outcome outcome)
         {
             if (!inEvent) return;
-            var line = BeginLine("event").Quote(eventName);
+            var line = BeginLine("event").Quote(eventName).UnlessEmpty("from", sender);
             if (data.Length > 0) line.Key("data").Append('{').Copy(data).Append('}');
             if (route.Length > 0) line.Key("route").Append('[').Copy(route).Append(']');
             if (candidates.Length > 0) line.Key("candidates").Append('[').Copy(candidates).Append(']');
@@ -365,19 +510,15 @@ namespace Statescope
             inEvent = false;
         }
 
-        void Candidate(Rule rule, string verdict, string reason, Reading[] readings)
+        void Candidate(Rule rule, string key, Value verdict, string reason, Reading[] readings)
         {
             lock (queue)
             {
                 if (Silent) return;
                 var json = InEvent() ? candidates : BeginLine("candidates").Append('[');
-                rule.BeginIn(json).Next().Append(verdict).UnlessEmpty("reason", reason);
-                if (readings != null && readings.Length > 0)
-                {
-                    json.Key("values").Append('[');
-                    foreach (var reading in readings) reading.WriteTo(json);
-                    json.Append(']');
-                }
+                verdict.WriteTo(rule.BeginIn(json).Key(key)).UnlessEmpty("reason", reason);
+                Reading.WriteAll(json, readings, shapes: false);
+                Reading.WriteAll(json, readings, shapes: true);
                 json.Append('}');
                 if (!inEvent) queue.Push(json.Append("]}\n"));
             }
@@ -388,15 +529,18 @@ namespace Statescope
     sealed class Entry
     {
         public string Name = "", Head = "";
+        public WorldPoint Position, Facing;
         public readonly StringBuilder Active = new StringBuilder();
         public readonly Dictionary<string, Value> Vars = new Dictionary<string, Value>();
 
         public void Restate(StringBuilder json)
         {
-            if (Active.Length == 0 && Vars.Count == 0) return;
+            if (Active.Length == 0 && Vars.Count == 0 && Position.Size == 0 && Facing.Size == 0) return;
             json.Append(Head).Key("vars").Append('{');
             foreach (var variable in Vars) variable.Value.WriteTo(json.Key(variable.Key));
             json.Append('}');
+            Position.WriteIfGiven(json, "position");
+            Facing.WriteIfGiven(json, "facing");
             if (Active.Length > 0) json.Key("active").Copy(Active);
             json.Append("}\n");
         }
@@ -412,7 +556,7 @@ namespace Statescope
         public readonly int Capacity;
         public int Limit;
         public long Gap, Dropped;
-        public StringBuilder Pending;
+        public StringBuilder Pending, OutlineLine = new StringBuilder();
         public readonly StringBuilder Line = new StringBuilder(), Scratch = new StringBuilder(), FrameLine = new StringBuilder();
         public readonly Dictionary<string, StringBuilder> Charts = new Dictionary<string, StringBuilder>();
 
@@ -475,7 +619,7 @@ namespace Statescope
         /// <summary>Starts the queue afresh, with the gap and all that a reader needs to carry on.</summary>
         public void Restate()
         {
-            Pending.Clear().Append('{').Key("dropped").Integer(Gap).Append("}\n").Copy(FrameLine);
+            Pending.Clear().Append('{').Key("dropped").Integer(Gap).Append("}\n").Copy(FrameLine).Copy(OutlineLine);
             foreach (var chart in Charts.Values) Pending.Copy(chart);
             foreach (var machine in machines) machine.Restate(Pending);
             foreach (var machine in destroyed) machine.Restate(Pending);
@@ -697,11 +841,14 @@ namespace Statescope
             return json.Append((char)('0' + value % 10));
         }
 
-        /// <summary>For the time, which changes in every frame: formatting a double makes garbage.</summary>
-        public static void Millionths(this StringBuilder json, long value)
+        /// <summary>To six places, for times and positions, which change in every frame: formatting a double makes garbage.</summary>
+        public static StringBuilder Decimal(this StringBuilder json, double real)
         {
+            if (!(Math.Abs(real) < 1e12)) return ((Value)real).WriteTo(json);
+            long value = (long)Math.Round(real * 1e6);
             json.Append(value < 0 ? "-" : "").Integer(Math.Abs(value) / 1000000).Append('.');
             for (int unit = 100000; unit > 0; unit /= 10) json.Integer(Math.Abs(value) / unit % 10);
+            return json;
         }
 
         public static StringBuilder Copy(this StringBuilder json, StringBuilder text)

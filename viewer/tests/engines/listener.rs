@@ -97,6 +97,20 @@ impl Trace {
         output(statescope("stats").arg(&self.path).arg("--json"))
     }
 
+    /// The headline of why the only machine with this state is, or is not, in it.
+    pub fn why(&self, frame: u32, state: &str) -> String {
+        let mut why = statescope("why");
+        why.arg(&self.path).args(["--json", "--frame", &frame.to_string(), "--state", state]);
+        json_lines(&output(&mut why))[0]["headline"].as_str().unwrap().to_owned()
+    }
+
+    /// The records of one kind, as `convert` spells them.
+    pub fn records(&self, kind: &str) -> Vec<Value> {
+        let twin = Self::named("twin.jsonl");
+        output(statescope("convert").arg(&self.path).arg(&twin.path));
+        twin.lines().into_iter().filter(|line| line["record"] == kind).collect()
+    }
+
     /// What an emitter wrote to a file.
     pub fn lines(&self) -> Vec<Value> {
         json_lines(&fs::read_to_string(&self.path).unwrap())

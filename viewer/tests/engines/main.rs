@@ -9,6 +9,7 @@ mod process;
 mod tools;
 mod transport;
 mod unity;
+mod world;
 
 /// Both emitters must do the same, so every build of them runs every scenario.
 macro_rules! scenarios {
@@ -27,7 +28,11 @@ macro_rules! scenarios {
                 transport::odd_names_and_numbers_stay_json,
                 transport::machine_after_close_is_reported,
                 transport::threads_lose_nothing,
-                transport::namesakes_stay_apart
+                transport::namesakes_stay_apart,
+                transport::self_transition_is_a_transition,
+                transport::timer_that_waits_is_written,
+                world::places_shapes_and_senders_are_recorded,
+                world::places_and_the_outline_are_restated_after_a_gap
             );
         }
     )*};

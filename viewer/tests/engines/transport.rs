@@ -10,7 +10,7 @@ use crate::process::until;
 use crate::tools::{Build, Program};
 
 /// A probe that has found nobody at its port.
-fn without_listener(build: Build, buffer: usize) -> (Probe, u16) {
+pub fn without_listener(build: Build, buffer: usize) -> (Probe, u16) {
     build.command(Program::Probe); // Compiles first, so that the port is not left free for long.
     let port = free_port();
     let mut probe = Probe::start(build, port, buffer, "");
@@ -19,7 +19,7 @@ fn without_listener(build: Build, buffer: usize) -> (Probe, u16) {
     (probe, port)
 }
 
-fn to_file(build: Build, calls: &str) -> Trace {
+pub fn to_file(build: Build, calls: &str) -> Trace {
     let trace = Trace::named("a trace.jsonl");
     let mut probe = Probe::start(build, trace.path.display(), LARGE_BUFFER, "secret");
     probe.call(calls);
@@ -193,4 +193,16 @@ pub fn machine_after_close_is_reported(build: Build) {
     probe.call("twin Idle");
     assert!(probe.problem.contains("new machines are not recorded"), "{}", probe.problem);
     probe.exit();
+}
+
+pub fn self_transition_is_a_transition(build: Build) {
+    let trace = to_file(build, "frame 2, take Idle, active Idle, frame 3, active Idle");
+    let changes: Vec<_> = trace.transitions().iter().map(|change| json!([change["frame"], change["to"]])).collect();
+    assert_eq!(changes, [json!([1, ["Idle"]]), json!([2, ["Idle"]])]);
+}
+
+pub fn timer_that_waits_is_written(build: Build) {
+    let lines = to_file(build, "wait Run").lines();
+    let candidate = json!({"source": "Idle", "target": "Run", "after": 0.5, "waits": "its exit time"});
+    assert_eq!(lines.last().unwrap()["candidates"], json!([candidate]));
 }

@@ -32,6 +32,22 @@ static class Probe
         }
     }
 
+    static void World(Emitter scope, Machine hero)
+    {
+        Func<double, double, WorldPoint> at = (x, y) => new WorldPoint(x, y);
+        scope.Outline(new[] { new[] { at(9, 9), at(8, 8) } });
+        scope.Outline(new[] { new[] { at(0, 0), at(10, 0), at(10, 5.5) }, new[] { at(2, 2), at(3, 3) } }, UpAxis.NegativeY);
+        hero.Position(at(1.5, -2));
+        hero.Position(at(1.5, -2));
+        hero.Facing(at(0, 1));
+        hero.Draw(Shape.Circle(4).Text("hearing"));
+        hero.Draw(Shape.Label("here").At(new WorldPoint(1, 2, 3)));
+        hero.BeginEvent("Noise", "boss");
+        hero.Refused(new Rule("Idle", "Run", "Sees"), Shape.Cone(6, 45).Towards(at(1, 0)), new Reading("distance", 7, "<", 6), Shape.LineTo(at(8, 2)));
+        hero.EndEvent(Outcome.Ignored);
+        hero.Event("Echo", new[] { "Idle" });
+    }
+
     static void Crowd(Emitter scope)
     {
         var threads = Enumerable.Range(0, 4).Select(_ => new Thread(() =>
@@ -75,6 +91,9 @@ static class Probe
             if (call == "twin") twin.Active(with);
             if (call == "close") scope.Dispose();
             if (call == "odd") OddValues(scope);
+            if (call == "world") World(scope, hero);
+            if (call == "take") hero.Won(new Rule(with, with));
+            if (call == "wait") hero.Waits(new Rule("Idle", with, after: 0.5), "its exit time");
             if (call == "crowd") Crowd(scope);
             for (int i = 0; call == "flood" && i < int.Parse(with); i++) hero.Set("noise", new string(i % 2 != 0 ? 'a' : 'b', 1000));
             Console.WriteLine(scope.Dropped + " " + scope.Problem);

@@ -7,6 +7,10 @@ namespace UnityEngine
 {
     public class MonoBehaviour { public string name = "guard"; }
 
+    public struct Vector2 { public float x, y; }
+
+    public struct Vector3 { public float x, y, z; }
+
     public static class Time { public static int frameCount; public static double timeAsDouble; }
 
     public static class Debug { public static void LogWarning(object message) => Console.WriteLine(message); }

@@ -29,6 +29,23 @@ static void odd_values(statescope::Emitter& scope) {
     scope.note("\r\n");
 }
 
+static void world(statescope::Emitter& scope, statescope::Machine& hero) {
+    using statescope::Shape;
+    struct Flat { int x, y; };
+    struct Solid { double x, y, z; };
+    scope.outline(std::vector<std::vector<Flat>>{{{9, 9}, {8, 8}}});
+    scope.outline({{{0, 0}, {10, 0}, {10, 5.5}}, {{2, 2}, {3, 3}}}, statescope::Up::negative_y);
+    hero.position({1.5, -2});
+    hero.position({1.5f, -2.0f});
+    hero.facing(Flat{0, 1});
+    hero.draw(Shape::circle(4).text("hearing"));
+    hero.draw(Shape::label("here").at(Solid{1, 2, 3}));
+    hero.begin_event("Noise", "boss");
+    hero.refused({"Idle", "Run", "Sees"}, {{"distance", 7, "<", 6}}, {Shape::cone(6, 45).towards({1, 0}), Shape::line_to({8, 2})});
+    hero.end_event(statescope::Outcome::ignored);
+    hero.event("Echo", {"Idle"});
+}
+
 static void crowd(statescope::Emitter& scope) {
     std::vector<std::thread> threads;
     for (int i = 0; i < 4; ++i) {
@@ -65,6 +82,9 @@ int main(int, char** argv) {
         if (call == "twin") twin.active(with);
         if (call == "close") scope.close();
         if (call == "odd") odd_values(scope);
+        if (call == "world") world(scope, hero);
+        if (call == "take") hero.won({with, with});
+        if (call == "wait") hero.waits({"Idle", with, "", "", 0.5}, "its exit time");
         if (call == "crowd") crowd(scope);
         for (int i = 0; call == "flood" && i < std::stoi(with); ++i) hero.set("noise", std::string(1000, i % 2 ? 'a' : 'b'));
         std::cout << scope.dropped() << ' ' << scope.problem() << std::endl;
