@@ -38,25 +38,17 @@ impl State {
         let mut problems = Vec::new();
         for (index, initial) in initials.iter().enumerate() {
             let state = StateId::at(index);
-            let owner = chart.stands_for(state);
-            let found =
-                initial.iter().map(|target| chart.target(owner, owner, target).map_err(|problem| (target, problem)));
-            match found.collect() {
+            match initial.iter().map(|target| chart.find_initial(state, target)).collect() {
                 Ok(initial) => chart.def.states[index].initial = initial,
-                Err((target, why)) => problems.push(
-                    why.problem(&chart, "`initial` is", target, state)
-                        .at(chart.place(state), chart.state(state).position),
-                ),
+                Err(problem) => problems.push(problem.at(chart.place(state), chart.state(state).position)),
             }
             if problems.len() >= BuildError::MOST {
                 break;
             }
         }
         for (source, mut rule) in rules {
-            let scope = chart.parent(source).unwrap_or(source);
             for target in &rule.targets {
-                match chart.xstate_target(source, scope, target).map_or_else(|| chart.target(source, scope, target), Ok)
-                {
+                match chart.rule_target(source, target) {
                     Ok(target) => rule.def.targets.push(target),
                     Err(why) if problems.len() < BuildError::MOST => {
                         let subject = format!("the rule `{}` targets", rule.def.label());
@@ -159,6 +151,22 @@ impl TargetError {
 }
 
 impl Chart {
+    /// The state that a rule of `source` means by this target.
+    pub fn find_target(&self, source: StateId, text: &str) -> Result<StateId, Problem> {
+        self.rule_target(source, text).map_err(|why| why.problem(self, "the target is", text, source))
+    }
+
+    /// The state that the `initial` of `state`, or the default of a history node, means by this text.
+    pub fn find_initial(&self, state: StateId, text: &str) -> Result<StateId, Problem> {
+        let owner = self.stands_for(state);
+        self.target(owner, owner, text).map_err(|why| why.problem(self, "`initial` is", text, state))
+    }
+
+    fn rule_target(&self, source: StateId, text: &str) -> Result<StateId, TargetError> {
+        let scope = self.parent(source).unwrap_or(source);
+        self.xstate_target(source, scope, text).map_or_else(|| self.target(source, scope, text), Ok)
+    }
+
     /// The state whose end XState announces with this event: `xstate.done.state.ID`, or `done.state.ID` in version 4.
     fn xstate_done_state(&self, event: &str) -> Option<StateId> {
         let id = event.strip_prefix("xstate.").unwrap_or(event).strip_prefix("done.state.")?;

@@ -55,7 +55,7 @@ impl Chart {
     }
 
     /// The event that is raised when a state's children finish.
-    pub(crate) fn done_event(&self, state: StateId) -> String {
+    pub fn done_event(&self, state: StateId) -> String {
         match (&self.state(state).id, self.named(self.state_name(state))) {
             (Some(id), _) => format!("done.state.{id}"),
             (None, [_]) => format!("done.state.{}", self.state_name(state)),

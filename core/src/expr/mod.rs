@@ -202,3 +202,32 @@ pub fn numbers(text: &str) -> Vec<(std::ops::Range<usize>, crate::Literal)> {
     });
     spans.map(|span| (span.clone(), crate::Literal::parse(&text[span]))).collect()
 }
+
+/// A name that is written in an expression, with its range of bytes. That includes its braces or quotes.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum NameUse<'a> {
+    /// What could be a variable, a constant or a guard in code.
+    Value(&'a str, Range<usize>),
+    /// The state of an `In`.
+    State(&'a str, Range<usize>),
+}
+
+/// The chart's names that an expression uses, in order. It need not check.
+pub fn names(text: &str) -> Vec<NameUse<'_>> {
+    use self::lex::Token::{Name, Operator, Quoted};
+    let (tokens, spans): (Vec<_>, Vec<_>) = lex::tokens(text).into_iter().flatten().unzip();
+    let name_at = |(index, span): (usize, Range<usize>)| match (&tokens[..index], &tokens[index..]) {
+        ([.., Name("In"), Operator("(")], [Name(state) | Quoted(state), ..]) => Some(NameUse::State(state, span)),
+        ([.., Operator(".")], _)
+        | (_, [_, Operator("("), ..] | [Name("event" | "_event"), Operator("."), ..])
+        | (_, [Name("true" | "false" | "null" | "self" | "elapsed"), ..]) => None,
+        (_, [Name(name), ..]) => Some(NameUse::Value(name, span)),
+        _ => None,
+    };
+    spans.into_iter().enumerate().filter_map(name_at).collect()
+}
+
+/// The functions that an expression can call.
+pub fn function_names() -> impl Iterator<Item = &'static str> {
+    Function::NAMED.iter().map(|(name, _)| *name).chain(["In"])
+}

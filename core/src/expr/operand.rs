@@ -103,7 +103,7 @@ impl<'a> ExprParser<'a, '_> {
             }
             None if chart.has_guard(name) => Err(syntax_error(format!("the guard `{name}` takes no arguments"))),
             None => {
-                let known = Function::NAMED.iter().map(|(name, _)| *name).chain(["In"]).chain(chart.guard_names());
+                let known = super::function_names().map(|name| -> &str { name }).chain(chart.guard_names());
                 Err(Problem::new(format!("there is no function named {name:?}")).suggest(name, known))
             }
         }

@@ -9,7 +9,7 @@ use super::infer::{self, TypeTable, TypedName};
 use super::loader::{Destination, Dialect, EventScope, ExpressionUse};
 use super::{ChartFile, START};
 use crate::def::{ChartDef, RuleDef, StateDef};
-use crate::expr::lex::{self, Token};
+use crate::expr::{self, NameUse};
 use crate::{BuildError, Chart, Literal, Problem, Type};
 
 impl ChartFile {
@@ -58,15 +58,8 @@ impl ChartFile {
 
 /// The names in an expression that could be variables.
 fn names_in(text: &str) -> Vec<&str> {
-    let tokens: Vec<Token<'_>> = lex::tokens(text).into_iter().flatten().map(|(token, _)| token).collect();
-    let name_at = |index: usize| match (&tokens[..index], &tokens[index..]) {
-        ([.., Token::Operator(".")] | [.., Token::Name("In"), Token::Operator("(")], _)
-        | (_, [_, Token::Operator("("), ..] | [Token::Name("event" | "_event"), Token::Operator("."), ..])
-        | (_, [Token::Name("true" | "false" | "null" | "self" | "elapsed"), ..]) => None,
-        (_, [Token::Name(name), ..]) => Some(*name),
-        _ => None,
-    };
-    (0..tokens.len()).filter_map(name_at).collect()
+    let names = expr::names(text).into_iter();
+    names.filter_map(|name| if let NameUse::Value(name, _) = name { Some(name) } else { None }).collect()
 }
 
 /// Adds the variables that the guards use and the definition lacks.

@@ -79,7 +79,12 @@ pub fn write_file(
 
 /// Writes text with [`write_file`].
 pub fn save_text(text: &str, path: &Path, overwrite: Overwrite) -> anyhow::Result<()> {
-    write_file(path, overwrite, |file| Ok(file.write_all(text.as_bytes())?)).map(drop)
+    save_bytes(text.as_bytes(), path, overwrite)
+}
+
+/// Writes a file whole or not at all.
+pub fn save_bytes(bytes: &[u8], path: &Path, overwrite: Overwrite) -> anyhow::Result<()> {
+    write_file(path, overwrite, |file| Ok(file.write_all(bytes)?)).map(drop)
 }
 
 pub(crate) fn cannot_write(path: &Path) -> String {

@@ -15,7 +15,7 @@ use statescope_analysis::Trace;
 
 pub use self::chrome::chrome;
 use self::files::write_file;
-pub use self::files::{Overwrite, ProtectedFile, check_overwrite, save_text};
+pub use self::files::{Overwrite, ProtectedFile, check_overwrite, save_bytes, save_text};
 #[cfg(feature = "parquet")]
 pub use self::parquet::parquet;
 pub use self::recording::RecordingFile;

@@ -16,7 +16,9 @@ pub mod words;
 pub mod world;
 
 pub use colour::{Colour, ColourScheme};
-pub use layout::{Detail, Edge, Fold, Layout, LayoutError, PANEL, StateBox, collapsed_for, containers, deferral};
+pub use layout::{
+    Detail, Edge, Fold, Layout, LayoutError, PANEL, PreviousLayout, StateBox, collapsed_for, containers, deferral,
+};
 pub use marks::Marks;
 pub use scene::{DETAIL_SCALE, Viewport};
 pub use shape::{LineStyle, Shape};

@@ -6,6 +6,8 @@ use statescope_core::def::{
 };
 use statescope_core::{Chart, Depth, Literal, Nanos, StateId};
 
+use super::targets::{initial_text, target_text};
+
 /// The file that loads as this chart, apart from its [losses](json_losses).
 pub fn json(chart: &Chart) -> Value {
     let writer = JsonWriter { chart, def: chart.to_def() };
@@ -35,11 +37,16 @@ pub fn json_losses(chart: &Chart) -> Vec<String> {
     }
     let fields = def.events.iter().flat_map(|event| &event.fields);
     for (name, value) in def.vars.iter().chain(&def.constants).chain(fields) {
-        if matches!(value, Literal::Entity(_)) || value.as_number().is_some_and(|number| !number.is_finite()) {
+        if is_written_as_null(value) {
             losses.push(format!("{name} starts as {value}, which is written as null"));
         }
     }
     losses
+}
+
+/// Whether JSON cannot say this value.
+pub(crate) fn is_written_as_null(value: &Literal) -> bool {
+    matches!(value, Literal::Entity(_)) || value.as_number().is_some_and(|number| !number.is_finite())
 }
 
 /// Leaves out what is empty.
@@ -74,6 +81,11 @@ fn time(time: Nanos, name: Option<&String>) -> Value {
     }
 }
 
+/// A time's name if it has one, and else its ms.
+pub(crate) fn time_text(value: Nanos, name: Option<&String>) -> String {
+    name.cloned().unwrap_or_else(|| time(value, None).to_string())
+}
+
 fn limits(defers: &[Defer]) -> Value {
     defers
         .iter()
@@ -98,7 +110,7 @@ impl JsonWriter<'_> {
     fn state(&self, state: StateId) -> Map<String, Value> {
         let (chart, def, mut object) = (self.chart, self.chart.state(state), Map::new());
         put(&mut object, "id", json!(def.id.as_ref().filter(|_| state != StateId::ROOT)));
-        let first = one_or_many(def.initial.iter().map(|&target| self.initial(state, target).into()).collect());
+        let first = one_or_many(def.initial.iter().map(|&target| initial_text(chart, state, target).into()).collect());
         match def.kind {
             StateKind::Plain => {}
             StateKind::Parallel => put(&mut object, "type", json!("parallel")),
@@ -153,9 +165,7 @@ impl JsonWriter<'_> {
             let (key, names) = match &rule.trigger {
                 _ if rule.global => ("global", vec![String::new()]),
                 Trigger::On(events) => ("on", events.clone()),
-                Trigger::After(delay) => {
-                    ("after", vec![rule.delay_name.clone().unwrap_or_else(|| time(*delay, None).to_string())])
-                }
+                Trigger::After(delay) => ("after", vec![time_text(*delay, rule.delay_name.as_ref())]),
                 Trigger::Done => ("onDone", vec![String::new()]),
                 Trigger::Always => ("always", vec![String::new()]),
                 _ => ("when", vec![String::new()]),
@@ -179,7 +189,9 @@ impl JsonWriter<'_> {
             put(&mut object, "event", one_or_many(events.iter().map(|event| json!(event)).collect()));
         }
         put(&mut object, "guard", json!(rule.guard));
-        let targets = one_or_many(rule.targets.iter().map(|&target| self.target(rule.source, target).into()).collect());
+        let targets = one_or_many(
+            rule.targets.iter().map(|&target| target_text(self.chart, rule.source, target).into()).collect(),
+        );
         put(&mut object, if rule.stack == Some(StackOp::Push) { "push" } else { "target" }, targets);
         put(&mut object, "pop", json!((rule.stack == Some(StackOp::Pop)).then_some(true)));
         put(&mut object, "actions", self.actions(&rule.actions));
@@ -201,31 +213,6 @@ impl JsonWriter<'_> {
         match object.get("target") {
             Some(target @ Value::String(_)) if object.len() == 1 && !rule.global => target.clone(),
             _ => object.into(),
-        }
-    }
-
-    /// The names from below `top` down to `state`, with dots between them.
-    fn below(&self, top: StateId, state: StateId) -> String {
-        let mut names: Vec<String> = self
-            .chart
-            .lineage(state)
-            .take_while(|&other| other != top)
-            .map(|state| self.chart.state_name(state).replace('.', "\\."))
-            .collect();
-        names.reverse();
-        names.join(".")
-    }
-
-    fn initial(&self, state: StateId, target: StateId) -> String {
-        self.below(self.chart.stands_for(state), target)
-    }
-
-    fn target(&self, source: StateId, target: StateId) -> String {
-        match self.chart.parent(source) {
-            _ if target == StateId::ROOT => format!("#{}", self.chart.name()),
-            _ if source != target && self.chart.contains(source, target) => format!(".{}", self.below(source, target)),
-            Some(parent) if parent != target && self.chart.contains(parent, target) => self.below(parent, target),
-            _ => format!("#{}.{}", self.chart.name(), self.below(StateId::ROOT, target)),
         }
     }
 

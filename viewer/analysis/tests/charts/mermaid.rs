@@ -88,7 +88,7 @@ fn meaning(chart: &Chart) -> ChartDef {
     def.rules.iter_mut().for_each(|rule| rule.position = None);
     def.events.sort_by(|a, b| a.name.cmp(&b.name));
     def.symbols.sort();
-def.states[0].id.take_if(|id| id == "(machine)");
+    def.states[0].id.take_if(|id| id == "(machine)");
     def
 }
 

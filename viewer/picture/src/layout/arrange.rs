@@ -10,7 +10,7 @@ use super::elk::{FlatGraph, FlowDirection, Placement};
 use super::flows::{flows, is_disconnected};
 use super::links::{VisibleChart, VisibleState};
 use super::thinning::{is_affordable, link_ends};
-use super::{Detail, Fold, LabelItem, LayoutError};
+use super::{Detail, Fold, LabelItem, LayoutError, PreviousLayout};
 use crate::Font;
 
 /// The most children of one container.
@@ -37,12 +37,21 @@ pub(super) struct Arrangement {
     pub labels: Vec<Vec<LabelItem>>,
     /// How long and bent the edges are, with those further in.
     edge_cost: f64,
+    /// How far the states in it are from where the previous layout had them.
+    pub movement: f64,
+}
+
+impl Arrangement {
+    fn cost(&self, aspect: f64) -> f64 {
+        cost(self.size, self.edge_cost, aspect) + self.movement
+    }
 }
 
 /// By state, its arrangements. The root keeps only its best few.
 pub(super) fn arrange(
     chart: &Chart,
     visible: &VisibleChart,
+    previous: &PreviousLayout,
     panel_aspect: f64,
 ) -> Result<Vec<Vec<Arrangement>>, LayoutError> {
     let item_count = |part: &VisibleState| part.children.len() + part.links.len();
@@ -55,11 +64,11 @@ pub(super) fn arrange(
     let mut all: Vec<Vec<Arrangement>> = visible.parts.iter().map(|_| Vec::new()).collect();
     for (index, part) in visible.parts.iter().enumerate().rev() {
         all[index] = match part.fold {
-            Fold::Expanded => candidates(chart, StateId::at(index), visible, &all, small, panel_aspect)?,
+            Fold::Expanded => candidates(chart, StateId::at(index), visible, previous, &all, small, panel_aspect)?,
             Fold::Leaf | Fold::Collapsed => vec![Arrangement { size: part.content.size, ..Arrangement::default() }],
         };
     }
-    all[0].sort_by(|a, b| cost(a.size, a.edge_cost, panel_aspect).total_cmp(&cost(b.size, b.edge_cost, panel_aspect)));
+    all[0].sort_by(|a, b| a.cost(panel_aspect).total_cmp(&b.cost(panel_aspect)));
     all[0].dedup_by(|a, b| (a.size, a.edge_cost) == (b.size, b.edge_cost));
     let links: usize = visible.parts.iter().map(|part| part.links.len()).sum();
     all[0].truncate(if small && links <= FEW_LINKS { MOST_COMPARED } else { 1 });
@@ -70,6 +79,7 @@ fn candidates(
     chart: &Chart,
     state: StateId,
     visible: &VisibleChart,
+    previous: &PreviousLayout,
     all: &[Vec<Arrangement>],
     small: bool,
     panel_aspect: f64,
@@ -126,7 +136,9 @@ fn candidates(
             let own = edge_cost(inside.edges.iter().map(|(points, _)| &points[..]));
             let edge_cost = own + children().map(|child| child.edge_cost).sum::<f64>();
             let (size, offset) = frame(state, part, inside.size);
+            let inner_movement: f64 = children().map(|child| child.movement).sum();
             found.push(Arrangement {
+                movement: previous.least_movement(&part.children, &inside.nodes) + inner_movement,
                 size,
                 offset,
                 inside,
@@ -162,6 +174,6 @@ pub(super) fn cost(size: Size, edge_cost: f64, aspect: f64) -> f64 {
 
 /// The best of those that are `preferred`, or else of all.
 fn best_for(arrangements: &[Arrangement], aspect: f64, preferred: impl Fn(&Arrangement) -> bool) -> usize {
-    let costs = arrangements.iter().map(|each| (!preferred(each), cost(each.size, each.edge_cost, aspect)));
+    let costs = arrangements.iter().map(|each| (!preferred(each), each.cost(aspect)));
     costs.position_min_by(|a, b| a.0.cmp(&b.0).then(a.1.total_cmp(&b.1))).unwrap_or(0)
 }

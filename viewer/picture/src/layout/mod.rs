@@ -12,6 +12,7 @@ mod flows;
 mod folding;
 mod links;
 mod place;
+mod previous;
 mod router;
 #[cfg(test)]
 mod tests;
@@ -27,6 +28,7 @@ pub use self::content::deferral;
 pub(super) use self::content::{BoxContent, Icon, LINE_HEIGHT};
 pub use self::folding::{collapsed_for, containers};
 use self::links::MergedRules;
+pub use self::previous::PreviousLayout;
 use self::router::Router;
 
 /// A usual panel, for a picture that is in none.
@@ -152,11 +154,22 @@ impl LabelItem {
 impl Layout {
     /// Lays out a chart, without the insides of the `collapsed` states, in a shape that suits `panel`.
     pub fn new(chart: &Chart, collapsed: &BTreeSet<StateId>, detail: Detail, panel: Size) -> Result<Self, LayoutError> {
+        Self::after(&PreviousLayout::default(), chart, collapsed, detail, panel)
+    }
+
+    /// The same, with the states as near as they can be to where they were.
+    pub fn after(
+        previous: &PreviousLayout,
+        chart: &Chart,
+        collapsed: &BTreeSet<StateId>,
+        detail: Detail,
+        panel: Size,
+    ) -> Result<Self, LayoutError> {
         elk::on_large_stack(|| {
             let visible = links::VisibleChart::new(chart, collapsed, detail);
             let panel = panel.max(Size::new(300.0, 300.0));
-            let arrangements = arrange::arrange(chart, &visible, panel.aspect_ratio_width())?;
-            let (boxes, edges) = place::best(chart, &visible, &arrangements, panel);
+            let arrangements = arrange::arrange(chart, &visible, previous, panel.aspect_ratio_width())?;
+            let (boxes, edges) = place::best(chart, &visible, previous, &arrangements, panel);
             let mut own = vec![0; chart.states().len()];
             for (index, shown) in boxes.iter().enumerate() {
                 own[shown.state.index()] = index;

@@ -10,17 +10,18 @@ use super::alike::first_alike;
 use super::arrange::{Arrangement, cost, edge_cost};
 use super::content::text_width;
 use super::links::{VisibleChart, VisibleState, crossed};
+use super::previous::{MIRRORS, Mirror};
 use super::router::gap;
-use super::{Edge, PANEL, Router, StateBox};
+use super::{Edge, PANEL, PreviousLayout, Router, StateBox};
 
 type Geometry = (Vec<StateBox>, Vec<Edge>);
-/// Across and down: 1, or -1 for mirrored.
-type Mirror = (f64, f64);
 
 /// What two lines crossing costs, as a length of line.
 const CROSSING: f64 = 300.0;
 /// What the lines into a container must save for it to be mirrored, which hides the order of its children.
 const MIRRORING: f64 = 25.0;
+/// What moving a state from where it was costs, for each unit of distance.
+const MOVING: f64 = 10.0;
 
 /// Half an edge, which the engine routed only as far as a container's border or a free point.
 struct UnroutedEnd {
@@ -30,14 +31,21 @@ struct UnroutedEnd {
 }
 
 /// The best of the root's arrangements, once all their edges are routed.
-pub(super) fn best(chart: &Chart, visible: &VisibleChart, arrangements: &[Vec<Arrangement>], panel: Size) -> Geometry {
-    let place = |choice_at_root, reroute| place(chart, visible, arrangements, choice_at_root, reroute);
+pub(super) fn best(
+    chart: &Chart,
+    visible: &VisibleChart,
+    previous: &PreviousLayout,
+    arrangements: &[Vec<Arrangement>],
+    panel: Size,
+) -> Geometry {
+    let place = |choice_at_root, reroute| place(chart, visible, previous, arrangements, choice_at_root, reroute);
     if arrangements[0].len() == 1 {
         return place(0, false);
     }
-    let pictures = iproduct!(0..arrangements[0].len(), [false, true])
-        .map(|(choice_at_root, reroute)| place(choice_at_root, reroute));
-    let scored = pictures.map(|picture| (score(&picture, panel), picture));
+    let scored = iproduct!(0..arrangements[0].len(), [false, true]).map(|(choice_at_root, reroute)| {
+        let picture = place(choice_at_root, reroute);
+        (score(&picture, panel) + arrangements[0][choice_at_root].movement, picture)
+    });
     scored.min_by(|a, b| a.0.total_cmp(&b.0)).unwrap_or_default().1
 }
 
@@ -56,6 +64,7 @@ fn score((boxes, edges): &Geometry, panel: Size) -> f64 {
 fn place(
     chart: &Chart,
     visible: &VisibleChart,
+    previous: &PreviousLayout,
     arrangements: &[Vec<Arrangement>],
     choice_at_root: usize,
     reroute: bool,
@@ -76,7 +85,7 @@ fn place(
 
         let own_incoming = incoming.remove(&state).unwrap_or_default();
         let model = models.get(&state).and_then(|model| mirrors.get(model)).copied();
-        let (put, mirror) = orient(chart, part, arrangement, corner, &own_incoming, model);
+        let (put, mirror) = orient(chart, part, previous, arrangement, corner, &own_incoming, model);
         mirrors.insert(state, mirror);
         let firsts = part.children.iter().zip(first_alike(chart, visible, state));
         models.extend(firsts.map(|(&child, first)| (child, part.children[first])));
@@ -132,6 +141,7 @@ fn place(
 fn orient(
     chart: &Chart,
     part: &VisibleState,
+    previous: &PreviousLayout,
     arrangement: &Arrangement,
     corner: Point,
     incoming: &[(StateId, Point)],
@@ -146,9 +156,11 @@ fn orient(
             let child = part.children.iter().position(|&child| chart.contains(child, end))?;
             Some((put * arrangement.inside.nodes[child].center()).distance(from))
         };
-        ((put, (x, y)), incoming.iter().filter_map(length).sum::<f64>() + MIRRORING * (2.0 - x - y) / 2.0)
+        let movement = previous.movement(&part.children, &arrangement.inside.nodes, (x, y));
+        let lines = incoming.iter().filter_map(length).sum::<f64>();
+        ((put, (x, y)), lines + MIRRORING * (2.0 - x - y) / 2.0 + MOVING * movement)
     };
-    let ways = [(1.0, 1.0), (-1.0, 1.0), (1.0, -1.0), (-1.0, -1.0)].map(|own| mirrored(model.unwrap_or(own)));
+    let ways = MIRRORS.map(|own| mirrored(model.unwrap_or(own)));
     ways.into_iter().min_by(|a, b| a.1.total_cmp(&b.1)).unwrap_or_default().0
 }
 

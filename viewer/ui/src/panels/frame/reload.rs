@@ -9,9 +9,12 @@ use crate::theme::Tone;
 use crate::view::View;
 use crate::widgets::{arrows, banner, muted, plain, toned};
 
-/// The differences of the charts last compared, with the run and those charts.
+/// The charts last compared, and their differences.
 #[derive(Default)]
-pub struct ReloadBanner(Option<((u64, [ChartId; 2]), Vec<String>)>);
+pub struct ReloadBanner(Option<(Compared, Vec<String>)>);
+
+/// The key of a run, and two of its charts.
+type Compared = (u64, [ChartId; 2]);
 
 impl ReloadBanner {
     pub fn show(&mut self, ui: &mut Ui, view: &View<'_>) {
