@@ -12,6 +12,8 @@ mod live;
 mod overload;
 #[path = "../../../core/tests/machine/random.rs"]
 mod random;
+#[cfg(feature = "watch")]
+mod reload;
 mod replay;
 mod ring;
 mod support;

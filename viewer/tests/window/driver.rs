@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
-use eframe::egui::{Event, Key, Modifiers, PointerButton, vec2};
+use eframe::egui::{Event, Key, Modifiers, PointerButton, Vec2, vec2};
 use egui_kittest::kittest::{NodeT, Queryable};
 use egui_kittest::{Harness, Node};
 use statescope::Start;
@@ -126,6 +126,20 @@ impl Window {
     /// Drags a widget sideways, by this many points.
     #[track_caller]
     pub fn drag(&mut self, text: &str, by: f32) {
+        self.drag_by(text, vec2(by, 0.0));
+    }
+
+    /// Drags one widget onto another.
+    #[track_caller]
+    pub fn drag_to(&mut self, text: &str, onto: &str) {
+        let to = self.widget(onto).rect().center();
+        let by = to - self.widget(text).rect().center();
+        self.drag_by(text, by);
+        self.0.run_steps(3);
+    }
+
+    #[track_caller]
+    fn drag_by(&mut self, text: &str, by: Vec2) {
         let from = self.widget(text).rect().center();
         let press = |pos, pressed| Event::PointerButton {
             pos,
@@ -133,7 +147,7 @@ impl Window {
             pressed,
             modifiers: Modifiers::NONE,
         };
-        let at = |share: f32| from + eframe::egui::vec2(by * share, 0.0);
+        let at = |share: f32| from + by * share;
         for event in [
             Event::PointerMoved(from),
             press(from, true),

@@ -10,7 +10,7 @@ use eframe::egui::{Key, Modifiers};
 use statescope::Start;
 use statescope_analysis::Trace;
 
-use crate::driver::Window;
+use crate::driver::{Window, sample};
 
 const STATESCOPE: &str = env!("CARGO_BIN_EXE_statescope");
 
@@ -174,4 +174,43 @@ fn the_odd_one_of_a_thousand_is_found_broken_on_changed_and_made_a_check() {
     let check = Command::new(STATESCOPE).args(["check", "--strict"]).arg(&clip).output().unwrap();
     let said = String::from_utf8_lossy(&check.stdout);
     assert!(check.status.success() && said.contains(&format!("In frame {frame}, be in Dead")), "{said}");
+}
+
+#[test]
+fn a_missed_dodge_is_found_its_fix_tried_and_sent_and_the_games_hero_takes_the_new_rule() {
+    let flags = ["--wait", "--bug", "missed-dodge", "--seed", "11951"];
+    let game = Game::serve("127.0.0.1:0", &flags);
+    let mut window = game.attach();
+    window.click("File");
+    window.click("Load expectations");
+    window.enter("The file's path", sample("missed-dodge").with_extension("expect.json").to_str().unwrap());
+    window.wait_until("the missed dodge", |window| window.frame() > Some(450) && window.shows("mismatch"));
+    pause(&mut window);
+    window.press(Modifiers::NONE, Key::Home);
+    window.click("Go to the next mismatch");
+    window.reach(447);
+    window.see(&["false: stamina is 8"]);
+    window.click("try `stamina >= 8`");
+    window.see(&["fixes the mismatch"]);
+
+    window.click("Send to game");
+    window.see(&["With the next step, Hero takes the edited chart."]);
+    window.click("Step game");
+    window.see(&["A debugger changed the chart", "stamina >= 8"]);
+    window.click("Discard");
+
+    // The same moment again: in an attack, with 8 stamina, a dodge and a blow come together.
+    let step = |window: &mut Window| {
+        let frame = window.frame().unwrap();
+        window.click("Step game");
+        window.reach(frame + 1);
+    };
+    window.right_click("tree Alive/Action/Attack");
+    window.click("Force this state");
+    step(&mut window);
+    for command in ["set stamina 8", "send Dodge", "send Damage amount=1"] {
+        window.enter("set NAME VALUE", command);
+    }
+    step(&mut window);
+    window.see(&["true: stamina is 8", "enter Roll"]);
 }

@@ -4,6 +4,7 @@ mod boss;
 mod chart_file;
 mod crowd;
 mod driver;
+mod editor;
 mod large_chart;
 mod live;
 mod opening;

@@ -4,6 +4,7 @@ use std::ops::RangeInclusive;
 use std::path::PathBuf;
 
 use statescope_analysis::Link;
+use statescope_analysis::chart_edit::{ChartEdit, RuleKey, StatePath};
 use statescope_analysis::expect::Expectation;
 use statescope_analysis::what_if::{Change, InputEdit};
 use statescope_core::file::Command;
@@ -31,6 +32,12 @@ pub enum Action {
     Connect(String, Option<String>),
     /// Wait for other engines at this address.
     Listen(String, Option<String>),
+    /// Begin a chart in the editor.
+    NewChart,
+    /// Save the edited chart to this file, or else to its own.
+    SaveChart(Option<PathBuf>),
+    /// Drop the selected chart's edits, after asking if they are not saved.
+    DiscardEdits,
     /// Read the open trace again.
     Reload,
     /// Back to the start page.
@@ -141,8 +148,40 @@ pub enum SessionAction {
     RemoveInputEdit(usize),
     /// Assume an answer of a guard in code, where the recording lacks one.
     Assume(String, bool),
+    /// Something in the editor, on the selected machine's chart.
+    Edit(EditAction),
     /// Hide the notices.
     Dismiss,
+}
+
+/// One thing that the user asked of the editor.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum EditAction {
+    /// Change the chart.
+    Apply(ChartEdit),
+    /// Add a state inside this one, and begin to type its name.
+    AddState(StatePath),
+    /// Add a rule, perhaps with a target, and begin to type its trigger.
+    AddRule(StatePath, Option<StatePath>),
+    /// Look at a state.
+    Select(StatePath),
+    /// Look at a state, and begin to type its name.
+    Rename(StatePath),
+    /// Look at a rule.
+    SelectRule(RuleKey),
+    /// Delete the selected rule, or else the selected state.
+    Delete,
+    /// Take back the last edit.
+    Undo,
+    /// Make it again.
+    Redo,
+    /// Drop all edits.
+    Discard,
+    /// Move the live game's machines to the edited chart.
+    Send,
+    /// Show the edits as changes to make in code, or stop.
+    ShowChange(bool),
 }
 
 /// What the cursor can step to.
@@ -181,6 +220,7 @@ pub enum Tab {
     Stats,
     Diff,
     Search,
+    Edit,
 }
 
 /// Where views put their actions.
@@ -204,6 +244,18 @@ impl Actions {
 impl From<SessionAction> for Action {
     fn from(action: SessionAction) -> Self {
         Self::Session(action)
+    }
+}
+
+impl From<EditAction> for Action {
+    fn from(action: EditAction) -> Self {
+        SessionAction::Edit(action).into()
+    }
+}
+
+impl From<ChartEdit> for Action {
+    fn from(edit: ChartEdit) -> Self {
+        EditAction::Apply(edit).into()
     }
 }
 

@@ -29,6 +29,7 @@ pub enum Dialog {
     Expectations,
     Compare,
     Save(SaveKind),
+    SaveChart,
     Keys,
     About,
 }
@@ -83,6 +84,11 @@ impl Dialog {
             Self::Save(SaveKind::Picture) => {
                 ("Save the chart as a picture", "An SVG with every state expanded and this frame's marks.", "Save")
             }
+            Self::SaveChart => (
+                "Save the edited chart",
+                "Name the game's JSON file of this chart, and only your edits change in it. A new file gets the whole chart.",
+                "Save",
+            ),
             Self::Keys => ("Keys and mouse", "", "Close"),
             Self::About => (
                 "Statescope",
@@ -124,6 +130,7 @@ impl DialogState {
             Dialog::Save(SaveKind::Clip | SaveKind::MachineClip) => named("-clip.sstrace"),
             Dialog::Save(SaveKind::RangeExpectations) => named("-clip.expect.json"),
             Dialog::Save(SaveKind::Expectations) | Dialog::Expectations => named(".expect.json"),
+            Dialog::SaveChart => named(".json"),
             Dialog::Save(SaveKind::Picture) => named(".svg"),
             _ => String::new(),
         };
@@ -162,7 +169,7 @@ impl DialogState {
         let chooser = rfd::AsyncFileDialog::new().set_title(self.dialog.words().0);
         let chooser = self.path().parent().into_iter().fold(chooser, |chooser, folder| chooser.set_directory(folder));
         let chosen = |file: Option<rfd::FileHandle>| file.map(|file| file.path().to_owned());
-        self.browsing = Some(if let Dialog::Save(_) = self.dialog {
+        self.browsing = Some(if let Dialog::Save(_) | Dialog::SaveChart = self.dialog {
             let choosing =
                 chooser.set_file_name(self.path().file_name().unwrap_or_default().to_string_lossy()).save_file();
             BackgroundTask::spawn(ctx, move |_| chosen(pollster::block_on(choosing)))
@@ -279,12 +286,13 @@ impl DialogState {
                 let was_warned = matches!(self.checked, Some((_, true)));
                 Action::Save(kind, path, if was_warned { Overwrite::Force } else { Overwrite::Reproducible })
             }
+            Dialog::SaveChart => Action::SaveChart(Some(path)),
             Dialog::Keys | Dialog::About => return None,
         })
     }
 }
 
-fn modal<R>(parent: &Ui, id: &str, contents: impl FnOnce(&mut Ui) -> R) -> ModalResponse<R> {
+pub fn modal<R>(parent: &Ui, id: &str, contents: impl FnOnce(&mut Ui) -> R) -> ModalResponse<R> {
     let frame = Frame::popup(parent.style()).inner_margin(16);
     Modal::new(parent.id().with(id)).frame(frame).show(parent.ctx(), |ui| {
         ui.set_style(parent.style().clone());

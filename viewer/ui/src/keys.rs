@@ -3,7 +3,7 @@
 use egui::{Context, Grid, Key, KeyboardShortcut, Modifiers, Ui};
 use statescope_trace::Frame;
 
-use super::action::{Action, Actions, Direction, SessionAction, StepTarget, Tab};
+use super::action::{Action, Actions, Direction, EditAction, SessionAction, StepTarget, Tab};
 use super::dialogs::Dialog;
 use super::widgets::{muted, plain};
 
@@ -44,6 +44,17 @@ fn table() -> Vec<(&'static str, Vec<(KeyboardShortcut, Action)>)> {
         ("Show all frames on the timeline", bare(Key::A, SessionAction::FitTimeline.into())),
         ("Hide or show the panels", bare(Key::M, SessionAction::Maximise.into())),
         ("Back to the state selected before", bare(Key::Backspace, SessionAction::Back.into())),
+        ("Edit the chart", bare(Key::E, SessionAction::ShowTab(Tab::Edit).into())),
+        ("Delete the selected rule or state", bare(Key::Delete, EditAction::Delete.into())),
+        (
+            "Redo an edit",
+            vec![
+                key(Modifiers::COMMAND | Modifiers::SHIFT, Key::Z, EditAction::Redo.into()),
+                key(Modifiers::COMMAND, Key::Y, EditAction::Redo.into()),
+            ],
+        ),
+        ("Undo an edit", vec![key(Modifiers::COMMAND, Key::Z, EditAction::Undo.into())]),
+        ("Save the edited chart", vec![key(Modifiers::COMMAND, Key::S, Action::SaveChart(None))]),
         ("This list", bare(Key::Questionmark, Dialog::Keys.into())),
     ]
 }

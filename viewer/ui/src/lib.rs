@@ -34,7 +34,7 @@ mod view;
 mod viewer;
 mod widgets;
 
-pub use action::{Action, Direction, SaveKind, SessionAction, StepTarget, Tab};
+pub use action::{Action, Direction, EditAction, SaveKind, SessionAction, StepTarget, Tab};
 pub use dialogs::Dialog;
 pub use overlay::Overlay;
 pub use statescope_export::Overwrite;

@@ -9,7 +9,7 @@ use statescope_core::{Chart, Nanos, StateId};
 use statescope_trace::{Breakpoint, ChartId, When};
 
 use super::action::{Actions, SessionAction};
-use super::model::{Breakpoints, Connection, Cursor, ExpectationSet, Run, Source, WhatIfModel};
+use super::model::{Breakpoints, Connection, Cursor, ExpectationSet, OpenDraft, Run, Source, WhatIfModel};
 use statescope_picture::Marks;
 
 /// The read-only state that panels draw in one UI frame.
@@ -32,6 +32,8 @@ pub struct View<'a> {
     pub mismatches: Vec<&'a Mismatch>,
     pub marks: Marks,
     pub what_if: &'a WhatIfModel,
+    /// The edits of its chart.
+    pub draft: Option<&'a OpenDraft>,
     pub breakpoints: &'a Breakpoints,
     /// The changes that a paused game will apply in its next step.
     pub pending: &'a [String],
@@ -87,6 +89,11 @@ impl View<'_> {
     /// Whether the selected machine's recording can run again with an edit.
     pub fn can_replay(&self) -> bool {
         self.report().is_some_and(|report| report.machine.engine.records_origins())
+    }
+
+    /// Whether its chart's numbers can be dragged. Once the editor has changed the chart, they are changed there.
+    pub fn can_tune(&self) -> bool {
+        self.can_replay() && !self.draft.is_some_and(OpenDraft::is_edited)
     }
 
     /// Whether a game is attached that takes commands, and this is its run.

@@ -1,15 +1,17 @@
 mod reading;
+mod unsaved;
 
 use std::path::PathBuf;
 
 use egui::{Context, Ui, UiBuilder};
 use serde::{Deserialize, Serialize};
 use statescope_analysis::Trace;
+use statescope_analysis::chart_edit::Draft;
 use statescope_analysis::expect::Expectations;
 use statescope_analysis::stage::is_chart;
 use statescope_import::{Feed, Listen};
 
-use super::action::{Action, Actions, SessionAction};
+use super::action::{Action, Actions, EditAction, SessionAction, Tab};
 use super::dialogs::{Dialog, DialogState, show_error};
 use super::model::{ChartRunner, FileWatcher, LoadedFile, Source, file_name};
 use super::panels::menus::Menus;
@@ -37,6 +39,8 @@ pub struct Viewer {
     reading: reading::Reading,
     dialog: Option<DialogState>,
     error: Option<String>,
+    /// What would lose edits, while the user is asked about them.
+    leaving: Option<unsaved::Leaving>,
 }
 
 /// What a host may store between runs. The panels' sizes are in egui's own memory.
@@ -116,7 +120,7 @@ impl Viewer {
         self.poll_loading(ui);
         if self.standalone || ui.rect_contains_pointer(ui.max_rect()) {
             self.read_drops(&ctx, &mut out);
-            if self.dialog.is_none() && self.error.is_none() {
+            if self.dialog.is_none() && self.error.is_none() && self.leaving.is_none() {
                 keys::read(&ctx, &mut out);
             }
         }
@@ -130,6 +134,7 @@ impl Viewer {
         }
         self.dialog.take_if(|dialog| !dialog.show(ui, &mut out));
         self.error.take_if(|error| !show_error(ui, error, &mut out));
+        self.ask_about_edits(ui, &mut out);
         for action in out.0 {
             self.apply(&ctx, action);
         }
@@ -138,7 +143,28 @@ impl Viewer {
     /// Does what the user asked for.
     pub fn apply(&mut self, ctx: &Context, action: Action) {
         ctx.request_repaint();
+        if self.would_lose_edits(&action) {
+            self.leaving = Some(unsaved::Leaving::Action(action));
+        } else {
+            self.carry_out(ctx, action);
+        }
+    }
+
+    fn carry_out(&mut self, ctx: &Context, action: Action) {
         match action {
+            Action::NewChart => {
+                let file = Draft::empty().document().file().clone();
+                let source = |shared: &std::sync::Arc<egui::mutex::Mutex<_>>| {
+                    Source::Chart(Box::new(ChartRunner::new(ctx, None, file, &mut shared.lock())))
+                };
+                self.begin(Session::new("New chart".to_owned(), source)).tab = Tab::Edit;
+            }
+            Action::SaveChart(path) => {
+                if self.session.as_mut().is_some_and(|session| !session.save_chart(ctx, path)) {
+                    self.carry_out(ctx, Dialog::SaveChart.into());
+                }
+            }
+            Action::DiscardEdits => self.carry_out(ctx, EditAction::Discard.into()),
             Action::Open(path) => {
                 let (origin, options) = (LoadOrigin::File(path.clone()), self.reading.options_for(&path));
                 self.loading = Some((
@@ -193,7 +219,12 @@ impl Viewer {
             Action::ShowDialog(dialog) => {
                 let open =
                     self.session.as_ref().and_then(|session| session.source.path()).map(|path| path.with_extension(""));
-                let stem = open.unwrap_or_else(|| std::env::current_dir().unwrap_or_default().join("run"));
+                let mut stem = open.unwrap_or_else(|| std::env::current_dir().unwrap_or_default().join("run"));
+                if let Some(chart) =
+                    self.session.as_ref().and_then(Session::unsaved_chart).filter(|_| dialog == Dialog::SaveChart)
+                {
+                    stem.set_file_name(chart.to_lowercase().replace(|c: char| !c.is_alphanumeric(), "_"));
+                }
                 self.dialog = Some(DialogState::new(ctx, dialog, &stem, self.settings.address.as_deref()));
             }
             Action::Save(kind, path, overwrite) => {
@@ -234,9 +265,7 @@ impl Viewer {
                 shared.lock().runs.push(*run);
                 Source::Recording(path.map(|path| FileWatcher::new(ctx, path)))
             }
-            LoadedFile::Chart(file) => {
-                Source::Chart(Box::new(ChartRunner::new(ctx, path.unwrap_or_default(), file, &mut shared.lock())))
-            }
+            LoadedFile::Chart(file) => Source::Chart(Box::new(ChartRunner::new(ctx, path, file, &mut shared.lock()))),
         });
         match origin {
             LoadOrigin::File(path) => {

@@ -177,3 +177,25 @@ fn a_dense_chart_gets_an_edge_into_each_state_and_has_its_other_rules_written_in
     let corners: usize = layout.edges().iter().map(|edge| edge.tail.len() + edge.head.len()).sum();
     assert!((600..STATES).contains(&layout.edges().len()) && corners < 10 * STATES, "{corners} corners");
 }
+
+#[test]
+fn after_an_edit_states_move_less_than_in_a_fresh_layout() {
+    let (old, mut total) = (hero(), [0.0; 2]);
+    let before = Layout::new(&old, &BTreeSet::new(), Detail::Rules, PANEL).unwrap();
+    for &parent in old.states().iter().filter(|&&state| !old.is_leaf(state)) {
+        let mut def = old.to_def();
+        let (source, added) = (old.children(parent)[0], StateId::at(def.states.len()));
+        def.states.push(StateDef { name: "Added".into(), parent: Some(parent), ..StateDef::default() });
+        def.rules.push(RuleDef { source, targets: vec![added], ..RuleDef::default() });
+        let new = Chart::new(def).unwrap();
+        let previous = PreviousLayout::new(&old, &before, &new);
+        for (total, kept) in total.iter_mut().zip([&previous, &PreviousLayout::default()]) {
+            let after = Layout::after(kept, &new, &BTreeSet::new(), Detail::Rules, PANEL).unwrap();
+            for &state in old.states() {
+                let rects: Vec<_> = old.children(state).iter().map(|&child| after.shown(child).unwrap().rect).collect();
+                *total += previous.movement(old.children(state), &rects, (1.0, 1.0));
+            }
+        }
+    }
+    assert!(total[0] < total[1] * 0.7, "{total:?}");
+}

@@ -11,7 +11,8 @@ use super::{Cursor, SourceState};
 
 /// A chart file that the user runs by hand. Saving the file runs the new chart through the same inputs.
 pub struct ChartRunner {
-    pub file_watcher: FileWatcher,
+    /// A new chart has no file.
+    pub file_watcher: Option<FileWatcher>,
     pub file: ChartFile,
     /// None if the chart cannot run.
     pub stage: Option<Stage>,
@@ -19,8 +20,9 @@ pub struct ChartRunner {
 }
 
 impl ChartRunner {
-    pub fn new(ctx: &Context, path: PathBuf, file: ChartFile, shared: &mut SourceState) -> Self {
-        let mut runner = Self { file_watcher: FileWatcher::new(ctx, path), file, stage: None, inputs: Vec::new() };
+    pub fn new(ctx: &Context, path: Option<PathBuf>, file: ChartFile, shared: &mut SourceState) -> Self {
+        let mut runner =
+            Self { file_watcher: path.map(|path| FileWatcher::new(ctx, path)), file, stage: None, inputs: Vec::new() };
         runner.restart(shared);
         runner
     }
@@ -53,23 +55,22 @@ impl ChartRunner {
         }
     }
 
-    /// Reloads the file if it was saved. If it is broken, the last good chart stays.
-    pub fn update(&mut self, cursor: &mut Cursor, shared: &mut SourceState) {
-        if !self.file_watcher.changed() {
-            return;
-        }
-        match open_chart(self.file_watcher.path()) {
-            Ok(file) => {
-                let (old, inputs) = (Arc::clone(self.file.drawing()), std::mem::take(&mut self.inputs));
-                self.file = file;
-                cursor.clear_chart_selection();
-                self.restart(shared);
-                let migrated: Vec<Command> =
-                    inputs.into_iter().filter_map(|input| migrate_command(input, &old, self.file.drawing())).collect();
-                self.apply(migrated, shared);
-            }
-            Err(error) => shared.notices = vec![error.to_string()],
-        }
+    /// Reloads the file if it was saved, and returns whether it did. If it is broken, the last good chart stays.
+    pub fn update(&mut self, cursor: &mut Cursor, shared: &mut SourceState) -> bool {
+        let Some(file) = self.file_watcher.as_ref().filter(|file| file.changed()) else { return false };
+        let opened = open_chart(file.path()).map_err(|error| shared.notices = vec![error.to_string()]);
+        opened.map(|file| self.replace(file, cursor, shared)).is_ok()
+    }
+
+    /// Runs another version of the chart through the same inputs.
+    pub fn replace(&mut self, file: ChartFile, cursor: &mut Cursor, shared: &mut SourceState) {
+        let (old, inputs) = (Arc::clone(self.file.drawing()), std::mem::take(&mut self.inputs));
+        self.file = file;
+        cursor.clear_chart_selection();
+        self.restart(shared);
+        let migrated: Vec<Command> =
+            inputs.into_iter().filter_map(|input| migrate_command(input, &old, self.file.drawing())).collect();
+        self.apply(migrated, shared);
     }
 }
 

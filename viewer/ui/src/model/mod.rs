@@ -3,6 +3,7 @@
 mod breakpoints;
 mod chart_runner;
 mod cursor;
+mod editor;
 mod expected;
 mod file_watcher;
 mod frame_cache;
@@ -13,6 +14,7 @@ mod what_if;
 pub use breakpoints::Breakpoints;
 pub use chart_runner::ChartRunner;
 pub use cursor::{Cursor, Location, within};
+pub use editor::{ChartEditor, OpenDraft, ShownChange};
 pub use expected::ExpectationSet;
 pub use file_watcher::FileWatcher;
 pub use frame_cache::FrameCache;

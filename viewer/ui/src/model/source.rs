@@ -236,7 +236,7 @@ impl Source {
     pub fn path(&self) -> Option<&Path> {
         match self {
             Self::Recording(file) => file.as_ref().map(FileWatcher::path),
-            Self::Chart(runner) => Some(runner.file_watcher.path()),
+            Self::Chart(runner) => runner.file_watcher.as_ref().map(FileWatcher::path),
             Self::Game(_) | Self::Feed => None,
         }
     }

@@ -26,6 +26,8 @@ pub struct Edit {
     /// Each in words, with what it does.
     pub inputs: Vec<(String, Vec<InputEdit>)>,
     pub assumed: BTreeMap<String, bool>,
+    /// The editor's charts, each in place of the recorded ones with this name.
+    pub replacements: Vec<(String, Arc<Chart>)>,
 }
 
 /// The other history.
@@ -57,7 +59,7 @@ pub struct WhatIfModel {
 
 impl Edit {
     pub fn is_empty(&self) -> bool {
-        self.changes.is_empty() && self.inputs.is_empty()
+        self.changes.is_empty() && self.inputs.is_empty() && self.replacements.is_empty()
     }
 
     /// A setting's value with the edit.
@@ -81,11 +83,22 @@ impl Edit {
         }
     }
 
-    pub fn what_if(&self) -> Result<WhatIf, BuildError> {
-        let chart = self.chart.iter().filter(|_| !self.changes.is_empty());
-        let charts = chart
-            .map(|chart| Ok((Arc::clone(chart), edited(chart, &self.changes)?)))
-            .collect::<Result<_, BuildError>>()?;
+    pub fn what_if(&self, trace: &Trace) -> Result<WhatIf, BuildError> {
+        let mut charts = Vec::new();
+        for (_, recorded) in trace.charts().iter() {
+            let replacement = self.replacements.iter().find(|(name, _)| name == recorded.name());
+            charts.extend(replacement.map(|(_, new)| (Arc::clone(recorded), Arc::clone(new))));
+            // A game that reloads its chart has several versions. A constant is the same thing in each.
+            let Some(chart) = self.chart.as_ref().filter(|chart| chart.name() == recorded.name()) else { continue };
+            let is_same = Arc::ptr_eq(chart, recorded) || chart.to_def() == recorded.to_def();
+            let applies = |change: &&Change| {
+                is_same || matches!(&change.setting, Setting::Constant(name) if recorded.constant(name).is_some())
+            };
+            let changes: Vec<Change> = self.changes.iter().filter(applies).cloned().collect();
+            if replacement.is_none() && !changes.is_empty() {
+                charts.push((Arc::clone(recorded), edited(recorded, &changes)?));
+            }
+        }
         let inputs = self.inputs.iter().flat_map(|(_, edits)| edits.clone()).collect();
         Ok(WhatIf { charts, inputs, assumed: self.assumed.clone(), ..WhatIf::default() })
     }
@@ -101,6 +114,14 @@ impl WhatIfModel {
         (self.run, self.is_stale) = (Some(run.key), true);
         if self.edit.is_empty() {
             *self = Self::default();
+        }
+    }
+
+    pub fn set_replacements(&mut self, run: &Run, charts: Vec<(String, Arc<Chart>)>) {
+        let addresses =
+            |charts: &[(String, Arc<Chart>)]| charts.iter().map(|(_, chart)| Arc::as_ptr(chart)).collect::<Vec<_>>();
+        if addresses(&charts) != addresses(&self.edit.replacements) {
+            self.change(run, |edit| edit.replacements = charts);
         }
     }
 
@@ -155,7 +176,7 @@ fn preview(
     progress: &Progress,
 ) -> Result<WhatIfResult, String> {
     let trace = clip(trace, frames, &machines);
-    let what_if = edit.what_if().map_err(|error| error.to_string())?;
+    let what_if = edit.what_if(&trace).map_err(|error| error.to_string())?;
     let run = Run::read(what_if.history(&trace), progress);
     Ok(WhatIfResult { run, machines: what_if.changes(&trace), fixed: Vec::new(), broken: Vec::new(), is_preview: true })
 }
@@ -167,7 +188,7 @@ fn work(
     recorded: Vec<Mismatch>,
     progress: &Progress,
 ) -> Result<WhatIfResult, String> {
-    let what_if = edit.what_if().map_err(|error| error.to_string())?;
+    let what_if = edit.what_if(trace).map_err(|error| error.to_string())?;
     let (machines, history) = (what_if.changes(trace), what_if.history(trace));
     // An expectation with a mistake has its own notice, and then nothing counts as fixed.
     let now = expect::check(&history.watched(progress), expectations)

@@ -36,6 +36,7 @@ impl Menus<'_> {
                 menu_item(ui, "Fit the chart", has_chart(source, view), SessionAction::Fit, out);
                 menu_item(ui, "Show all frames", view.is_some(), SessionAction::FitTimeline, out);
                 menu_item(ui, "Hide or show the panels", has_chart(source, view), SessionAction::Maximise, out);
+                menu_item(ui, "Edit the chart", has_chart(source, view), SessionAction::ShowTab(Tab::Edit), out);
                 menu_item(ui, "Search", has_chart(source, view), SessionAction::ShowTab(Tab::Search), out);
                 if self.standalone {
                     appearance(ui);
@@ -79,6 +80,7 @@ fn menu_item(ui: &mut Ui, name: &str, enabled: bool, action: impl Into<Action>, 
 }
 
 fn file(ui: &mut Ui, recent: &[PathBuf], source: Option<&Source>, view: Option<&View<'_>>, out: &mut Actions) {
+    out.on(ui.button("New chart"), Action::NewChart);
     menu_item(ui, "Open…", true, Dialog::Open, out);
     ui.add_enabled_ui(!recent.is_empty(), |ui| {
         ui.menu_button("Open recent", |ui| {

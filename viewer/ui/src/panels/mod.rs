@@ -1,5 +1,6 @@
 //! The parts around the edge of the window.
 
+pub mod editor;
 pub mod frame;
 mod machine_rows;
 mod machines;
@@ -26,6 +27,7 @@ pub struct Panels {
     pub tree: TreePanel,
     pub timeline: timeline::Timeline,
     pub frame: frame::FramePanel,
+    pub editor: editor::EditorPanel,
     /// The warnings that the user has dismissed.
     pub dismissed: Vec<String>,
 }

@@ -39,6 +39,7 @@ fn contents(ui: &mut Ui, recent: &[PathBuf], out: &mut Actions) {
         out.on(ui.button("Open a trace or a chart…"), Dialog::Open);
         out.on(ui.button("Connect to a game…"), Dialog::Connect);
         out.on(ui.button("Listen for other engines…"), Dialog::Listen);
+        out.on(ui.button("New chart"), Action::NewChart);
     });
     let mut entry = |ui: &mut Ui, name: &str, about: &str, action: Action| {
         let (response, room) = row(ui, name, false);

@@ -21,10 +21,16 @@ impl Session {
             SessionAction::SelectRange(range) => self.cursor.range = range,
             SessionAction::ShowTab(tab) => {
                 self.tab = tab;
+                if tab == Tab::Edit {
+                    self.begin_editing(ctx, shared);
+                }
                 self.tabs.search.wants_focus |= tab == Tab::Search && self.run(shared).is_some();
                 self.panels.tree.wants_focus |= tab == Tab::Search && self.run(shared).is_none();
                 self.maximised &= !self.panels.tree.wants_focus;
             }
+            SessionAction::Edit(action) => self.edit(ctx, shared, action).unwrap_or_else(|why| shared.notice(why)),
+            SessionAction::Tune(ref change) if self.tune_draft(shared, std::slice::from_ref(change)) => {}
+            SessionAction::TryChanges(ref changes) if self.tune_draft(shared, changes) => {}
             SessionAction::Fit => self.tabs.fit(),
             SessionAction::Maximise => self.maximised ^= true,
             SessionAction::SelectState(state) => {
@@ -238,7 +244,7 @@ impl Session {
     }
 
     /// Sends a command and follows the newest frame, as a user who pauses or steps a game wants to see that.
-    fn send_and_follow(&mut self, command: live::Command) {
+    pub(super) fn send_and_follow(&mut self, command: live::Command) {
         self.cursor.following |= matches!(self.source, Source::Game(_));
         self.send_to_game(command);
     }

@@ -10,10 +10,12 @@ use statescope_analysis::report::FrameReport;
 use statescope_core::Chart;
 
 use super::Session;
-use crate::action::Actions;
+use crate::action::{Actions, Tab};
 use crate::model::{Cursor, ExpectationSet, Source, SourceState, within};
 use crate::panels::menus::Menus;
-use crate::panels::{MachinesPanel, Panels, TreePanel, notices, start, top_bar, unrunnable, variables, what_if};
+use crate::panels::{
+    MachinesPanel, Panels, TreePanel, editor, notices, start, top_bar, unrunnable, variables, what_if,
+};
 use crate::theme::Palette;
 use crate::view::{MarkedChart, View};
 use crate::widgets::ROW_HEIGHT;
@@ -91,6 +93,28 @@ impl Session {
         let shared = &mut *shared.lock();
         self.update(ui.ctx(), shared);
         let shared = &*shared;
+        if let Some(change) = &self.editor.shown_change {
+            editor::show_change(ui, change, out);
+        }
+        if let Some(open) =
+            self.editor.drafts.first().filter(|_| self.tab == Tab::Edit && matches!(self.source, Source::Chart(_)))
+        {
+            // A chart file is edited without its run, which comes and goes as the chart can run or not.
+            top_bar::show(ui, |ui| {
+                menus.show(ui, Some(&self.source), None, out);
+                top_bar::title(ui, &self.name, &shared.connection, None, ui.available_width());
+            });
+            notices::show(ui, shared.notices.iter(), self.done.as_deref(), out);
+            if !self.maximised {
+                right_panel(ui, area).show(ui, |ui| self.panels.editor.show(ui, open, None, out));
+            }
+            middle(ui).show(ui, |ui| {
+                editor::bar(ui, open, None, true, out);
+                self.tabs.chart.edit(ui, open, out);
+            });
+            return;
+        }
+        let draft = self.draft_name(shared).and_then(|name| self.editor.get(name));
         let Some((run, lane, chart)) = self.selection(shared) else {
             top_bar::show(ui, |ui| {
                 menus.show(ui, Some(&self.source), None, out);
@@ -118,6 +142,7 @@ impl Session {
             mismatches,
             marks: Marks { selected: cursor.state, ..marks },
             what_if: &self.what_if,
+            draft,
             breakpoints: &self.breakpoints,
             pending: self.pending.as_ref().map_or(&[], |(_, commands)| commands),
         };
@@ -133,9 +158,12 @@ impl Session {
         }
 
         if !self.maximised {
-            show_panels(ui, area, panels, view, out);
+            show_panels(ui, area, panels, view, self.tab, out);
         }
         middle(ui).show(ui, |ui| {
+            if let Some(open) = draft {
+                editor::bar(ui, open, Some(view), self.tab == Tab::Edit, out);
+            }
             what_if::bar(ui, view, out);
             // The bar comes and goes, and the tab's widgets must keep their ids.
             ui.scope_builder(egui::UiBuilder::new().id(area.id.with("tabs")), |ui| {
@@ -162,12 +190,17 @@ impl Session {
             right_panel(ui, area)
                 .show(ui, |ui| unrunnable::show(ui, marked, &self.cursor, &runner.file.unsupported, out));
         }
-        middle(ui).show(ui, |ui| self.tabs.chart.show(ui, marked, out));
+        middle(ui).show(ui, |ui| {
+            if let Some(open) = self.editor.drafts.first() {
+                editor::bar(ui, open, None, false, out);
+            }
+            self.tabs.chart.show(ui, marked, out)
+        });
     }
 }
 
 /// The timeline, and the panels on the left and the right.
-fn show_panels(ui: &mut Ui, area: ViewerArea, panels: &mut Panels, view: &View<'_>, out: &mut Actions) {
+fn show_panels(ui: &mut Ui, area: ViewerArea, panels: &mut Panels, view: &View<'_>, tab: Tab, out: &mut Actions) {
     panels.machine_rows.update(view, panels.machines.filter(), panels.timeline.frames());
     let height = area.size.y;
     // One machine needs less height than many, and a low window has less to give. Each case stores its own size.
@@ -203,5 +236,8 @@ fn show_panels(ui: &mut Ui, area: ViewerArea, panels: &mut Panels, view: &View<'
             .show(ui, |ui| variables::show(ui, view, out));
         panels.tree.show(ui, view.marked(), out);
     });
-    right_panel(ui, area).show(ui, |ui| panels.frame.show(ui, view, out));
+    right_panel(ui, area).show(ui, |ui| match view.draft.filter(|_| tab == Tab::Edit) {
+        Some(open) => panels.editor.show(ui, open, Some(view), out),
+        None => panels.frame.show(ui, view, out),
+    });
 }

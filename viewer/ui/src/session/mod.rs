@@ -1,6 +1,7 @@
 //! One open source, with the cursor in it and the views of it.
 
 mod actions;
+mod editing;
 mod layout;
 mod playback;
 mod saving;
@@ -17,7 +18,9 @@ use statescope_trace::{Frame, Hit};
 
 use super::action::{Action, Tab};
 use super::keys;
-use super::model::{Breakpoints, Cursor, ExpectationSet, FrameCache, Run, Source, SourceState, WhatIfModel};
+use super::model::{
+    Breakpoints, ChartEditor, Cursor, ExpectationSet, FrameCache, Run, Source, SourceState, WhatIfModel,
+};
 use super::panels::Panels;
 use super::tabs::Tabs;
 use super::task::BackgroundTask;
@@ -32,6 +35,7 @@ pub struct Session {
     pub expected: ExpectationSet,
     pub breakpoints: Breakpoints,
     what_if: WhatIfModel,
+    editor: ChartEditor,
     frame_cache: FrameCache,
     pub tab: Tab,
     panels: Panels,
@@ -68,6 +72,7 @@ impl Session {
             expected,
             breakpoints,
             what_if: WhatIfModel::default(),
+            editor: ChartEditor::default(),
             frame_cache,
             tab,
             panels,
@@ -114,13 +119,21 @@ impl Session {
     /// Catches up with the source, the files and the clock, before anything is drawn.
     fn update(&mut self, ctx: &Context, shared: &mut SourceState) {
         match &mut self.source {
-            Source::Chart(runner) => runner.update(&mut self.cursor, shared),
+            // A draft of a JSON file follows that file itself, and one of another notation must not lose its edits.
+            Source::Chart(runner)
+                if self.editor.drafts.iter().all(|open| open.draft.path().is_none() && !open.is_edited()) =>
+            {
+                if runner.update(&mut self.cursor, shared) {
+                    self.editor.drafts.clear();
+                }
+            }
             // Not reloaded automatically: the game may still be writing it, and the old run would be lost.
             Source::Recording(Some(file)) if file.changed() => {
                 shared.notice(format!("The file has changed. {} reads it again.", keys::of(ctx, &Action::Reload)));
             }
             _ => {}
         }
+        self.update_editor(ctx, shared);
         self.saving.retain(|task| {
             let Some(result) = task.poll() else { return true };
             result.flatten().map_or_else(|why| shared.notice(why), |done| self.done = Some(done));
@@ -146,6 +159,9 @@ impl Session {
         self.expected.update(ctx, run);
         if let Some(lane) = run.lane(self.cursor.machine) {
             self.what_if.update(ctx, run, &self.expected, (&lane.name, self.panels.timeline.whole_frames()));
+            if !matches!(self.source, Source::Chart(_)) {
+                self.what_if.set_replacements(run, self.editor.replacements());
+            }
         }
         self.breakpoints.update(ctx, run);
         self.pending.take_if(|(frame, _)| *frame != newest.last());

@@ -56,10 +56,14 @@ impl Tabs {
     /// `frames` are those that the timeline shows.
     pub fn show(&mut self, ui: &mut Ui, tab: Tab, view: &View<'_>, frames: RangeInclusive<f64>, out: &mut Actions) {
         self.bar(ui, tab, view, out);
-        let margin =
-            if matches!(tab, Tab::Chart | Tab::World | Tab::Graph) { Margin::ZERO } else { Margin::symmetric(12, 4) };
+        let margin = if matches!(tab, Tab::Chart | Tab::World | Tab::Graph | Tab::Edit) {
+            Margin::ZERO
+        } else {
+            Margin::symmetric(12, 4)
+        };
         Frame::new().inner_margin(margin).show(ui, |ui| match tab {
             Tab::Chart => self.chart.show(ui, self.seen.marked(ui.ctx(), view), out),
+            Tab::Edit => view.draft.map_or((), |open| self.chart.edit(ui, open, out)),
             Tab::Graph => {
                 let taken = self.taken.get(ui.ctx(), view.run, view.lane.id, graph::taken);
                 self.graph.show(ui, view.marked(), taken.map_or(&[], Vec::as_slice), out);
@@ -84,6 +88,7 @@ impl Tabs {
             .map_or("Findings".to_owned(), |count| format!("Findings ({count})"));
         let tabs = [
             (Tab::Chart, "Chart", true),
+            (Tab::Edit, "Edit", view.draft.is_some_and(|open| open.is_edited())),
             (Tab::World, "World", view.run.overview.has_positions),
             (Tab::Graph, "Graph", true),
             (Tab::Behaviour, "Behaviour", !view.chart.nodes().is_empty()),

@@ -10,7 +10,7 @@ use crate::widgets::{arrows, banner, cross, muted, pill, plain};
 
 pub fn bar(ui: &mut Ui, view: &View<'_>, out: &mut Actions) {
     let edit = view.what_if.edit();
-    if edit.is_empty() {
+    if edit.changes.is_empty() && edit.inputs.is_empty() {
         return;
     }
     banner(ui, Tone::Accent, |ui| {
@@ -34,10 +34,13 @@ pub fn bar(ui: &mut Ui, view: &View<'_>, out: &mut Actions) {
                 plain(ui, words);
                 out.on(cross(ui, "Take this input back"), SessionAction::RemoveInputEdit(index));
             }
-            if view.can_replay() {
+            if view.can_tune() {
                 ui.menu_button("Add an edit", |ui| {
                     ScrollArea::vertical().max_height(360.0).show(ui, |ui| add_menu(ui, view, out))
                 });
+            }
+            if edit.chart.as_ref().is_some_and(|chart| chart.name() == view.chart.name()) && !edit.changes.is_empty() {
+                crate::panels::editor::uses(ui, Some(view), true, out);
             }
             out.on(ui.button("Discard"), SessionAction::TryChanges(Vec::new()));
         });

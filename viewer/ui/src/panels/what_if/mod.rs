@@ -47,7 +47,7 @@ pub fn setting(ui: &mut Ui, view: &View<'_>, setting: &Setting, out: &mut Action
 
 /// A line of these numbers, each with a word on what it is.
 pub fn settings(ui: &mut Ui, view: &View<'_>, settings: Vec<Setting>, out: &mut Actions) {
-    if settings.is_empty() || !view.can_replay() {
+    if settings.is_empty() || !view.can_tune() {
         return;
     }
     ui.horizontal_wrapped(|ui| {
@@ -87,7 +87,7 @@ impl LabelDrag {
     /// Nothing if the rules have no number to tune.
     pub fn new(view: &View<'_>, rules: impl Iterator<Item = RuleId>) -> Option<Self> {
         let mut settings = rules
-            .filter(|rule| view.can_replay() && rule.index() < view.chart.rules().len())
+            .filter(|rule| view.can_tune() && rule.index() < view.chart.rules().len())
             .flat_map(|rule| Setting::of_rule(view.chart, rule));
         let setting =
             settings.find(|setting| !matches!(setting, Setting::Priority(_) | Setting::Number(Site::Action(..), _)))?;

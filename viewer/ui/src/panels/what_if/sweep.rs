@@ -47,7 +47,7 @@ impl SweepPlot {
             values.dedup();
             let rows = values.into_iter().filter_map(|to| {
                 edit.set(&chart, Change { setting: setting.clone(), to });
-                edit.what_if().ok()?.row(trace, to, Some(&expectations)).ok()
+                edit.what_if(trace).ok()?.row(trace, to, Some(&expectations)).ok()
             });
             rows.collect()
         });

@@ -8,7 +8,10 @@ use kurbo::Size;
 use statescope_core::{Chart, StateId};
 
 use crate::task::BackgroundTask;
-use statescope_picture::{Detail, Layout, LayoutError};
+use statescope_picture::{Detail, Layout, LayoutError, PreviousLayout};
+
+/// A version with more new states than this is laid out afresh.
+const MOST_ADDED: usize = 8;
 
 enum LayoutRequest {
     Overview,
@@ -19,6 +22,8 @@ enum LayoutRequest {
 pub struct Layouts {
     chart: Arc<Chart>,
     current: Option<Arc<Layout>>,
+    /// An earlier version of the chart with its layout, until this one has its own.
+    earlier: Option<(Arc<Chart>, Arc<Layout>)>,
     error: Option<LayoutError>,
     task: Option<BackgroundTask<Result<Layout, LayoutError>>>,
     /// The next layout to make. It waits for the task, so that quick clicks do not pile up threads.
@@ -26,8 +31,8 @@ pub struct Layouts {
 }
 
 impl Layouts {
-    pub fn new(chart: Arc<Chart>) -> Self {
-        Self { chart, current: None, error: None, task: None, requested: Some(LayoutRequest::Overview) }
+    pub fn new(chart: Arc<Chart>, earlier: Option<(Arc<Chart>, Arc<Layout>)>) -> Self {
+        Self { chart, earlier, current: None, error: None, task: None, requested: Some(LayoutRequest::Overview) }
     }
 
     pub fn chart(&self) -> &Arc<Chart> {
@@ -36,6 +41,11 @@ impl Layouts {
 
     pub fn current(&self) -> Option<Arc<Layout>> {
         self.current.clone()
+    }
+
+    /// What there is to draw: the current layout, or else that of the earlier version.
+    pub fn drawn(&self) -> Option<(Arc<Chart>, Arc<Layout>)> {
+        self.current().map(|layout| (Arc::clone(&self.chart), layout)).or_else(|| self.earlier.clone())
     }
 
     pub fn error(&self) -> Option<&LayoutError> {
@@ -58,14 +68,23 @@ impl Layouts {
             Ok(layout) => (self.current, self.error) = (Some(Arc::new(layout)), None),
             Err(error) => self.error = Some(error),
         }
-        self.task = None;
+        (self.task, self.earlier) = (None, None);
     }
 
     /// Starts on the layout that was asked for, if there is one and the thread is free.
     pub fn work(&mut self, ctx: &Context, panel: Vec2) {
         let Some(requested) = self.requested.take_if(|_| self.task.is_none()) else { return };
         let (chart, panel) = (self.chart.clone(), Size::new(panel.x.into(), panel.y.into()));
+        let earlier = self.earlier.clone();
         self.task = Some(BackgroundTask::spawn(ctx, move |_| match requested {
+            // A chart that is still being discovered may grow from a few states to more than fit.
+            LayoutRequest::Overview
+                if let Some((old, layout)) =
+                    earlier.filter(|(old, _)| chart.states().len() <= old.states().len() + MOST_ADDED) =>
+            {
+                let previous = PreviousLayout::new(&old, &layout, &chart);
+                Layout::after(&previous, &chart, &previous.collapsed, layout.detail(), panel)
+            }
             LayoutRequest::Overview => Layout::overview(&chart, panel),
             LayoutRequest::Exactly(collapsed, detail) => Layout::new(&chart, &collapsed, detail, panel),
         }));

@@ -1,5 +1,6 @@
 //! The chart view: nested boxes that can be panned, zoomed, collapsed and clicked.
 
+mod editing;
 mod layouts;
 mod minimap;
 pub mod seen;
@@ -15,15 +16,17 @@ use egui::{
 };
 use statescope_core::{Chart, StateId};
 
+use self::editing::EditCanvas;
 use self::layouts::Layouts;
-use crate::action::{Actions, SessionAction};
+use crate::action::{Actions, SessionAction, Tab};
 use crate::canvas::camera::Camera;
 use crate::canvas::{hover, paint};
+use crate::model::OpenDraft;
 use crate::panels::what_if::LabelDrag;
 use crate::theme::Palette;
 use crate::view::MarkedChart;
 use crate::widgets::{body, tool};
-use statescope_picture::{Detail, Fold, Layout, StateBox, Viewport, containers};
+use statescope_picture::{Detail, Fold, Layout, Marks, StateBox, Viewport, containers};
 
 /// A box or label smaller than this, in points, is too small to aim at.
 const SMALLEST_TARGET: f32 = 5.0;
@@ -51,6 +54,8 @@ struct ChartCanvas {
     place: Option<StateId>,
     /// Kept here, as the label may move from under the pointer.
     drag: Option<LabelDrag>,
+    /// Whether the editor showed it last. There a chart may change its name.
+    is_edited: bool,
 }
 
 impl ChartView {
@@ -58,19 +63,38 @@ impl ChartView {
 
     /// Fills the rest of `ui` with the chart.
     pub fn show(&mut self, ui: &mut Ui, marked: MarkedChart<'_>, out: &mut Actions) {
+        self.show_canvas(ui, marked, None, out);
+    }
+
+    /// The same with a chart that is being edited.
+    pub fn edit(&mut self, ui: &mut Ui, open: &OpenDraft, out: &mut Actions) {
+        let selected = open.state.find(open.chart()).ok().filter(|&state| state != StateId::ROOT);
+        let marks = Marks { selected, ..Marks::default() };
+        self.show_canvas(ui, MarkedChart { chart: open.chart(), marks: &marks, view: None }, Some(open), out);
+    }
+
+    fn show_canvas(&mut self, ui: &mut Ui, marked: MarkedChart<'_>, open: Option<&OpenDraft>, out: &mut Actions) {
         let chart = marked.chart;
+        // Another version of the last chart takes over its place in the window, so that the picture moves little.
+        let earlier = self
+            .canvases
+            .last()
+            .filter(|last| last.layouts.chart().name() == chart.name() || open.is_some() && last.is_edited);
+        let (camera, drawn) = earlier.map(|last| (last.camera, last.layouts.drawn())).unzip();
         let known = self.canvases.iter().position(|canvas| Arc::ptr_eq(canvas.layouts.chart(), chart));
         let mut canvas = known.map_or_else(
             || ChartCanvas {
-                layouts: Layouts::new(chart.clone()),
+                layouts: Layouts::new(chart.clone(), drawn.flatten()),
                 camera: Camera::default(),
                 anchor: None,
                 place: None,
                 drag: None,
+                is_edited: false,
             },
             |index| self.canvases.remove(index),
         );
-        canvas.show(ui, marked, &mut self.reveal, out);
+        (canvas.camera, canvas.is_edited) = (camera.unwrap_or(canvas.camera), open.is_some());
+        canvas.show(ui, marked, open, &mut self.reveal, out);
         if self.canvases.len() == Self::MOST_CANVASES {
             self.canvases.remove(0);
         }
@@ -91,14 +115,21 @@ impl ChartView {
 }
 
 impl ChartCanvas {
-    fn show(&mut self, ui: &mut Ui, marked: MarkedChart<'_>, reveal: &mut Option<StateId>, out: &mut Actions) {
+    fn show(
+        &mut self,
+        ui: &mut Ui,
+        marked: MarkedChart<'_>,
+        open: Option<&OpenDraft>,
+        reveal: &mut Option<StateId>,
+        out: &mut Actions,
+    ) {
         let (rect, background) = ui.allocate_exact_size(ui.available_size(), Sense::click_and_drag());
         let ui = &mut ui.new_child(UiBuilder::new().max_rect(rect));
         ui.shrink_clip_rect(rect);
         let palette = Palette::of(ui);
         ui.painter().rect_filled(rect, 0.0, palette.canvas);
 
-        let is_first = self.layouts.current().is_none();
+        let is_first = self.layouts.drawn().is_none();
         self.layouts.receive();
         if let Some(layout) = self.layouts.current() {
             let (MarkedChart { chart, marks, .. }, bounds) = (marked, bounds(&layout, rect));
@@ -114,9 +145,22 @@ impl ChartCanvas {
             self.camera.update(ui, &background, bounds, true);
             let viewport = Viewport { rect: self.camera.seen(rect), scale: self.camera.scale(), controls: true };
             paint::paint(ui.painter(), palette, self.camera.transform(rect), &layout.shapes(chart, marks, viewport));
-            self.interact(ui, marked, &layout, viewport, out);
+            match open {
+                Some(open) => EditCanvas { ui, open, layout: &layout, transform: self.camera.transform(rect) }
+                    .interact(&background, out),
+                None => self.interact(ui, marked, &layout, viewport, out),
+            }
+            self.toggles(ui, chart, &layout, viewport);
             minimap::show(ui, &layout, marks, &mut self.camera);
-            self.toolbar(ui, marked, &layout, out);
+            self.toolbar(ui, marked, &layout, open.is_some(), out);
+        } else if let Some((chart, layout)) = self.layouts.drawn() {
+            let viewport = Viewport { rect: self.camera.seen(rect), scale: self.camera.scale(), controls: true };
+            paint::paint(
+                ui.painter(),
+                palette,
+                self.camera.transform(rect),
+                &layout.shapes(&chart, &Marks::default(), viewport),
+            );
         }
         self.layouts.work(ui.ctx(), rect.size());
         self.status(ui);
@@ -164,15 +208,8 @@ impl ChartCanvas {
             if response.hover_pos().is_some_and(|at| transform.rect(shown.header()).contains(at)) {
                 response.clone().on_hover_ui_at_pointer(|ui| hover::state(ui, chart, state));
             }
-            let toggle = shown
-                .toggle()
-                .filter(|_| viewport.shows_details())
-                .and_then(target)
-                .map(|rect| toggle(ui, chart, shown, rect));
-            if toggle.is_some_and(|toggle| toggle.clicked()) || (response.double_clicked() && shown.toggle().is_some())
-            {
-                self.layouts.request(layout.collapsed() ^ &BTreeSet::from([state]), layout.detail());
-                self.anchor = Some((state, shown.rect.origin()));
+            if response.double_clicked() && shown.toggle().is_some() {
+                self.fold(layout, shown);
             }
         }
         self.drag.take_if(|drag| !marked.view.is_some_and(|view| drag.follow(ui, view, out)));
@@ -200,13 +237,35 @@ impl ChartCanvas {
         }
     }
 
-    fn toolbar(&mut self, ui: &mut Ui, marked: MarkedChart<'_>, layout: &Layout, out: &mut Actions) {
+    fn toggles(&mut self, ui: &Ui, chart: &Chart, layout: &Layout, viewport: Viewport) {
+        let transform = self.camera.transform(ui.max_rect());
+        for shown in layout.boxes().iter().filter(|_| viewport.shows_details()) {
+            let rect = shown.toggle().filter(|rect| rect.overlaps(viewport.rect));
+            if rect.is_some_and(|rect| toggle(ui, chart, shown, transform.rect(rect)).clicked()) {
+                self.fold(layout, shown);
+            }
+        }
+    }
+
+    /// Collapses a container, or expands it.
+    fn fold(&mut self, layout: &Layout, shown: &StateBox) {
+        self.layouts.request(layout.collapsed() ^ &BTreeSet::from([shown.state]), layout.detail());
+        self.anchor = Some((shown.state, shown.rect.origin()));
+    }
+
+    fn toolbar(&mut self, ui: &mut Ui, marked: MarkedChart<'_>, layout: &Layout, is_editing: bool, out: &mut Actions) {
         let corner = UiBuilder::new().max_rect(ui.max_rect().shrink2(vec2(8.0, 4.0)));
         let ui = &mut ui.new_child(corner.layout(UiLayout::right_to_left(Align::Min)));
         ui.spacing_mut().item_spacing.x = 4.0;
         let backing = ui.painter().add(Shape::Noop);
         let panels = ui.add(tool("Panels")).on_hover_text("Hide or show the panels around the chart (M)");
         out.on(panels, SessionAction::Maximise);
+        // Another engine's chart is only what its trace shows, so there is nothing to save or to run.
+        if !is_editing
+            && marked.view.is_none_or(|view| view.report().is_some_and(|report| report.machine.engine.is_native()))
+        {
+            out.on(ui.add(tool("Edit")).on_hover_text("Edit this chart (E)"), SessionAction::ShowTab(Tab::Edit));
+        }
         let mut button = |text, enabled| ui.add_enabled(enabled, tool(text)).clicked();
         if button("Fit", true) {
             self.camera.fit();
@@ -243,7 +302,7 @@ impl ChartCanvas {
             let ui = &mut ui.new_child(UiBuilder::new().max_rect(rect).layout(UiLayout::bottom_up(Align::Min)));
             ui.label(RichText::new(text).color(palette.bad).background_color(palette.bad_fill));
         } else if !self.layouts.is_settled() {
-            let place = if self.layouts.current().is_some() { Align2::LEFT_BOTTOM } else { Align2::CENTER_CENTER };
+            let place = if self.layouts.drawn().is_some() { Align2::LEFT_BOTTOM } else { Align2::CENTER_CENTER };
             ui.painter().text(place.pos_in_rect(&rect), place, "Laying out…", body(), palette.muted);
         }
     }

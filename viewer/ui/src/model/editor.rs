@@ -1,0 +1,138 @@
+//! The charts that are being edited, and what is selected in the editor.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use egui::Context;
+use statescope_analysis::chart_edit::{ChartEdit, Draft, RuleKey, RuleTrigger, SaveMode, StatePath};
+use statescope_analysis::chart_text::differences;
+use statescope_core::{BuildError, Chart};
+use statescope_export::{Overwrite, save_bytes};
+
+use super::FileWatcher;
+
+#[derive(Default)]
+pub struct ChartEditor {
+    /// One for each chart, so that selecting another machine loses no edit.
+    pub drafts: Vec<OpenDraft>,
+    /// The edits as changes to make, while they are on show.
+    pub shown_change: Option<ShownChange>,
+}
+
+pub struct ShownChange {
+    pub in_file: Vec<String>,
+    pub in_builder: String,
+}
+
+pub struct OpenDraft {
+    /// That of the chart in the recording.
+    pub name: String,
+    pub draft: Draft,
+    pub runnable: Result<Arc<Chart>, BuildError>,
+    /// Whether it differs from the chart that it began as.
+    pub is_changed: bool,
+    pub state: StatePath,
+    pub rule: Option<RuleKey>,
+    /// Counts the requests to give the selection's first field the keyboard.
+    pub focus_requests: u64,
+    watcher: Option<FileWatcher>,
+}
+
+impl ChartEditor {
+    pub fn get(&self, name: &str) -> Option<&OpenDraft> {
+        self.drafts.iter().find(|open| open.name == name)
+    }
+
+    pub fn first_unsaved(&self) -> Option<&OpenDraft> {
+        self.drafts.iter().find(|open| open.draft.is_unsaved())
+    }
+
+    /// By name, the charts that run in place of the recorded ones.
+    pub fn replacements(&self) -> Vec<(String, Arc<Chart>)> {
+        let changed = self.drafts.iter().filter(|open| open.is_changed);
+        changed.filter_map(|open| Some((open.name.clone(), Arc::clone(open.runnable.as_ref().ok()?)))).collect()
+    }
+}
+
+impl OpenDraft {
+    pub fn new(ctx: &Context, name: String, draft: Draft, state: StatePath) -> Self {
+        let (runnable, watcher) = (draft.runnable(), draft.path().map(|path| FileWatcher::new(ctx, path.to_owned())));
+        let mut open = Self { name, draft, runnable, is_changed: false, state, rule: None, focus_requests: 0, watcher };
+        open.refresh();
+        open
+    }
+
+    pub fn chart(&self) -> &Arc<Chart> {
+        self.draft.document().chart()
+    }
+
+    /// Whether it has edits, saved or not.
+    pub fn is_edited(&self) -> bool {
+        self.is_changed || self.draft.is_unsaved()
+    }
+
+    /// Call it whenever the draft has changed.
+    pub fn refresh(&mut self) {
+        self.runnable = self.draft.runnable();
+        let chart = Arc::clone(self.runnable.as_ref().unwrap_or(self.chart()));
+        self.is_changed = self.draft.origin().is_none_or(|origin| !differences(origin, &chart).is_empty());
+        while self.state.find(&chart).is_err() {
+            self.state = self.state.parent();
+        }
+        let drawing = Arc::clone(self.chart());
+        self.rule.take_if(|rule| rule.source != self.state || rule.find(&drawing).is_err());
+    }
+
+    /// Makes the edits as one step. The selection follows what they add, rename or move.
+    pub fn apply(&mut self, edits: Vec<ChartEdit>) -> Result<(), BuildError> {
+        self.draft.apply(edits.clone())?;
+        for edit in edits {
+            let last_rule = |source: &StatePath, trigger: &RuleTrigger| {
+                let keys =
+                    RuleKey::all_of(self.chart(), source.find(self.chart()).ok()?).into_iter().map(|(key, _)| key);
+                keys.rev().find(|key| key.trigger == *trigger)
+            };
+            (self.state, self.rule) = match edit {
+                ChartEdit::AddState(parent, name) => (parent.child(name.trim()), None),
+                ChartEdit::RenameState(state, name) if !state.0.is_empty() => (state.parent().child(name.trim()), None),
+                ChartEdit::MoveState(state, parent) => (parent.child(state.0.last().map_or("", String::as_str)), None),
+                ChartEdit::AddRule(source, trigger, _) | ChartEdit::SetTrigger(RuleKey { source, .. }, trigger) => {
+                    let rule = last_rule(&source, &trigger);
+                    (source, rule)
+                }
+                ChartEdit::SetRule(rule, ..) => (rule.source.clone(), Some(rule)),
+                ChartEdit::DeleteRule(rule) => (rule.source, None),
+                _ => continue,
+            };
+        }
+        self.refresh();
+        Ok(())
+    }
+
+    /// A name that no state has yet.
+    pub fn new_state_name(&self) -> String {
+        let names = std::iter::once("State".to_owned()).chain((2..).map(|number| format!("State{number}")));
+        let is_free = |name: &String| self.chart().states().iter().all(|&state| self.chart().state_name(state) != name);
+        names.into_iter().find(is_free).unwrap_or_default()
+    }
+
+    pub fn save(&mut self, ctx: &Context, path: &Path) -> Result<(), String> {
+        let saved = self.draft.save(path, |bytes, mode| {
+            let overwrite = if mode == SaveMode::Replace { Overwrite::Force } else { Overwrite::Reproducible };
+            save_bytes(bytes, path, overwrite).map_err(|error| format!("{:#}", error.root_cause()))
+        });
+        self.watcher = self.draft.path().map(|path| FileWatcher::new(ctx, path.to_owned()));
+        self.refresh();
+        saved.map_err(|error| error.to_string())
+    }
+
+    /// Takes in what another program has saved to its file. Returns whether there was something.
+    pub fn read_changes(&mut self) -> Result<bool, String> {
+        let has_changed = self.watcher.as_ref().is_some_and(FileWatcher::changed)
+            && self.draft.read_changes().map_err(|error| error.to_string())?;
+        if has_changed {
+            self.refresh();
+        }
+        Ok(has_changed)
+    }
+}
