@@ -8,6 +8,7 @@ const CHUNK = 64 << 10
 const RETRY_FRAMES = 30
 const CLOSE_MILLIS = 1000
 
+var _is_godot_3 = Engine.get_version_info().major == 3
 var _socket = StreamPeerTCP.new()
 var _pending = StreamPeerBuffer.new()
 var _sent = 0
@@ -92,4 +93,4 @@ func _clear():
 
 func _bytes(text):
 	var line = text + "\n"
-	return line.to_utf8() if Engine.get_version_info().major == 3 else line.to_utf8_buffer()
+	return line.to_utf8() if _is_godot_3 else line.to_utf8_buffer()

@@ -1,8 +1,14 @@
 # Writes JSON. Godot 3 and 4 have different functions for that, and both write a vector as text.
 
+# A list or a dictionary may contain itself.
+const DEEPEST = 8
 
-static func of(value):
-	match typeof(value):
+
+static func of(value, depth = 0):
+	var type = typeof(value)
+	match type:
+		TYPE_STRING:
+			return _quoted(value)
 		TYPE_NIL:
 			return "null"
 		TYPE_BOOL:
@@ -10,23 +16,25 @@ static func of(value):
 		TYPE_INT:
 			return str(value)
 		TYPE_VECTOR2:
-			return of({"x": value.x, "y": value.y})
+			return '{"x":%s,"y":%s}' % [_rounded(value.x), _rounded(value.y)]
 		TYPE_VECTOR3:
-			return of({"x": value.x, "y": value.y, "z": value.z})
-		TYPE_DICTIONARY:
-			var members = {}
-			for key in value:
-				members[key] = of(value[key])
-			return object(members)
-	if value is float:
-		return _number(value)
-	# In both versions, the packed arrays come right after Array.
-	if typeof(value) >= TYPE_ARRAY:
-		var items = ""
-		for item in value:
-			items += ("," if items != "" else "") + of(item)
-		return "[" + items + "]"
-	return _quoted(str(value))
+			return '{"x":%s,"y":%s,"z":%s}' % [_rounded(value.x), _rounded(value.y), _rounded(value.z)]
+	# The two versions name this type differently, and `is` fails on a freed object.
+	if type == typeof(0.0):
+		return _exact(value)
+	# In both versions, Dictionary is followed by Array and the packed arrays.
+	if type < TYPE_DICTIONARY:
+		return _quoted(str(value))
+	if depth == DEEPEST:
+		return '"..."'
+	var text = ""
+	if type == TYPE_DICTIONARY:
+		for key in value:
+			text += "," + _quoted(str(key)) + ":" + of(value[key], depth + 1)
+		return "{" + text.trim_prefix(",") + "}"
+	for item in value:
+		text += "," + of(item, depth + 1)
+	return "[" + text.trim_prefix(",") + "]"
 
 
 # An object whose values are JSON already.
@@ -37,7 +45,13 @@ static func object(members):
 	return "{" + text + "}"
 
 
-static func _number(value):
+# `str` keeps six decimals in Godot 3, which would show a value as equal to the threshold that it missed.
+static func _exact(value):
+	var text = _rounded(value)
+	return text if text.begins_with('"') or float(text) == value else ("%.16f" % value).rstrip("0").trim_suffix(".")
+
+
+static func _rounded(value):
 	if is_nan(value):
 		return '"NaN"'
 	if is_inf(value):

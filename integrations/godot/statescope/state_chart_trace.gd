@@ -186,7 +186,8 @@ func _write_automatic():
 				still_waiting.append(transition)
 			elif transition == pending:
 				still_waiting.append(transition)
-				candidates.append(_rules.candidate(transition, true, properties))
+				# The properties may have changed since its guard held.
+				candidates.append(_rules.candidate(transition, true, {}))
 				candidates.back()["waits"] = "its delay"
 			elif pending == null and str(transition.event) == "" and transition.guard != null and not _is_chosen(transition):
 				if (is_retried and "expression" in transition.guard) or (state in _entered and not have_changed):

@@ -44,7 +44,7 @@ func _physics_process(delta):
 			_machines.erase(id)
 	_frame += 1
 	_seconds += delta
-	_replace("frame", {"frame": _frame, "time": _seconds})
+	_replace("frame", {"frame": _frame, "time": round(_seconds * 1e6) / 1e6})
 	_connection.send(self)
 
 

@@ -55,7 +55,8 @@ impl Hero {
 
 fn main() -> std::io::Result<()> {
     let to = std::env::args().nth(1).unwrap_or("8080".into());
-    let scope = if to.parse::<u16>().is_ok() { Scope::connect(&format!("127.0.0.1:{to}")) } else { Scope::to_file(to) }?;
+    let scope =
+        if to.parse::<u16>().is_ok() { Scope::connect(&format!("127.0.0.1:{to}")) } else { Scope::to_file(to) }?;
     let mut hero = scope.machine("hero", Hero { stamina: 10 }.state_machine());
 
     for frame in 1..=30 {

@@ -59,7 +59,7 @@ pub(crate) fn record<M>(handle: impl FnOnce()) -> Dispatch {
     DISPATCH.take()
 }
 
-fn is_recorded<M>() -> bool {
+pub fn is_recorded<M>() -> bool {
     DISPATCH.with_borrow(|dispatch| dispatch.machine == type_name::<M>())
 }
 

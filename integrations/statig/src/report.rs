@@ -69,7 +69,8 @@ impl Chart {
     fn candidate(&self, rule: &Rule, holds: bool, dispatch: &Dispatch) -> Value {
         let mut candidate = self.describe(rule);
         candidate["holds"] = json!(holds);
-        let on_the_way = dispatch.branches.iter().filter(|at| rule.branches.iter().any(|(point, _)| *point == at.point));
+        let on_the_way =
+            dispatch.branches.iter().filter(|at| rule.branches.iter().any(|(point, _)| *point == at.point));
         let readings: Vec<_> = on_the_way.flat_map(|at| &at.readings).collect();
         if !readings.is_empty() {
             candidate["values"] = json!(readings);

@@ -127,7 +127,8 @@ fn the_chart_has_the_hierarchy_and_the_rules_for_named_events() {
     let states = ["Alive/Sleep", "Alive/Hunting/Stalk", "Alive/Hunting/Bite", "Alive/Hunting", "Alive"];
     assert_eq!(chart["states"], json!(states));
     assert_eq!(chart["initial"], json!(["Alive", "Alive/Hunting/Stalk"]));
-    let rule = |event, guard, target| json!({"source": "Alive/Sleep", "event": event, "guard": guard, "target": target});
+    let rule =
+        |event, guard, target| json!({"source": "Alive/Sleep", "event": event, "guard": guard, "target": target});
     let rules = [
         rule("Key", "event is Event::Key('w')", "Alive/Hunting"),
         rule("Again", "", "Alive/Sleep"),
@@ -234,5 +235,49 @@ mod stepped {
         assert_eq!((&lines[1]["chart"], &lines[1]["rules"][0]["event"]), (&json!("Fuse"), &json!("")));
         let polls = lines.iter().filter_map(|line| Some(json!([line.get("candidates")?[0]["holds"], line["event"]])));
         assert_eq!(polls.collect::<Value>(), json!([[false, null], [true, null]]));
+    }
+}
+
+mod borrowing {
+    use super::*;
+
+    #[derive(Default)]
+    pub struct Dice {
+        luck: u32,
+        faces: [u32; 1],
+        name: String,
+    }
+
+    impl Dice {
+        fn roll(&mut self) -> u32 {
+            self.luck += 1;
+            self.luck
+        }
+    }
+
+    #[traced]
+    #[state_machine(initial = "State::rolling()")]
+    impl Dice {
+        #[state]
+        fn rolling(&mut self) -> Outcome<State> {
+            if self.luck > self.roll() || self.faces[0] > self.roll() || self.name == "lucky".repeat(2) {
+                return Transition(State::rolling());
+            }
+            Handled
+        }
+    }
+
+    #[test]
+    fn the_right_side_of_a_comparison_may_change_the_left() {
+        let lines = lines(|scope| {
+            scope.machine("dice", Dice::default().state_machine()).step();
+            scope.frame(99, 1.0);
+        });
+        let values = json!([
+            {"name": "luck", "value": 0, "op": ">", "threshold": 1},
+            {"name": "faces[0] > roll()", "value": false},
+            {"name": "name", "value": "", "op": "==", "threshold": "luckylucky"},
+        ]);
+        assert_eq!(lines.iter().find_map(|line| line.get("candidates")).unwrap()[0]["values"], values);
     }
 }

@@ -34,7 +34,7 @@ pub fn binds(condition: &Expr) -> bool {
     }
 }
 
-/// Makes each test in the condition report its values. Every operand is still evaluated once, in the same order.
+/// Makes each test in the condition report its values. Every call is still made once, in the same order.
 pub fn add_readings(condition: &mut Expr, point: usize) {
     match condition {
         Expr::Let(_) | Expr::Lit(_) => {}
@@ -49,24 +49,64 @@ pub fn add_readings(condition: &mut Expr, point: usize) {
             left,
             right,
             ..
-        }) => {
-            let (name, sign) = (text(left), op.to_token_stream().to_string());
-            *condition = parse_quote!((match (&(#left), &(#right)) {
-                (__left, __right) => {
-                    let __holds = *__left #op *__right;
-                    #[allow(unused_imports)]
-                    use ::statescope_statig::hooks::{Shown as _, Unshown as _, Operand as __Operand};
-                    ::statescope_statig::hooks::read::<Self>(#point, #name, || {
-                        ((&__Operand(__left)).value(), Some((#sign, (&__Operand(__right)).value())))
-                    });
-                    __holds
-                }
-            }));
-        }
+        }) if let Some(comparison) = compare(left, op, right, point) => *condition = comparison,
         test => {
             let name = text(test);
             let report = quote!(::statescope_statig::hooks::read::<Self>(#point, #name, || (__holds.into(), None)));
             *test = parse_quote!((match #test { __holds => { #report; __holds } }));
         }
+    }
+}
+
+/// The comparison with a report of both sides, unless that might not compile.
+fn compare(left: &Expr, op: &BinOp, right: &Expr, point: usize) -> Option<Expr> {
+    let (name, sign) = (text(left), op.to_token_stream().to_string());
+    let imports = quote! {
+        #[allow(unused_imports)]
+        use ::statescope_statig::hooks::{self as __hooks, Operand as __Operand, Shown as _, Unshown as _};
+    };
+    // In `self.hp < self.roll()` the call may need all of `self`, so the left side cannot stay borrowed.
+    let may_call = right.to_token_stream().to_string().contains('(');
+    if !may_call || is_temporary(left) {
+        return Some(parse_quote!((match (&(#left), &(#right)) {
+            (__left, __right) => {
+                #imports
+                let __holds = *__left #op *__right;
+                __hooks::read::<Self>(#point, #name, || {
+                    ((&__Operand(__left)).value(), Some((#sign, (&__Operand(__right)).value())))
+                });
+                __holds
+            }
+        })));
+    }
+    (is_variable(left) && is_temporary(right)).then(|| {
+        parse_quote!(({
+            #imports
+            let __left = __hooks::is_recorded::<Self>().then(|| (&__Operand(&#left)).value());
+            #left #op (match #right {
+                __right => {
+                    __hooks::read::<Self>(#point, #name, || {
+                        (__left.unwrap_or_default(), Some((#sign, (&__Operand(&__right)).value())))
+                    });
+                    __right
+                }
+            })
+        }))
+    })
+}
+
+/// A variable or a field of one, which can be named twice to no effect.
+fn is_variable(expr: &Expr) -> bool {
+    match expr {
+        Expr::Field(field) => is_variable(&field.base),
+        Expr::Unary(ExprUnary { op: UnOp::Deref(_), expr, .. }) => is_variable(expr),
+        other => matches!(other, Expr::Path(_)),
+    }
+}
+
+fn is_temporary(expr: &Expr) -> bool {
+    match expr {
+        Expr::Paren(inner) => is_temporary(&inner.expr),
+        other => matches!(other, Expr::Call(_) | Expr::MethodCall(_) | Expr::Binary(_) | Expr::Cast(_) | Expr::Lit(_)),
     }
 }

@@ -37,7 +37,10 @@ impl<'a> Instrumenter<'a> {
 
     pub fn instrument(&mut self, state: usize, handler: &mut ImplItemFn) -> syn::Result<()> {
         let (None, ReturnType::Type(_, outcome)) = (handler.sig.asyncness, &handler.sig.output) else {
-            return Err(syn::Error::new_spanned(&handler.sig, "a traced handler returns an `Outcome`, and is not async"));
+            return Err(syn::Error::new_spanned(
+                &handler.sig,
+                "a traced handler returns an `Outcome`, and is not async",
+            ));
         };
         self.source = state;
         self.visit_block_mut(&mut handler.block);

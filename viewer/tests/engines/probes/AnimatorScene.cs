@@ -1,4 +1,4 @@
-// A knight whose Animator does what Knight.controller says. Its script sets Speed to 0.5, where the controller needs more.
+// A knight whose Animator does what Knight.controller says. Its script sets Speed to 0.5, and the controller's rule for Run needs more.
 using System.Linq;
 using Statescope;
 using UnityEditor.Animations;

@@ -34,18 +34,25 @@ func _physics_process(_delta):
 		15:
 			chart.send_event("jump")
 		20:
+			chart.set_expression_property("speed", 0)
 			chart.send_event("stop")
 		30:
 			Statescope.machine(odd, "a \"b\"\\" + char(1) + " 英雄")
 			Statescope.active(odd, ["根/左", "根/右"])
 			Statescope.vars(odd, {"nan": NAN, "at": Vector3(1, 2, 3), "list": PoolIntArray([4]), "none": null})
+			var ring = []
+			ring.append(ring)
+			var gone = Node.new()
+			gone.free()
+			Statescope.vars(odd, {"close": 0.3000001, "ring": ring, "gone": gone})
 			Statescope.event(odd, "Hit", {"from": "Frog", "data": {"amount": 2.5}})
 			Statescope.facing(odd, Vector2.DOWN)
 			Statescope.draw(odd, {"label": "hello"})
 		35:
 			odd.free()
 		40:
-			get_tree().quit()
+			if not "--endless" in OS.get_cmdline_args():
+				get_tree().quit()
 
 
 func state(parent, state_name, initial = ""):

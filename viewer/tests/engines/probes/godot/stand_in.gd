@@ -1,5 +1,5 @@
 # What the adapter sees of godot-statecharts, which runs only in Godot 4: its nodes' properties, and the order of its signals.
-# It has no parallel or history states.
+# It has no parallel or history states, and tries no transition on entry.
 
 
 class Chart extends Node:
