@@ -18,7 +18,8 @@ public:
     /// Machines of one table share a chart.
     template <class... Dependencies>
     TracedSm(Emitter& scope, Text name, Dependencies&&... dependencies)
-        : Sm(static_cast<Logger&>(*this), std::forward<Dependencies>(dependencies)...) {
+        : Sm(static_cast<Logger&>(*this), std::forward<Dependencies>(dependencies)...), is_off_(scope.is_off()) {
+        if (is_off_) return;
         static const sml_detail::Table table = sml_detail::table_of<Sm>(sml_detail::key<Table>(), "");
         const std::string chart = sml_detail::type_name<Table>();
         sml_detail::declare(scope, chart, table);
@@ -32,12 +33,16 @@ public:
     /// `sender` is the name of the machine that sent it.
     template <class Event>
     bool process_event(const Event& event, Text sender = {}) {
+        if (is_off_) return Sm::process_event(event);
         Logger::Call call(*this, sml_detail::event_name<Event>(), sender);
         return call.is_handled = Sm::process_event(event);
     }
 
     /// Takes variables, a position and shapes.
     using Logger::trace;
+
+private:
+    const bool is_off_;
 };
 
 }  // namespace statescope

@@ -72,7 +72,9 @@ public:
 
     template <class Sm, class G, class Event>
     void log_guard(const G&, const Event&, bool result) {
-        if constexpr (is_reported<Event>) on_guard(key<Sm>(), key<typename GuardInfo<G>::Single>(), event_name<Event>(), result);
+        if constexpr (is_reported<Event>) {
+            if (depth_ > 0) on_guard(key<Sm>(), key<typename GuardInfo<G>::Single>(), event_name<Event>(), result);
+        }
     }
 
     template <class Sm, class Action, class Event>

@@ -583,6 +583,9 @@ public:
     /// Writes a `.jsonl` file, replacing what it held.
     static Emitter to_file(Text path, const Options& options = {}) { return Emitter(path, "", options); }
 
+    /// Whether it is a default one.
+    bool is_off() const { return !shared_; }
+
     /// Adds a machine. Several may have one name. Those that name the same chart share it.
     [[nodiscard]] Machine machine(Text name, Text chart = {}) {
         Machine made;

@@ -22,6 +22,7 @@ namespace Statescope
         // Each leads from the target through its fields to a plain value, as `stats.hp` does.
         readonly List<FieldInfo[]> chains = new List<FieldInfo[]>();
         readonly List<string> labels = new List<string>();
+        Reading[] readings;
 
         public GuardFields(Delegate condition)
         {
@@ -33,9 +34,10 @@ namespace Statescope
 #endif
         }
 
+        /// <summary>The next call reuses the array.</summary>
         public Reading[] Read()
         {
-            var readings = new Reading[chains.Count];
+            readings = readings ?? new Reading[chains.Count];
             for (int i = 0; i < readings.Length; i++)
             {
                 object value = target;

@@ -1,10 +1,11 @@
 // XState's state nodes and transitions, as Statescope's paths and rules.
 import { guardText } from './guards.js';
+import { memoize } from './memoize.js';
 
 /** The root's is a slash alone. */
-export const pathOf = (node) => node.path.map((key) => key.replaceAll('/', '|')).join('/') || '/';
+export const pathOf = memoize((node) => node.path.map((key) => key.replaceAll('/', '|')).join('/') || '/');
 
-export const childrenOf = (node) => Object.values(node.states).filter((child) => child.type !== 'history');
+export const childrenOf = memoize((node) => Object.values(node.states).filter((child) => child.type !== 'history'));
 
 export const isWithin = (node, outer) => node === outer || (node.parent !== undefined && isWithin(node.parent, outer));
 
@@ -13,14 +14,14 @@ export function leavesOf(snapshot) {
   return leaves.sort((a, b) => a.order - b.order).map(pathOf);
 }
 
-export function ruleOf(transition) {
+export const ruleOf = memoize((transition) => {
   const { source, guard, reenter } = transition;
   let target = transition.target?.[0];
   if (target?.type === 'history') target = target.parent;
   // To Statescope, a rule that leads to its own source leaves it.
   if (target === source && !reenter) target = undefined;
   return { source: pathOf(source), target: target && pathOf(target), guard: guard && guardText(guard) };
-}
+});
 
 export function declaration(root) {
   const chart = { states: [], parallel: [], initial: [], rules: [] };

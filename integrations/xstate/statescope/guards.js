@@ -1,5 +1,6 @@
 // A guard's text, and the values that its source names. Calling it again to find them could change the game.
 import { and, not, or } from 'xstate';
+import { memoize } from './memoize.js';
 import { plain } from './values.js';
 
 const SIGNS = new Map([[and([]).check, ' && '], [or([]).check, ' || '], [not('').check, '!']]);
@@ -35,23 +36,30 @@ export function readings(guard, snapshot, event) {
   (function add(part, isWhole) {
     if (typeof part !== 'function') return add(snapshot.machine.implementations.guards[part.type ?? part] ?? (() => {}), isWhole);
     if (part.guards) return part.guards.forEach((inner) => add(inner, isWhole && SIGNS.get(part.check) !== '!'));
-    const source = String(part);
-    // Only in a plain `a > 1 && b < 2` is a comparison sure to be one that the guard needs.
-    const tests = isWhole ? (expressionOf(source)?.split(' && ') ?? []).map((test) => test.match(COMPARISON)) : [];
-    for (const [root, object] of [['context', snapshot.context], ['event', event]]) {
-      // A minifier writes `({ context: e }) => e.ammo`.
-      const local = source.match(new RegExp(String.raw`^[^)]*\b${root}\s*:\s*(${NAME})`))?.[1] ?? root;
-      const uses = new RegExp(String.raw`(?<![\w$])${local.replaceAll('$', '\\$')}((?:\??\.${NAME})+)`, 'g');
-      for (const [spelled, path] of source.matchAll(uses)) {
-        const reading = read(object, path.replaceAll('?', '').split('.').slice(1), root === 'event' ? ['event'] : []);
-        const test = tests.every(Boolean) ? tests.find(([, left]) => left === spelled) : undefined;
-        if (reading && test) Object.assign(reading, { op: test[2].slice(0, 2), threshold: Number(test[3]) });
-        if (reading) found.set(reading.name, reading);
-      }
+    for (const { root, keys, comparison } of usesIn(part)) {
+      const reading = root === 'event' ? read(event, keys, ['event']) : read(snapshot.context, keys, []);
+      if (reading) found.set(reading.name, isWhole ? Object.assign(reading, comparison) : reading);
     }
   })(guard, true);
   return [...found.values()];
 }
+
+/** Each place where a function's source names a part of `context` or `event`. */
+const usesIn = memoize((code) => {
+  const source = String(code);
+  // Only in a plain `a > 1 && b < 2` is a comparison sure to be one that the guard needs.
+  const tests = (expressionOf(source)?.split(' && ') ?? []).map((test) => test.match(COMPARISON));
+  return ['context', 'event'].flatMap((root) => {
+    // A minifier writes `({ context: e }) => e.ammo`.
+    const local = source.match(new RegExp(String.raw`^[^)]*\b${root}\s*:\s*(${NAME})`))?.[1] ?? root;
+    const uses = new RegExp(String.raw`(?<![\w$])${local.replaceAll('$', '\\$')}((?:\??\.${NAME})+)`, 'g');
+    return [...source.matchAll(uses)].map(([spelled, path]) => {
+      const test = tests.every(Boolean) ? tests.find(([, left]) => left === spelled) : undefined;
+      const comparison = test && { op: test[2].slice(0, 2), threshold: Number(test[3]) };
+      return { root, keys: path.replaceAll('?', '').split('.').slice(1), comparison };
+    });
+  });
+});
 
 /** Follows the keys as far as they name data, since a getter or a method would run the game's code. */
 function read(object, keys, names) {
