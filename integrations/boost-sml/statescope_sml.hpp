@@ -34,6 +34,7 @@ public:
     template <class Event>
     bool process_event(const Event& event, Text sender = {}) {
         if (is_off_) return Sm::process_event(event);
+        const std::lock_guard<std::recursive_mutex> lock(mutex_);
         Logger::Call call(*this, sml_detail::event_name<Event>(), sender);
         return call.is_handled = Sm::process_event(event);
     }
@@ -43,6 +44,8 @@ public:
 
 private:
     const bool is_off_;
+    /// SML's `thread_safe` policy does not cover what is written after its call. An action may call again.
+    std::recursive_mutex mutex_;
 };
 
 }  // namespace statescope

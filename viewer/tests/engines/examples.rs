@@ -1,13 +1,10 @@
-//! The programs in `integrations/`, as users run them.
-
-use std::fs;
-use std::process::Command;
+//! The C++ and C# programs in `integrations/`, as users run them.
 
 use serde_json::json;
 
 use crate::listener::{Listener, Trace};
-use crate::process::{Process, output};
-use crate::tools::{Build, Program, integrations, scratch};
+use crate::process::Process;
+use crate::tools::{Build, Program};
 
 fn verify(build: Build, trace: &Trace) {
     trace.check_file(&build.source(Program::Example).with_extension("expect.json"));
@@ -39,21 +36,4 @@ pub fn example_writes_a_file(build: Build) {
     let trace = Trace::named("example.jsonl");
     Process::start(build.command(Program::Example).arg(&trace.path)).succeeds("the example");
     verify(build, &trace);
-}
-
-#[test]
-#[ignore = "needs Node, and installs the packages"]
-fn xstate_reaches_a_listener() {
-    let (source, folder) = (integrations().join("xstate"), scratch().join("xstate"));
-    fs::create_dir_all(&folder).unwrap();
-    for file in ["package.json", ".npmrc", "turret.js"] {
-        fs::copy(source.join(file), folder.join(file)).unwrap();
-    }
-    let mut npm = Command::new(if cfg!(windows) { "npm.cmd" } else { "npm" });
-    output(npm.args(["install", "--ignore-scripts", "--no-audit", "--no-fund"]).current_dir(&folder));
-
-    let listener = Listener::once(0);
-    Process::start(Command::new("node").arg(folder.join("turret.js")).arg(listener.port.to_string())).succeeds("Node");
-    let trace = listener.finish();
-    trace.check_file(&source.join("turret.expect.json"));
 }

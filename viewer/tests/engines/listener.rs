@@ -97,11 +97,24 @@ impl Trace {
         output(statescope("stats").arg(&self.path).arg("--json"))
     }
 
-    /// The headline of why the only machine with this state is, or is not, in it.
-    pub fn why(&self, frame: u32, state: &str) -> String {
-        let mut why = statescope("why");
-        why.arg(&self.path).args(["--json", "--frame", &frame.to_string(), "--state", state]);
-        json_lines(&output(&mut why))[0]["headline"].as_str().unwrap().to_owned()
+    /// Asserts that `statescope why`, with these arguments after the trace, says each of the phrases.
+    #[track_caller]
+    pub fn assert_why(&self, arguments: &[&str], phrases: &[&str]) {
+        let answer = output(statescope("why").arg(&self.path).args(arguments));
+        for phrase in phrases {
+            assert!(answer.contains(phrase), "`{phrase}` is not in:\n{answer}");
+        }
+    }
+
+    /// What `statescope log` warns of.
+    pub fn warnings(&self) -> Vec<String> {
+        let log = statescope("log").arg(&self.path).output().unwrap();
+        assert!(log.status.success(), "{log:?}");
+        String::from_utf8_lossy(&log.stderr)
+            .lines()
+            .filter(|line| !line.starts_with("note:"))
+            .map(str::to_owned)
+            .collect()
     }
 
     /// The records of one kind, as `convert` spells them.

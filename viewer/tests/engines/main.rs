@@ -1,15 +1,18 @@
-//! Programs in C++, C# and JavaScript against the real commands.
+//! Programs in C++, C#, GDScript, JavaScript and Rust against the real commands.
 //!
-//! They need `c++` (or `CXX`), Mono and Node, so they run only with `--ignored`.
+//! They need `c++` (or `CXX`), Mono, Node and Godot 3, so they run only with `--ignored`.
 
 mod examples;
+mod godot;
 mod listener;
 mod probe;
 mod process;
+mod statig;
 mod tools;
 mod transport;
 mod unity;
 mod world;
+mod xstate;
 
 /// Both emitters must do the same, so every build of them runs every scenario.
 macro_rules! scenarios {

@@ -24,6 +24,23 @@ pub fn integrations() -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("../integrations")
 }
 
+pub fn probes() -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/engines/probes")
+}
+
+/// Copies a folder's files and folders, except what npm has installed there.
+pub fn copy_folder(from: &Path, to: &Path) {
+    std::fs::create_dir_all(to).unwrap();
+    for entry in std::fs::read_dir(from).unwrap().map(Result::unwrap) {
+        let (source, copy) = (entry.path(), to.join(entry.file_name()));
+        if source.is_file() {
+            std::fs::copy(source, copy).unwrap();
+        } else if entry.file_name() != "node_modules" {
+            copy_folder(&source, &copy);
+        }
+    }
+}
+
 pub fn scratch() -> PathBuf {
     let folder = Path::new(env!("CARGO_TARGET_TMPDIR")).join("engines");
     std::fs::create_dir_all(&folder).unwrap();
@@ -32,12 +49,11 @@ pub fn scratch() -> PathBuf {
 
 impl Build {
     pub fn source(self, program: Program) -> PathBuf {
-        let probes = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/engines/probes");
         match (self, program) {
             (Self::CSharp, Program::Example) => integrations().join("csharp/Sentry.cs"),
-            (Self::CSharp, Program::Probe) => probes.join("Probe.cs"),
+            (Self::CSharp, Program::Probe) => probes().join("Probe.cs"),
             (_, Program::Example) => integrations().join("cpp/hero.cpp"),
-            (_, Program::Probe) => probes.join("probe.cpp"),
+            (_, Program::Probe) => probes().join("probe.cpp"),
         }
     }
 
