@@ -12,6 +12,8 @@ namespace Statescope
     class HfsmNode
     {
         public readonly string Path;
+        /// <summary>The transition that waits for the active child's exit time. A later one takes its place.</summary>
+        public object Waiting;
         protected readonly List<HfsmNode> Children = new List<HfsmNode>();
 
         protected HfsmNode(string path) { Path = path; }

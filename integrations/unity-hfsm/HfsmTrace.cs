@@ -65,12 +65,14 @@ namespace Statescope
             else BeginStep();
         }
 
-        public void AfterCondition(HfsmNode owner, bool holds)
+        public void AfterCondition(HfsmNode owner, bool holds, bool changesState)
         {
             if (!inEvent) return;
             isConsumed |= holds;
             if (holds) stops.RemoveAll(stop => stop.Owner.IsWithin(owner));
-            EndEventIfDone(owner);
+            // The paths are reported after that change, together with those of parallel branches that took the trigger.
+            if (changesState && stops.Count == 0) EndEvent();
+            else EndEventIfDone(owner);
         }
 
         public void OnStateChanged()

@@ -16,8 +16,6 @@ namespace Statescope
         readonly HfsmTrace trace;
         readonly HfsmNode owner;
         readonly string target, eventName;
-        // The state whose exit time it waits for.
-        HfsmNode waitsFor;
 
         public TracedTransition(TransitionBase<TStateId> inner, HfsmTrace trace, HfsmNode owner, string source, string target, object trigger)
             : base(inner.from, inner.to, inner.forceInstantly)
@@ -45,13 +43,13 @@ namespace Statescope
 
         public override void OnEnter()
         {
-            waitsFor = null;
+            StopWaiting();
             inner.OnEnter();
         }
 
         public override void BeforeTransition()
         {
-            waitsFor = null;
+            StopWaiting();
             inner.BeforeTransition();
         }
 
@@ -63,27 +61,31 @@ namespace Statescope
             var readings = Guard.Read();
             bool holds = inner.ShouldTransition();
             forceInstantly = inner.forceInstantly;
-            Report(holds, readings);
-            trace.AfterCondition(owner, holds);
+            bool isImmediate = !isExitTransition && (forceInstantly || !fsm.ActiveState.needsExitTime);
+            Report(holds, isImmediate, readings);
+            trace.AfterCondition(owner, holds, changesState: holds && isImmediate);
             return holds;
         }
 
-        void Report(bool holds, Reading[] readings)
+        void Report(bool holds, bool isImmediate, Reading[] readings)
         {
-            if (waitsFor != owner.ActiveChild || !fsm.HasPendingTransition) waitsFor = null;
+            if (!fsm.HasPendingTransition) owner.Waiting = null;
             // A transition that waits is polled again in every frame, and stays pending whatever its condition says.
-            if (waitsFor != null && Trigger == null) return;
+            if (owner.Waiting == this && Trigger == null && !(holds && isImmediate)) return;
             if (!holds)
             {
                 bool isDue = timed == null || timed.timer.Elapsed >= timed.delay;
                 if (isDue) trace.Machine.Refused(Rule, readings);
+                return;
             }
-            else if (fsm.ActiveState.needsExitTime && !forceInstantly && !isExitTransition)
-            {
-                waitsFor = owner.ActiveChild;
-                trace.Machine.Waits(Rule, "its exit time", readings);
-            }
+            owner.Waiting = isImmediate || isExitTransition ? null : this;
+            if (owner.Waiting == this) trace.Machine.Waits(Rule, "its exit time", readings);
             else trace.Machine.Won(Rule, readings);
+        }
+
+        void StopWaiting()
+        {
+            if (owner.Waiting == this) owner.Waiting = null;
         }
 
         static GuardFields GuardOf(TransitionBase<TStateId> transition, TransitionAfter<TStateId> timed)

@@ -48,7 +48,10 @@ static func object(members):
 # `str` keeps six decimals in Godot 3, which would show a value as equal to the threshold that it missed.
 static func _exact(value):
 	var text = _rounded(value)
-	return text if text.begins_with('"') or float(text) == value else ("%.16f" % value).rstrip("0").trim_suffix(".")
+	# Godot reads a number back with an error in its last bits.
+	if text.begins_with('"') or abs(float(text) - value) <= abs(value) * 1e-15:
+		return text
+	return ("%.16f" % value).rstrip("0").trim_suffix(".")
 
 
 static func _rounded(value):
