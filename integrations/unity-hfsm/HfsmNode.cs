@@ -53,7 +53,8 @@ namespace Statescope
             return builder.Node;
         }
 
-        protected static string Join(string path, object name) => (path == "" ? "" : path + "/") + name.ToString().Replace('/', '|');
+        // The leading slash tells a state from a child of the same name.
+        protected static string Join(string path, object name) => path + "/" + name.ToString().Replace('/', '|');
 
         sealed class Builder : IStateVisitor
         {

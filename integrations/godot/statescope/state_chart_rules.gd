@@ -28,8 +28,9 @@ func declaration():
 	return chart
 
 
+# The leading slash tells a state from a child of the same name.
 func path_of(state):
-	return "/" if state == _root else str(_root.get_path_to(state))
+	return "/" if state == _root else "/" + str(_root.get_path_to(state))
 
 
 func transitions_of(state):

@@ -2,8 +2,8 @@
 import { guardText } from './guards.js';
 import { memoize } from './memoize.js';
 
-/** The root's is a slash alone. */
-export const pathOf = memoize((node) => node.path.map((key) => key.replaceAll('/', '|')).join('/') || '/');
+/** The leading slash tells `Move` from a child of the same name. */
+export const pathOf = memoize((node) => `/${node.path.map((key) => key.replaceAll('/', '|')).join('/')}`);
 
 export const childrenOf = memoize((node) => Object.values(node.states).filter((child) => child.type !== 'history'));
 

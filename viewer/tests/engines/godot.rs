@@ -112,7 +112,7 @@ fn a_listener_that_comes_back_gets_a_gap_the_chart_and_the_machine() {
     assert_eq!(second[0], first[0], "the run is the same");
     assert!(second[1]["dropped"].as_u64() > Some(0) && second[2]["frame"].as_u64() > Some(40), "{second:#?}");
     assert_eq!(second[3], first[1], "the chart");
-    assert_eq!((&second[4]["active"], &second[4]["vars"]["stamina"]), (&json!(["Ground/Idle"]), &json!(10)));
+    assert_eq!((&second[4]["active"], &second[4]["vars"]["stamina"]), (&json!(["/Ground/Idle"]), &json!(10)));
 }
 
 #[test]

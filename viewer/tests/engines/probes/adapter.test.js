@@ -66,7 +66,7 @@ test('verdicts are those of the real guards, on 500 random machines', () => {
       }
       for (const { holds, reason } of said) totals[reason ? 'lost' : holds ? 'won' : 'refused']++;
       const leaves = lines.findLast((line) => line.active).active;
-      assert.ok(leaves.every((path) => actor.getSnapshot().matches(path.replaceAll('/', '.'))), where);
+      assert.ok(leaves.every((path) => actor.getSnapshot().matches(path.slice(1).replaceAll('/', '.'))), where);
     }
     if (seed <= 10) writeFileSync(`random${seed}.jsonl`, lines.map((line) => `${JSON.stringify(line)}\n`).join(''));
   }
@@ -129,5 +129,5 @@ test('a listener that comes back gets a gap, the chart and the machine', { timeo
   await scope.close();
   server.close();
   assert.deepEqual(lines.map((line) => Object.keys(line)[0]), ['run', 'dropped', 'frame', 'chart', 'machine']);
-  assert.deepEqual([lines[4].active, lines[4].vars], [['B'], { n: 1 }]);
+  assert.deepEqual([lines[4].active, lines[4].vars], [['/B'], { n: 1 }]);
 });
