@@ -4,9 +4,12 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::OnceLock;
 
+use serde_json::json;
+
 use crate::listener::{Listener, Trace};
 use crate::process::{Process, output};
 use crate::tools::{copy_folder, integrations, probes, scratch};
+use crate::world::members;
 
 /// A copy of `integrations/xstate` with its packages.
 fn installed() -> &'static Path {
@@ -48,9 +51,14 @@ fn the_adapter_says_what_the_actors_did() {
     let folder = installed();
     std::fs::copy(probes().join("adapter.test.js"), folder.join("adapter.test.js")).unwrap();
     Process::start(Command::new("node").arg("adapter.test.js").current_dir(folder)).succeeds("adapter.test.js");
+    let written = |name: &str| {
+        let trace = Trace::named(name);
+        std::fs::copy(folder.join(name), &trace.path).unwrap();
+        trace
+    };
     for seed in 1..=10 {
-        let trace = Trace::named("random.jsonl");
-        std::fs::copy(folder.join(format!("random{seed}.jsonl")), &trace.path).unwrap();
-        assert_eq!(trace.warnings(), Vec::<String>::new(), "machine {seed}");
+        assert_eq!(written(&format!("random{seed}.jsonl")).warnings(), Vec::<String>::new(), "machine {seed}");
     }
+    let answers = members(&written("namesakes.jsonl"), "answered", &["state", "answer"]);
+    assert_eq!(answers, json!([["Move/Move", "ignored"], ["Move", "consumed"]]));
 }

@@ -89,6 +89,14 @@ test('a guard shows the values that it names, and no getter is called', () => {
   assert.equal(lines.find((line) => line.vars).vars.inner.big, '10');
 });
 
+test('a state may have a child of its own name', () => {
+  const Move = { initial: 'Move', states: { Move: {} }, on: { Stop: 'Idle' } };
+  const { lines, actor } = record(createMachine({ initial: 'Move', states: { Move, Idle: {} } }));
+  actor.send({ type: 'Stop' });
+  assert.deepEqual(lines.findLast((line) => line.event).route, ['/Move/Move', '/Move']);
+  writeFileSync('namesakes.jsonl', lines.map((line) => `${JSON.stringify(line)}\n`).join(''));
+});
+
 test("a child's event names its sender, and a stopped child is gone", () => {
   const child = createMachine({ id: 'minion', on: { Die: { actions: sendParent({ type: 'Died' }) } } });
   const { lines, actor } = record(

@@ -229,7 +229,10 @@ pub(super) fn named(
     if names(tail).next().is_none() {
         return Ok(StateId::ROOT);
     }
-    let known = likely.iter().rev().copied().find(|&state| chart.ends_in(state, tail));
+    let fitting = || likely.iter().rev().copied().filter(|&state| chart.ends_in(state, tail));
+    // A leading slash tells `/Move` from its child `Move/Move`.
+    let is_whole = |state: &StateId| tail.starts_with('/') && chart.lineage(*state).len() == names(tail).count() + 1;
+    let known = fitting().find(is_whole).or_else(|| fitting().next());
     match known.or_else(|| chart.find(tail, near)) {
         Some(state) => Ok(state),
         None if tail.eq_ignore_ascii_case("root") || tail == chart.name(StateId::ROOT) => Ok(StateId::ROOT),
