@@ -48,8 +48,7 @@ static func object(members):
 # `str` keeps six decimals in Godot 3, which would show a value as equal to the threshold that it missed.
 static func _exact(value):
 	var text = _rounded(value)
-	# Godot reads a number back with an error in its last bits.
-	if text.begins_with('"') or abs(float(text) - value) <= abs(value) * 1e-15:
+	if text.begins_with('"') or round(value * 1e6) / 1e6 == value:
 		return text
 	return ("%.16f" % value).rstrip("0").trim_suffix(".")
 
