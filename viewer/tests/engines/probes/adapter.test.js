@@ -66,7 +66,7 @@ test('verdicts are those of the real guards, on 500 random machines', () => {
       }
       for (const { holds, reason } of said) totals[reason ? 'lost' : holds ? 'won' : 'refused']++;
       const leaves = lines.findLast((line) => line.active).active;
-      assert.ok(leaves.every((path) => actor.getSnapshot().matches(path.replaceAll('/', '.'))), where);
+      assert.ok(leaves.every((path) => actor.getSnapshot().matches(path.slice(1).replaceAll('/', '.'))), where);
     }
     if (seed <= 10) writeFileSync(`random${seed}.jsonl`, lines.map((line) => `${JSON.stringify(line)}\n`).join(''));
   }
@@ -87,6 +87,14 @@ test('a guard shows the values that it names, and no getter is called', () => {
   assert.equal(guard, '!isHurt && (event.amount >= 2)');
   assert.deepEqual(values, [{ name: 'stats.hp', value: 3 }, { name: 'event.amount', value: 1, op: '>=', threshold: 2 }]);
   assert.equal(lines.find((line) => line.vars).vars.inner.big, '10');
+});
+
+test('a state may have a child of its own name', () => {
+  const Move = { initial: 'Move', states: { Move: {} }, on: { Stop: 'Idle' } };
+  const { lines, actor } = record(createMachine({ initial: 'Move', states: { Move, Idle: {} } }));
+  actor.send({ type: 'Stop' });
+  assert.deepEqual(lines.findLast((line) => line.event).route, ['/Move/Move', '/Move']);
+  writeFileSync('namesakes.jsonl', lines.map((line) => `${JSON.stringify(line)}\n`).join(''));
 });
 
 test("a child's event names its sender, and a stopped child is gone", () => {
@@ -129,5 +137,5 @@ test('a listener that comes back gets a gap, the chart and the machine', { timeo
   await scope.close();
   server.close();
   assert.deepEqual(lines.map((line) => Object.keys(line)[0]), ['run', 'dropped', 'frame', 'chart', 'machine']);
-  assert.deepEqual([lines[4].active, lines[4].vars], [['B'], { n: 1 }]);
+  assert.deepEqual([lines[4].active, lines[4].vars], [['/B'], { n: 1 }]);
 });
