@@ -3,15 +3,19 @@
 mod bare;
 mod by_hand;
 mod calls;
+mod capacity;
 mod crowd;
 mod demo;
 mod dispatch;
+mod fighter;
 mod measured;
 mod peer;
 mod scaling;
 
 fn main() {
     benchmarks::run_chosen(&[
+        ("fighter", &fighter::run),
+        ("capacity", &capacity::run),
         ("dispatch", &dispatch::run),
         ("crowd", &crowd::run),
         ("keyframes", &crowd::keyframes),

@@ -1,3 +1,5 @@
+use std::time::Duration;
+
 use benchmarks::{Amount, show};
 use cpu_time::{ProcessTime, ThreadTime};
 use statescope_recorder::Recorder;
@@ -18,11 +20,12 @@ impl TimedRecorder {
         assert_eq!(self.recorder.stats().unwrap().gaps, 0, "records were dropped");
     }
 
+    pub fn worker_time(&self) -> Duration {
+        self.start.0.elapsed() - self.start.1.elapsed()
+    }
+
     pub fn report_worker(&self, items: usize) {
         self.catch_up();
-        show(
-            "  the worker's CPU time; nothing dropped",
-            Amount::each(self.start.0.elapsed() - self.start.1.elapsed(), items),
-        );
+        show("  the worker's CPU time; nothing dropped", Amount::each(self.worker_time(), items));
     }
 }

@@ -35,5 +35,8 @@ fn a_saved_file_moves_the_running_machines_and_a_broken_one_changes_nothing() {
     }
     fs::write(&path, DOOR.replace("3600000", "16")).unwrap();
     assert_eq!(eventually(|| Some(frame()).filter(|(paths, _)| *paths == ["Shut"])).1, vars);
-    assert_eq!(Trace::read(&dump(&recorder)).notes().iter().filter(|(_, note)| note.starts_with("not reloaded")).count(), 2);
+    assert_eq!(
+        Trace::read(&dump(&recorder)).notes().iter().filter(|(_, note)| note.starts_with("not reloaded")).count(),
+        2
+    );
 }

@@ -95,8 +95,10 @@ fn without_its_bug_each_run_meets_every_expectation() {
 }
 
 #[test]
-fn the_clean_run_has_no_findings() {
-    assert_eq!(findings(&Trace::open(shipped("clean.sstrace")).unwrap()), []);
+fn the_clean_run_has_only_a_note_that_the_gate_stays_shut() {
+    let titles: Vec<_> =
+        findings(&Trace::open(shipped("clean.sstrace")).unwrap()).into_iter().map(|finding| finding.title).collect();
+    assert_eq!(titles, ["Gate: the guard of `Shut -> Open when guards <= 0` was never true"]);
 }
 
 #[test]

@@ -1,6 +1,7 @@
 //! Times all that is done with a trace: `cargo bench -p statescope [-- WORKLOAD]`.
 
 mod commands;
+mod editing;
 mod growth;
 mod importers;
 mod live;
@@ -28,6 +29,8 @@ fn main() {
         ("peer", &|| peer::run(&big)),
         ("seeking", &|| panels::seeking(&small, &big)),
         ("panels", &|| panels::each(&shapes)),
+        ("world", &|| panels::world(folder)),
+        ("editing", &editing::run),
         ("growth", &|| growth::run(&shapes)),
         ("layout", &growth::layout),
         ("importers", &|| importers::run(folder)),

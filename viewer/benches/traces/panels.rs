@@ -127,3 +127,13 @@ pub fn each(shapes: &[TraceKind]) {
         report(&format!("open {name}, ten times / the usual"), time_to_open(large), time_to_open(usual), Target::None);
     }
 }
+
+pub fn world(folder: &Path) {
+    for (enemies, records) in [(1_000, 2_000_000), (10_000, 20_000_000)] {
+        let mut user = User::new(&crate::shapes::demo(folder, enemies, records));
+        let what = |doing| format!("the World view, {enemies} machines, {doing} / a frame at 60 Hz");
+        report(&what("scrubbing"), user.scrub_in(Tab::World), FRAME, Target::AtMost(0.25));
+        user.window = user.window.rested();
+        report(&what("zooming"), user.zoom(200, ON_CHART), FRAME, Target::AtMost(0.25));
+    }
+}

@@ -31,9 +31,7 @@ pub fn tree_outline(chart: &Chart, state: StateId, most: usize) -> Vec<String> {
         pending.extend(chart.nodes()[node.index()].children.iter().rev().map(|&child| (child, depth + 1)));
     }
     let (first, rest) = nodes.split_at(if nodes.len() > most { most - 1 } else { nodes.len() });
-    // SVG drops plain spaces at the start of a line.
-    let line = |&(node, depth): &(NodeId, usize)| {
-        format!("{}{}", "\u{a0}".repeat(3 * depth), chart.nodes()[node.index()].kind)
-    };
+    // Programs that show SVG drop spaces at the start of a line.
+    let line = |&(node, depth): &(NodeId, usize)| format!("{}{}", "· ".repeat(depth), chart.nodes()[node.index()].kind);
     first.iter().map(line).chain((!rest.is_empty()).then(|| format!("{} more nodes", rest.len()))).collect()
 }

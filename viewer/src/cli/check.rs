@@ -50,7 +50,8 @@ pub fn run(args: &Args, out: &mut Output) -> anyhow::Result<ExitStatus> {
         let results = expect::check_frames(trace, &expectations, args.frames.range())
             .inspect_err(|_| out.note_unreached(trace))
             .map_err(InputError::of(&path))?;
-        let depth = if args.json { Depth::USUAL } else { Depth::NONE };
+        let shows_causes = args.json || results.mismatches.iter().any(is_invariant);
+        let depth = if shows_causes { Depth::USUAL } else { Depth::NONE };
         let whys = why::mismatches(trace, &results.mismatches[..results.mismatches.len().min(EXPLAINED)], depth);
         if results.tallies.is_empty() {
             ensure!(
@@ -108,6 +109,11 @@ fn to_json(results: &Results, whys: &[Why], passed: bool) -> Value {
     })
 }
 
+/// A broken invariant has no rule to blame, so what wrote its variables is its explanation.
+fn is_invariant(mismatch: &expect::Mismatch) -> bool {
+    mismatch.compared == expect::Compared::Condition
+}
+
 fn print(results: &Results, whys: &[Why], out: &mut Output) {
     for (mismatch, why) in results.mismatches.iter().zip(whys) {
         out.parts(&[
@@ -124,6 +130,9 @@ fn print(results: &Results, whys: &[Why], out: &mut Output) {
             out.parts(&[(style, &format_args!("  {:<9}", how.word())), (PLAIN, &mismatch.chart.state_name(state))]);
         }
         out.parts(&[(BOLD, &"  why      "), (PLAIN, &why.headline)]);
+        if is_invariant(mismatch) {
+            why.causes.iter().for_each(|chain| super::why::print_chain(chain, out));
+        }
         out.line(PLAIN, "");
     }
     if results.failures() > whys.len() {

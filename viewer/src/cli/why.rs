@@ -83,7 +83,12 @@ pub fn run(args: &Args, out: &mut Output) -> anyhow::Result<ExitStatus> {
                     out.line(PLAIN, format_args!("{:18}{}", "", reason.text));
                 }
             }
-            why.causes.iter().for_each(|chain| print_chain(chain, args.depth, out));
+            for chain in &why.causes {
+                print_chain(chain, out);
+                if chain.has_more && args.depth < u8::MAX {
+                    out.line(DIM, format_args!("{:12}--depth {} follows it further", "", args.depth + 1));
+                }
+            }
             for fix in &fixes {
                 out.parts(&[(GOOD, &format_args!("  {:<15} ", "would work")), (BOLD, &fix.title())]);
                 out.line(PLAIN, format_args!("{:18}{}", "", fix.detail()));
@@ -94,14 +99,11 @@ pub fn run(args: &Args, out: &mut Output) -> anyhow::Result<ExitStatus> {
     })
 }
 
-fn print_chain(chain: &CauseChain, depth: u8, out: &mut Output) {
+pub fn print_chain(chain: &CauseChain, out: &mut Output) {
     out.line(WARN, format_args!("  {}", chain.title));
     for cause in &chain.causes {
         let indent = 2 * cause.depth.min(12);
         out.parts(&[(DIM, &format_args!("  {:>8}  {:indent$}", cause.frame.0, "")), (PLAIN, &cause.text)]);
-    }
-    if chain.has_more && depth < u8::MAX {
-        out.line(DIM, format_args!("{:12}--depth {} follows it further", "", depth + 1));
     }
 }
 

@@ -15,6 +15,7 @@ mod replay;
 mod stopped_game;
 mod thin;
 mod unseen;
+mod whole_game;
 
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};

@@ -13,7 +13,7 @@ pub fn blocks(page: &str, language: &str) -> Vec<String> {
 #[test]
 fn the_output_shown_is_what_the_commands_print() {
     let workspace = Workspace::new();
-    let pages = ["commands.md", "analysis.md", "expectations.md", "what-if.md"];
+    let pages = ["commands.md", "analysis.md", "expectations.md", "what-if.md", "world.md"];
     let examples: String = pages.iter().flat_map(|page| blocks(page, "console")).collect();
     assert!(examples.matches("$ statescope ").count() >= 8);
     for example in examples.split("$ statescope ").skip(1) {

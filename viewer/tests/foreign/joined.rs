@@ -170,7 +170,7 @@ fn a_recording_joins_as_its_lines_would() {
     let bystanders = crate::tiers::manual().replace("\"frame\": ", "\"frame\": 1");
     let bystanders: String =
         bystanders.lines().filter(|line| !line.contains("wolf")).map(|line| format!("{line}\n")).collect();
-    let (lines, options) = (input("animator.jsonl"), options(&input("animator.json"), None));
+    let (lines, options) = (input("animator.jsonl"), options(&input("animator.json"), Some("Hero")));
     let rejoined = |lines: &str| read_with(read(lines).write(Vec::new()).unwrap(), &options).unwrap();
     assert_eq!(twin(&rejoined(&lines)), twin(&animator()));
 

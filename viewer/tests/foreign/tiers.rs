@@ -184,7 +184,7 @@ fn a_game_that_starts_again_in_the_same_file_follows_its_first_run() {
 #[test]
 fn a_thin_trace_says_what_more_would_show() {
     let first = active("m", 0, "A");
-    assert!(missing_detail(&read(&first)).unwrap().contains("tier 2"));
+    assert!(missing_detail(&read(&first)).unwrap().contains("`event` and `route`"));
     assert!(missing_detail(&read(first + r#"{"machine": "m", "event": "Go"}"#)).unwrap().contains("`candidates`"));
     assert_eq!(missing_detail(&read(manual())), None);
     assert_eq!(missing_detail(&Trace::open(sample("clean.sstrace")).unwrap()), None);

@@ -103,7 +103,7 @@ impl Window {
 
     #[track_caller]
     pub fn click(&mut self, text: &str) {
-        self.widget(text);
+        self.widget(text).scroll_to_me();
         // A popup takes a few UI frames to find its size and place.
         self.0.run_steps(3);
         self.press_button(text, PointerButton::Primary);

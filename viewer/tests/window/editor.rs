@@ -107,9 +107,9 @@ fn keys_undo_redo_and_save_and_a_change_on_disk_is_merged() {
     window.press(Modifiers::COMMAND, Key::Z);
     window.see(&["state Open", "Door: as in its file"]);
     window.press(Modifiers::COMMAND, Key::Y);
-    let theirs = DOOR.replace("\"Shut\"", "\"Closed\"");
+    let theirs = DOOR.replace("// Closed at first.", "\"Locked\": {},");
     fs::write(&path, &theirs).unwrap();
-    window.see(&["state Closed", "state Ajar", "not saved"]);
+    window.see(&["state Locked", "state Ajar", "not saved"]);
     window.press(Modifiers::COMMAND, Key::S);
     window.see(&["Wrote"]);
     assert_eq!(fs::read_to_string(&path).unwrap(), theirs.replace("Open", "Ajar"));

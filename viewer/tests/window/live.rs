@@ -181,6 +181,7 @@ fn a_missed_dodge_is_found_its_fix_tried_and_sent_and_the_games_hero_takes_the_n
     let flags = ["--wait", "--bug", "missed-dodge", "--seed", "11951"];
     let game = Game::serve("127.0.0.1:0", &flags);
     let mut window = game.attach();
+    window.see(&["machine hero"]);
     window.click("File");
     window.click("Load expectations");
     window.enter("The file's path", sample("missed-dodge").with_extension("expect.json").to_str().unwrap());
@@ -212,5 +213,16 @@ fn a_missed_dodge_is_found_its_fix_tried_and_sent_and_the_games_hero_takes_the_n
         window.enter("set NAME VALUE", command);
     }
     step(&mut window);
-    window.see(&["true: stamina is 8", "enter Roll"]);
+    window.see(&["stamina is 8: asks for Roll", "lost to Attack → Roll", "enter Roll"]);
+}
+
+#[test]
+fn a_port_alone_connects_and_the_command_box_keeps_the_keyboard() {
+    let (game, mut window) = (Game::serve("127.0.0.1:0", &[]), Window::start(Start::Page));
+    window.click("Connect to a game");
+    window.enter("Address, or a port", game.addr.rsplit(':').next().unwrap());
+    pause(&mut window);
+    window.enter("set NAME VALUE", "set hp 50");
+    window.type_line("set stamina 1");
+    window.see(&["hero: hp = 50", "hero: stamina = 1"]);
 }

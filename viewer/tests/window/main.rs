@@ -11,3 +11,4 @@ mod opening;
 mod other_engines;
 mod samples;
 mod what_if;
+mod whole_game;

@@ -109,6 +109,7 @@ fn chart_extra(chart: &Chart) -> Option<Extra> {
     let mut rest = ChartDef { states, rules, symbols, reloads, sent_by_debugger, ..chart.to_def() };
     let events_of = |rule| if let Trigger::On(events) = &chart.rule(rule).trigger { &events[..] } else { &[] };
     let in_rules: FxHashSet<&String> = chart.rules().flat_map(events_of).collect();
-    rest.events.retain(|event| !event.fields.is_empty() || !in_rules.contains(&event.name));
+    let is_implied = |name: &String| in_rules.contains(name) || *name == chart.done_event(StateId::ROOT);
+    rest.events.retain(|event| !event.fields.is_empty() || !is_implied(&event.name));
     (rest != ChartDef::default()).then_some(Extra::Chart(rest))
 }

@@ -1,7 +1,7 @@
 use statescope_core::{Nanos, Record, Value};
 use statescope_trace::{Frame, Gap, MachineId, Replica, SnapshotReason, Visitor};
 
-use crate::Trace;
+use crate::{IncrementalDecoder, Trace};
 
 /// Of a threshold that keeps changing, only this many values are kept.
 const MOST_THRESHOLDS: usize = 4;
@@ -17,21 +17,31 @@ pub struct Series {
 
 /// The variable with this name, or else the values that guards in code report under this label.
 pub fn series(trace: &Trace, machine: MachineId, name: &str) -> Series {
-    let mut collector =
-        SeriesCollector { machine, name, frame: Frame(0), follows_reading: false, series: Series::default() };
-    trace.replay(Frame::ALL, &mut collector);
-    collector.series
+    IncrementalSeries::default().series(trace, machine, name)
 }
 
-struct SeriesCollector<'a> {
+/// Keeps up with one series of a trace that grows.
+#[derive(Default)]
+pub struct IncrementalSeries(IncrementalDecoder<SeriesCollector>);
+
+impl IncrementalSeries {
+    /// What [`series`] gives, from reading only what is new. Always give it the same trace, machine and name.
+    pub fn series(&mut self, trace: &Trace, machine: MachineId, name: &str) -> Series {
+        let (name, series) = (name.to_owned(), Series::default());
+        let fresh = || SeriesCollector { machine, name, frame: Frame(0), follows_reading: false, series };
+        self.0.catch_up(trace, fresh).0.series.clone()
+    }
+}
+
+struct SeriesCollector {
     machine: MachineId,
-    name: &'a str,
+    name: String,
     frame: Frame,
     follows_reading: bool,
     series: Series,
 }
 
-impl SeriesCollector<'_> {
+impl SeriesCollector {
     fn add(&mut self, frame: Frame, value: Option<Value>) {
         let points = &mut self.series.points;
         while points.pop_if(|(later, _)| *later >= frame).is_some() {}
@@ -45,7 +55,7 @@ impl SeriesCollector<'_> {
         match record {
             Record::Set { var, value } if chart.var_name(var) == self.name => self.add(self.frame, Some(value)),
             Record::Reading { label, value }
-                if chart.symbol_text(label) == Some(self.name)
+                if chart.symbol_text(label) == Some(&self.name)
                     && chart.vars().all(|var| chart.var_name(var) != self.name) =>
             {
                 self.add(self.frame, Some(value));
@@ -63,7 +73,7 @@ impl SeriesCollector<'_> {
     }
 }
 
-impl Visitor for SeriesCollector<'_> {
+impl Visitor for SeriesCollector {
     fn begin_frame(&mut self, frame: Frame, _: Nanos) {
         self.frame = frame;
     }

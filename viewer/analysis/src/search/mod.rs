@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
-use statescope_core::{Chart, EventId, Nanos, Record, StateId};
+use statescope_core::{Chart, EventId, Nanos, Problem, Record, StateId};
 use statescope_trace::{
     ChartId, Condition, Frame, Gap, GuardValues, MachineId, Replica, SnapshotReason, Visitor, World,
 };
@@ -14,7 +14,7 @@ use statescope_trace::{
 pub use self::query::Query;
 use crate::coverage::{Coverage, Unseen};
 use crate::report::GuardReport;
-use crate::{Link, Outcome, Trace, names};
+use crate::{IncrementalDecoder, Link, Outcome, Trace, names};
 use statescope_trace::steps::{Route, StepDecoders, StepItem};
 
 /// One place that matches.
@@ -38,20 +38,48 @@ pub fn search(trace: &Trace, query: &Query, most: usize) -> Vec<Hit> {
 
 /// The same, and what the trace does not show of the frames and machines that were searched.
 pub fn with_unseen(trace: &Trace, query: &Query, most: usize) -> (Vec<Hit>, Vec<Unseen>) {
-    let (frame, charts, machines, hits, steps, replaced) = Default::default();
-    let test = Test { condition: query.condition.as_ref().map(Condition::new), values: GuardValues::default(), frame };
-    let (mut searcher, mut coverage) =
-        (Searcher { query, test, charts, machines, hits, steps, replaced }, Coverage::default());
+    let mut visitor = (Searcher::new(query, most), Coverage::default());
     // The frame before shows whether a condition held already.
     let frames = query.frames.start().plus(-1)..=*query.frames.end();
-    trace.replay_while(frames, &mut (&mut searcher, &mut coverage), |(searcher, _)| searcher.hits.len() < most);
-    searcher.hits.truncate(most);
-    coverage.set_ends(trace);
-    (searcher.hits, coverage.summary(&query.frames, |name| query.picks(name)))
+    trace.replay_while(frames, &mut visitor, |(searcher, _)| searcher.hits.len() < most);
+    visitor.0.finish(trace, visitor.1)
 }
 
-struct Searcher<'a> {
-    query: &'a Query,
+/// Keeps up with a search of a trace that grows.
+#[derive(Default)]
+pub struct IncrementalSearch {
+    decoder: IncrementalDecoder<(Searcher, Coverage)>,
+    /// A trace only gains names, so a query that has made sense need not be checked again.
+    makes_sense: bool,
+}
+
+impl IncrementalSearch {
+    /// What [`with_unseen`] gives, from reading only what is new. Always give it the same trace, query and `most`.
+    ///
+    /// # Errors
+    /// If nothing is found, what [`Query::check`] or [`Query::hint`] says.
+    pub fn search(&mut self, trace: &Trace, query: &Query, most: usize) -> Result<(Vec<Hit>, Vec<Unseen>), Problem> {
+        let (hits, unseen) = if trace.is_closed() {
+            with_unseen(trace, query, most)
+        } else {
+            let (visitor, world) = self.decoder.catch_up(trace, || (Searcher::new(query, most), Coverage::default()));
+            let mut ended = visitor.clone();
+            ended.end_frame(world);
+            ended.0.finish(trace, ended.1)
+        };
+        if hits.is_empty() && !self.makes_sense {
+            query.check(trace)?;
+            query.hint(trace).map_or(Ok(()), Err)?;
+        }
+        self.makes_sense = true;
+        Ok((hits, unseen))
+    }
+}
+
+#[derive(Clone)]
+struct Searcher {
+    query: Query,
+    most: usize,
     test: Test,
     charts: FxHashMap<ChartId, Arc<ResolvedQuery>>,
     machines: FxHashMap<MachineId, SearchedMachine>,
@@ -61,7 +89,23 @@ struct Searcher<'a> {
     replaced: Vec<StateId>,
 }
 
+impl Searcher {
+    fn new(query: &Query, most: usize) -> Self {
+        let (frame, charts, machines, hits, steps, replaced) = Default::default();
+        let condition = query.condition.as_ref().map(Condition::new);
+        let test = Test { condition, values: GuardValues::default(), frame };
+        Self { query: query.clone(), most, test, charts, machines, hits, steps, replaced }
+    }
+
+    fn finish(mut self, trace: &Trace, mut coverage: Coverage) -> (Vec<Hit>, Vec<Unseen>) {
+        self.hits.truncate(self.most);
+        coverage.set_ends(trace);
+        (self.hits, coverage.summary(&self.query.frames, |name| self.query.picks(name)))
+    }
+}
+
 /// The query's expression, and what guards in code have said in this frame.
+#[derive(Clone)]
 struct Test {
     condition: Option<Condition>,
     values: GuardValues,
@@ -90,6 +134,7 @@ struct ResolvedQuery {
 }
 
 /// A machine that the query may be about.
+#[derive(Clone)]
 struct SearchedMachine {
     resolved: Arc<ResolvedQuery>,
     /// The words that its name does not have.
@@ -100,6 +145,7 @@ struct SearchedMachine {
 }
 
 /// An event that met the query when it was offered.
+#[derive(Clone)]
 struct MatchedEvent {
     id: EventId,
     outcome: Option<Outcome>,
@@ -193,9 +239,10 @@ impl SearchedMachine {
     }
 }
 
-impl Visitor for Searcher<'_> {
+impl Visitor for Searcher {
     fn begin_frame(&mut self, frame: Frame, _: Nanos) {
         self.test.frame = frame;
+        self.hits.truncate(self.most);
     }
 
     fn end_frame(&mut self, world: &World) {
@@ -224,7 +271,7 @@ impl Visitor for Searcher<'_> {
     }
 
     fn snapshot(&mut self, machine: &Replica, reason: SnapshotReason) {
-        let (query, Replica { id, name, chart, snapshot, .. }) = (self.query, machine);
+        let (query, Replica { id, name, chart, snapshot, .. }) = (&self.query, machine);
         let before = std::mem::take(&mut self.replaced);
         if reason == SnapshotReason::Keyframe && self.machines.contains_key(id) {
             return;

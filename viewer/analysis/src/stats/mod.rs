@@ -16,8 +16,8 @@ use statescope_trace::{ChartId, MachineId};
 pub use self::counts::{EventCounts, RuleCounts, StateCounts};
 pub use self::table::{EventRow, RuleRow, StateRow, Table, merge};
 use crate::coverage::Coverage;
-use crate::facts::{self, Fact, Listener, RuleResult, Subject, Timestamp};
-use crate::{MachineFilter, Trace};
+use crate::facts::{self, Fact, FactBuilder, Listener, RuleResult, Subject, Timestamp};
+use crate::{IncrementalDecoder, MachineFilter, Trace};
 
 /// What every machine of a trace did.
 #[derive(Clone, Debug, Default)]
@@ -46,6 +46,17 @@ pub struct Usage {
 /// Counts a whole trace in one pass.
 pub fn stats(trace: &Trace) -> Stats {
     facts::replay(trace, Stats::default())
+}
+
+/// Keeps up with the counts of a trace that grows.
+#[derive(Default)]
+pub struct IncrementalStats(IncrementalDecoder<FactBuilder<Stats>>);
+
+impl IncrementalStats {
+    /// What [`stats`] gives, from reading only what is new. Always give it the same trace.
+    pub fn stats(&mut self, trace: &Trace) -> Stats {
+        self.0.catch_up(trace, || FactBuilder::new(Stats::default())).0.clone().finish(trace)
+    }
 }
 
 impl Stats {

@@ -52,15 +52,15 @@ pub fn missing_detail(trace: &Trace) -> Option<String> {
              Start listening before the app starts, and give a deep machine a higher `serializationDepthLimit`."
         }
         Engine::Foreign if !has_events && !has_rules => {
-            "This trace has only states. JSON Lines with `event` and `route` would show what caused each transition \
-             (docs/json-lines.md, tier 2), and so would its chart (--chart FILE, or drop it on the window)."
+            "This trace has only states. JSON Lines with `event` and `route` would show what caused each transition, \
+             and so would its chart (--chart FILE, or drop it on the window)."
         }
         Engine::Foreign if !has_rules => {
-            "This trace has no rules or guards. JSON Lines with `candidates` would show why a transition was not taken \
-             (docs/json-lines.md, tier 3), and so would its chart (--chart FILE, or drop it on the window)."
+            "This trace has no rules or guards. JSON Lines with `candidates` would show why a transition was not taken, \
+             and so would its chart (--chart FILE, or drop it on the window)."
         }
         Engine::Foreign if !has_vars => {
-            "This trace has no variables. JSON Lines with `vars` would show them frame by frame (docs/json-lines.md, tier 3)."
+            "This trace has no variables. JSON Lines with `vars` would show them frame by frame."
         }
         _ => return None,
     };

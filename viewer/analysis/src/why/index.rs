@@ -323,7 +323,8 @@ impl HistoryIndex {
         let mut due = None;
         self.history.walk(|now, machine, item| {
             let Some(machine) = machine else { return due = None };
-            if let Some(then) = due.take() {
+            // No rule sees the first values of a machine that is starting, as its entry actions have yet to run.
+            if let Some(then) = due.take().filter(|&then| then != now || !machine.snapshot.active.is_empty()) {
                 consider(then, machine, &answers, offered);
             }
             match *item {

@@ -1,7 +1,7 @@
 //! Each finding has a run that gives it, and one that must not.
 
 use statescope_analysis::Trace;
-use statescope_analysis::findings::{Finding, IncrementalFindings, Kind, Severity, findings};
+use statescope_analysis::findings::{Finding, Kind, Severity, findings};
 
 use crate::rig::{Game, HERO, play, sample};
 
@@ -19,25 +19,8 @@ fn pair(kind: Kind, bad: &Trace, expected: (&str, u64, &[u64]), good: &Trace) {
 }
 
 #[test]
-fn the_clean_sample_has_none() {
-    assert_eq!(findings(&sample("clean")), []);
-}
-
-#[test]
-fn incremental_findings_find_what_a_whole_replay_does_while_a_trace_grows_and_drops_its_start() {
-    let round = "send Damage; tick 16; send Dodge; tick 16 30; send Sneeze; tick 16; cut;";
-    let whole = play(HERO, &format!("{0} gap; tick 16; back; {0}", round.repeat(3)));
-    let (mut growing, mut incremental) = (Trace::default(), IncrementalFindings::default());
-    whole.charts().blocks().for_each(|chart| growing.push(chart.clone()));
-    for (index, block) in whole.blocks().iter().enumerate() {
-        growing.push(block.clone());
-        if index == 3 {
-            assert!(growing.keep_within(growing.bytes() / 2));
-        }
-        assert_eq!(incremental.findings(&growing), findings(&growing), "block {index}");
-    }
-    let kinds: Vec<Kind> = incremental.findings(&growing).iter().map(|finding| finding.kind).collect();
-    assert_eq!(kinds, [Kind::Expired, Kind::Unhandled, Kind::Gap]);
+fn the_clean_sample_has_no_warning() {
+    assert!(findings(&sample("clean")).iter().all(|finding| finding.severity.word() == "note"));
 }
 
 #[test]

@@ -3,6 +3,7 @@ mod damage;
 mod diff;
 mod expect;
 mod findings;
+mod growing;
 mod large_frames;
 #[path = "../../../../core/tests/machine/random.rs"]
 mod random;

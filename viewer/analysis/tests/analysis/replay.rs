@@ -173,11 +173,15 @@ fn a_clip_stands_alone_and_shows_the_same_frames() {
                 // A clip tells the time of its ends, even where the trace skips them.
                 json["time_is_estimated"].take();
                 // It cannot tell the frame of what was sent before it begins, but only how long ago that was.
-                for event in json["events"].as_array_mut().unwrap() {
-                    if event["born_frame"].as_u64().is_none_or(|born| born < frame.0) {
-                        (event["born"], event["born_frame"]) = Default::default();
+                let forget_births = |report: &mut serde_json::Value| {
+                    for event in report["events"].as_array_mut().unwrap() {
+                        if event["born_frame"].as_u64().is_none_or(|born| born < frame.0) {
+                            (event["born"], event["born_frame"]) = Default::default();
+                        }
                     }
-                }
+                };
+                forget_births(&mut json);
+                json["ticks"].as_array_mut().unwrap().iter_mut().for_each(forget_births);
                 Some(json)
             };
             assert_eq!(shown(&clip), shown(&trace).filter(|_| machine.0 == 1), "seed {seed}, frame {frame}");

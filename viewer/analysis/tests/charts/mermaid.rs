@@ -89,6 +89,9 @@ fn meaning(chart: &Chart) -> ChartDef {
     def.events.sort_by(|a, b| a.name.cmp(&b.name));
     def.symbols.sort();
     def.states[0].id.take_if(|id| id == "(machine)");
+    // The root's done event is named after that id.
+    def.events
+        .retain(|event| !["(machine)", chart.name()].map(|root| format!("done.state.{root}")).contains(&event.name));
     def
 }
 

@@ -67,10 +67,10 @@ fn each_way_through_entry_and_exit_is_a_rule_and_muted_ones_are_not() {
         "Slash -> Idle when Combat/Slash at 75%",
         "Shoot -> Fall when Weapon != 1 && !{Is Grounded}",
         "Shoot -> Idle when Weapon != 1",
-        "Calm -> Wince é when Hit",
-        "Wince é -> Calm when Dead",
-        "Calm -> Wince é when Hit",
-        "Wince é -> Calm when Dead",
+        "Face/Calm -> Face/Wince é when Hit",
+        "Face/Wince é -> Face/Calm when Dead",
+        "Shadow/Calm -> Shadow/Wince é when Hit",
+        "Shadow/Wince é -> Shadow/Calm when Dead",
     ];
     assert_eq!(rules(knight().drawing()), expected);
 }

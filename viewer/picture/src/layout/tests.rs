@@ -199,3 +199,29 @@ fn after_an_edit_states_move_less_than_in_a_fresh_layout() {
     }
     assert!(total[0] < total[1] * 0.7, "{total:?}");
 }
+
+#[test]
+fn like_siblings_flow_the_same_way() {
+    let swing = |name: &str, next: &str| {
+        State::new(name).initial("Windup").states([
+            State::new("Windup").on("Go", "Active").on("Dodge", "Root/Roll"),
+            State::new("Active").on("Go", "Cancel"),
+            State::new("Cancel").on("Attack", format!("Root/{next}")).on("Go", "Root/Ground"),
+        ])
+    };
+    let combo = State::new("Combo").initial("A1").states([
+        swing("A1", "Combo/A2"),
+        swing("A2", "Combo/A3"),
+        swing("A3", "Roll"),
+    ]);
+    let states = [State::new("Ground").on("Attack", "Combo"), combo, State::new("Roll").on("Go", "Ground")];
+    let chart = State::new("Root").initial("Ground").states(states).build().unwrap();
+    let layout = Layout::new(&chart, &BTreeSet::new(), Detail::Rules, PANEL).unwrap();
+    let flows = ["A1", "A2", "A3"].map(|swing| {
+        let [first, last] = ["Windup", "Cancel"]
+            .map(|leaf| layout.shown(chart.find(&format!("{swing}/{leaf}")).unwrap()).unwrap().rect.center());
+        let step = last - first;
+        if step.x.abs() > step.y.abs() { (step.x.signum(), 0.0) } else { (0.0, step.y.signum()) }
+    });
+    assert_eq!(flows, [flows[0]; 3]);
+}

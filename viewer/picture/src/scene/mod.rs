@@ -116,11 +116,13 @@ impl<'a> Scene<'a, '_> {
                 true => (item.lines.iter().map(|line| font.width(line)).fold(0.0, f64::max) / 2.0, false),
                 false => (0.0, centred),
             };
+            // The verdict is on the trigger and the guard, so it goes before any lines of actions.
+            let judged = 1 + item.lines.iter().skip(1).take_while(|line| !line.starts_with("/ ")).count();
             for (index, line) in item.lines.iter().enumerate() {
                 let mut text = Cow::from(line);
                 if let Some(verdict) = verdict {
-                    if index + 1 == item.lines.len() {
-                        text += verdict.suffix();
+                    if index + 1 == judged {
+                        text.to_mut().insert_str(line.find("] / ").map_or(line.len(), |at| at + 1), verdict.suffix());
                     }
                     // The marked text is wider than the gap in its line.
                     let width = font.width(&text);

@@ -71,16 +71,25 @@ impl OpenDraft {
         self.is_changed || self.draft.is_unsaved()
     }
 
-    /// Call it whenever the draft has changed.
-    pub fn refresh(&mut self) {
-        self.runnable = self.draft.runnable();
-        let chart = Arc::clone(self.runnable.as_ref().unwrap_or(self.chart()));
-        self.is_changed = self.draft.origin().is_none_or(|origin| !differences(origin, &chart).is_empty());
-        while self.state.find(&chart).is_err() {
-            self.state = self.state.parent();
+    /// Selects a state, or its nearest ancestor that the chart has, and perhaps one of its rules.
+    pub fn select(&mut self, mut state: StatePath, rule: Option<RuleKey>) {
+        while state.find(self.chart()).is_err() {
+            state = state.parent();
         }
-        let drawing = Arc::clone(self.chart());
-        self.rule.take_if(|rule| rule.source != self.state || rule.find(&drawing).is_err());
+        self.rule = rule.filter(|rule| rule.source == state && rule.find(self.chart()).is_ok());
+        self.state = state;
+    }
+
+    pub fn change(&mut self, change: impl FnOnce(&mut Draft)) {
+        change(&mut self.draft);
+        self.refresh();
+    }
+
+    fn refresh(&mut self) {
+        self.runnable = self.draft.runnable();
+        let chart = self.runnable.as_ref().unwrap_or(self.chart());
+        self.is_changed = self.draft.origin().is_none_or(|origin| !differences(origin, chart).is_empty());
+        self.select(self.state.clone(), self.rule.clone());
     }
 
     /// Makes the edits as one step. The selection follows what they add, rename or move.

@@ -12,7 +12,7 @@ use crate::samples::SAMPLES;
 use crate::theme::Palette;
 use crate::widgets::{body, bold, muted, paint_in, row, section, text};
 
-const WIDTH: f32 = 620.0;
+const WIDTH: f32 = 660.0;
 
 pub fn show(ui: &mut Ui, recent: &[PathBuf], out: &mut Actions) {
     let palette = Palette::of(ui);

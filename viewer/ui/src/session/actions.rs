@@ -1,6 +1,7 @@
 //! Applies what the user asked of the open source.
 
 use egui::Context;
+use statescope_analysis::chart_edit::StatePath;
 use statescope_analysis::expect::Expectation;
 use statescope_analysis::overview::Lane;
 use statescope_core::file::Command;
@@ -34,6 +35,11 @@ impl Session {
             SessionAction::Fit => self.tabs.fit(),
             SessionAction::Maximise => self.maximised ^= true,
             SessionAction::SelectState(state) => {
+                if let Some(((_, _, chart), state)) =
+                    self.selection(shared).zip(state).filter(|_| self.tab == Tab::Edit)
+                {
+                    self.edit_selection(shared, StatePath::of(chart, state));
+                }
                 self.cursor.select_state(state);
                 self.reveal_state(shared);
             }
@@ -170,7 +176,8 @@ impl Session {
     }
 
     fn reveal_state(&mut self, shared: &SourceState) {
-        if let Some(state) = self.cursor.state {
+        // The editor's chart may have other ids.
+        if let Some(state) = self.cursor.state.filter(|_| self.tab != Tab::Edit) {
             self.tabs.chart.reveal(state);
         }
         if let Some(run) = self.run(shared) {

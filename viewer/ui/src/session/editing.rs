@@ -110,6 +110,13 @@ impl Session {
         }
     }
 
+    /// Selects in the editor what was selected in the recording's state tree.
+    pub(super) fn edit_selection(&mut self, shared: &SourceState, state: StatePath) {
+        if let Some(index) = self.draft_position(shared) {
+            self.editor.drafts[index].select(state, None);
+        }
+    }
+
     /// Moves a fix or a number into the selected chart's draft, if that has edits. Returns whether it has.
     pub(super) fn tune_draft(&mut self, shared: &mut SourceState, changes: &[Change]) -> bool {
         let index =
@@ -162,12 +169,11 @@ impl Session {
             ),
             other => {
                 match other {
-                    EditAction::Select(state) | EditAction::Rename(state) => (open.state, open.rule) = (state, None),
-                    EditAction::SelectRule(rule) => (open.state, open.rule) = (rule.source.clone(), Some(rule)),
-                    EditAction::Undo => open.draft.undo(),
-                    _ => open.draft.redo(),
+                    EditAction::Select(state) | EditAction::Rename(state) => open.select(state, None),
+                    EditAction::SelectRule(rule) => open.select(rule.source.clone(), Some(rule)),
+                    EditAction::Undo => open.change(Draft::undo),
+                    _ => open.change(Draft::redo),
                 }
-                open.refresh();
                 None
             }
         };

@@ -2,7 +2,7 @@ use std::ops::RangeInclusive;
 
 use egui::Ui;
 use egui_plot::{HLine, Legend, Line, LineStyle, Plot, VLine};
-use statescope_analysis::overview::{Series, series};
+use statescope_analysis::overview::{IncrementalSeries, Series};
 use statescope_core::{Chart, NodeOp, Symbol, Type, Value, VarId};
 use statescope_trace::{Frame, MachineId};
 
@@ -25,7 +25,7 @@ type StepLinesKey = (u64, MachineId, String, usize, f64, RangeInclusive<f64>, f3
 pub struct PlotTab {
     /// The label of the reported value that is shown in place of a variable.
     pub reading: Option<String>,
-    series: CachedQuery<(MachineId, String), Series>,
+    series: CachedQuery<(MachineId, String), Series, IncrementalSeries>,
     /// Cached, since computing the lines visits every point when zoomed out.
     step_lines: Option<(StepLinesKey, StepLines)>,
 }
@@ -62,8 +62,9 @@ impl PlotTab {
                 }
             });
         }
-        self.series.get(ui.ctx(), view.run, (view.lane.id, name.to_owned()), |trace, (machine, name)| {
-            series(trace, machine, &name)
+        let query = (view.lane.id, name.to_owned());
+        self.series.get_incremental(ui.ctx(), view.run, query, |trace, (machine, name), reader| {
+            reader.series(trace, machine, &name)
         });
         let Some(Series { points, thresholds: reported }) = self.series.answer_or_progress(ui, "Reading the values")
         else {

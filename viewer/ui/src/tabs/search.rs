@@ -1,6 +1,6 @@
 use egui::{Align, Grid, Ui};
 use statescope_analysis::coverage::Unseen;
-use statescope_analysis::search::{self, Hit, Query};
+use statescope_analysis::search::{Hit, IncrementalSearch, Query};
 use statescope_core::Problem;
 
 use crate::action::{Actions, Direction, SessionAction, StepTarget, Tab};
@@ -28,7 +28,7 @@ type SearchResult = Result<(Vec<Hit>, Vec<Unseen>), Problem>;
 pub struct SearchTab {
     pub wants_focus: bool,
     text: String,
-    hits: CachedQuery<String, SearchResult>,
+    hits: CachedQuery<String, SearchResult, IncrementalSearch>,
     /// Enter was pressed before the results were in.
     wants_next: bool,
     revealed: Option<usize>,
@@ -65,11 +65,9 @@ impl SearchTab {
         }
         self.wants_next = self.is_open() && (self.wants_next || entered(&response));
         if self.is_open() {
-            let found = self.hits.get(ui.ctx(), view.run, self.text.trim().to_owned(), |trace, text| {
-                let query = Query::parse(&text)?;
-                query.check(trace)?;
-                let (hits, unseen) = search::with_unseen(trace, &query, MOST_HITS);
-                hits.is_empty().then(|| query.hint(trace)).flatten().map_or(Ok((hits, unseen)), Err)
+            let text = self.text.trim().to_owned();
+            let found = self.hits.get_incremental(ui.ctx(), view.run, text, |trace, text, searcher| {
+                searcher.search(trace, &Query::parse(&text)?, MOST_HITS)
             });
             if found.is_some() && std::mem::take(&mut self.wants_next) {
                 out.push(SessionAction::Step(StepTarget::SearchResult, Direction::Forward));

@@ -1,5 +1,5 @@
 use egui::{Align, FontId, Ui};
-use statescope_analysis::stats::{self, Table};
+use statescope_analysis::stats::{self, IncrementalStats, Table};
 use statescope_core::StateId;
 use statescope_trace::{ChartId, MachineId};
 
@@ -35,7 +35,7 @@ enum StatsScope {
 pub struct StatsTab {
     page: Page,
     whole_chart: bool,
-    counts: CachedQuery<StatsScope, Option<Counts>>,
+    counts: CachedQuery<StatsScope, Option<Counts>, IncrementalStats>,
     pub chart: ChartView,
 }
 
@@ -55,8 +55,8 @@ impl StatsTab {
         });
         let scope =
             if self.whole_chart { StatsScope::Chart(view.chart_id()) } else { StatsScope::Machine(view.lane.id) };
-        self.counts.get(ui.ctx(), view.run, scope, |trace, scope| {
-            let all = stats::stats(trace);
+        self.counts.get_incremental(ui.ctx(), view.run, scope, |trace, scope, counter| {
+            let all = counter.stats(trace);
             let counts = |usage: &stats::Usage| Counts { table: usage.table(), heat: usage.heat() };
             match scope {
                 StatsScope::Machine(machine) => all.of_machine(machine).map(counts),

@@ -62,9 +62,10 @@ impl CauseFinder<'_> {
 
     fn explain_writes(&self, WriteRun { index, report, write, first, count }: &WriteRun) -> Explained {
         let (who, event, next) = self.author(index, report, write.by);
-        let often = if *count > 1 { format!(", in {count} writes since frame {}", first.0) } else { String::new() };
+        let often =
+            if *count > 1 { format!(", the last of {count} writes since frame {first}") } else { String::new() };
         let name = report.chart().var_name(write.var);
-        (Cause::new(report, event, format!("{name} went from {} to {}, by {who}{often}", first.1, write.to)), next)
+        (Cause::new(report, event, format!("{name} went from {} to {}, by {who}{often}", write.from, write.to)), next)
     }
 
     fn explain_winner(&self, index: Rc<HistoryIndex>, step: &StateChange) -> Explained {

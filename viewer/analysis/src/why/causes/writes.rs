@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use statescope_core::{Literal, Origin, VarId};
+use statescope_core::{Origin, VarId};
 use statescope_trace::Frame;
 
 use crate::report::{FrameReport, Write};
@@ -17,8 +17,8 @@ pub(super) struct WriteRun {
     /// Of the latest.
     pub report: Rc<FrameReport>,
     pub write: Write,
-    /// The frame of the first, and the value before it.
-    pub first: (Frame, Literal),
+    /// The frame of the first.
+    pub first: Frame,
     pub count: usize,
 }
 
@@ -31,7 +31,7 @@ pub(super) fn latest(index: &Rc<HistoryIndex>, var: VarId, frame: Frame, round: 
         let is_before = |write: &&Write| report.frame < frame || write.rounds_before <= round;
         for write in report.writes.iter().rev().filter(|write| write.var == var).filter(is_before) {
             let has_own_cause = write.by.round.is_some() || write.by.event.is_some();
-            let (first, is_full) = ((report.frame, write.from.clone()), runs.len() == most);
+            let (first, is_full) = (report.frame, runs.len() == most);
             match runs.last_mut() {
                 Some(run) if !has_own_cause && run.write.by == write.by => {
                     (run.first, run.count) = (first, run.count + 1)

@@ -36,11 +36,17 @@ impl EditorPanel {
             ui.set_max_width(ui.available_width() - 10.0);
             let state = open.state.find(open.chart()).unwrap_or_default();
             let form = &mut Form::new(ui, open, &mut self.typing, out);
-            show_state(ui, form, state, wants_focus && open.rule.is_none());
+            if open.rule.is_some() {
+                // The rule's fields, and what the edit changes, need the room.
+                section(ui, "State");
+                form.out.on(link(ui, &open.chart().place(state)), EditAction::Select(open.state.clone()));
+            } else {
+                show_state(ui, form, state, wants_focus);
+            }
             if !open.chart().is_history(state) {
                 rules::show(ui, form, state, wants_focus);
             }
-            if state == StateId::ROOT {
+            if state == StateId::ROOT && open.rule.is_none() {
                 declarations::show(ui, form);
             }
             let file = open.draft.document().file();

@@ -20,7 +20,7 @@ pub struct ExpectationsPanel {
     /// Whether what is typed is the selected event's route, and not the active path.
     of_route: bool,
     problem: Option<Problem>,
-    why: MismatchWhyPanel,
+    pub why: MismatchWhyPanel,
 }
 
 impl ExpectationsPanel {

@@ -47,7 +47,10 @@ impl FramePanel {
             self.control.show(ui, view, out);
             self.why.show(ui, view, out);
             // What comes and goes here must not change the ids of what follows, or a drag would end.
-            ui.scope(|ui| self.show_fixes(ui, view, out));
+            ui.scope(|ui| {
+                self.expectations.why.show_lost_events(ui, view, out);
+                self.show_fixes(ui, view, out);
+            });
             state::show(ui, view.marked(), view.cursor, out);
             ui.scope(|ui| self.changes.show(ui, view, out));
             match view.report() {

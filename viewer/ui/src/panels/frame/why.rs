@@ -86,10 +86,30 @@ impl WhyPanel {
 pub struct MismatchWhyPanel(Answer<(String, MachineId, Frame, Option<EventId>)>);
 
 impl MismatchWhyPanel {
-    pub fn show_mismatch(&mut self, ui: &mut Ui, view: &View<'_>, mismatch: &Mismatch, out: &mut Actions) {
+    /// The events behind the mismatch that never arrived. They go first, as no change of a number would mend that.
+    pub fn show_lost_events(&mut self, ui: &mut Ui, view: &View<'_>, out: &mut Actions) {
+        let Some(mismatch) = view.mismatches.first() else { return };
+        self.ask(ui, view, mismatch);
+        let Some(why) = self.0.query.answer() else { return };
+        let lost = why.reasons.iter().filter(|reason| reason.cause == ReasonKind::Undelivered);
+        for reason in lost.take(3) {
+            ui.add_space(8.0);
+            banner(ui, Tone::Bad, |ui| {
+                text(ui, "An event never arrived", bold(), Palette::of(ui).bad);
+                plain(ui, &reason.text);
+                ui.horizontal_wrapped(|ui| show_links(ui, &reason.links, out));
+            });
+        }
+    }
+
+    fn ask(&mut self, ui: &Ui, view: &View<'_>, mismatch: &Mismatch) {
         let (question, asked) =
             ((mismatch.what.clone(), mismatch.machine, mismatch.frame, mismatch.event), mismatch.clone());
         self.0.ask(ui, view, question, move |trace, depth| why::mismatches(trace, &[asked], depth).remove(0));
+    }
+
+    pub fn show_mismatch(&mut self, ui: &mut Ui, view: &View<'_>, mismatch: &Mismatch, out: &mut Actions) {
+        self.ask(ui, view, mismatch);
         if let Some(why) = self.0.query.answer_or_progress(ui, "Looking for the cause") {
             plain(ui, &arrows(&why.headline));
             ui.horizontal_wrapped(|ui| {
@@ -100,12 +120,6 @@ impl MismatchWhyPanel {
                     out.on(link(ui, "Every way there"), SessionAction::Why(mismatch.wanted));
                 }
             });
-            for reason in why.reasons.iter().skip(1).filter(|reason| reason.cause == ReasonKind::Undelivered).take(3) {
-                banner(ui, Tone::Bad, |ui| {
-                    plain(ui, &reason.text);
-                    ui.horizontal_wrapped(|ui| show_links(ui, &reason.links, out));
-                });
-            }
             causes::show(ui, &why.causes, &mut self.0.depth, out);
         }
     }
@@ -128,6 +142,8 @@ fn show_reason(ui: &mut Ui, why: &Why, reason: &Reason, out: &mut Actions) {
 /// In a wrapping line: each link, with its frame.
 pub fn show_links(ui: &mut Ui, links: &[Link], out: &mut Actions) {
     for place in links {
-        out.on(link(ui, &format!("{} (frame {})", place.label, place.frame)), SessionAction::from(place));
+        let frame = format!("frame {}", place.frame);
+        let words = if place.label == frame { frame } else { format!("{} ({frame})", place.label) };
+        out.on(link(ui, &words), SessionAction::from(place));
     }
 }

@@ -34,6 +34,10 @@ pub fn paint(
         let [from, to] = ends(message).map(|machine| events_y(machine?));
         let Some((from, to)) = from.or(to).zip(to.or(from)) else { continue };
         let (from, to) = (pos2(axis.x(message.sent), from), pos2(axis.x(message.ended), to));
+        let is_in_sight = |end: egui::Pos2| painter.clip_rect().y_range().contains(end.y);
+        if !is_in_sight(from) && !is_in_sight(to) {
+            continue;
+        }
         if log.failure(message).is_some() {
             let stroke = Stroke::new(1.5, palette.bad);
             // A lane far out of sight would cost thousands of dashes.

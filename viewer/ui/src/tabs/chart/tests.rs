@@ -154,8 +154,8 @@ fn a_crowded_chart_opens_whole_unless_it_has_an_active_state_to_show() {
     let mut harness = open(rings(300, 1));
     assert_eq!(harness.query_all_by_label_contains("state S").count(), 300);
 
-    let chart = rings(300, 1);
-    (harness.state_mut().marks.active, harness.state_mut().chart) = (vec![chart.find("S150").unwrap()], chart);
+    let active = vec![harness.state().chart.find("S150").unwrap()];
+    (harness.state_mut().marks.active, harness.state_mut().view) = (active, ChartView::default());
     settle(&mut harness);
     assert!(place(&harness, "S150").height() > 25.0);
     harness.get_by_label("Map of the chart");
