@@ -1,14 +1,18 @@
-//! The plugin's cost beside a plain loop and bevy_gearbox: `cargo run --release -p statescope-bevy-benchmark`.
+//! The plugin's cost beside a plain loop and bevy_gearbox:
+//! `cargo run --release -p statescope-bevy-benchmark --features gearbox`.
 //!
 //! Each of 10,000 machines is sent an event once in 20 frames and goes back on a timer, so a tenth change state in each
-//! frame. The measure is the CPU time of all threads, the recorder's worker included.
+//! frame. CPU time is that of all threads, the recorder's included.
 
+#[cfg(feature = "gearbox")]
 mod gearbox;
 mod statescope;
 
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use cpu_time::ProcessTime;
+
+use self::statescope::{Crowd, PlainLoop, PluginApp};
 
 const MACHINES: usize = 10_000;
 const FRAME: Duration = Duration::from_millis(16);
@@ -25,39 +29,72 @@ trait Contender {
     fn finish_turn(&mut self) -> usize;
 }
 
-/// Returns nanoseconds for each machine and frame, and the entries.
-fn turn(contender: &mut dyn Contender) -> (f64, usize) {
-    let start = ProcessTime::now();
-    for frame in 0..FRAMES_PER_TURN {
-        contender.frame(&mut (frame % PERIOD..MACHINES).step_by(PERIOD));
+struct Row {
+    name: &'static str,
+    contender: Box<dyn Contender>,
+    cpu_times: Vec<Duration>,
+    wall_times: Vec<Duration>,
+}
+
+impl Row {
+    fn new(name: &'static str, contender: impl Contender + 'static) -> Self {
+        let mut row = Self { name, contender: Box::new(contender), cpu_times: Vec::new(), wall_times: Vec::new() };
+        // The machines start, and the caches warm up.
+        row.play();
+        row
     }
-    let entries = contender.finish_turn();
-    (start.elapsed().as_nanos() as f64 / (FRAMES_PER_TURN * MACHINES) as f64, entries)
+
+    fn play(&mut self) -> usize {
+        for frame in 0..FRAMES_PER_TURN {
+            self.contender.frame(&mut (frame % PERIOD..MACHINES).step_by(PERIOD));
+        }
+        self.contender.finish_turn()
+    }
+
+    fn measure(&mut self) {
+        let (cpu, wall) = (ProcessTime::now(), Instant::now());
+        let entries = self.play();
+        self.cpu_times.push(cpu.elapsed());
+        self.wall_times.push(wall.elapsed());
+        assert_eq!(entries, 2 * MACHINES * FRAMES_PER_TURN / PERIOD, "{} did other work", self.name);
+    }
+}
+
+/// The median, the least and the most, in nanoseconds for each machine and frame.
+fn summary(times: &[Duration]) -> [f64; 3] {
+    let mut times = times.to_vec();
+    times.sort();
+    [TURNS / 2, 0, TURNS - 1].map(|rank| times[rank].as_nanos() as f64 / (FRAMES_PER_TURN * MACHINES) as f64)
+}
+
+fn compare(row: &Row, other: &Row, target: &str) {
+    let cpu = summary(&row.cpu_times)[0] / summary(&other.cpu_times)[0];
+    let wall = summary(&row.wall_times)[0] / summary(&other.wall_times)[0];
+    println!("{} / {}: CPU {cpu:.2}, wall {wall:.2} (target: {target})", row.name, other.name);
 }
 
 fn main() {
-    let mut contenders: [(&str, Box<dyn Contender>); 3] = [
-        ("plain loop, recorded", Box::new(statescope::PlainLoop::new())),
-        ("plugin, recorded", Box::new(statescope::PluginApp::new())),
-        ("bevy_gearbox", Box::new(gearbox::GearboxApp::new())),
+    let mut rows = [
+        Row::new("plain loop", PlainLoop::new(Crowd::Still)),
+        Row::new("plugin", PluginApp::new(Crowd::Still)),
+        Row::new("plain loop, moving", PlainLoop::new(Crowd::Moving)),
+        Row::new("plugin, moving", PluginApp::new(Crowd::Moving)),
+        #[cfg(feature = "gearbox")]
+        Row::new("bevy_gearbox", gearbox::GearboxApp::new()),
     ];
-    let mut times = [const { Vec::new() }; 3];
-    // They take turns, so that a change in the computer's load reaches all alike. The first turn warms up.
-    for number in 0..=TURNS {
-        for ((name, contender), times) in contenders.iter_mut().zip(&mut times) {
-            let (time, entries) = turn(&mut **contender);
-            if number > 0 {
-                assert_eq!(entries, 2 * MACHINES * FRAMES_PER_TURN / PERIOD, "{name} did other work");
-                times.push(time);
-            }
-        }
+    // They take turns, so that a change in the computer's load reaches all alike.
+    for _ in 0..TURNS {
+        rows.iter_mut().for_each(Row::measure);
     }
-    for ((name, _), times) in contenders.iter().zip(&mut times) {
-        times.sort_by(f64::total_cmp);
-        let (median, least, most) = (times[TURNS / 2], times[0], times[TURNS - 1]);
-        println!("{name:<22}{median:>8.1} ns of CPU a machine and frame ({least:.1} to {most:.1})");
+    println!("ns for each machine and frame: median (least to most)");
+    for row in &rows {
+        let [cpu, wall] = [&row.cpu_times, &row.wall_times]
+            .map(|times| summary(times))
+            .map(|[median, least, most]| format!("{median:>7.1} ({least:.1} to {most:.1})"));
+        println!("{:<20}CPU {cpu:<28}wall {wall}", row.name);
     }
-    let [plain, plugin, gearbox] = times.map(|times| times[TURNS / 2]);
-    println!("plugin / plain loop   {:>8.2} (target: at most 1.5)", plugin / plain);
-    println!("bevy_gearbox / plugin {:>8.2} (target: at least 10)", gearbox / plugin);
+    compare(&rows[1], &rows[0], "at most 1.5");
+    compare(&rows[3], &rows[2], "at most 1.5");
+    #[cfg(feature = "gearbox")]
+    compare(&rows[4], &rows[1], "at least 10");
 }

@@ -6,5 +6,6 @@ mod brawler;
 mod control;
 mod files;
 mod inputs;
+mod manual;
 mod outputs;
 mod support;
