@@ -10,7 +10,8 @@ use crate::{bevy_states, variables};
 pub trait StatescopeAppExt {
     /// Makes a variable follow a component, in every machine whose entity has that and whose chart has the variable.
     ///
-    /// It is copied before a tick if the component has changed, or the machine is new, restored or reloaded.
+    /// It is copied before a tick if the component has changed or the machine is new. After a restore or a reload, it is
+    /// copied again before the second tick.
     fn add_variable_source<C: Component, T: Field>(
         &mut self,
         variable: impl Into<String>,

@@ -2,6 +2,7 @@
 
 use bevy_ecs::lifecycle::HookContext;
 use bevy_ecs::prelude::*;
+use bevy_ecs::query::QueryEntityError;
 use bevy_ecs::world::DeferredWorld;
 
 use crate::entity::to_chart_entity;
@@ -28,15 +29,20 @@ pub(crate) fn attach_new_machines(
     mut machines: Query<(&mut StateMachine, &mut ChartVersion, Option<&Name>)>,
     recorder: Res<AppRecorder>,
 ) {
-    for entity in new.0.drain(..) {
-        let Ok((mut machine, mut version, name)) = machines.get_mut(entity) else { continue };
+    new.0.retain(|&entity| {
+        let (mut machine, mut version, name) = match machines.get_mut(entity) {
+            Ok(found) => found,
+            // A disabled entity has its first tick later.
+            Err(error) => return matches!(error, QueryEntityError::QueryDoesNotMatch(..)),
+        };
         if machine.observer().tap.id().is_none() {
             let name = name.map_or_else(|| format!("{} {entity}", machine.chart().name()), Name::to_string);
             machine.observer_mut().tap = recorder.tap(name);
         }
         machine.set_entity(to_chart_entity(entity));
         version.set_changed();
-    }
+        false
+    });
 }
 
 /// Stops the machine while its entity still has all its components.
@@ -53,6 +59,6 @@ pub(crate) fn on_discard(mut world: DeferredWorld, HookContext { entity, .. }: H
     mail.mailbox = mailbox;
     mail.involved.extend(recipients);
 
-    report::report(&mut world, entity);
+    report::report(&mut world, entity, &mut Vec::new());
     world.commands().entity(entity).queue_silenced(|mut entity: EntityWorldMut| markers::update(&mut entity));
 }

@@ -26,7 +26,8 @@ struct Marker {
     path: Arc<str>,
     component: Arc<dyn MarkerComponent>,
     state: Option<StateId>,
-    is_active: bool,
+    /// Unknown at first, as the clone of an entity comes with the markers that the original had.
+    is_active: Option<bool>,
 }
 
 /// Each component, and whether to insert or remove it.
@@ -63,7 +64,7 @@ impl StateMarkers {
             path: state.as_ref().into(),
             component: Arc::new(marker),
             state: None,
-            is_active: false,
+            is_active: None,
         });
         Self { chart: None, ..self }
     }
@@ -84,13 +85,13 @@ impl StateMarkers {
         let mut changed_types = Vec::new();
         for marker in &mut self.markers {
             let is_active = machine.zip(marker.state).is_some_and(|(machine, state)| machine.is_active(state));
-            if std::mem::replace(&mut marker.is_active, is_active) != is_active {
+            if marker.is_active.replace(is_active) != Some(is_active) {
                 changed_types.push((marker.component.component_type(), Arc::clone(&marker.component)));
             }
         }
         let change = |(ty, changed)| {
-            let active =
-                self.markers.iter().rfind(|marker| marker.is_active && marker.component.component_type() == ty);
+            let mut active = self.markers.iter().filter(|marker| marker.is_active == Some(true));
+            let active = active.rfind(|marker| marker.component.component_type() == ty);
             active.map_or((changed, false), |marker| (Arc::clone(&marker.component), true))
         };
         changed_types.into_iter().map(change).collect()
@@ -100,7 +101,9 @@ impl StateMarkers {
 /// The machine may be running already.
 fn on_insert(mut world: DeferredWorld, HookContext { entity, .. }: HookContext) {
     if let Some(mut markers) = world.get_mut::<StateMarkers>(entity) {
-        markers.markers.iter_mut().for_each(|marker| marker.is_active = false);
+        for marker in &mut markers.markers {
+            marker.is_active = None;
+        }
     }
     world.commands().entity(entity).queue_silenced(|mut entity: EntityWorldMut| update(&mut entity));
 }

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use bevy_app::App;
 use bevy_ecs::change_detection::MaybeLocation;
 use bevy_ecs::entity::EntityHashSet;
+use bevy_ecs::entity_disabling::Disabled;
 use bevy_ecs::event::EntityTrigger;
 use bevy_ecs::prelude::*;
 use bevy_ecs::world::DeferredWorld;
@@ -19,7 +20,14 @@ use crate::observer::Output;
 
 /// The entities whose machines have something to report, in order.
 #[derive(Resource, Default)]
-pub(crate) struct BusyMachines(pub Vec<Entity>);
+pub(crate) struct BusyMachines(pub Vec<BusyMachine>);
+
+/// What the tick found out while it had the machine at hand.
+pub(crate) struct BusyMachine {
+    pub entity: Entity,
+    pub has_mail: bool,
+    pub has_markers: bool,
+}
 
 #[derive(Resource, Default)]
 pub(crate) struct Mail {
@@ -38,12 +46,14 @@ pub(crate) fn recipients(machine: &StateMachine) -> impl Iterator<Item = Entity>
     machine.memory().outbox().iter().filter_map(|message| to_bevy_entity(message.to))
 }
 
-pub(crate) fn deliver_mail(mut machines: Query<&mut StateMachine>, busy: Res<BusyMachines>, mut mail: ResMut<Mail>) {
+pub(crate) fn deliver_mail(
+    mut machines: Query<&mut StateMachine, Allow<Disabled>>,
+    busy: Res<BusyMachines>,
+    mut mail: ResMut<Mail>,
+) {
     let Mail { mailbox, involved } = &mut *mail;
-    for &entity in &busy.0 {
-        if let Ok(machine) = machines.get(entity)
-            && !machine.memory().outbox().is_empty()
-        {
+    for &BusyMachine { entity, has_mail, .. } in &busy.0 {
+        if has_mail && let Ok(machine) = machines.get(entity) {
             involved.extend(recipients(machine).chain([entity]));
         }
     }
@@ -51,30 +61,32 @@ pub(crate) fn deliver_mail(mut machines: Query<&mut StateMachine>, busy: Res<Bus
     involved.clear();
 }
 
-pub(crate) fn report_all(world: &mut World) {
+pub(crate) fn report_all(world: &mut World, mut spare: Local<Vec<Output>>) {
     let mut busy = std::mem::take(&mut world.resource_mut::<BusyMachines>().0);
     // An observer may despawn any of them.
-    for entity in busy.drain(..) {
-        if let Ok(mut entity) = world.get_entity_mut(entity) {
+    for BusyMachine { entity, has_markers, .. } in busy.drain(..) {
+        if has_markers && let Ok(mut entity) = world.get_entity_mut(entity) {
             markers::update(&mut entity);
         }
-        report(&mut world.into(), entity);
+        report(&mut world.into(), entity, &mut spare);
         world.flush();
     }
     world.resource_mut::<BusyMachines>().0 = busy;
 }
 
 /// Tells observers and message readers all that a machine has done since its last report.
-pub(crate) fn report(world: &mut DeferredWorld, entity: Entity) {
+///
+/// The machine gets the empty list `spare` in exchange for its own, so that neither has to allocate.
+pub(crate) fn report(world: &mut DeferredWorld, entity: Entity, spare: &mut Vec<Output>) {
     let Some(mut machine) = world.get_mut::<StateMachine>(entity) else { return };
-    let mut outputs = std::mem::take(&mut machine.observer_mut().outputs);
+    std::mem::swap(spare, &mut machine.observer_mut().outputs);
     let task_changes = machine.host.as_mut().map(|host| std::mem::take(&mut host.task_changes));
     let mut chart = Arc::clone(&machine.reported_chart);
     if !Arc::ptr_eq(&chart, machine.chart()) {
         machine.reported_chart = Arc::clone(machine.chart());
     }
 
-    let mut unread = outputs.drain(..).peekable();
+    let mut unread = spare.drain(..).peekable();
     while let Some(output) = unread.next() {
         match output {
             Output::Entered(id) => emit(world, StateEntered { entity, state: ChartState::new(&chart, id) }),
@@ -95,19 +107,12 @@ pub(crate) fn report(world: &mut DeferredWorld, entity: Entity) {
             Output::Param(..) | Output::Posted => {}
         }
     }
-    drop(unread);
     for (symbol, change) in task_changes.into_iter().flatten() {
         let name = ChartText::new(&chart, symbol);
         match change {
             TaskChange::Started => emit(world, TaskStarted { entity, name }),
             TaskChange::Halted => emit(world, TaskHalted { entity, name }),
         }
-    }
-
-    // The list goes back for its allocation, with whatever an observer has made the machine do.
-    if let Some(mut machine) = world.get_mut::<StateMachine>(entity) {
-        outputs.append(&mut machine.observer_mut().outputs);
-        machine.observer_mut().outputs = outputs;
     }
 }
 

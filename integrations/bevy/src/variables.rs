@@ -4,6 +4,7 @@ use std::collections::HashMap;
 use std::sync::{Arc, Weak};
 
 use bevy_app::App;
+use bevy_ecs::entity_disabling::Disabled;
 use bevy_ecs::prelude::*;
 use bevy_ecs::schedule::{ScheduleLabel, SingleThreadedExecutor};
 use statescope_core::typed::Field;
@@ -25,7 +26,8 @@ pub(crate) fn copy(world: &mut World) {
     world.run_schedule(CopyVariables);
 }
 
-type Outdated<C> = Or<(Changed<C>, Changed<ChartVersion>)>;
+/// A change to a disabled entity would be too old to be seen once that is enabled.
+type Outdated<C> = (Or<(Changed<C>, Changed<ChartVersion>)>, Allow<Disabled>);
 
 pub(crate) fn add_source<C: Component, T: Field>(
     app: &mut App,

@@ -56,7 +56,7 @@ impl Contender for GearboxApp {
         self.app.update();
     }
 
-    fn finish_turn(&mut self) -> usize {
+    fn finish_frame(&mut self) -> usize {
         std::mem::take(&mut self.app.world_mut().resource_mut::<Entries>().0)
     }
 }

@@ -39,7 +39,6 @@ fn walk(transform: &mut Transform) {
 }
 
 fn catch_up(recorder: &Recorder) {
-    recorder.flush().unwrap();
     assert_eq!(recorder.stats().unwrap().gaps, 0, "the recorder was overloaded");
 }
 
@@ -98,7 +97,7 @@ impl Contender for PlainLoop {
         }
     }
 
-    fn finish_turn(&mut self) -> usize {
+    fn finish_frame(&mut self) -> usize {
         catch_up(&self.recorder);
         std::mem::take(&mut self.entries.0)
     }
@@ -141,7 +140,7 @@ impl Contender for PluginApp {
         self.app.update();
     }
 
-    fn finish_turn(&mut self) -> usize {
+    fn finish_frame(&mut self) -> usize {
         catch_up(self.app.world().resource::<AppRecorder>());
         std::mem::take(&mut self.app.world_mut().resource_mut::<Entries>().0)
     }

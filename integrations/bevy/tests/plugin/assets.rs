@@ -38,6 +38,20 @@ fn a_loaded_chart_gives_its_machine_before_the_next_command() {
 }
 
 #[test]
+fn the_clone_of_an_entity_starts_afresh_without_the_originals_markers() {
+    #[derive(Component, Clone)]
+    struct Passable;
+    let (_folder, mut app, door) = loaded("door.json", DOOR);
+    app.world_mut().entity_mut(door).insert(StateMarkers::new().with("Open", Passable));
+    app.machine(door).send("Push").unwrap();
+    app.update();
+    let clone = app.world_mut().entity_mut(door).clone_and_spawn();
+    app.update();
+    assert_eq!(app.machine(clone).paths(), ["Shut"]);
+    assert_eq!([door, clone].map(|entity| app.has::<Passable>(entity)), [true, false]);
+}
+
+#[test]
 fn a_broken_edit_changes_nothing_and_the_next_good_one_moves_the_machine() {
     let (folder, mut app, door) = loaded("door.json", DOOR);
     let path = folder.path().join("door.json");

@@ -1,6 +1,7 @@
 //! What systems give to machines: names, places, variables, events, guards and the ends of tasks.
 
 use bevy::prelude::*;
+use bevy_ecs::entity_disabling::Disabled;
 use statescope_bevy::prelude::*;
 use statescope_core::{Events, Value};
 
@@ -73,6 +74,27 @@ fn a_variable_follows_its_component_from_before_the_start() {
     app.world_mut().get_mut::<Health>(guard).unwrap().0 = 5;
     app.update();
     assert_eq!(app.machine(guard).paths(), ["Flee"]);
+}
+
+#[test]
+fn a_disabled_entity_rests_and_misses_nothing() {
+    let mut app = app();
+    app.add_variable_source("health", |health: &Health| health.0);
+    let guard = app.spawn((Name::new("guard"), Health(50), StateMachine::new(&chart(GUARD)), Disabled));
+    app.play(2);
+    app.world_mut().entity_mut(guard).remove::<Disabled>();
+    app.update();
+
+    app.world_mut().entity_mut(guard).insert((Health(5), Disabled));
+    let trap = r#"{"id": "Trap", "initial": "Sprung", "context": {"victim": null},
+        "states": {"Sprung": {"entry": {"send": "Damage", "to": "victim"}}}}"#;
+    let trap = app.spawn((Name::new("trap"), StateMachine::new(&chart(trap))));
+    app.machine(trap).set_named("victim", to_chart_entity(guard)).unwrap();
+    app.play(2);
+    app.world_mut().entity_mut(guard).remove::<Disabled>();
+    app.update();
+    assert_eq!(transitions(&app.trace()), ["3 guard: - -> Calm", "4 trap: - -> Sprung", "6 guard: Calm -> Flee"]);
+    assert_eq!(app.machine(guard).get_named("attacker"), Ok(Some(to_chart_entity(trap))));
 }
 
 #[test]
