@@ -12,6 +12,8 @@ namespace Statescope
     class HfsmNode
     {
         public readonly string Path;
+        /// <summary>The transition that waits for the active child's exit time. A later one takes its place.</summary>
+        public object Waiting;
         protected readonly List<HfsmNode> Children = new List<HfsmNode>();
 
         protected HfsmNode(string path) { Path = path; }
@@ -51,7 +53,8 @@ namespace Statescope
             return builder.Node;
         }
 
-        protected static string Join(string path, object name) => (path == "" ? "" : path + "/") + name.ToString().Replace('/', '|');
+        // The leading slash tells a state from a child of the same name.
+        protected static string Join(string path, object name) => path + "/" + name.ToString().Replace('/', '|');
 
         sealed class Builder : IStateVisitor
         {
