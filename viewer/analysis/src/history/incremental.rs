@@ -41,4 +41,15 @@ impl<V: Visitor> IncrementalDecoder<V> {
         *next_block = trace.replay_through(replay, *next_block, *trace.frames().end(), visitor);
         (visitor, replay.world())
     }
+
+    /// [Catches up](Self::catch_up), and gives a copy of the visitor that has also seen the last frame end.
+    pub fn ended(&mut self, trace: &Trace, fresh: impl FnOnce() -> V) -> V
+    where
+        V: Clone,
+    {
+        let (visitor, world) = self.catch_up(trace, fresh);
+        let mut ended = visitor.clone();
+        ended.end_frame(world);
+        ended
+    }
 }

@@ -38,17 +38,18 @@ pub fn search(trace: &Trace, query: &Query, most: usize) -> Vec<Hit> {
 
 /// The same, and what the trace does not show of the frames and machines that were searched.
 pub fn with_unseen(trace: &Trace, query: &Query, most: usize) -> (Vec<Hit>, Vec<Unseen>) {
-    let mut visitor = (Searcher::new(query, most), Coverage::default());
+    let (mut searcher, mut coverage) = (Searcher::new(query, most), Coverage::default());
     // The frame before shows whether a condition held already.
     let frames = query.frames.start().plus(-1)..=*query.frames.end();
-    trace.replay_while(frames, &mut visitor, |(searcher, _)| searcher.hits.len() < most);
-    visitor.0.finish(trace, visitor.1)
+    trace.replay_while(frames, &mut (&mut searcher, &mut coverage), |(searcher, _)| searcher.hits.len() < most);
+    searcher.finish(trace, coverage)
 }
 
 /// Keeps up with a search of a trace that grows.
 #[derive(Default)]
 pub struct IncrementalSearch {
-    decoder: IncrementalDecoder<(Searcher, Coverage)>,
+    searcher: IncrementalDecoder<Searcher>,
+    coverage: IncrementalDecoder<Coverage>,
     /// A trace only gains names, so a query that has made sense need not be checked again.
     makes_sense: bool,
 }
@@ -62,10 +63,8 @@ impl IncrementalSearch {
         let (hits, unseen) = if trace.is_closed() {
             with_unseen(trace, query, most)
         } else {
-            let (visitor, world) = self.decoder.catch_up(trace, || (Searcher::new(query, most), Coverage::default()));
-            let mut ended = visitor.clone();
-            ended.end_frame(world);
-            ended.0.finish(trace, ended.1)
+            let searcher = self.searcher.ended(trace, || Searcher::new(query, most));
+            searcher.finish(trace, self.coverage.ended(trace, Coverage::default))
         };
         if hits.is_empty() && !self.makes_sense {
             query.check(trace)?;

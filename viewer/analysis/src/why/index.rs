@@ -320,11 +320,10 @@ impl HistoryIndex {
             }
         };
         // The frame of the last record, if the guard is to be judged on the machine after it.
-        let mut due = None;
+        let (mut due, mut is_starting) = (None, false);
         self.history.walk(|now, machine, item| {
             let Some(machine) = machine else { return due = None };
-            // No rule sees the first values of a machine that is starting, as its entry actions have yet to run.
-            if let Some(then) = due.take().filter(|&then| then != now || !machine.snapshot.active.is_empty()) {
+            if let Some(then) = due.take() {
                 consider(then, machine, &answers, offered);
             }
             match *item {
@@ -332,6 +331,9 @@ impl HistoryIndex {
                 HistoryItem::Record(Record::Offered { id }) => {
                     offered = machine.snapshot.memory.event(id).filter(|event| takes(event.kind)).map(|_| id);
                 }
+                // No rule sees the first values before the entry actions have run.
+                HistoryItem::Record(Record::Start) => return is_starting = true,
+                HistoryItem::Record(Record::End) if std::mem::take(&mut is_starting) => {}
                 HistoryItem::Record(record) if record.begins_step() => (offered, _) = (None, answers.clear()),
                 _ => return,
             }

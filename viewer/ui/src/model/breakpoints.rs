@@ -1,6 +1,6 @@
 use egui::Context;
 use statescope_analysis::IncrementalDecoder;
-use statescope_trace::{Breakpoint, BreakpointWatcher, Hit, Visitor};
+use statescope_trace::{Breakpoint, BreakpointWatcher, Hit};
 
 use super::Run;
 use crate::task::CachedQuery;
@@ -24,12 +24,9 @@ impl Breakpoints {
             self.hits = CachedQuery::default();
             return;
         }
-        self.hits.get_incremental(ctx, run, self.list.clone(), |trace, list, pursuit| {
+        self.hits.get_incremental(ctx, run, self.list.clone(), |trace, list, decoder| {
             let mut by_breakpoint = vec![Vec::new(); list.len()];
-            let (watch, world) = pursuit.catch_up(trace, || BreakpointWatcher::new(list));
-            let mut watch = watch.clone();
-            watch.end_frame(world);
-            let all = watch.take_hits();
+            let all = decoder.ended(trace, || BreakpointWatcher::new(list)).take_hits();
             for hit in &all {
                 by_breakpoint[hit.breakpoint].push(*hit);
             }

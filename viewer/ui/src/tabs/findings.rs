@@ -22,7 +22,7 @@ pub struct FindingsTab(CachedQuery<(), Vec<Finding>, IncrementalFindings>);
 impl FindingsTab {
     /// How many there are, once known. This starts the work, so the tab shows the count before it is opened.
     pub fn count(&mut self, ctx: &Context, view: &View<'_>) -> Option<usize> {
-        self.0.get_incremental(ctx, view.run, (), |trace, (), lookout| lookout.findings(trace)).map(Vec::len)
+        self.0.get_incremental(ctx, view.run, (), |trace, (), finder| finder.findings(trace)).map(Vec::len)
     }
 
     pub fn show(&mut self, ui: &mut Ui, view: &View<'_>, out: &mut Actions) {
