@@ -87,17 +87,19 @@ impl MachineRows {
 #[derive(Default)]
 pub struct SelectionScroller {
     last: Option<(MachineId, Option<usize>)>,
+    window_height: f32,
     /// Whether its row was drawn. If the user has scrolled away, the list stays there.
     pub in_sight: bool,
 }
 
 impl SelectionScroller {
     /// The row to scroll to. Call it before the rows are drawn.
-    pub fn reveal(&mut self, view: &View<'_>, machine_rows: &MachineRows) -> Option<usize> {
-        let was_in_sight = self.in_sight;
+    pub fn reveal(&mut self, ui: &egui::Ui, view: &View<'_>, machine_rows: &MachineRows) -> Option<usize> {
+        let (was_in_sight, height) = (self.in_sight, ui.ctx().content_rect().height());
+        let has_shrunk = std::mem::replace(&mut self.window_height, height) > height;
         let moved = match self.last.replace((view.lane.id, machine_rows.selected)) {
             Some((machine, row)) if machine == view.lane.id => {
-                row != machine_rows.selected && (was_in_sight || row.is_none())
+                (has_shrunk || row != machine_rows.selected) && (was_in_sight || row.is_none())
             }
             _ => true,
         };

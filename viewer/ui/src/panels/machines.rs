@@ -47,7 +47,8 @@ impl MachinesPanel {
         if count == 0 {
             muted(ui, "No machine matches.");
         }
-        rows(ui, "machines", count, self.scroller.reveal(view, machine_rows), |ui, index| {
+        let reveal = self.scroller.reveal(ui, view, machine_rows);
+        rows(ui, "machines", count, reveal, |ui, index| {
             let Some(lane) = machine_rows.lanes.get(index).map(|&position| &lanes[position]) else {
                 let name = unknown[index - machine_rows.lanes.len()];
                 let (response, mut room) = row(ui, &format!("machine {name}"), false);

@@ -114,7 +114,7 @@ impl Timeline {
             let rect_of = |row: usize| {
                 Rect::from_x_y_ranges(whole.min.x..=bars.max.x, origin + top_of(row)..=origin + top_of(row + 1))
             };
-            if let Some(row) = self.scroller.reveal(view, machine_rows)
+            if let Some(row) = self.scroller.reveal(ui, view, machine_rows)
                 && (top_of(row) < seen.min.y || top_of(row + 1) - LANE_GAP > seen.max.y)
             {
                 ui.scroll_to_rect(rect_of(row), Some(Align::Min));
