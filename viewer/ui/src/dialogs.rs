@@ -242,7 +242,8 @@ impl DialogState {
             }
             line
         });
-        if std::mem::take(&mut self.fresh) {
+        let is_fresh = std::mem::take(&mut self.fresh);
+        if is_fresh {
             // Selected, so that typing replaces the suggestion.
             focus(&line.inner, 0..self.answer.chars().count());
         }
@@ -252,7 +253,7 @@ impl DialogState {
         }
         if self.dialog == Dialog::OpenLog {
             let path = self.path().to_owned();
-            pressed |= self.pattern.show(ui, &path);
+            pressed |= self.pattern.show(ui, &path, is_fresh && path.is_file());
         }
         // Replacing a protected file takes a click on a button that says so; Enter is not enough.
         let replaces = self.is_protected();

@@ -40,9 +40,13 @@ impl PatternForm {
     }
 
     /// Returns whether Enter was pressed in it.
-    pub fn show(&mut self, ui: &mut Ui, path: &Path) -> bool {
+    pub fn show(&mut self, ui: &mut Ui, path: &Path, takes_focus: bool) -> bool {
         let hint = r"The pattern, such as (?<machine>\w+) enters (?<to>\w+)";
-        let pressed = entered(&field(ui, &mut self.text, hint, ui.available_width() - 16.0));
+        let line = field(ui, &mut self.text, hint, ui.available_width() - 16.0);
+        if takes_focus {
+            line.request_focus();
+        }
+        let pressed = entered(&line);
         self.update(ui.ctx(), path);
         ui.add_space(4.0);
         // Its size is fixed, so that the field does not move while the user types.
