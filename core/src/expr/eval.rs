@@ -32,21 +32,27 @@ pub trait Env {
 
 impl Cmp {
     /// Compares two values. As in IEEE 754, only `!=` holds for a NaN.
-    #[inline]
+    #[inline(always)]
     pub fn holds(self, left: Value, right: Value) -> bool {
         let ordering = match (left, right) {
-            (Value::Float(left), Value::Float(right)) => left.partial_cmp(&right),
             (Value::Int(left), Value::Int(right)) => Some(left.cmp(&right)),
-            (Value::Vec2(_) | Value::Vec3(_), _) => {
-                (left.components() == right.components()).then_some(Ordering::Equal)
-            }
-            (Value::Entity(_) | Value::NoEntity, _) => (left == right).then_some(Ordering::Equal),
-            _ => left.as_f64().partial_cmp(&right.as_f64()),
+            (Value::Float(left), Value::Float(right)) => left.partial_cmp(&right),
+            (Value::Float(left), Value::Int(right)) => left.partial_cmp(&(right as f64)),
+            _ => compare_others(left, right),
         };
         // A bit for each of: less, equal, greater, unordered. A `match` would be a jump table.
         const ACCEPTED: [u8; 6] = [0b0010, 0b1101, 0b0001, 0b0011, 0b0100, 0b0110];
         let bit = ordering.map_or(3, |ordering: Ordering| ordering as i8 + 1);
         ACCEPTED[self as usize] >> bit & 1 == 1
+    }
+}
+
+#[inline(never)]
+fn compare_others(left: Value, right: Value) -> Option<Ordering> {
+    match left {
+        Value::Vec2(_) | Value::Vec3(_) => (left.components() == right.components()).then_some(Ordering::Equal),
+        Value::Entity(_) | Value::NoEntity => (left == right).then_some(Ordering::Equal),
+        _ => left.as_f64().partial_cmp(&right.as_f64()),
     }
 }
 

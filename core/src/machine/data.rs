@@ -51,11 +51,13 @@ pub(crate) struct MachineData {
     pub summary: ActiveSummary,
     /// Whether the last step asked a guard in code. The next is then likely to, and cannot be slept through.
     pub asked_code: bool,
+    /// Whether the call under way has made a record since its first, so that it needs an `End`.
+    pub call_has_records: bool,
     /// By variable, the values that do not wake the machine.
     pub stable_ranges: SmallVec<[StableRange; INLINE]>,
     pub memory: Memory,
-    /// Whether the call under way has made a record since its first, so that it needs an `End`.
-    pub call_has_records: bool,
+    /// No timer or polled rule fires before this time. Unlike `wake`, it outlasts an event that changes nothing for them.
+    pub polls_due: Nanos,
     /// The rules of the last chain that was cut off.
     pub cycle: Option<Vec<RuleId>>,
     /// In SCXML, the fields of the chain's latest event, which eventless transitions still see. Empty between steps.
@@ -78,9 +80,9 @@ impl MachineData {
         Self {
             slots,
             wake: Nanos::ZERO,
+            polls_due: Nanos::ZERO,
             stable_ranges,
             memory,
-
             summary: ActiveSummary::of([].into_iter()),
             asked_code: false,
             call_has_records: false,
@@ -100,18 +102,19 @@ impl MachineData {
     /// Makes a record's change to the memory, and wakes the machine if that may give it something to do.
     #[inline(always)]
     pub fn apply(&mut self, chart: &Chart, record: Record) {
-        let wakes = match record {
-            Record::Set { var, value } => !self.stable_ranges[var.index()].holds(value),
-            Record::Sent { .. } | Record::Requested { .. } | Record::Identity { .. } | Record::Stop | Record::Done => {
-                true
-            }
-            _ => false,
-        };
+        match record {
+            Record::Set { var, value } if self.stable_ranges[var.index()].holds(value) => {}
+            Record::Sent { .. } | Record::Requested { .. } => self.wake = Nanos::ZERO,
+            Record::Set { .. }
+            | Record::Enter { .. }
+            | Record::Exit { .. }
+            | Record::Identity { .. }
+            | Record::Stop
+            | Record::Done => (self.wake, self.polls_due) = (Nanos::ZERO, Nanos::ZERO),
+            _ => {}
+        }
         self.memory.apply(chart, record);
         self.call_has_records = true;
-        if wakes {
-            self.wake = Nanos::ZERO;
-        }
     }
 
     /// Whether writing a variable would change it.
@@ -178,7 +181,7 @@ impl MachineData {
             self.slots[usize::from(chart.row(state).slot)] = Slot { state, since, spent };
         }
         self.memory.clone_from(&snapshot.memory);
-        self.wake = Nanos::ZERO;
+        (self.wake, self.polls_due) = (Nanos::ZERO, Nanos::ZERO);
     }
 
     pub fn snapshot(&self) -> Snapshot {

@@ -96,7 +96,7 @@ impl<H: Host, O: Observer> Step<'_, H, O> {
             }
         }
         self.run_rounds(scratch);
-        self.schedule_wake();
+        self.end_step();
         self.end();
     }
 }

@@ -28,12 +28,28 @@ impl StableRange {
 }
 
 impl MachineData {
-    /// After a step, works out until when the next ones would do nothing and record nothing.
+    #[inline(always)]
+    pub fn may_skip_polls(&self) -> bool {
+        self.memory.now < self.polls_due
+    }
+
+    /// After a step. If that left the timers and polled rules as they were, the machine goes back to sleep.
+    #[inline]
+    pub fn end_step(&mut self) {
+        if !self.may_skip_polls() {
+            self.summary = ActiveSummary::of(self.slots.iter().map(|slot| slot.state));
+            self.wake = Nanos::ZERO;
+        } else if self.memory.events.is_empty() && self.memory.requests.is_empty() {
+            self.wake = self.polls_due;
+        }
+    }
+
+    /// Works out until when steps would do nothing and record nothing. Only a tick does, as events may come in runs.
     #[inline]
     pub fn schedule_wake(&mut self, chart: &Chart) {
-        self.summary = ActiveSummary::of(self.slots.iter().map(|slot| slot.state));
-        let must_poll = std::mem::take(&mut self.asked_code) && chart.features.watches;
+        let must_poll = self.asked_code && chart.features.watches;
         self.wake = if must_poll { Nanos::ZERO } else { self.next_wake_time(chart).unwrap_or(Nanos::ZERO) };
+        self.polls_due = self.wake;
     }
 
     /// `None` if the next step may have work to do.
@@ -96,6 +112,7 @@ impl WakePlanner<'_> {
 }
 
 impl Dependencies for WakePlanner<'_> {
+    #[inline]
     fn side(&mut self, var: VarId, edge: f64) {
         let (range, value) = (&mut self.stable_ranges[var.index()], self.memory.vars[var.index()].as_f64());
         let (low, high) = match value.partial_cmp(&edge) {

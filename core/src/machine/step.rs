@@ -61,7 +61,12 @@ impl<'a, H: Host, O: Observer> Step<'a, H, O> {
     pub fn tick(&mut self) {
         self.begin(Record::Tick { dt: self.dt });
         if !self.writer.data.is_asleep() {
-            self.out_of_line(|step| step.run());
+            self.out_of_line(|step| {
+                step.run();
+                if !step.writer.data.is_asleep() {
+                    step.writer.data.schedule_wake(step.writer.chart);
+                }
+            });
         }
         if self.is_running() {
             self.update();
@@ -87,7 +92,7 @@ impl<'a, H: Host, O: Observer> Step<'a, H, O> {
             if !self.memory().requests.is_empty() {
                 self.collect_requests(scratch);
             }
-            if self.writer.chart.features.polls {
+            if self.writer.chart.features.polls && !self.writer.data.may_skip_polls() {
                 self.collect_polled(scratch);
             }
             if self.writer.chart.features.invokes {
@@ -99,14 +104,14 @@ impl<'a, H: Host, O: Observer> Step<'a, H, O> {
                 self.run_rounds(scratch);
             }
         });
-        self.schedule_wake();
+        self.end_step();
     }
 
     #[inline]
-    pub fn schedule_wake(&mut self) {
+    pub fn end_step(&mut self) {
         self.writer.data.last_fields.clear();
         self.writer.data.last_event = None;
-        self.writer.data.schedule_wake(self.writer.chart);
+        self.writer.data.end_step();
     }
 
     /// Calls `update` on each active state in chart order.

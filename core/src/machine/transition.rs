@@ -16,7 +16,7 @@ impl<H: Host, O: Observer> Step<'_, H, O> {
         self.begin(Record::Start);
         self.enter_by_default(scratch, StateId::ROOT);
         self.run_rounds(scratch);
-        self.schedule_wake();
+        self.end_step();
         self.end();
     }
 

@@ -6,7 +6,7 @@ mod sentry;
 use std::time::Duration;
 
 use benchmarks::{Amount, Target, race, report};
-use statescope_core::{Actor, EventHandle, Events, Observer, Program, TypedVar, Var, Vars, ms};
+use statescope_core::{Actor, EventHandle, Events, Observer, Program, Var, Vars, ms};
 
 use crate::measured::TimedRecorder;
 
@@ -91,12 +91,11 @@ impl Fighter {
 
 #[inline(never)]
 fn typed<O: Observer>(actor: &mut Actor<Body, O>, inputs: &[Input]) -> Body {
-    const SENSED: TypedVar<Stats, f32> = Stats::SENSED;
     let mut body = Body::default();
     for &input in inputs {
         match input {
             Input::Frame(sensed) => {
-                actor.set(SENSED, sensed);
+                actor.set(Stats::SENSED, sensed);
                 actor.tick(FRAME, &mut body);
             }
             Input::Event(event) => _ = actor.dispatch(event, &mut body).unwrap(),

@@ -117,7 +117,7 @@ impl Sentry {
     fn alive(&mut self, event: &Input) -> Outcome<State> {
         let Input::Event(Event::Damage { amount }) = event else { return Super };
         self.hp -= amount;
-        Handled
+        self.poll_global().unwrap_or(Handled)
     }
 
     #[state(entry_action = "animate")]
