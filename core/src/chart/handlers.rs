@@ -16,6 +16,10 @@ impl HandlerKey {
     const ANY: Self = Self(u16::MAX);
     /// Stands for no event, for `always` rules.
     pub const ALWAYS: Self = Self(u16::MAX - 1);
+
+    fn bit(self) -> u64 {
+        1 << (self.0 % 64)
+    }
 }
 
 /// All that one state does about one key.
@@ -30,14 +34,26 @@ pub(crate) struct Handler {
 
 /// One state's handlers, or the global ones, sorted by key.
 #[derive(Debug, Default)]
-pub(crate) struct Handlers(Box<[Handler]>);
+pub(crate) struct Handlers {
+    sorted: Box<[Handler]>,
+    /// The [bits](HandlerKey::bit) of all keys that may have a handler. Most states on a route have none, and need no search.
+    keys: u64,
+}
 
 impl Handlers {
+    fn new(sorted: Box<[Handler]>) -> Self {
+        let bits = |handler: &Handler| if handler.key == HandlerKey::ANY { u64::MAX } else { handler.key.bit() };
+        Self { keys: sorted.iter().map(bits).fold(0, |all, bits| all | bits), sorted }
+    }
+
     #[inline]
     pub fn get(&self, key: HandlerKey) -> Option<&Handler> {
-        match self.0.binary_search_by_key(&key, |handler| handler.key) {
-            Ok(index) => Some(&self.0[index]),
-            Err(_) => self.0.last().filter(|handler| handler.key == HandlerKey::ANY && key != HandlerKey::ALWAYS),
+        if self.keys & key.bit() == 0 {
+            return None;
+        }
+        match self.sorted.binary_search_by_key(&key, |handler| handler.key) {
+            Ok(index) => Some(&self.sorted[index]),
+            Err(_) => self.sorted.last().filter(|handler| handler.key == HandlerKey::ANY && key != HandlerKey::ALWAYS),
         }
     }
 }
@@ -86,7 +102,7 @@ impl Chart {
             rules.sort_by_key(|&rule| Reverse(self.rule(rule).priority));
             Handler { key, rules: rules.into(), defer }
         });
-        Handlers(handlers.collect())
+        Handlers::new(handlers.collect())
     }
 
     /// The events whose rules take an event called `name`, the longest first.

@@ -199,8 +199,9 @@ impl Cx<'_> {
 
     /// Raises an event with a payload.
     pub fn raise_with(&mut self, event: impl EventKey, fields: &[(&str, Literal)]) -> Result<EventId, SendError> {
-        let (kind, fields) = super::keys::resolve_with(self.chart(), event, fields)?;
-        self.raise_values(kind, &fields)
+        let mut payload = super::Payload::new();
+        let kind = super::keys::resolve_with(self.chart(), event, fields, &mut payload)?;
+        self.raise_values(kind, &payload)
     }
 
     /// Raises an event by id, with a payload that [`Chart::payload`] has made.

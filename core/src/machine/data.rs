@@ -233,7 +233,7 @@ impl<O: Observer + ?Sized> StateWriter<'_, O> {
     ) -> Result<EventId, SendError> {
         let id = self.data.memory.next_event;
         self.emit(Record::Sent { id, kind, raised });
-        if self.chart.features.fields {
+        if self.chart.fields.get(kind.index()).is_some_and(|declared| !declared.is_empty()) {
             self.add_fields(kind, given);
         }
         if let Some(Sender { entity, message }) = sender {

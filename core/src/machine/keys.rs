@@ -59,12 +59,14 @@ pub(super) fn resolve_with(
     chart: &Chart,
     event: impl EventKey,
     named: &[(&str, Literal)],
-) -> Result<(EventKind, Payload), Problem> {
-    let mut own = Payload::new();
-    let kind = event.resolve(chart, &mut own)?;
-    let mut fields = chart.payload(kind, named)?;
-    fields.extend(own);
-    Ok((kind, fields))
+    fields: &mut Payload,
+) -> Result<EventKind, Problem> {
+    let kind = event.resolve(chart, fields)?;
+    // The first field of a name counts, so these go before the event's own.
+    for (index, (name, literal)) in named.iter().enumerate() {
+        fields.insert(index, chart.checked_field(kind, name, literal)?);
+    }
+    Ok(kind)
 }
 
 /// Names a state: its path or the tail of one, its handle or id, or a variant of an enum that derives `States`.
@@ -130,11 +132,13 @@ fn from_another_chart(what: &str) -> Problem {
 impl Chart {
     /// Checks the fields given for an event against those that it declares.
     pub fn payload<S: AsRef<str>>(&self, kind: EventKind, given: &[(S, Literal)]) -> Result<Payload, Problem> {
-        let checked = given.iter().map(|(name, literal)| {
-            let (symbol, ty) = self.declared_field(kind, name.as_ref())?;
-            Ok((symbol, self.typed("field", name.as_ref(), ty, literal)?))
-        });
-        checked.collect()
+        given.iter().map(|(name, literal)| self.checked_field(kind, name.as_ref(), literal)).collect()
+    }
+
+    #[inline]
+    fn checked_field(&self, kind: EventKind, name: &str, literal: &Literal) -> Result<(Symbol, Value), Problem> {
+        let (symbol, ty) = self.declared_field(kind, name)?;
+        Ok((symbol, self.typed("field", name, ty, literal)?))
     }
 
     /// A field that another chart's machine has given an event, as one of this chart's.

@@ -161,8 +161,9 @@ impl<O: Observer> Machine<O> {
         host: &mut impl Host,
     ) -> Result<EventId, SendError> {
         self.follow_reloads(host);
-        let (kind, fields) = resolve_with(&self.chart, event, fields)?;
-        self.dispatch_checked(kind, &fields, host)
+        let mut payload = Payload::new();
+        let kind = resolve_with(&self.chart, event, fields, &mut payload)?;
+        self.dispatch_checked(kind, &payload, host)
     }
 
     #[inline(always)]
@@ -256,8 +257,9 @@ impl<O: Observer> Machine<O> {
 
     /// Queues an event with a payload: `send_with("Damage", &[("amount", 25.into())])`.
     pub fn send_with(&mut self, event: impl EventKey, fields: &[(&str, Literal)]) -> Result<EventId, SendError> {
-        let (kind, fields) = resolve_with(&self.chart, event, fields)?;
-        self.begin().send(kind, &fields, false, None)
+        let mut payload = Payload::new();
+        let kind = resolve_with(&self.chart, event, fields, &mut payload)?;
+        self.begin().send(kind, &payload, false, None)
     }
 
     /// Like [`send_with`](Self::send_with), and records who sent the event.
@@ -267,8 +269,9 @@ impl<O: Observer> Machine<O> {
         event: impl EventKey,
         fields: &[(&str, Literal)],
     ) -> Result<EventId, SendError> {
-        let (kind, fields) = resolve_with(&self.chart, event, fields)?;
-        self.begin().send(kind, &fields, false, Some(Sender { entity: sender, message: MessageNo(0) }))
+        let mut payload = Payload::new();
+        let kind = resolve_with(&self.chart, event, fields, &mut payload)?;
+        self.begin().send(kind, &payload, false, Some(Sender { entity: sender, message: MessageNo(0) }))
     }
 
     /// Queues an event by id, with a payload that [`Chart::payload`] has made.

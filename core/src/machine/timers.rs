@@ -49,10 +49,12 @@ impl<H: Host, O: Observer> Step<'_, H, O> {
     /// The due time of the timers that are candidates at the start of the step, unless a scheduled event precedes them.
     #[inline]
     pub fn begin_timers(&self, scratch: &mut Scratch) -> Option<Nanos> {
-        let first = self.due_times().min()?;
+        let (first, last) =
+            self.due_times().fold((Nanos(u64::MAX), None), |(first, last), due| (first.min(due), last.max(Some(due))));
+        last?;
         let is_earlier = |place| matches!(place, EventPlace::Scheduled { due, .. } if due < first);
         let reached = (!self.memory().events.iter().any(|event| is_earlier(event.place))).then_some(first);
-        scratch.timers = TimerProgress { reached, last: self.due_times().max() };
+        scratch.timers = TimerProgress { reached, last };
         reached
     }
 
