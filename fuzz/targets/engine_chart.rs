@@ -1,6 +1,6 @@
 use statescope_analysis::chart_text::mermaid;
 use statescope_core::file::{Command, Rehearsal};
-use statescope_core::{Chart, Nanos};
+use statescope_core::{Chart, ms};
 use statescope_import::charts::{ChartFormat, ChartOptions, Clip};
 
 /// Reads a text. A chart that comes of it is run, and must load again from the Mermaid that is written for it.
@@ -12,7 +12,7 @@ pub fn check(format: ChartFormat, text: &str) {
         Err(error) => return drop(error.to_string()),
     };
     if let Ok(chart) = file.runnable() {
-        Rehearsal::new(&chart, ()).apply(&Command::Tick(Nanos::from_millis(600.0))).unwrap();
+        Rehearsal::new(&chart, ()).apply(&Command::Tick(ms(600))).unwrap();
     }
     let again = ChartFormat::Mermaid.read(&mermaid(file.drawing()), &ChartOptions::default()).unwrap();
     let size = |chart: &Chart| (chart.states().len(), chart.rules().len());
