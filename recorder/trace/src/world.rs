@@ -138,7 +138,7 @@ impl Gap {
         match self {
             Self::Overload => "the recorder could not keep up",
             Self::Missing => "blocks are missing",
-            Self::Unreadable => "a line could not be read",
+            Self::Unreadable => "a line was lost or could not be read",
             Self::NotKept => "earlier frames were not kept",
         }
     }

@@ -173,6 +173,12 @@ fn the_ticks_of_one_frame_are_shown_apart_and_a_slow_clock_says_so() {
     );
     assert_has(&workspace.expect(0, "show run.sstrace --frame 5"), &["10 ms", "40 ms"]);
     assert_has(&workspace.expect(0, "show run.sstrace --frame 15"), &["not ticked"]);
+
+    // A recording that was not closed may have lost the ticks of its last frame.
+    let whole = std::fs::read(workspace.path("run.sstrace")).unwrap();
+    std::fs::write(workspace.path("cut.sstrace"), &whole[..whole.len() - 1]).unwrap();
+    let last = workspace.run("show cut.sstrace --frame 20").out;
+    assert!(last.contains("breaks off in this frame") && !last.contains("not ticked"), "{last}");
 }
 
 #[test]

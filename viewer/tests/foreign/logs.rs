@@ -55,6 +55,24 @@ fn common_time_stamps_give_the_times() {
 }
 
 #[test]
+fn numbered_machines_are_told_apart_even_with_one_line() {
+    for [first, second] in [["Enemy (1)", "Enemy (2)"], ["Goblin 1", "Goblin 2"], ["goblin_1", "goblin_2"]] {
+        let trace = read(format!("{first}: Idle -> Chase\n{second}: Idle -> Chase\n{first}: Chase -> Idle\n"));
+        assert!(
+            trace
+                .summary
+                .as_ref()
+                .unwrap()
+                .contains(&format!("3 of 3 lines matched as transitions, of {first}, {second}"))
+        );
+        assert_eq!((transitions(&trace).len(), trace.warnings()), (3, vec![]));
+    }
+    assert_eq!(transitions(&read("tick 4: Idle -> Run\ntick 9: Run -> Idle\n")).len(), 2);
+    let spaced = read("hero: Idle -> Run\nhero: Run -> Heavy Attack\n");
+    assert!(spaced.warnings().concat().contains("may have a space"));
+}
+
+#[test]
 fn common_phrases_give_frames_machines_and_events() {
     let trace = read(
         "[frame 10] goblin_1 changed state from 'Idle' to 'Chase'

@@ -143,3 +143,21 @@ fn an_edit_of_a_recordings_chart_is_a_what_if_and_is_shown_as_code() {
     window.click("Show the change");
     window.see(&["// Alive/Action", "- .on(\"Damage\", stay())"]);
 }
+
+#[test]
+fn saving_takes_what_is_being_typed_and_undoing_a_conflict_reads_the_file() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("door.json");
+    fs::write(&path, DOOR).unwrap();
+    let mut window = Window::open(&path);
+    window.click("Edit");
+    window.fill("Name", "Gate");
+    window.press(Modifiers::COMMAND, Key::S);
+    window.wait_until("the save", |_| fs::read_to_string(&path).unwrap() == DOOR.replace("Door", "Gate"));
+
+    window.enter("Name", "Hatch");
+    fs::write(&path, DOOR.replace("Door", "Lid").replace("Open", "Ajar")).unwrap();
+    window.see(&["a place that you edited too"]);
+    window.press(Modifiers::COMMAND, Key::Z);
+    window.see(&["state Ajar"]);
+}

@@ -65,11 +65,15 @@ pub fn read(ctx: &Context, out: &mut Actions) {
     for (shortcut, action) in table().into_iter().flat_map(|(_, keys)| keys) {
         let KeyboardShortcut { modifiers, logical_key } = shortcut;
         let safe = matches!(logical_key, Key::F3 | Key::F5 | Key::F10)
-            || modifiers.command && matches!(logical_key, Key::O | Key::F | Key::R);
+            || modifiers.command && matches!(logical_key, Key::O | Key::F | Key::R | Key::S);
         if !typing || safe {
             let presses = ctx.input_mut(|input| input.count_and_consume_key(modifiers, logical_key));
             for _ in 0..presses {
                 out.push(action.clone());
+            }
+            if presses > 0 && logical_key == Key::S {
+                // A field makes its edit when it is left.
+                ctx.memory_mut(egui::Memory::stop_text_input);
             }
             if presses > 0 {
                 // Or else the arrows would also move the focus from button to button.

@@ -42,6 +42,11 @@ impl<T: Send + 'static> BackgroundTask<T> {
         }
     }
 
+    /// When work that has just ended may be repeated on a growing run.
+    pub fn end_of_cooldown(&self) -> Instant {
+        Instant::now() + (self.began.elapsed() * 4).max(MIN_COOLDOWN)
+    }
+
     /// Shows a progress bar after [`PROGRESS_DELAY`]. Returns whether the user cancelled.
     pub fn show(&self, ui: &mut Ui, doing: &str) -> bool {
         ui.ctx().request_repaint_after(Duration::from_millis(100));
@@ -124,8 +129,9 @@ impl<K: PartialEq + Clone + Send + 'static, T: Send + 'static, M: Default + Send
         query: K,
         work: impl FnOnce(&Trace, K, &mut M) -> T + Send + 'static,
     ) -> Option<&T> {
-        if let Some((result, took)) = self.task.as_ref().and_then(|task| Some((task.poll()?, task.began.elapsed()))) {
-            (self.task, self.cooldown_until) = (None, Instant::now() + (took * 4).max(MIN_COOLDOWN));
+        if let Some((result, until)) = self.task.as_ref().and_then(|task| Some((task.poll()?, task.end_of_cooldown())))
+        {
+            (self.task, self.cooldown_until) = (None, until);
             match result {
                 Ok((answer, progress_state)) => {
                     (self.answer, self.progress_state) =

@@ -5,7 +5,7 @@ use statescope_core::def::ChartDef;
 use statescope_core::{BuildError, Chart, Literal, Problem};
 
 use super::disk_file::DiskFile;
-use super::{ChartEdit, Document};
+use super::{ChartEdit, Document, StatePath};
 use crate::InputError;
 use crate::chart_text::{differences, is_written_as_null};
 
@@ -167,8 +167,13 @@ impl Draft {
         if differences(versions[0].1.chart(), self.document().chart()).is_empty() {
             return Some(versions);
         }
-        for (edits, _) in self.versions.get(from + 1..=self.current)? {
-            versions.push((edits.clone(), with_edits(&versions.last()?.1, edits).ok()?));
+        for [(_, ours), (edits, _)] in self.versions.get(from..=self.current)?.array_windows() {
+            let theirs = &versions.last()?.1;
+            let deletes_their_work = |edit: &ChartEdit| matches!(edit, ChartEdit::DeleteState(state) if state_json(ours, state) != state_json(theirs, state));
+            if edits.iter().any(deletes_their_work) {
+                return None;
+            }
+            versions.push((edits.clone(), with_edits(theirs, edits).ok()?));
         }
         let changes = |before: &Document, after: &Document| {
             differences(before.chart(), after.chart()).into_iter().collect::<std::collections::BTreeSet<_>>()
@@ -230,6 +235,11 @@ impl Draft {
         self.file = Some(file);
         Ok(())
     }
+}
+
+fn state_json(document: &Document, state: &StatePath) -> serde_json::Value {
+    let chart = crate::chart_text::json(document.chart());
+    state.0.iter().fold(&chart, |parent, name| &parent["states"][name]).clone()
 }
 
 fn with_edits(document: &Arc<Document>, edits: &[ChartEdit]) -> Result<Arc<Document>, BuildError> {

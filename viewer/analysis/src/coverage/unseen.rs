@@ -83,7 +83,7 @@ impl Unseen {
     }
 }
 
-/// `records of hero are missing in frames 10 to 50: a line could not be read`.
+/// `records of hero are missing in frames 10 to 50: a line was lost or could not be read`.
 impl fmt::Display for Unseen {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let first = self.first;

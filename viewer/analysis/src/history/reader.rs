@@ -48,7 +48,14 @@ impl Trace {
             MachineAtFrame::Known(report) => Some(report),
             _ => None,
         });
-        name_entities(self, frame, reports.map(|report| &mut **report).collect());
+        let mut reports: Vec<&mut FrameReport> = reports.map(|report| &mut **report).collect();
+        for report in reports.iter_mut().filter(|_| self.unfinished_frame() == Some(frame)) {
+            report.is_unfinished = true;
+            report
+                .remarks
+                .insert(0, "the recording breaks off in this frame, so the end of it may be missing".to_owned());
+        }
+        name_entities(self, frame, reports);
         moments
     }
 }

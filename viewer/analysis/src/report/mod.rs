@@ -70,6 +70,8 @@ pub struct FrameReport {
     pub ticks: Vec<TickReport>,
     /// How long the frame lasted by the game's clock, if the trace has the frame before.
     pub frame_time: Option<Nanos>,
+    /// Whether the trace ends in this frame without being closed, so that more may have happened in it.
+    pub is_unfinished: bool,
     /// Whether it was destroyed in this frame.
     pub destroyed: bool,
     checks: Vec<guard::Check>,
@@ -149,6 +151,7 @@ impl FrameReport {
             cycle: Vec::new(),
             ticks: Vec::new(),
             frame_time: None,
+            is_unfinished: false,
             inputs: Vec::new(),
             destroyed: false,
             checks: Vec::new(),

@@ -90,7 +90,9 @@ impl FrameReport {
     /// How its clock differs from the game's in this frame, if it does. A machine that is never ticked needs no clock.
     pub fn describe_clock(&self) -> Option<String> {
         let (memory, before) = (&self.machine.snapshot.memory, &self.before.memory);
-        let is_running = [memory, before].iter().all(|memory| memory.life() == Life::Running) && !self.destroyed;
+        let is_running = [memory, before].iter().all(|memory| memory.life() == Life::Running)
+            && !self.destroyed
+            && !self.is_unfinished;
         let frame =
             self.frame_time.filter(|time| *time > Nanos::ZERO && is_running && self.machine.engine.is_native())?;
         match self.ticked() {

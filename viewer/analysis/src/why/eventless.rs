@@ -5,9 +5,12 @@ use std::cmp::Reverse;
 use statescope_core::RuleId;
 use statescope_core::def::Trigger;
 
+use statescope_trace::Frame;
+
 use super::entry_plan::EntryPlan;
 use super::index::Occurrence;
 use super::{Question, RankedReason, Reason, ReasonKind, Relevance};
+use crate::Link;
 use crate::report::{FrameReport, Trial, Via};
 
 impl Question<'_> {
@@ -25,7 +28,10 @@ impl Question<'_> {
         });
         if let Some(report) = tried.and_then(|frame| self.index.report(frame)) {
             match self.failed_try(rule, &report) {
-                Some(reason) => return Some(reason.ranked(Relevance::Attempt(Reverse(report.frame)))),
+                Some(reason) => {
+                    let reason = reason.and_maybe(self.earlier_loss(rule, report.frame));
+                    return Some(reason.ranked(Relevance::Attempt(Reverse(report.frame))));
+                }
                 None if report.frame == self.frame => return None,
                 None => {}
             }
@@ -82,6 +88,13 @@ impl Question<'_> {
             _ => self.not_tried(rule).link(here),
         };
         Some(reason.ranked(if is_active { Relevance::Waiting } else { Relevance::Recent }))
+    }
+
+    /// In another engine, a recent frame before `refused` in which the rule held and was not taken, as a missed trigger is.
+    fn earlier_loss(&self, rule: RuleId, refused: Frame) -> Option<(String, Option<Link>)> {
+        let held = self.index.last(Occurrence::Proposed(rule), refused).filter(|_| !self.is_native())?;
+        let report = self.index.report(held).filter(|_| held < refused && self.is_fresh(held))?;
+        Some((self.failed_try(rule, &report)?.text, Some(self.link("it held", held, None))))
     }
 
     /// None if the rule won.

@@ -20,6 +20,8 @@ pub(super) enum Occurrence {
     Exited(StateId),
     /// The rule was a candidate, or was refused for an event or a timer.
     Tried(RuleId),
+    /// The rule was a candidate.
+    Proposed(RuleId),
     Set(VarId),
     /// Code asked for this target, or the request went to arbitration.
     Requested(StateId),
@@ -130,7 +132,10 @@ impl IndexBuilder {
                 self.add(Occurrence::Tried(rule), frame)
             }
             StepItem::Candidate(candidate) => match candidate.via {
-                Via::Rule(rule) => self.add(Occurrence::Tried(rule), frame),
+                Via::Rule(rule) => {
+                    self.add(Occurrence::Tried(rule), frame);
+                    self.add(Occurrence::Proposed(rule), frame);
+                }
                 Via::Request { target, .. } => self.add(Occurrence::Requested(target), frame),
             },
             StepItem::Sent { event, .. } => _ = self.begin_event(event, Some(frame), frame),

@@ -55,7 +55,7 @@ fn every_kind_of_loss_is_unseen_and_survives_conversion() {
         (play(HERO, "tick 1; gap; tick 1 2"), "records are missing from frame 1 on: the recorder could not keep up"),
         (
             play(HERO, "tick 1; lose 0; tick 1; cut; tick 1; back"),
-            "records of m are missing in frames 1 to 3: a line could not be read",
+            "records of m are missing in frames 1 to 3: a line was lost or could not be read",
         ),
     ];
     assert_eq!(unseen(&whole), [""; 0]);
@@ -87,7 +87,7 @@ fn a_clip_is_whole_for_its_range_and_no_more_than_its_trace() {
     let unknown = play(HERO, "tick 1; lose 0; tick 1 5; back; tick 1");
     assert_eq!(
         unseen(&clipped(&unknown, "3..7")),
-        ["records of m are missing in frames 3 to 6: a line could not be read"]
+        ["records of m are missing in frames 3 to 6: a line was lost or could not be read"]
     );
 }
 
@@ -148,7 +148,7 @@ fn a_machine_that_is_never_called_after_an_overload_is_listed_once_the_ring_has_
     assert!(matches!(moments[..], [(_, MachineAtFrame::Unknown(_))]), "{moments:?}");
     assert_eq!(
         why::why(&ring, MachineId(7), Frame(4), StateId::ROOT).headline,
-        "The trace cannot tell where stranger is in frame 4: records are missing from frame 1, as a line could not be read."
+        "The trace cannot tell where stranger is in frame 4: records are missing from frame 1, as a line was lost or could not be read."
     );
     assert_eq!(standing(&ring, r#"{"machine": "stranger", "never": "Dead"}"#, "3.."), Standing::Unseen);
     let whole = Game::new(HERO, &["m", "stranger"]).run("tick 1 5").finish();

@@ -68,6 +68,19 @@ fn a_change_on_disk_is_kept_and_one_in_the_same_place_stops_the_save() {
 }
 
 #[test]
+fn deleting_a_state_that_has_changed_on_disk_stops_the_save() {
+    let ours = r#"{"id": "Lamp", "initial": "Off", "states": {"Off": {}, "Dim": {"after": {"400": "Off"}}}}"#;
+    let (_folder, path) = file("lamp.json", ours);
+    let mut draft = Draft::open(&path).unwrap();
+    draft.apply(vec![ChartEdit::DeleteState(statescope_analysis::chart_edit::StatePath(vec!["Dim".into()]))]).unwrap();
+    let theirs = ours.replace("400", "450");
+    fs::write(&path, &theirs).unwrap();
+    assert!(save(&mut draft, &path).unwrap_err().contains("a place that you edited too"));
+    draft.undo();
+    assert!(draft.read_changes().unwrap() && draft.document().text() == theirs);
+}
+
+#[test]
 fn another_chart_or_notation_is_never_replaced() {
     let scxml = r#"<scxml xmlns="http://www.w3.org/2005/07/scxml" name="Door"><state id="Shut"/></scxml>"#;
     let ((_folder, door), (_other, hero)) = (file("door.scxml", scxml), file("hero.json", HERO));

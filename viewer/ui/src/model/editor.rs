@@ -4,7 +4,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use egui::Context;
-use statescope_analysis::chart_edit::{ChartEdit, Draft, RuleKey, RuleTrigger, SaveMode, StatePath};
+use statescope_analysis::chart_edit::{ChartEdit, Document, Draft, RuleKey, RuleTrigger, SaveMode, StatePath};
 use statescope_analysis::chart_text::differences;
 use statescope_core::{BuildError, Chart};
 use statescope_export::{Overwrite, save_bytes};
@@ -36,6 +36,8 @@ pub struct OpenDraft {
     /// Counts the requests to give the selection's first field the keyboard.
     pub focus_requests: u64,
     watcher: Option<FileWatcher>,
+    /// The version with which a change of its file conflicted. With any other, that change is read again.
+    conflicting: Option<Arc<Document>>,
 }
 
 impl ChartEditor {
@@ -57,7 +59,17 @@ impl ChartEditor {
 impl OpenDraft {
     pub fn new(ctx: &Context, name: String, draft: Draft, state: StatePath) -> Self {
         let (runnable, watcher) = (draft.runnable(), draft.path().map(|path| FileWatcher::new(ctx, path.to_owned())));
-        let mut open = Self { name, draft, runnable, is_changed: false, state, rule: None, focus_requests: 0, watcher };
+        let mut open = Self {
+            name,
+            draft,
+            runnable,
+            is_changed: false,
+            state,
+            rule: None,
+            focus_requests: 0,
+            watcher,
+            conflicting: None,
+        };
         open.refresh();
         open
     }
@@ -137,8 +149,13 @@ impl OpenDraft {
 
     /// Takes in what another program has saved to its file. Returns whether there was something.
     pub fn read_changes(&mut self) -> Result<bool, String> {
-        let has_changed = self.watcher.as_ref().is_some_and(FileWatcher::changed)
-            && self.draft.read_changes().map_err(|error| error.to_string())?;
+        let is_other_version = self.conflicting.take_if(|known| !Arc::ptr_eq(known, self.draft.document())).is_some();
+        if !self.watcher.as_ref().is_some_and(FileWatcher::changed) && !is_other_version {
+            return Ok(false);
+        }
+        let read = self.draft.read_changes();
+        self.conflicting = read.is_err().then(|| Arc::clone(self.draft.document()));
+        let has_changed = read.map_err(|error| error.to_string())?;
         if has_changed {
             self.refresh();
         }

@@ -34,6 +34,7 @@ impl FrameCache {
             let ready = self.ahead.answer().and_then(|ahead| ahead.peek(&run.trace, machine, frame));
             let mut read = ready.unwrap_or_else(|| self.reader.read(&run.trace, machine, frame));
             if let MachineAtFrame::Known(report) = &mut read.0 {
+                report.is_unfinished = !run.between_frames && run.trace.unfinished_frame() == Some(frame);
                 report.name_entities(|entity| run.overview.lane_of_entity(entity, frame).map(|lane| lane.name.clone()));
             }
             read

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::ops::RangeInclusive;
 use std::sync::Arc;
+use std::time::Instant;
 
 use egui::Context;
 use statescope_analysis::expect::{self, Expectation, Mismatch};
@@ -53,6 +54,11 @@ pub struct WhatIfModel {
     task: Option<BackgroundTask<Result<WhatIfResult, String>>>,
     /// Whether the last task to begin was a preview, so that the whole is still owed.
     began_preview: bool,
+    /// The run's revision when the last task began, and when a later one may be taken up.
+    revision: u64,
+    cooldown_until: Option<Instant>,
+    /// Whether the task only catches up with a run that has grown.
+    is_catching_up: bool,
     /// It stays while a newer edit is worked out, so that the lane does not flicker during a drag.
     pub result: Option<Result<WhatIfResult, String>>,
 }
@@ -132,7 +138,7 @@ impl WhatIfModel {
 
     /// Whether the result is of an earlier edit, or missing.
     pub fn is_working(&self) -> bool {
-        self.is_stale || self.began_preview || self.task.is_some()
+        self.is_stale || self.began_preview || self.task.is_some() && !self.is_catching_up
     }
 
     /// `in_view` is the selected machine's name, and the frames that the timeline shows.
@@ -146,18 +152,26 @@ impl WhatIfModel {
         if self.run != Some(run.key) {
             return *self = Self::default();
         }
-        if let Some(result) = self.task.as_ref().and_then(BackgroundTask::poll) {
-            (self.task, self.result) = (None, Some(result.flatten()));
+        if let Some((result, until)) = self.task.as_ref().and_then(|task| Some((task.poll()?, task.end_of_cooldown())))
+        {
+            (self.task, self.result, self.cooldown_until) = (None, Some(result.flatten()), Some(until));
         }
         let recorded = &expected.results.mismatches;
         self.is_stale |= self.mismatches != recorded.len();
+        if self.is_stale && std::mem::take(&mut self.is_catching_up) {
+            self.task = None;
+        }
+        let cooldown = self.cooldown_until.filter(|_| self.revision != run.revision && self.task.is_none());
+        let cooldown = cooldown.map(|until| until.saturating_duration_since(Instant::now()));
+        cooldown.inspect(|&left| ctx.request_repaint_after(left));
         let previews = self.is_stale && run.trace.record_count() > PREVIEW_RECORDS;
         if previews && (self.task.is_none() || !self.began_preview) {
             (self.is_stale, self.began_preview, self.mismatches) = (false, true, recorded.len());
             let (edit, trace, machines) = (self.edit.clone(), run.trace_now(), MachineFilter::new(Some(in_view.0)));
             self.task =
                 Some(BackgroundTask::spawn(ctx, move |progress| preview(&edit, &trace, machines, in_view.1, progress)));
-        } else if (self.is_stale || self.began_preview) && self.task.is_none() {
+        } else if self.task.is_none() && (self.is_working() || cooldown.is_some_and(|left| left.is_zero())) {
+            (self.is_catching_up, self.revision) = (!self.is_working(), run.revision);
             (self.is_stale, self.began_preview, self.mismatches) = (false, false, recorded.len());
             let (edit, trace, expectations, recorded) =
                 (self.edit.clone(), run.trace_now(), expected.all().cloned().collect::<Vec<_>>(), recorded.clone());

@@ -143,7 +143,11 @@ impl Session {
 
     pub(super) fn edit(&mut self, ctx: &Context, shared: &mut SourceState, action: EditAction) -> Result<(), String> {
         match action {
-            EditAction::Send => return self.send_chart(shared),
+            EditAction::Send => {
+                // A refusal of an earlier chart would be taken for this one's.
+                shared.notices.clear();
+                return self.send_chart(shared);
+            }
             EditAction::ShowChange(is_shown) => {
                 self.editor.shown_change = is_shown.then(|| self.describe_change(shared)).transpose()?;
                 return Ok(());
@@ -240,6 +244,7 @@ impl Session {
         if run.between_frames {
             self.pending.get_or_insert((run.last(), Vec::new())).1.push(format!("{name} takes the edited chart"));
         }
+        self.done = Some(format!("Sent {name} to the game"));
         Ok(())
     }
 

@@ -123,9 +123,8 @@ impl Session {
             Source::Chart(runner)
                 if self.editor.drafts.iter().all(|open| open.draft.path().is_none() && !open.is_edited()) =>
             {
-                if runner.update(&mut self.cursor, shared) {
-                    self.editor.drafts.clear();
-                }
+                let has_reloaded = runner.update(&mut self.cursor, shared);
+                self.editor.drafts.retain(|_| !has_reloaded);
             }
             // Not reloaded automatically: the game may still be writing it, and the old run would be lost.
             Source::Recording(Some(file)) if file.changed() => {

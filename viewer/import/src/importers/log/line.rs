@@ -13,6 +13,10 @@ pub(super) const TAGGED_FORM: &str = "expected `[HFSM] From -> To @ NANOSECONDS`
 const UNITLESS: &str =
     "its number may be a time in any unit, a frame or an id, so it is not used; --pattern can name it";
 
+const SPACED: &str = "its state's name may have a space, but only the first word is used; --pattern can take all of it";
+
+/// Words after which a number counts something else than machines.
+const COUNTERS: [&str; 7] = ["tick", "step", "turn", "line", "update", "iteration", "at"];
 /// Words that say nothing of which machine a line is about.
 const FILLERS: &str = "trace debug info information notice warn warning error verbose log logtemp display d i v w e \
     state states machine statemachine fsm transition transitions transitioning transitioned change changed changing \
@@ -37,6 +41,9 @@ static FROM_TO: LazyLock<Regex> = LazyLock::new(|| {
 });
 static EVENT: LazyLock<Regex> =
     LazyLock::new(|| regex(r#"(?:^\W*on (?:event )?|\b(?:event|trigger)[:= ] *)['"`]?(NAME)"#));
+/// `Goblin 2`, or `Enemy (2)` as Unity names a copy.
+static NUMBERED: LazyLock<Regex> = LazyLock::new(|| regex(r"(NAME) (\(\d+\)|\d+)(?:$|[\s:\]'])"));
+static MORE_WORDS: LazyLock<Regex> = LazyLock::new(|| regex(r"^(?: \p{Lu}\w*)+\s*$"));
 static AT: LazyLock<Regex> = LazyLock::new(|| regex(r"(?-u)@ *(\d+(?:[.,]\d+)?(?: ?[mun]?s\b)?)"));
 
 /// One transition, as a log prints it.
@@ -114,7 +121,9 @@ fn arrow(line: &str) -> Option<Change> {
         event: event.map(|event| event.as_str().to_owned()).filter(|event| !event.is_empty()),
         time,
         frame,
-        doubt: (has_number && time.is_none() && frame.is_none()).then_some(UNITLESS),
+        doubt: (has_number && time.is_none() && frame.is_none())
+            .then_some(UNITLESS)
+            .or_else(|| MORE_WORDS.is_match(after).then_some(SPACED)),
     })
 }
 
@@ -122,13 +131,17 @@ fn words(text: &str) -> impl Iterator<Item = &str> {
     text.split(|c: char| !c.is_alphanumeric() && !"_#.".contains(c)).filter(|word| !word.is_empty())
 }
 
-/// The words before a transition, without levels, numbers, source files and the usual phrases.
+/// The words before a transition, without levels, source files and the usual phrases. Only a number that ends the name stays.
 fn machine(prefix: &str) -> String {
     let is_name = |word: &&str| {
         word.starts_with(|c: char| c.is_alphabetic() || "_#".contains(c))
             && !word.contains('.')
             && !FILLERS.split(' ').any(|filler| filler.eq_ignore_ascii_case(word))
     };
-    let name = words(prefix).filter(is_name).collect::<Vec<_>>().join(" ");
+    let mut parts: Vec<&str> = words(prefix).filter(is_name).collect();
+    let last = parts.last().filter(|last| !COUNTERS.iter().any(|counter| counter.eq_ignore_ascii_case(last)));
+    let number = last.and_then(|last| NUMBERED.captures_iter(prefix).find(|found| found[1] == **last)?.get(2));
+    parts.extend(number.map(|number| number.as_str()));
+    let name = parts.join(" ");
     if name.is_empty() { crate::UNNAMED.to_owned() } else { crate::shortened(&name).into_owned() }
 }

@@ -9,7 +9,7 @@ pub(super) mod stamp;
 
 use std::collections::VecDeque;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use statescope_trace::Gap;
 
 pub(super) use self::clock::Clock;
@@ -34,7 +34,8 @@ pub(crate) struct Log {
     /// Each with its line's number. None is a damaged line.
     waiting: VecDeque<(u64, Option<Change>)>,
     machines: FxHashMap<String, LoggedMachine>,
-    has_real_machine: bool,
+    /// The [kinds](kind_of) of the machines that are real. One line is then enough for another of the kind.
+    real_kinds: FxHashSet<String>,
     charts: FxHashMap<String, ChartIndex>,
     clock: Clock,
     /// How many more times with no unit have a fraction than are too large for seconds.
@@ -113,7 +114,9 @@ impl Importer for Log {
 
 fn unsure(count: u64) -> String {
     let lines = if count == 1 { "it looks".to_owned() } else { format!("it and {} more look", count - 1) };
-    format!("{lines} like `From -> To`, but with no line that follows on, it may be other output")
+    format!(
+        "{lines} like `From -> To`, but with no line that follows on, it may be other output, or have spaces in its names"
+    )
 }
 
 impl Log {
@@ -126,14 +129,14 @@ impl Log {
         for change in self.syntax.read(line) {
             self.hold(number, change.ok());
         }
-        if self.is_full() && !self.has_real_machine {
+        if self.is_full() && !self.has_machine() {
             self.waiting.pop_front();
         }
     }
 
     /// Whether some of the lines so far are a machine's transitions.
     pub fn has_machine(&self) -> bool {
-        self.has_real_machine
+        !self.real_kinds.is_empty()
     }
 
     /// Whether no more lines can wait.
@@ -163,7 +166,9 @@ impl Log {
             let machine = self.machines.entry(change.machine.clone()).or_default();
             machine.is_real |= !matches!(self.syntax, Syntax::Arrows);
             machine.count(number, change);
-            self.has_real_machine |= machine.is_real;
+            if machine.is_real && !self.real_kinds.contains(kind_of(&change.machine)) {
+                self.real_kinds.insert(kind_of(&change.machine).to_owned());
+            }
             self.has_stamps |= machine.is_real && change.time.is_some();
             self.last_time = change.time;
             self.votes_for_seconds += match change.time {
@@ -200,11 +205,12 @@ impl Log {
             return false;
         }
         let Some(machine) = self.machines.get_mut(&change.machine) else { return true };
+        let kind = kind_of(&change.machine);
+        machine.is_real = machine.is_real || self.real_kinds.contains(kind);
         if !machine.is_real {
             machine.passed_over = Some((number, change));
             return true;
         }
-        let kind = kind_of(&change.machine);
         let chart = *self.charts.entry(kind.to_owned()).or_insert_with(|| to.add_chart(GrowingChart::new(kind)));
         let earlier = machine.passed_over.take();
         let mut lines = earlier.iter().map(|(number, change)| (*number, change)).chain([(number, &change)]);

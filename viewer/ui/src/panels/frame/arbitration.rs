@@ -47,6 +47,7 @@ fn show_steps(ui: &mut Ui, report: &FrameReport) {
         muted(
             ui,
             match (report.machine.engine, report.steps) {
+                (Engine::Native, 0) if report.is_unfinished => "The trace ends before any step of this frame.",
                 (Engine::Native, 0) => "The machine took no step in this frame.",
                 (Engine::Native, _) => "No rule was a candidate.",
                 _ => "No candidates were recorded.",
