@@ -21,12 +21,12 @@ jobs:
       fail-fast: false
       matrix:
         # An older Ubuntu, so that the programs start with older versions of glibc too.
-        os: [ubuntu-22.04, windows-latest, macos-latest]
+        os: [ubuntu-24.04, windows-latest, macos-latest]
     runs-on: ${{ matrix.os }}
     timeout-minutes: 60
     steps:
-      - uses: actions/checkout@v4
-      - uses: actions/setup-python@v5
+      - uses: actions/checkout@v5
+      - uses: actions/setup-python@v6
         with:
           python-version: "3.11"
       - name: Install Rust
@@ -34,7 +34,7 @@ jobs:
           rustup toolchain install 1.95 --profile minimal
           rustup default 1.95
       - run: python .github/package.py
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v6
         with:
           name: statescope-${{ runner.os }}
           path: target/dist/*
@@ -47,7 +47,7 @@ jobs:
     permissions:
       contents: write
     steps:
-      - uses: actions/download-artifact@v4
+      - uses: actions/download-artifact@v7
         with:
           merge-multiple: true
       - name: Draft the release
