@@ -28,6 +28,12 @@ impl Snapshot {
         Self { active: Vec::new(), memory: Memory::new(chart) }
     }
 
+    /// Becomes a machine that has not started.
+    pub fn reset(&mut self, chart: &Chart) {
+        self.active.clear();
+        self.memory = Memory::new(chart);
+    }
+
     /// Makes the change that `record` describes. Its ids must be ones that `chart` has.
     #[inline(always)]
     pub fn apply(&mut self, chart: &Chart, record: Record) {

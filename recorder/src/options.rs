@@ -6,6 +6,7 @@ pub struct Options {
     /// The memory for the latest history, which is compressed. 32 MiB by default.
     pub ring_bytes: usize,
     /// The memory for records on their way to the worker, at 8 or 16 bytes each. 8 MiB by default.
+    /// When the worker falls behind, it grows by as much again for each further 10,000 machines, up to 32 times.
     pub queue_bytes: usize,
     /// Makes the game wait for the worker and the disk, where it would otherwise leave a gap.
     /// Without it, a game waits only while it is ahead of real time.

@@ -148,6 +148,7 @@ impl Observer for Tap {
 impl Drop for Tap {
     fn drop(&mut self) {
         let (Some(queue), true) = (&self.queue, self.is_listed) else { return };
+        queue.remove_machine();
         let (state, id) = (queue.state(), self.spans.machine);
         if state.differs_only_in_frame(self.spans.state) {
             self.spans.state = state;

@@ -48,6 +48,10 @@ use crate::pacing::{Lead, WaitPolicy};
 
 /// Each thread adds a page to the pool, up to this many.
 const MAX_THREADS: usize = 1024;
+/// For each this many machines the pool may grow by its first size, so that it holds their frames while a keyframe is written.
+const MACHINES_PER_POOL: usize = 10_000;
+/// The most times its first size that it grows to.
+const MAX_SCALE: usize = 32;
 /// The frames that the game may be ahead of the worker.
 const MAX_FRAMES: usize = 16_384;
 /// How many machines the game may create and destroy ahead of an overloaded worker, and still have them listed.
@@ -73,8 +77,11 @@ pub(crate) struct Queue {
     state: AtomicU64,
     id: QueueId,
     waiting: Arc<WaitPolicy>,
-    /// The size of the pool, without the pages that threads add.
+    /// The first size of the pool, and how many times that it may be by now.
     bytes: usize,
+    scale: AtomicUsize,
+    /// The live machines that the worker has been told of.
+    machines: AtomicUsize,
     frames: Mutex<FrameWriter>,
     pool: Receiver<Page>,
     taken_pages: Sender<PageReader>,
@@ -98,8 +105,8 @@ impl Queue {
     pub fn new(bytes: usize, waiting: Arc<WaitPolicy>, wake: Sender<()>) -> (Arc<Self>, QueueReader) {
         static NEXT_ID: AtomicU64 = AtomicU64::new(0);
         let (id, pages) = (QueueId(NEXT_ID.fetch_add(1, Relaxed)), (bytes / Page::BYTES).max(1));
-        let (to_pool, pool) = bounded(pages + MAX_THREADS);
-        let (taken_pages, pages_to_read) = bounded(pages + MAX_THREADS);
+        let (to_pool, pool) = bounded(pages * MAX_SCALE + MAX_THREADS);
+        let (taken_pages, pages_to_read) = bounded(pages * MAX_SCALE + MAX_THREADS);
         for _ in 0..pages {
             _ = to_pool.send(Page::new(id));
         }
@@ -111,6 +118,8 @@ impl Queue {
             id,
             waiting,
             bytes: pages * Page::BYTES,
+            scale: AtomicUsize::new(1),
+            machines: AtomicUsize::new(0),
             frames: Mutex::new(FrameWriter { clock: Clock::default(), lead: Lead::default(), starts }),
             pool,
             taken_pages,
@@ -177,8 +186,23 @@ impl Queue {
     /// Returns false if the worker is too far behind to be told.
     pub fn created(&self, id: MachineId, name: Arc<str>, state: QueueState, has_snapshot: bool) -> bool {
         // Snapshots have a bound of their own.
-        (has_snapshot || self.lifetimes.len() < MAX_LIFETIME_EVENTS)
-            && self.lifetimes.send(LifetimeEvent::Created { id, name, state, has_snapshot }).is_ok()
+        let is_told = (has_snapshot || self.lifetimes.len() < MAX_LIFETIME_EVENTS)
+            && self.lifetimes.send(LifetimeEvent::Created { id, name, state, has_snapshot }).is_ok();
+        if is_told {
+            self.add_machine();
+        }
+        is_told
+    }
+
+    fn add_machine(&self) {
+        let scale = (1 + self.machines.fetch_add(1, Relaxed) / MACHINES_PER_POOL).min(MAX_SCALE);
+        let more = scale.saturating_sub(self.scale.fetch_max(scale, Relaxed));
+        self.pages_to_add.fetch_add(more * self.bytes / Page::BYTES, Relaxed);
+    }
+
+    /// Counts the end of a machine that the worker was told of.
+    pub fn remove_machine(&self) {
+        self.machines.fetch_sub(1, Relaxed);
     }
 
     /// Tells the worker of the end of a machine that it was told of, when that cannot be written to a page.
@@ -188,7 +212,7 @@ impl Queue {
 
     /// Makes a large entry, unless those in the queue already take as much memory as its pages.
     pub fn reserve_large(&self, make: impl FnOnce() -> LargeEntry) -> Option<Box<LargeEntry>> {
-        self.retry(|| (self.large_bytes.load(Relaxed) < self.bytes).then_some(()))?;
+        self.retry(|| (self.large_bytes.load(Relaxed) < self.bytes * self.scale.load(Relaxed)).then_some(()))?;
         let entry = Box::new(make());
         if self.large_bytes.fetch_add(entry.bytes(), Relaxed) > self.bytes / 4 {
             self.wake_reader();
@@ -241,5 +265,23 @@ impl Queue {
 
     fn wake_reader(&self) {
         _ = self.wake.try_send(());
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_pool_grows_with_the_machines_that_live_at_once() {
+        let (queue, _reader) = Queue::new(3 * Page::BYTES, Arc::new(WaitPolicy::new(false)), bounded(1).0);
+        let take_all = || std::iter::from_fn(|| queue.take_page()).count();
+        for _ in 0..3 * MACHINES_PER_POOL {
+            queue.add_machine();
+            queue.remove_machine();
+        }
+        assert_eq!(take_all(), 3);
+        (0..3 * MACHINES_PER_POOL).for_each(|_| queue.add_machine());
+        assert_eq!(take_all(), 6);
     }
 }

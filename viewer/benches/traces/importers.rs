@@ -30,6 +30,11 @@ fn console(line: usize) -> String {
     format!("[HFSM] {} -> {} @ {}", STATES[line % 4], STATES[(line + 1) % 4], line as u64 * 16_000_000)
 }
 
+fn arrows(line: usize) -> String {
+    let (frame, goblin) = (line / 100, line % 100);
+    format!("[{:.3}] INFO goblin_{goblin}: {} -> {}", line as f64 / 1e3, STATES[frame % 4], STATES[(frame + 1) % 4])
+}
+
 fn xstate(line: usize) -> String {
     let (event, created) = (json!({"type": "next"}), (1_800_000_000_000 + line as u64 * 8).to_string());
     let snapshot = json!({"status": "active", "value": STATES[line / 2 % 4], "context": {"hp": line % 70}});
@@ -47,8 +52,13 @@ fn xstate(line: usize) -> String {
 }
 
 pub fn run(folder: &Path) {
-    let formats: [(_, Line); _] =
-        [("active paths", paths), ("events and routes", events), ("XState", xstate), ("console log", console)];
+    let formats: [(_, Line); _] = [
+        ("active paths", paths),
+        ("events and routes", events),
+        ("XState", xstate),
+        ("console log", console),
+        ("plain log", arrows),
+    ];
     let path = folder.join("lines");
     for (name, line) in formats {
         let [small, large] = [100_000, 1_000_000].map(|lines| {

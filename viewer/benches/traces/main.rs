@@ -2,6 +2,7 @@
 
 mod commands;
 mod editing;
+mod engine_charts;
 mod growth;
 mod importers;
 mod live;
@@ -34,6 +35,7 @@ fn main() {
         ("growth", &|| growth::run(&shapes)),
         ("layout", &growth::layout),
         ("importers", &|| importers::run(folder)),
+        ("charts", &engine_charts::run),
         ("commands", &|| commands::run(&small, &big)),
         ("live", &live::run),
     ]);

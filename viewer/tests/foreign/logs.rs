@@ -68,7 +68,7 @@ fn numbered_machines_are_told_apart_even_with_one_line() {
         assert_eq!((transitions(&trace).len(), trace.warnings()), (3, vec![]));
     }
     assert_eq!(transitions(&read("tick 4: Idle -> Run\ntick 9: Run -> Idle\n")).len(), 2);
-    let spaced = read("hero: Idle -> Run\nhero: Run -> Heavy Attack\n");
+    let spaced = try_read("hero: Idle -> Run\nhero: Run -> Heavy Attack\n").unwrap();
     assert!(spaced.warnings().concat().contains("may have a space"));
 }
 

@@ -41,6 +41,8 @@ pub struct Encoder {
     segment: Option<SegmentSize>,
     segment_limit: Option<usize>,
     blocks: Vec<Block>,
+    /// Those of the snapshot being written. It is kept for its memory.
+    snapshot_records: Vec<Record>,
     error: Option<FormatError>,
 }
 
@@ -107,7 +109,10 @@ impl Encoder {
         self.remove(id, ops::REPLACED);
         self.world.unknown.remove(&id);
         let chart_id = self.chart_id(chart);
-        self.put_snapshot(Replica { snapshot, chart: Arc::clone(chart), chart_id, id, name, engine }, reason);
+        let index = self.world.replicas.len();
+        self.indices.insert(id, index);
+        self.world.replicas.push(Some(Replica { snapshot, chart: Arc::clone(chart), chart_id, id, name, engine }));
+        self.put_snapshot(index, reason);
     }
 
     /// Adds a machine's next record. Returns false, and adds nothing, if the machine is unknown or the record does not fit its chart.
@@ -232,11 +237,15 @@ impl Encoder {
         if let Some(outline) = self.world.outline.clone() {
             self.put_extension(ops::extension::OUTLINE, 0, |body| put_outline(&outline, body));
         }
-        for machine in std::mem::take(&mut self.world.replicas).into_iter().flatten() {
+        if self.world.replicas.len() != self.indices.len() {
+            self.world.replicas.retain(Option::is_some);
+            self.indices.extend(self.world.machines().map(|machine| machine.id).zip(0..));
+        }
+        for index in 0..self.world.replicas.len() {
             if self.out.len() >= self.block_bytes() {
                 self.flush();
             }
-            self.put_snapshot(machine, SnapshotReason::Keyframe);
+            self.put_snapshot(index, SnapshotReason::Keyframe);
         }
         let unknown = std::mem::take(&mut self.world.unknown);
         for machine in unknown.values() {
@@ -248,8 +257,9 @@ impl Encoder {
         self.world.unknown = unknown;
         if let Some(segment) = &mut self.segment {
             let keyframe = segment.bytes + self.out.len();
-            let wanted = SEGMENT_BYTES.max(KEYFRAME_SHARE * keyframe).min(self.segment_limit.unwrap_or(usize::MAX));
-            (segment.least, segment.target) = (2 * keyframe, wanted.max(2 * keyframe));
+            // The limit is on memory, so it shortens a crowd's segments only by their compressed size.
+            let usual = SEGMENT_BYTES.min(self.segment_limit.unwrap_or(usize::MAX));
+            (segment.least, segment.target) = (2 * keyframe, usual.max(KEYFRAME_SHARE * keyframe));
         }
     }
 
@@ -336,17 +346,17 @@ impl Encoder {
         });
     }
 
-    fn put_snapshot(&mut self, mut machine: Replica, reason: SnapshotReason) {
-        self.charts.mark_used(machine.chart_id);
+    fn put_snapshot(&mut self, index: usize, reason: SnapshotReason) {
         if reason == SnapshotReason::Keyframe {
             self.op(ops::KEYFRAME);
         } else {
             self.op(ops::SNAPSHOT);
             put(&mut self.out.ops, reason.to_number());
         }
-        let mut records = Vec::new();
-        std::mem::replace(&mut machine.snapshot, Snapshot::new(&machine.chart))
-            .to_records(|record| records.push(record));
+        let (Some(machine), records) = (&mut self.world.replicas[index], &mut self.snapshot_records) else { return };
+        self.charts.mark_used(machine.chart_id);
+        machine.snapshot.to_records(|record| records.push(record));
+        machine.snapshot.reset(&machine.chart);
         let ops = &mut self.out.ops;
         put_step(ops, self.cursor.last_added.0.into(), machine.id.0.into());
         put(ops, machine.chart_id.0.into());
@@ -355,12 +365,10 @@ impl Encoder {
         put(ops, records.len() as u64);
         self.cursor.add_machine(machine.id);
         // Rebuilt record by record, as the reader will, so that both code each one against the same state.
-        for record in records {
-            put_record(record, 0, &mut self.out, &mut self.cursor.context(&machine));
+        for record in records.drain(..) {
+            put_record(record, 0, &mut self.out, &mut self.cursor.context(machine));
             machine.apply(record);
         }
-        self.indices.insert(machine.id, self.world.replicas.len());
-        self.world.replicas.push(Some(machine));
     }
 
     fn remove(&mut self, id: MachineId, tag: u8) {
