@@ -4,6 +4,7 @@ use crate::{Chart, EventId, Message, MessageNo, Nanos, NodeId, Record, StateId, 
 
 /// A whole machine at one moment, as plain data: for rollback, keyframes and replay.
 #[derive(Clone, Debug, Default, PartialEq)]
+#[repr(C)] // What most records read comes first.
 pub struct Snapshot {
     /// In chart order, the root first.
     pub active: Vec<Active>,

@@ -3,9 +3,10 @@
 use std::sync::Arc;
 
 use crossbeam_channel::{Receiver, Sender};
+use indexmap::IndexMap;
 use ringbuf::HeapCons;
 use ringbuf::traits::{Consumer, Observer};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxBuildHasher, FxHashSet};
 use statescope_trace::MachineId;
 
 use super::entry::{Content, Entry, LargeEntry, SpanHeader};
@@ -21,16 +22,11 @@ pub(crate) struct QueueReader {
     taken_pages: Receiver<PageReader>,
     pool: Sender<Page>,
     pages: Vec<OpenPage>,
-    last_page: PageId,
     machines: MachineTracker,
 }
 
-#[derive(Clone, Copy, PartialEq)]
-struct PageId(u32);
-
 /// A page that is being read.
 struct OpenPage {
-    id: PageId,
     reader: PageReader,
     /// The machine of the current span, unless its entries are to be skipped.
     machine: Option<MachineId>,
@@ -44,23 +40,21 @@ enum Stop {
     LaterFrame(ShortFrame),
     /// An earlier span of the machine is still to be read on another page.
     OutOfOrder,
-    /// The machine's last span was on this other page, and may have entries left.
-    MovedFrom(MachineId, PageId),
+    /// The machine's last span was on another page, and may have entries left.
+    Moved(MachineId),
 }
 
 /// What is known of the machines, across pages.
 struct MachineTracker {
     queue: Arc<Queue>,
     epoch: u32,
-    /// For the live machines that have written in this epoch.
-    next_spans: FxHashMap<MachineId, NextSpan>,
+    /// The number of the next span of each live machine that has written in this epoch.
+    next_spans: IndexMap<MachineId, u32, FxBuildHasher>,
+    /// Where among them the machine of the last span is.
+    last_index: usize,
+    /// The machines of the current spans of the pages that are not being read.
+    open_elsewhere: FxHashSet<MachineId>,
     lifetimes: Lifetimes,
-}
-
-struct NextSpan {
-    number: u32,
-    /// Where the one before it was.
-    page: PageId,
 }
 
 impl QueueReader {
@@ -71,8 +65,9 @@ impl QueueReader {
         pool: Sender<Page>,
         lifetimes: Lifetimes,
     ) -> Self {
-        let machines = MachineTracker { queue, epoch: 0, next_spans: FxHashMap::default(), lifetimes };
-        Self { frames, taken_pages, pool, pages: Vec::new(), last_page: PageId(0), machines }
+        let (next_spans, open_elsewhere) = Default::default();
+        let machines = MachineTracker { queue, epoch: 0, next_spans, last_index: 0, open_elsewhere, lifetimes };
+        Self { frames, taken_pages, pool, pages: Vec::new(), machines }
     }
 
     /// Passes on all that was written before this call.
@@ -81,8 +76,7 @@ impl QueueReader {
             // Read before the pages are counted, so that whatever preceded an overflow or a frame's start is counted.
             let before = (self.machines.queue.state(), self.frames.occupied_len());
             for reader in self.taken_pages.try_iter() {
-                self.last_page.0 = self.last_page.0.wrapping_add(1);
-                self.pages.push(OpenPage { id: self.last_page, reader, machine: None, resumes_in: None });
+                self.pages.push(OpenPage { reader, machine: None, resumes_in: None });
             }
             for page in &mut self.pages {
                 page.reader.count();
@@ -147,10 +141,13 @@ impl QueueReader {
 
     fn read_page(&mut self, index: usize, sink: &mut impl Sink) -> Result<(), Stop> {
         loop {
+            let others = self.pages[..index].iter().chain(&self.pages[index + 1..]);
+            self.machines.open_elsewhere.clear();
+            self.machines.open_elsewhere.extend(others.filter_map(|page| page.machine));
             let result = self.pages[index].read(&mut self.machines, sink);
-            let Err(Stop::MovedFrom(machine, from)) = result else { return result };
+            let Err(Stop::Moved(machine)) = result else { return result };
             // All of the machine's last span is on that page by now.
-            if let Some(page) = self.pages.iter_mut().find(|page| page.id == from && page.machine == Some(machine)) {
+            if let Some(page) = self.pages.iter_mut().find(|page| page.machine == Some(machine)) {
                 page.finish_span(&mut self.machines, sink);
             }
         }
@@ -167,7 +164,7 @@ impl OpenPage {
                     if header.frame.is_after(sink.current_frame()) {
                         return Err(Stop::LaterFrame(header.frame));
                     }
-                    self.machine = machines.begin_span(header, self.id)?;
+                    self.machine = machines.begin_span(header)?;
                 }
                 content => machines.pass_on(content, self.machine, page, sink),
             }
@@ -193,17 +190,25 @@ impl OpenPage {
 impl MachineTracker {
     /// The machine whose entries follow, or none if they are to be skipped.
     #[inline]
-    fn begin_span(&mut self, header: SpanHeader, page: PageId) -> Result<Option<MachineId>, Stop> {
+    fn begin_span(&mut self, header: SpanHeader) -> Result<Option<MachineId>, Stop> {
         if header.machine == Queue::NO_MACHINE || header.epoch != self.epoch as u16 {
             return Ok(None);
         }
-        let next = self.next_spans.entry(header.machine).or_insert(NextSpan { number: 0, page });
-        if next.number != header.number {
+        // Games tick their machines in the same order every frame, and in a crowd a look-up by hash misses the cache.
+        self.last_index = match self.next_spans.get_index(self.last_index + 1) {
+            Some((&machine, _)) if machine == header.machine => self.last_index + 1,
+            _ => self
+                .next_spans
+                .get_index_of(&header.machine)
+                .unwrap_or_else(|| self.next_spans.insert_full(header.machine, 0).0),
+        };
+        let next = &mut self.next_spans[self.last_index];
+        if *next != header.number {
             return Err(Stop::OutOfOrder);
-        } else if next.page != page {
-            return Err(Stop::MovedFrom(header.machine, std::mem::replace(&mut next.page, page)));
+        } else if self.open_elsewhere.contains(&header.machine) {
+            return Err(Stop::Moved(header.machine));
         }
-        next.number = header.number.wrapping_add(1);
+        *next = header.number.wrapping_add(1);
         Ok(Some(header.machine))
     }
 
@@ -220,7 +225,7 @@ impl MachineTracker {
             (Some(Content::Record(record)), Some(machine)) => sink.record(machine, record),
             // In a span that a gap has discarded too, or the machine would stay listed as unknown.
             (Some(Content::Destroyed(machine)), _) => {
-                self.next_spans.remove(&machine);
+                self.next_spans.swap_remove(&machine);
                 sink.destroyed(machine);
             }
             (Some(Content::Large), _) => self.read_large(page, machine, sink),

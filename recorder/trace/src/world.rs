@@ -12,15 +12,16 @@ const FIELDS: usize = 256 * limits::EVENTS;
 
 /// A machine as its records show it.
 #[derive(Clone, Debug)]
+#[repr(C)] // What every record reads comes first.
 pub struct Replica {
-    /// Its state.
-    pub snapshot: Snapshot,
-    /// Its chart.
-    pub chart: Arc<Chart>,
-    /// That chart's number in the trace.
-    pub chart_id: ChartId,
     /// Which machine.
     pub id: MachineId,
+    /// Its chart's number in the trace.
+    pub chart_id: ChartId,
+    /// Its chart.
+    pub chart: Arc<Chart>,
+    /// Its state.
+    pub snapshot: Snapshot,
     /// What the game calls it.
     pub name: Arc<str>,
     /// What runs it, and so how much its records say.
