@@ -22,7 +22,7 @@ pub fn run() {
         let measured = TimedRecorder::new();
         let tap = || measured.recorder.tap("goblin");
         let (plain, recorded) = (demo::machines(count, || ()), demo::machines(count, tap));
-        compare("demo", count, &measured, (by_hand::crowd(count), plain, recorded), [3.0, 1.5].map(Target::AtMost))
+        compare("demo", count, &measured, (by_hand::crowd(count), plain, recorded), [2.5, 1.5].map(Target::AtMost))
     });
     report("demo, a machine of 10,000 / of 100", demo[1], demo[0], Target::AtMost(1.5));
     let bare = COUNTS.map(|count| {

@@ -3,6 +3,9 @@
 use benchmarks::{Target, best, report};
 use statescope_import::charts::{ChartFormat, ChartOptions};
 
+/// The text of a ring with this many states.
+type Ring = fn(usize) -> String;
+
 fn each(states: usize, text: impl Fn(usize, usize) -> String) -> String {
     (0..states).map(|state| text(state, (state + 1) % states)).collect()
 }
@@ -40,7 +43,7 @@ fn mermaid(states: usize) -> String {
 }
 
 pub fn run() {
-    let formats: [(_, fn(usize) -> String); _] =
+    let formats: [(_, Ring); _] =
         [(ChartFormat::Unity, unity), (ChartFormat::Godot, godot), (ChartFormat::Mermaid, mermaid)];
     for (format, write) in formats {
         let [usual, large] = [300, 3_000].map(|states| {

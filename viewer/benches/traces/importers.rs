@@ -68,7 +68,12 @@ pub fn run(folder: &Path) {
         });
         report(&format!("{name}, a line of a million / of 100,000"), large, small, Target::None);
         if line(0).starts_with('{') {
-            report("  / serde_json", large, Amount::each(best(3, || peer::parse(&path)), 1_000_000), Target::None);
+            report(
+                "  / serde_json",
+                large,
+                Amount::each(best(3, || peer::parse(&path)), 1_000_000),
+                Target::AtMost(1.5),
+            );
         }
     }
 }
