@@ -51,9 +51,7 @@ impl Trace {
         let mut reports: Vec<&mut FrameReport> = reports.map(|report| &mut **report).collect();
         for report in reports.iter_mut().filter(|_| self.unfinished_frame() == Some(frame)) {
             report.is_unfinished = true;
-            report
-                .remarks
-                .insert(0, "the recording breaks off in this frame, so the end of it may be missing".to_owned());
+            report.remarks.insert(0, FrameReport::UNFINISHED.to_owned());
         }
         name_entities(self, frame, reports);
         moments

@@ -129,6 +129,9 @@ impl Effect {
 }
 
 impl FrameReport {
+    /// What is said of the last frame of a trace that was not closed.
+    pub(crate) const UNFINISHED: &str = "the recording breaks off in this frame, so the end of it may be missing";
+
     /// The report of a frame in which nothing has happened yet.
     fn new(machine: Replica, frame: Frame, time: Nanos) -> Self {
         Self {

@@ -248,7 +248,7 @@ fn ask(
             why.causes = finder.follow(&question.index, &why.reasons);
         }
         if trace.unfinished_frame() == Some(frame) {
-            let text = "the recording breaks off in this frame, so the end of it may be missing";
+            let text = FrameReport::UNFINISHED;
             why.reasons.push(Reason::new(ReasonKind::Unknown, text));
         }
         why

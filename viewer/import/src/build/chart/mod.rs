@@ -1,15 +1,17 @@
 //! A chart that grows as another engine reveals it. Ids are given at once; the [`Chart`] is built now and then.
 
 mod join;
+mod rules;
 mod trees;
+mod vars;
 
 use std::cmp::Ordering;
 use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde_json::Value as Json;
-use statescope_core::def::{ChartDef, EventDef, Matching, RuleDef, StateDef, StateKind, Trigger};
-use statescope_core::{Chart, EventKind, Leaves, Literal, RuleId, StateId, Symbol, Value, VarId, limits};
+use statescope_core::def::{ChartDef, EventDef, StateDef, StateKind};
+use statescope_core::{Chart, EventKind, Leaves, RuleId, StateId, Symbol, Value, VarId, limits};
 
 use self::join::Joined;
 pub(super) use self::join::states_meant;
@@ -285,179 +287,6 @@ impl GrowingChart {
         }
     }
 
-    /// The variable with this name, which is added if it is new.
-    pub fn var(&mut self, name: &str, like: Value) -> Option<VarId> {
-        if let Some(&var) = self.vars.get(name) {
-            return Some(var);
-        }
-        if self.is_taken(name) {
-            return self.var(&format!("{name} (variable)"), like);
-        }
-        if self.vars.len() == MAX_VARS {
-            self.overflow = Some(VARS_FULL);
-            return None;
-        }
-        // What a machine shows until it reports the variable.
-        let initial = match like {
-            Value::Bool(_) => Literal::Bool(false),
-            Value::Int(_) | Value::Float(_) => Literal::Float(f64::NAN),
-            Value::Symbol(_) => "".into(),
-            Value::Vec2(_) => [f32::NAN; 2].into(),
-            Value::Vec3(_) => [f32::NAN; 3].into(),
-            Value::Entity(_) | Value::NoEntity => Literal::NoEntity,
-        };
-        let var = VarId::at(self.vars.len());
-        let mut replaced = Vec::new();
-        for (index, (other, _)) in self.def.vars.iter().enumerate() {
-            if replaces(name, other) {
-                replaced.push(VarId::at(index));
-            }
-            if replaces(other, name) {
-                self.replaced_vars[index].push(var);
-            }
-        }
-        self.replaced_vars.push(replaced);
-        self.vars.insert(name.into(), var);
-        self.def.vars.push((name.to_owned(), initial));
-        self.needs_build = true;
-        Some(var)
-    }
-
-    /// The variable that the game calls so.
-    pub fn find_var(&self, name: &str) -> Option<VarId> {
-        self.vars
-            .get(name)
-            .copied()
-            .or_else(|| self.is_taken(name).then(|| self.find_var(&format!("{name} (variable)")))?)
-    }
-
-    /// In an expression, variables share their names with guards and constants.
-    fn is_taken(&self, name: &str) -> bool {
-        self.symbols.get(name).is_some_and(|symbol| self.guards.contains(symbol)) || self.is_constant(name)
-    }
-
-    fn is_constant(&self, name: &str) -> bool {
-        self.def.constants.iter().any(|(other, _)| other == name)
-    }
-
-    pub fn var_count(&self) -> usize {
-        self.def.vars.len()
-    }
-
-    /// A number that a machine has not reported shows as NaN.
-    pub fn is_number(&self, var: VarId) -> bool {
-        self.def.vars[var.index()].1.ty().is_number()
-    }
-
-    /// The variables that lose their values when `var` is given one without them.
-    pub fn vars_replaced_by(&self, var: VarId) -> &[VarId] {
-        &self.replaced_vars[var.index()]
-    }
-
-    /// A guard in code with this name or text.
-    pub fn guard(&mut self, text: &str) -> Result<Symbol, LimitReached> {
-        if self.vars.contains_key(text) || self.is_constant(text) || ["", "true", "false", "elapsed"].contains(&text) {
-            return self.guard(&format!("({text})"));
-        }
-        let symbol = self.symbol(text)?;
-        if self.guards.insert(symbol) {
-            self.def.guards.push(text.to_owned());
-            self.needs_build = true;
-        }
-        Ok(symbol)
-    }
-
-    /// The rule with these parts, which is added if it is new.
-    pub fn rule(
-        &mut self,
-        source: StateId,
-        trigger: Trigger,
-        guard: Option<Symbol>,
-        target: Option<StateId>,
-    ) -> Result<RuleId, LimitReached> {
-        match self.find_rule(source, &trigger, guard, target) {
-            Some(rule) => Ok(rule),
-            None => self.add_rule(source, trigger, guard, target),
-        }
-    }
-
-    pub fn find_rule(
-        &self,
-        source: StateId,
-        trigger: &Trigger,
-        guard: Option<Symbol>,
-        target: Option<StateId>,
-    ) -> Option<RuleId> {
-        let label = RuleDef { trigger: trigger.clone(), ..RuleDef::default() }.label();
-        self.rules.get(&(source, target, guard, label)).copied()
-    }
-
-    /// Adds a rule, even if one with the same parts is there.
-    pub fn add_rule(
-        &mut self,
-        source: StateId,
-        trigger: Trigger,
-        guard: Option<Symbol>,
-        target: Option<StateId>,
-    ) -> Result<RuleId, LimitReached> {
-        let guard = guard.map(|guard| self.symbol_text(guard).to_owned());
-        self.push_rule(RuleDef { source, trigger, guard, targets: Vec::from_iter(target), ..RuleDef::default() })
-    }
-
-    /// Its guard must have been added.
-    fn push_rule(&mut self, rule: RuleDef) -> Result<RuleId, LimitReached> {
-        let (source, guard) = (rule.source, rule.guard.as_deref().and_then(|guard| self.symbols.get(guard).copied()));
-        let label = RuleDef { trigger: rule.trigger.clone(), ..RuleDef::default() }.label();
-        let key = (source, rule.targets.first().copied(), guard, label);
-        if self.def.rules.len() == MAX_RULES {
-            return Err(NAMES_FULL);
-        }
-        if let Trigger::After(delay) = rule.trigger {
-            let delay_of =
-                |(_, rule): (_, &RuleDef)| if let Trigger::After(other) = rule.trigger { Some(other) } else { None };
-            if self.rules_of(source).filter_map(delay_of).chain([delay]).collect::<FxHashSet<_>>().len()
-                > limits::TIMERS
-            {
-                return Err(TIMERS_FULL);
-            }
-        }
-        if let Trigger::On(events) = &rule.trigger {
-            events.iter().filter(|event| *event != "*").try_for_each(|event| self.event(event).map(drop))?;
-        }
-
-        let id = RuleId::at(self.def.rules.len());
-        self.rules.insert(key, id);
-        self.rules_of[source.index()].push(id);
-        self.def.rules.push(rule);
-        self.needs_build = true;
-        Ok(id)
-    }
-
-    pub fn rule_def(&self, rule: RuleId) -> &RuleDef {
-        &self.def.rules[rule.index()]
-    }
-
-    /// Whether a rule is tried for an event of this name.
-    pub fn takes(&self, rule: &RuleDef, event: &str) -> bool {
-        let is_prefix = |name: &str| {
-            let rest = event.strip_prefix(name.trim_end_matches(".*"));
-            self.def.matching == Matching::Prefix && rest.is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))
-        };
-        matches!(&rule.trigger, Trigger::On(names) if names.iter().any(|name| name == event || name == "*" || is_prefix(name)))
-    }
-
-    pub fn guard_of(&self, rule: RuleId) -> Option<Symbol> {
-        self.symbols.get(self.rule_def(rule).guard.as_deref()?).copied()
-    }
-
-    pub fn event_name(&self, kind: EventKind) -> &str {
-        &self.def.events[kind.index()].name
-    }
-
-    pub fn rules_of(&self, state: StateId) -> impl Iterator<Item = (RuleId, &RuleDef)> {
-        self.rules_of[state.index()].iter().map(|&rule| (rule, &self.def.rules[rule.index()]))
-    }
-
     /// The chart as it was last built.
     pub fn built(&self) -> Option<&Arc<Chart>> {
         self.built.as_ref()
@@ -489,16 +318,6 @@ impl GrowingChart {
         }
         events.all(|event| chart.any_event(&event.name).is_ok()) && symbols.all(|text| chart.symbol(text).is_ok())
     }
-}
-
-/// Whether giving the variable `name` a value takes away that of `other`.
-fn replaces(name: &str, other: &str) -> bool {
-    fn inside<'a>(inner: &'a str, outer: &str) -> Option<&'a str> {
-        inner.strip_prefix(outer)?.strip_prefix('.')
-    }
-    let item = name.strip_suffix(".length").and_then(|list| inside(other, list));
-    inside(other, name).or(inside(name, other)).is_some()
-        || item.is_some_and(|item| item.starts_with(|c: char| c.is_ascii_digit()))
 }
 
 /// A machine's name without its number: `goblin` of `goblin_12` and of `goblin (3)`.
