@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
-use eframe::egui::{Event, Key, Modifiers, PointerButton, Vec2, vec2};
+use eframe::egui::{Event, Key, Modifiers, PointerButton, Pos2, Vec2, vec2};
 use egui_kittest::kittest::{NodeT, Queryable};
 use egui_kittest::{Harness, Node};
 use statescope::Start;
@@ -114,10 +114,23 @@ impl Window {
         self.press_button(text, PointerButton::Secondary);
     }
 
-    /// Within one UI frame, as an answer from the background could move the widget between two.
+    /// Where a widget is, once it is the same widget in two UI frames. An answer that came in the first may add rows in the second.
+    #[track_caller]
+    fn settled_centre(&mut self, text: &str) -> Pos2 {
+        let (began, mut last) = (Instant::now(), None);
+        loop {
+            let widget = self.widget(text);
+            let now = (widget.accesskit_node().id(), widget.rect().center());
+            if last.replace(now) == Some(now) {
+                return now.1;
+            }
+            assert!(began.elapsed() < TIMEOUT, "{text:?} keeps moving");
+        }
+    }
+
     #[track_caller]
     fn press_button(&mut self, text: &str, button: PointerButton) {
-        let pos = self.widget(text).rect().center();
+        let pos = self.settled_centre(text);
         let press = |pressed| Event::PointerButton { pos, button, pressed, modifiers: Modifiers::NONE };
         self.0.input_mut().events.extend([Event::PointerMoved(pos), press(true), press(false)]);
         self.0.run_steps(4);

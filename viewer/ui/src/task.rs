@@ -19,22 +19,29 @@ pub struct BackgroundTask<T> {
     result: Receiver<T>,
     progress: Progress,
     began: Instant,
+    ctx: Context,
 }
 
 impl<T: Send + 'static> BackgroundTask<T> {
     pub fn spawn(ctx: &Context, work: impl FnOnce(&Progress) -> T + Send + 'static) -> Self {
         let ((sender, result), progress) = (crossbeam_channel::bounded(1), Progress::default());
-        let (ctx, watched) = (ctx.clone(), progress.clone());
+        let (window, watched) = (ctx.clone(), progress.clone());
         // If the thread cannot start, the sender is dropped, which `poll` reports.
         _ = std::thread::Builder::new().name("statescope-task".into()).spawn(move || {
             _ = sender.send(work(&watched));
-            ctx.request_repaint();
+            window.request_repaint();
         });
-        Self { result, progress, began: Instant::now() }
+        Self { result, progress, began: Instant::now(), ctx: ctx.clone() }
     }
 
-    /// The result, once there is one.
+    /// The result, once there is one and the user is not in the middle of a click.
+    ///
+    /// egui tells widgets apart by their order, so rows that appear during a click would hand it to another widget.
     pub fn poll(&self) -> Option<Result<T, String>> {
+        if self.ctx.input(|input| input.pointer.could_any_button_be_click()) {
+            self.ctx.request_repaint();
+            return None;
+        }
         match self.result.try_recv() {
             Ok(result) => Some(Ok(result)),
             Err(TryRecvError::Empty) => None,
@@ -177,5 +184,32 @@ impl<K: PartialEq + Clone + Send + 'static, T: Send + 'static, M: Default + Send
             self.started_for = None;
         }
         self.answer.as_ref()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use egui::{Event, Modifiers, PointerButton, RawInput, pos2};
+
+    use super::*;
+
+    #[test]
+    fn a_result_waits_from_the_press_until_after_the_release() {
+        let ctx = Context::default();
+        let (sender, result) = crossbeam_channel::bounded(1);
+        sender.send(7).unwrap();
+        let task = BackgroundTask { result, progress: Progress::default(), began: Instant::now(), ctx: ctx.clone() };
+        let button = |pressed| Event::PointerButton {
+            pos: pos2(5.0, 5.0),
+            button: PointerButton::Primary,
+            pressed,
+            modifiers: Modifiers::NONE,
+        };
+        let polled = [vec![button(true)], vec![], vec![button(false)], vec![]].map(|events| {
+            let mut polled = None;
+            ctx.run_ui(RawInput { events, ..RawInput::default() }, |_| polled = task.poll()).textures_delta.clear();
+            polled
+        });
+        assert_eq!(polled, [None, None, None, Some(Ok(7))]);
     }
 }
