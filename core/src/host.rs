@@ -1,4 +1,4 @@
-use crate::{Answer, Cx, Probe, StateId, Status, Symbol};
+use crate::{Answer, Callback, Cx, Probe, StateId, Status, Symbol};
 
 /// The game's side of a machine, supplied with each call so that it can borrow.
 ///
@@ -13,6 +13,13 @@ pub trait Host {
     /// [`Cx::state`] is active at the end of a tick.
     #[inline]
     fn update(&mut self, cx: &mut Cx<'_>) {}
+
+    /// Whether this callback may do anything for `state`.
+    #[doc(hidden)]
+    #[inline]
+    fn has_code(&self, state: StateId, hook: StateHook, _: Internal) -> bool {
+        true
+    }
 
     /// How many of the states above `leaf`, from the root down, do nothing in `update`. A tick skips those.
     #[doc(hidden)]
@@ -63,3 +70,24 @@ impl Host for () {}
 
 /// No other crate can name this, so none can call or override a method that takes it.
 pub struct Internal;
+
+/// One of the callbacks that every state has.
+#[derive(Clone, Copy)]
+pub enum StateHook {
+    Enter,
+    Update,
+    Exit,
+    Event,
+}
+
+impl From<StateHook> for Callback {
+    #[inline(always)]
+    fn from(hook: StateHook) -> Self {
+        match hook {
+            StateHook::Enter => Self::Enter,
+            StateHook::Update => Self::Update,
+            StateHook::Exit => Self::Exit,
+            StateHook::Event => Self::Event,
+        }
+    }
+}

@@ -10,6 +10,8 @@ pub struct Nanos(pub u64);
 impl Nanos {
     /// No time.
     pub const ZERO: Self = Self(0);
+    /// Later than anything that falls due.
+    pub(crate) const NEVER: Self = Self(u64::MAX);
 
     /// Rounds to the nearest nanosecond; a negative time becomes zero.
     pub fn from_millis(millis: f64) -> Self {

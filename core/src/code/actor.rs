@@ -4,9 +4,10 @@ use std::ops::{Deref, DerefMut};
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::behaviour::{Behaviours, BoxedBehaviour, StateHook};
+use super::behaviour::{Behaviours, BoxedBehaviour};
 use super::program::{ProgramData, StateCode};
 use super::{Behaviour, Context, Program};
+use crate::host::{Internal, StateHook};
 use crate::{
     Answer, Cx, EventId, EventKey, Host, Literal, Machine, Observer, Probe, Problem, ProblemKind, SendError, Snapshot,
     StateId, Status, Symbol,
@@ -171,17 +172,8 @@ struct ActorHost<'a, 'g, C: Context + ?Sized> {
 
 impl<C: Context + ?Sized> ActorHost<'_, '_, C> {
     /// Runs a state's code in the order bound, up to the first item that takes an event.
-    #[inline(always)]
     fn run(&mut self, hook: StateHook, cx: &mut Cx<'_>) -> Answer {
-        let bound = self.bound;
-        match bound.states[hook as usize].get(cx.state().index()) {
-            Some(items) if !items.is_empty() => self.run_items(items, hook, cx),
-            _ => Answer::Ignored,
-        }
-    }
-
-    fn run_items(&mut self, items: &[StateCode<C>], hook: StateHook, cx: &mut Cx<'_>) -> Answer {
-        for code in items {
+        for code in &self.bound.states[hook as usize][cx.state().index()] {
             let answer = match code {
                 StateCode::Behaviour(index) => self.behaviours[*index].call(hook, self.game, cx),
                 StateCode::EventClosure(code) => code(self.game, cx),
@@ -210,12 +202,17 @@ impl<C: Context + ?Sized> Host for ActorHost<'_, '_, C> {
     }
 
     #[inline(always)]
-    fn ancestors_without_update(&self, leaf: StateId, _: crate::host::Internal) -> u8 {
+    fn has_code(&self, state: StateId, hook: StateHook, _: Internal) -> bool {
+        self.bound.states[hook as usize].get(state.index()).is_some_and(|code| !code.is_empty())
+    }
+
+    #[inline(always)]
+    fn ancestors_without_update(&self, leaf: StateId, _: Internal) -> u8 {
         self.bound.ancestors_without_update.get(leaf.index()).copied().unwrap_or(0)
     }
 
     #[inline(always)]
-    fn follows_reloads_itself(&self, _: crate::host::Internal) -> bool {
+    fn follows_reloads_itself(&self, _: Internal) -> bool {
         true
     }
 

@@ -3,6 +3,7 @@ use std::any::Any;
 use smallbox::{SmallBox, smallbox, space};
 use smallvec::SmallVec;
 
+use crate::host::StateHook;
 use crate::memory::INLINE;
 use crate::{Answer, Cx};
 
@@ -58,15 +59,6 @@ pub trait Behaviour<C: Context + ?Sized>: Clone + Send + Sync + 'static {
     fn event(&mut self, game: &mut C::Of<'_>, cx: &mut Cx<'_>) -> Answer {
         Answer::Ignored
     }
-}
-
-/// Which of a state's callbacks is due.
-#[derive(Clone, Copy)]
-pub(super) enum StateHook {
-    Enter,
-    Update,
-    Exit,
-    Event,
 }
 
 /// A behaviour with up to two words of data needs no allocation.

@@ -2,10 +2,11 @@
 
 use std::sync::{Arc, OnceLock};
 
-use super::behaviour::{BoxedBehaviour, StateHook};
+use super::behaviour::BoxedBehaviour;
 use super::{Actor, Binding, Code, CodeFn, CodeItem, Context, GuardFn};
 use crate::chart::reload::Rebind;
 use crate::chart::{CodeUse, Role};
+use crate::host::StateHook;
 use crate::{Answer, BuildError, Chart, Machine, Problem, ProblemKind, StateId, Status, Symbol};
 
 /// A chart with its code: what a kind of character is made from. Clones share everything.

@@ -1,5 +1,6 @@
 use std::cmp::Ordering;
 
+use super::branches::Test;
 use super::{Arithmetic, Cmp, Expr, Op};
 use crate::memory::Memory;
 use crate::{EventId, Nanos, StateId, Symbol, Value};
@@ -58,30 +59,15 @@ fn compare_others(left: Value, right: Value) -> Option<Ordering> {
 
 impl Expr {
     /// Whether a condition holds.
-    #[inline]
-    pub fn holds(&self, env: &mut impl Env) -> bool {
-        self.test(&self.root, env)
-    }
-
-    /// Most conditions are comparisons, which then need no call.
     #[inline(always)]
-    fn test(&self, op: &Op, env: &mut impl Env) -> bool {
-        match *op {
-            Op::Compare(cmp, left, right) => {
-                cmp.holds(self.operand(self.op(left), env), self.operand(self.op(right), env))
-            }
-            _ => self.test_joined(op, env),
-        }
-    }
-
-    fn test_joined(&self, op: &Op, env: &mut impl Env) -> bool {
-        match *op {
-            Op::Not(inner) => !self.test(self.op(inner), env),
-            Op::And(left, right) => self.test(self.op(left), env) && self.test(self.op(right), env),
-            Op::Or(left, right) => self.test(self.op(left), env) || self.test(self.op(right), env),
-            Op::Guard(name) => env.guard(name),
-            _ => self.operand(op, env).is_true(),
-        }
+    pub fn holds(&self, env: &mut impl Env) -> bool {
+        let answer = self.branches.run(|test| {
+            Some(match test {
+                Test::Within(var, interval) => interval.contains(env.memory().vars[var.index()].as_f64()),
+                Test::Other(op) => self.evaluate(op, env).is_true(),
+            })
+        });
+        answer == Some(true)
     }
 
     /// The expression's value. Integer arithmetic saturates.
@@ -101,9 +87,12 @@ impl Expr {
     fn evaluate(&self, op: &Op, env: &mut impl Env) -> Value {
         let mut of = |id| self.operand(self.op(id), env);
         match *op {
-            Op::Not(_) | Op::And(..) | Op::Or(..) | Op::Compare(..) | Op::Guard(_) => Value::Bool(self.test(op, env)),
+            Op::Not(inner) => Value::Bool(!of(inner).is_true()),
+            Op::And(left, right) => Value::Bool(of(left).is_true() && of(right).is_true()),
+            Op::Or(left, right) => Value::Bool(of(left).is_true() || of(right).is_true()),
+            Op::Compare(cmp, left, right) => Value::Bool(cmp.holds(of(left), of(right))),
+            Op::Guard(name) => Value::Bool(env.guard(name)),
             Op::Negate(inner) => negate(of(inner)),
-
             Op::Arithmetic(op, left, right) => calculate(op, of(left), of(right)),
             Op::Choice([test, yes, no], ty) => {
                 let chosen = if of(test).is_true() { yes } else { no };

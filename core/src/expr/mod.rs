@@ -1,5 +1,6 @@
 //! Guard expressions: parsed and type-checked once, then evaluated by machines and by replays.
 
+mod branches;
 mod dependencies;
 mod eval;
 mod explain;
@@ -11,20 +12,23 @@ mod parse;
 use std::fmt;
 use std::ops::Range;
 
+pub(crate) use branches::Interval;
 pub(crate) use dependencies::Dependencies;
 pub use eval::Env;
 pub use explain::{Operand, Term};
 pub use lex::written_name;
 pub(crate) use parse::{Scope, Wanted};
 
+use self::branches::Branches;
 use self::function::Function;
-
 use crate::names::NameTable;
 use crate::{Chart, Problem, StateId, Symbol, Type, Value, VarId};
 
 /// A checked expression.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Expr {
+    /// How it is run as a condition. Empty for any other type.
+    branches: Branches,
     root: Op,
     /// The operands of `root` and of each other.
     ops: Box<[Op]>,
@@ -143,11 +147,6 @@ impl Expr {
     /// As it was written.
     pub fn text(&self) -> &str {
         &self.text
-    }
-
-    /// The names of the chart's constants that it uses.
-    pub fn constants(&self) -> impl Iterator<Item = &str> {
-        self.constants.iter().map(|span| &self.text[span.clone()])
     }
 
     /// Whether it reads the event at hand.

@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use super::branches::Branches;
 use super::lex::{self, Token};
 use super::{Arithmetic, Cmp, Expr, Op, OpId};
 use crate::def::EventDef;
@@ -58,6 +59,7 @@ impl Scope<'_> {
         parser.spans.push(root.span);
         let ExprParser { ops, spans, constants, .. } = parser;
         Ok(Expr {
+            branches: if ty == Type::Bool { Branches::new(root.op, &ops) } else { Branches::default() },
             root: root.op,
             ops: ops.into(),
             spans: spans.into(),

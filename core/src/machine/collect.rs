@@ -99,7 +99,7 @@ impl<'a, H: Host, O: Observer> Step<'a, H, O> {
         self.poll(scratch, &chart.global_polls);
         let mut index = 0;
         while let Some(&slot) = self.writer.data.slots.get(index) {
-            if let Some(due) = due {
+            if let Some(due) = due.filter(|&due| slot.due <= due) {
                 self.collect_timer(scratch, slot, due);
             }
             self.poll(scratch, &chart.logic[slot.state.index()].polls);

@@ -5,10 +5,9 @@ use std::ops::Range;
 use smallvec::{SmallVec, smallvec};
 
 use super::SendError;
-use super::sleep::StableRange;
 use super::summary::ActiveSummary;
-
 use crate::def::StateKind;
+use crate::expr::Interval;
 use crate::memory::{INLINE, Life, Memory, Sender};
 use crate::{
     Active, Chart, Delivery, Entity, EventId, EventKind, Fate, Nanos, Observer, Problem, ProblemKind, Record, RuleId,
@@ -21,11 +20,13 @@ pub(crate) struct Slot {
     pub state: StateId,
     pub spent: u32,
     pub since: Nanos,
+    /// The earliest of its [`due_times`](Self::due_times).
+    pub due: Nanos,
 }
 
 impl Slot {
     pub const NO_STATE: StateId = ActiveSummary::NO_STATE;
-    pub const EMPTY: Self = Self { state: Self::NO_STATE, spent: 0, since: Nanos::ZERO };
+    pub const EMPTY: Self = Self { state: Self::NO_STATE, spent: 0, since: Nanos::ZERO, due: Nanos::NEVER };
 
     /// When each of the state's timers that is not spent falls due.
     #[inline]
@@ -33,6 +34,12 @@ impl Slot {
         let unspent =
             chart.timers(self.state).iter().enumerate().filter(move |(index, _)| self.spent >> index & 1 == 0);
         unspent.map(move |(_, timer)| self.since + timer.delay_in(memory, self.state))
+    }
+
+    /// After an entry, or once a timer is spent.
+    #[inline]
+    pub fn update_due(&mut self, chart: &Chart, memory: &Memory) {
+        self.due = self.due_times(chart, memory).fold(Nanos::NEVER, Nanos::min);
     }
 
     #[inline]
@@ -47,14 +54,14 @@ pub(crate) struct MachineData {
     pub slots: Box<[Slot]>,
     /// A step before this time would do nothing. Zero once anything may have changed that.
     pub wake: Nanos,
-    /// Up to date between steps.
+    /// Up to date while the machine is asleep, and after the step of a tick.
     pub summary: ActiveSummary,
     /// Whether the last step asked a guard in code. The next is then likely to, and cannot be slept through.
     pub asked_code: bool,
     /// Whether the call under way has made a record since its first, so that it needs an `End`.
     pub call_has_records: bool,
     /// By variable, the values that do not wake the machine.
-    pub stable_ranges: SmallVec<[StableRange; INLINE]>,
+    pub stable_ranges: SmallVec<[Interval; INLINE]>,
     pub memory: Memory,
     /// No timer or polled rule fires before this time. Unlike `wake`, it outlasts an event that changes nothing for them.
     pub polls_due: Nanos,
@@ -71,7 +78,7 @@ pub(crate) struct MachineData {
 impl MachineData {
     pub fn new(chart: &Chart) -> Self {
         let (slots, stable_ranges) =
-            (vec![Slot::EMPTY; chart.slots()].into(), smallvec![StableRange::ALL; chart.vars().len()]);
+            (vec![Slot::EMPTY; chart.slots()].into(), smallvec![Interval::ALL; chart.vars().len()]);
         let mut memory = Memory::new(chart);
         // Room for the usual, so that a machine's first event in an hour does not allocate.
         memory.events.reserve(4);
@@ -103,7 +110,7 @@ impl MachineData {
     #[inline(always)]
     pub fn apply(&mut self, chart: &Chart, record: Record) {
         match record {
-            Record::Set { var, value } if self.stable_ranges[var.index()].holds(value) => {}
+            Record::Set { var, value } if self.stable_ranges[var.index()].contains(value.as_f64()) => {}
             Record::Sent { .. } | Record::Requested { .. } => self.wake = Nanos::ZERO,
             Record::Set { .. }
             | Record::Enter { .. }
@@ -141,6 +148,9 @@ impl MachineData {
     /// The deepest active state of the region in `slot` above any inner regions, where events start.
     #[inline]
     pub fn innermost(&self, chart: &Chart, slot: u16) -> StateId {
+        if !chart.features.regions {
+            return self.slots.iter().rev().find_map(Slot::active_state).unwrap_or(StateId::ROOT);
+        }
         let states = self.slots[usize::from(slot)..].iter().map(|slot| slot.state);
         let mut tips = states.filter(|&state| chart.is_leaf(state) || chart.is_parallel(state));
         tips.next().unwrap_or(StateId::ROOT)
@@ -178,7 +188,9 @@ impl MachineData {
     pub fn copy_from(&mut self, chart: &Chart, snapshot: &Snapshot) {
         self.slots.fill(Slot::EMPTY);
         for &Active { state, since, spent } in &snapshot.active {
-            self.slots[usize::from(chart.row(state).slot)] = Slot { state, since, spent };
+            let slot = &mut self.slots[usize::from(chart.row(state).slot)];
+            *slot = Slot { state, since, spent, ..Slot::EMPTY };
+            slot.update_due(chart, &snapshot.memory);
         }
         self.memory.clone_from(&snapshot.memory);
         (self.wake, self.polls_due) = (Nanos::ZERO, Nanos::ZERO);

@@ -3,8 +3,8 @@
 use super::scratch::{CandidateGoal, CandidateSource, OfferedEvent, Scratch};
 use super::step::Step;
 use crate::chart::handlers::HandlerKey;
-
 use crate::def::Semantics;
+use crate::host::StateHook;
 use crate::memory::EventPlace;
 use crate::order::Router;
 use crate::{Answer, Callback, Chart, EventId, EventKind, Fate, Host, Observer, Origin, Record, RuleId, StateId, Wait};
@@ -173,7 +173,8 @@ impl<H: Host, O: Observer> Router for StepRouter<'_, '_, H, O> {
             return Answer::Consumed;
         }
         let CandidateSource::Offer(index) = self.bubble.cause else { return Answer::Ignored };
-        let answer = match self.step.call(state, Callback::Event, self.bubble.event, |host, cx| host.event(cx)) {
+        let answer = self.step.call_hook(state, StateHook::Event, self.bubble.event, |host, cx| host.event(cx));
+        let answer = match answer.unwrap_or(Answer::Ignored) {
             Answer::Ignored if handler.is_some_and(|handler| handler.defer.is_some()) => Answer::Pending,
             Answer::Ignored => return Answer::Ignored,
             answer => {

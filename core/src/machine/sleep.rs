@@ -1,31 +1,11 @@
 //! Most ticks of most machines change nothing. A machine that can tell so beforehand sleeps through
 //! their steps: until a time, or until a variable crosses a number that an active guard compares it with.
 
-use std::cmp::Ordering;
-
 use super::data::{MachineData, Slot};
 use super::summary::ActiveSummary;
-
-use crate::expr::{Dependencies, Env};
+use crate::expr::{Dependencies, Env, Interval};
 use crate::memory::{EventPlace, Life, Memory};
-use crate::{Chart, EventId, Nanos, NodeId, StateId, Status, Symbol, Value, VarId};
-
-/// The values of a variable for which every active guard keeps its answer.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct StableRange {
-    low: f64,
-    high: f64,
-}
-
-impl StableRange {
-    pub const ALL: Self = Self { low: f64::NEG_INFINITY, high: f64::INFINITY };
-    const NONE: Self = Self { low: f64::INFINITY, high: f64::NEG_INFINITY };
-
-    #[inline]
-    pub fn holds(self, value: Value) -> bool {
-        self.low <= value.as_f64() && value.as_f64() <= self.high
-    }
-}
+use crate::{Chart, EventId, Nanos, NodeId, StateId, Status, Symbol, VarId};
 
 impl MachineData {
     #[inline(always)]
@@ -37,7 +17,6 @@ impl MachineData {
     #[inline]
     pub fn end_step(&mut self) {
         if !self.may_skip_polls() {
-            self.summary = ActiveSummary::of(self.slots.iter().map(|slot| slot.state));
             self.wake = Nanos::ZERO;
         } else if self.memory.events.is_empty() && self.memory.requests.is_empty() {
             self.wake = self.polls_due;
@@ -47,6 +26,7 @@ impl MachineData {
     /// Works out until when steps would do nothing and record nothing. Only a tick does, as events may come in runs.
     #[inline]
     pub fn schedule_wake(&mut self, chart: &Chart) {
+        self.summary = ActiveSummary::of(self.slots.iter().map(|slot| slot.state));
         let must_poll = self.asked_code && chart.features.watches;
         self.wake = if must_poll { Nanos::ZERO } else { self.next_wake_time(chart).unwrap_or(Nanos::ZERO) };
         self.polls_due = self.wake;
@@ -58,7 +38,7 @@ impl MachineData {
         if memory.life != Life::Running || !memory.requests.is_empty() {
             return None;
         }
-        let mut wake = Nanos(u64::MAX);
+        let mut wake = Nanos::NEVER;
         for event in &memory.events {
             wake = wake.min(match event.place {
                 EventPlace::Scheduled { due, .. } => due,
@@ -77,7 +57,7 @@ impl MachineData {
         if !chart.features.watches {
             return Some(wake);
         }
-        stable_ranges.fill(StableRange::ALL);
+        stable_ranges.fill(Interval::ALL);
         let mut planner = WakePlanner { chart, slots, memory, stable_ranges, since: Nanos::ZERO, wake };
         slots[..=self.summary.last_slot.into()].iter().try_for_each(|slot| planner.visit_state(slot))?;
         Some(planner.wake)
@@ -88,7 +68,7 @@ struct WakePlanner<'a> {
     chart: &'a Chart,
     slots: &'a [Slot],
     memory: &'a Memory,
-    stable_ranges: &'a mut [StableRange],
+    stable_ranges: &'a mut [Interval],
     /// When the state being visited was entered.
     since: Nanos,
     wake: Nanos,
@@ -100,7 +80,7 @@ impl WakePlanner<'_> {
         let Some(state) = slot.active_state() else { return Some(()) };
         let (chart, logic) = (self.chart, &self.chart.logic[state.index()]);
         self.since = slot.since;
-        self.wake = slot.due_times(chart, self.memory).fold(self.wake, Nanos::min);
+        self.wake = self.wake.min(slot.due);
         for &rule in &logic.watched {
             let holds = chart.guard(rule).map_or(Some(true), |guard| guard.holds_tracked(self))?;
             if holds && !chart.is_satisfied(rule, |state| self.is_active(state)) {
@@ -113,19 +93,9 @@ impl WakePlanner<'_> {
 
 impl Dependencies for WakePlanner<'_> {
     #[inline]
-    fn side(&mut self, var: VarId, edge: f64) {
-        let (range, value) = (&mut self.stable_ranges[var.index()], self.memory.vars[var.index()].as_f64());
-        let (low, high) = match value.partial_cmp(&edge) {
-            Some(Ordering::Greater) => (edge.next_up(), range.high),
-            Some(Ordering::Less) => (range.low, edge.next_down()),
-            Some(Ordering::Equal) => (edge, edge),
-            None => return self.value(var),
-        };
-        *range = StableRange { low: range.low.max(low), high: range.high.min(high) };
-    }
-
-    fn value(&mut self, var: VarId) {
-        self.stable_ranges[var.index()] = StableRange::NONE;
+    fn variable(&mut self, var: VarId, stable: Interval) {
+        let range = &mut self.stable_ranges[var.index()];
+        *range = range.intersection(stable);
     }
 
     fn time(&mut self, millis: f64) {

@@ -5,7 +5,7 @@ use super::scratch::Scratch;
 use super::summary::ActiveSummary;
 use super::{Cx, Probe};
 use crate::expr::{Env, Expr};
-use crate::host::Internal;
+use crate::host::{Internal, StateHook};
 use crate::memory::{Life, Memory};
 use crate::{
     Asker, Callback, CandidateNo, EventId, Fate, Host, Nanos, Observer, Record, StateId, Symbol, Value, Waiting,
@@ -136,7 +136,7 @@ impl<'a, H: Host, O: Observer> Step<'a, H, O> {
 
     #[inline(always)]
     fn update_state(&mut self, state: StateId) {
-        self.call(state, Callback::Update, None, |host, cx| host.update(cx));
+        self.call_hook(state, StateHook::Update, None, |host, cx| host.update(cx));
         if let Some(&Some(tree)) = self.writer.chart.trees.get(state.index()) {
             self.out_of_line(move |step| step.run_node(tree));
         }
@@ -198,7 +198,19 @@ impl<'a, H: Host, O: Observer> Step<'a, H, O> {
         code(host, &mut cx)
     }
 
-    #[inline]
+    /// Runs a state's own callback. Most states have none, which is quicker to find out than a [`Cx`] is to make.
+    #[inline(always)]
+    pub fn call_hook<R>(
+        &mut self,
+        state: StateId,
+        hook: StateHook,
+        event: Option<EventId>,
+        code: impl FnOnce(&mut H, &mut Cx<'_>) -> R,
+    ) -> Option<R> {
+        if self.host.has_code(state, hook, Internal) { Some(self.call(state, hook.into(), event, code)) } else { None }
+    }
+
+    #[inline(always)]
     pub fn holds(&mut self, expr: &Expr, asker: Asker, state: StateId, event: Option<EventId>) -> bool {
         expr.holds(&mut StepEnv { step: self, asker, state, event })
     }

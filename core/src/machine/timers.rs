@@ -3,7 +3,7 @@
 //! The first are candidates beside the step's events and polled rules. Later ones get rounds of the chain,
 //! so that each sees what the earlier ones did.
 
-use super::data::Slot;
+use super::data::{MachineData, Slot, StateWriter};
 use super::scratch::{CandidateGoal, CandidateSource, Scratch};
 use super::step::Step;
 use crate::memory::EventPlace;
@@ -29,7 +29,7 @@ impl<H: Host, O: Observer> Step<'_, H, O> {
     #[inline]
     fn due_times(&self) -> impl Iterator<Item = Nanos> {
         let (chart, memory) = (self.writer.chart, self.memory());
-        let active = self.writer.data.slots.iter().filter(|slot| slot.active_state().is_some());
+        let active = self.writer.data.slots.iter().filter(|slot| slot.due <= memory.now && slot.active_state().is_some());
         active.flat_map(move |slot| slot.due_times(chart, memory)).filter(|&due| due <= memory.now)
     }
 
@@ -49,8 +49,12 @@ impl<H: Host, O: Observer> Step<'_, H, O> {
     /// The due time of the timers that are candidates at the start of the step, unless a scheduled event precedes them.
     #[inline]
     pub fn begin_timers(&self, scratch: &mut Scratch) -> Option<Nanos> {
+        let MachineData { slots, memory, .. } = &*self.writer.data;
+        if slots.iter().all(|slot| slot.due > memory.now) {
+            return None;
+        }
         let (first, last) =
-            self.due_times().fold((Nanos(u64::MAX), None), |(first, last), due| (first.min(due), last.max(Some(due))));
+            self.due_times().fold((Nanos::NEVER, None), |(first, last), due| (first.min(due), last.max(Some(due))));
         last?;
         let is_earlier = |place| matches!(place, EventPlace::Scheduled { due, .. } if due < first);
         let reached = (!self.memory().events.iter().any(|event| is_earlier(event.place))).then_some(first);
@@ -72,7 +76,7 @@ impl<H: Host, O: Observer> Step<'_, H, O> {
         scratch.timers.reached = Some(due);
         for index in 0..self.writer.data.slots.len() {
             let slot = self.writer.data.slots[index];
-            if slot.active_state().is_some() {
+            if slot.due <= due && slot.active_state().is_some() {
                 self.collect_timer(scratch, slot, due);
             }
         }
@@ -94,7 +98,10 @@ impl<H: Host, O: Observer> Step<'_, H, O> {
     }
 
     pub fn spend(&mut self, state: StateId, timer: u8) {
-        self.writer.data.slots[usize::from(self.writer.chart.row(state).slot)].spent |= 1 << timer;
+        let StateWriter { chart, data, .. } = &mut self.writer;
+        let slot = &mut data.slots[usize::from(chart.row(state).slot)];
+        slot.spent |= 1 << timer;
+        slot.update_due(chart, &data.memory);
         self.emit(Record::Spent { state, timer });
     }
 

@@ -8,6 +8,7 @@ use super::step::Step;
 use crate::chart::logic::{DomainKind, RuleLogic};
 use crate::chart::plan::{EntryKind, PlannedEntry};
 use crate::def::{StackOp, StateKind};
+use crate::host::StateHook;
 use crate::memory::EventPlace;
 use crate::{Callback, EventId, Fate, Host, Loss, Nanos, Observer, Origin, Record, RuleId, StateId, blend};
 
@@ -188,9 +189,11 @@ impl<H: Host, O: Observer> Step<'_, H, O> {
             let logic = &self.writer.chart.logic[state.index()];
             self.emit(Record::Exit { state });
             self.halt_tasks(state);
-            self.call(state, Callback::Exit, event, |host, cx| host.exit(cx));
+            self.call_hook(state, StateHook::Exit, event, |host, cx| host.exit(cx));
             self.act(&logic.exit, Origin::Exit(state), state, event);
-            self.writer.data.slots[slot].state = Slot::NO_STATE;
+            // The rule's actions may still read `elapsed`, so `since` stays.
+            let slot = &mut self.writer.data.slots[slot];
+            (slot.state, slot.due) = (Slot::NO_STATE, Nanos::NEVER);
         }
     }
 
@@ -235,15 +238,19 @@ impl<H: Host, O: Observer> Step<'_, H, O> {
     fn enter(&mut self, entry: &PlannedEntry, event: Option<EventId>, resumed: bool) {
         let (chart, state, early) = (self.writer.chart, entry.state, self.early);
         let row = chart.row(state);
-        self.writer.data.slots[usize::from(row.slot)] = Slot { state, since: self.memory().now - early, spent: 0 };
+        self.writer.data.slots[usize::from(row.slot)] = Slot { state, since: self.memory().now - early, ..Slot::EMPTY };
         self.emit(Record::Enter { state, early });
         self.act(&chart.logic[state.index()].entry, Origin::Entry(state), state, event);
-        self.call(state, Callback::Enter, event, |host, cx| {
+        self.call_hook(state, StateHook::Enter, event, |host, cx| {
             (cx.next_child, cx.resumed) = (entry.next, resumed);
             host.enter(cx);
         });
         if chart.features.variable_delays {
             self.read_delays(state);
+        }
+        if !chart.timers(state).is_empty() {
+            let data = &mut *self.writer.data;
+            data.slots[usize::from(row.slot)].update_due(chart, &data.memory);
         }
         for &node in &chart.logic[state.index()].invoked {
             self.run_invoked(node, Callback::Invoke(node));

@@ -76,7 +76,7 @@ impl<V: Vars, T: Field> VarKey for TypedVar<V, T> {
         stored.unwrap_or_else(T::zero)
     }
 
-    #[inline]
+    #[inline(always)]
     fn checked(self, chart: &Chart, value: T) -> Option<(VarId, Value)> {
         or_log(chart, &chart.binding::<V>().vars[self.index]).map(|var| (var, value.to_value(chart)))
     }

@@ -91,14 +91,22 @@ impl Value {
     }
 
     /// The value as a number: a bool is 0 or 1, a symbol its id, and a vector or an entity 0.
-    #[inline]
+    #[inline(always)]
     pub fn as_f64(self) -> f64 {
+        // One `match` over all types would be a jump table, which guards would mispredict.
         match self {
             Self::Float(value) => value,
             Self::Int(value) => value as f64,
+            _ => self.other_as_f64(),
+        }
+    }
+
+    #[inline(never)]
+    fn other_as_f64(self) -> f64 {
+        match self {
             Self::Bool(value) => f64::from(value),
             Self::Symbol(symbol) => f64::from(symbol.0),
-            Self::Vec2(_) | Self::Vec3(_) | Self::Entity(_) | Self::NoEntity => 0.0,
+            _ => 0.0,
         }
     }
 
