@@ -32,7 +32,11 @@ impl Snapshot {
     /// Becomes a machine that has not started.
     pub fn reset(&mut self, chart: &Chart) {
         self.active.clear();
-        self.memory = Memory::new(chart);
+        // Keyframes reset every machine, and most of those will get events again.
+        let Memory { mut events, mut fields, .. } = std::mem::replace(&mut self.memory, Memory::new(chart));
+        events.clear();
+        fields.clear();
+        (self.memory.events, self.memory.fields) = (events, fields);
     }
 
     /// Makes the change that `record` describes. Its ids must be ones that `chart` has.

@@ -17,16 +17,16 @@ const WORDS: usize = 5;
 /// The second takes two words, so the three leave no room.
 const VALUES: [u128; 3] = [1, 2 << 64 | 3, 4];
 
-fn collect(read: &mut Vec<u128>) -> impl FnMut(u128, &()) -> Result<(), ()> {
-    |value, ()| {
+fn collect(reader: &mut BufferReader<(), WORDS>, read: &mut Vec<u128>) {
+    while let Some(value) = reader.peek() {
         read.push(value);
-        Ok(())
+        reader.skip(value);
     }
 }
 
 fn poll(reader: &mut BufferReader<(), WORDS>, read: &mut Vec<u128>) {
     reader.count();
-    reader.read(collect(read)).unwrap();
+    collect(reader, read);
     assert_eq!(reader.unread(), 0);
 }
 
@@ -94,7 +94,7 @@ fn once_a_moved_machine_is_seen_all_that_it_wrote_before_can_be_read() {
         old.count();
         poll(&mut new, &mut later);
         if later == [7] {
-            old.read_uncounted(collect(&mut earlier)).unwrap();
+            old.uncounted(|old| collect(old, &mut earlier));
             assert!(earlier == [VALUES[1]] && old.unread() == 0);
         }
         drop((before.join().unwrap(), after.join().unwrap()));

@@ -28,7 +28,8 @@ impl Expr {
 
     fn track_other(&self, op: &Op, reads: &mut impl Dependencies) -> Option<bool> {
         if let Op::Compare(_, left, right) = *op
-            && let (Op::Elapsed, Op::Constant(edge)) | (Op::Constant(edge), Op::Elapsed) = (self.op(left), self.op(right))
+            && let (Op::Elapsed, Op::Constant(edge)) | (Op::Constant(edge), Op::Elapsed) =
+                (self.op(left), self.op(right))
         {
             reads.time(edge.as_f64());
         } else {

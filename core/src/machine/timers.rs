@@ -29,7 +29,8 @@ impl<H: Host, O: Observer> Step<'_, H, O> {
     #[inline]
     fn due_times(&self) -> impl Iterator<Item = Nanos> {
         let (chart, memory) = (self.writer.chart, self.memory());
-        let active = self.writer.data.slots.iter().filter(|slot| slot.due <= memory.now && slot.active_state().is_some());
+        let active =
+            self.writer.data.slots.iter().filter(|slot| slot.due <= memory.now && slot.active_state().is_some());
         active.flat_map(move |slot| slot.due_times(chart, memory)).filter(|&due| due <= memory.now)
     }
 

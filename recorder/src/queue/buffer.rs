@@ -98,29 +98,36 @@ impl<H, const WORDS: usize> BufferReader<H, WORDS> {
         self.counted - self.next
     }
 
-    /// Passes each counted value and the header to `visit`, until that fails. The value that it fails on stays unread.
-    #[inline]
-    pub fn read<E>(&mut self, mut visit: impl FnMut(u128, &H) -> Result<(), E>) -> Result<(), E> {
-        while self.next < self.counted {
-            let low = self.shared.words[self.next].load(Relaxed);
-            let (value, length) = if low & WIDE == 0 {
-                (low.into(), 1)
-            } else {
-                let high = u128::from(self.shared.words[self.next + 1].load(Relaxed));
-                (high << u64::BITS | u128::from(low & !WIDE), 2)
-            };
-            visit(value, &self.shared.header)?;
-            self.next += length;
-        }
-        Ok(())
+    #[inline(always)]
+    pub fn header(&self) -> &H {
+        &self.shared.header
     }
 
-    /// Like [`read`](Self::read), with all that has been written by now. What it leaves of that waits for a count.
-    pub fn read_uncounted<E>(&mut self, visit: impl FnMut(u128, &H) -> Result<(), E>) -> Result<(), E> {
+    /// The next counted value.
+    #[inline(always)]
+    pub fn peek(&self) -> Option<u128> {
+        if self.next >= self.counted {
+            return None;
+        }
+        let low = self.shared.words[self.next].load(Relaxed);
+        if low & WIDE == 0 {
+            return Some(low.into());
+        }
+        let high = u128::from(self.shared.words[self.next + 1].load(Relaxed));
+        Some(high << u64::BITS | u128::from(low & !WIDE))
+    }
+
+    /// Moves past the value that [`peek`](Self::peek) gave.
+    #[inline(always)]
+    pub fn skip(&mut self, value: u128) {
+        self.next += if value >> u64::BITS == 0 { 1 } else { 2 };
+    }
+
+    /// Lets `read` see all that has been written by now. What it leaves of that waits for a count.
+    pub fn uncounted(&mut self, read: impl FnOnce(&mut Self)) {
         let counted = std::mem::replace(&mut self.counted, self.shared.written.load(Acquire));
-        let result = self.read(visit);
+        read(self);
         self.counted = counted.max(self.next);
-        result
     }
 
     /// Whether the writer has gone and all is read.

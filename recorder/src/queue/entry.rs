@@ -13,9 +13,8 @@ use super::state::ShortFrame;
 #[derive(Clone, Copy)]
 pub(crate) struct Entry(pub(super) u128);
 
-/// An [`Entry`], unpacked.
-pub(super) enum Content {
-    Record(Record),
+/// An [`Entry`] that is no record, unpacked.
+pub(super) enum Control {
     Span(SpanHeader),
     /// Stands for the page's next [`LargeEntry`].
     Large,
@@ -80,16 +79,27 @@ impl Entry {
     }
 
     #[inline(always)]
-    pub(super) fn unpack(self) -> Option<Content> {
+    pub(super) fn is_record(self) -> bool {
+        self.0 as u8 > DESTROYED
+    }
+
+    #[inline(always)]
+    pub(super) fn record(self) -> Option<Record> {
+        let mut from = Unpacker(self.0);
+        unpack_record(from.take()?, from)
+    }
+
+    #[inline(always)]
+    pub(super) fn control(self) -> Option<Control> {
         let mut from = Unpacker(self.0);
         Some(match from.take::<u8>()? {
             SPAN => {
                 let (_, epoch, frame) = (from.take::<u8>(), from.take()?, ShortFrame(from.take()?));
-                Content::Span(SpanHeader { epoch, frame, machine: MachineId(from.take()?), number: from.take()? })
+                Control::Span(SpanHeader { epoch, frame, machine: MachineId(from.take()?), number: from.take()? })
             }
-            LARGE => Content::Large,
-            DESTROYED => Content::Destroyed(MachineId(from.take()?)),
-            tag => Content::Record(unpack_record(tag, from)?),
+            LARGE => Control::Large,
+            DESTROYED => Control::Destroyed(MachineId(from.take()?)),
+            _ => return None,
         })
     }
 }

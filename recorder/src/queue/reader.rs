@@ -7,9 +7,10 @@ use indexmap::IndexMap;
 use ringbuf::HeapCons;
 use ringbuf::traits::{Consumer, Observer};
 use rustc_hash::{FxBuildHasher, FxHashSet};
+use statescope_core::Record;
 use statescope_trace::MachineId;
 
-use super::entry::{Content, Entry, LargeEntry, SpanHeader};
+use super::entry::{Control, Entry, LargeEntry, SpanHeader};
 use super::lifetimes::Lifetimes;
 use super::page::{Page, PageHeader, PageReader};
 use super::sink::Sink;
@@ -37,7 +38,7 @@ struct OpenPage {
 /// Why reading a page stopped before a span.
 #[derive(Clone, Copy)]
 enum Stop {
-    LaterFrame(ShortFrame),
+    LaterFrame,
     /// An earlier span of the machine is still to be read on another page.
     OutOfOrder,
     /// The machine's last span was on another page, and may have entries left.
@@ -157,33 +158,37 @@ impl QueueReader {
 impl OpenPage {
     #[inline]
     fn read(&mut self, machines: &mut MachineTracker, sink: &mut impl Sink) -> Result<(), Stop> {
-        let result = self.reader.read(|bits, page| {
-            match Entry(bits).unpack() {
-                Some(Content::Span(header)) => {
-                    self.machine = None;
-                    if header.frame.is_after(sink.current_frame()) {
-                        return Err(Stop::LaterFrame(header.frame));
-                    }
-                    self.machine = machines.begin_span(header)?;
-                }
-                content => machines.pass_on(content, self.machine, page, sink),
+        self.resumes_in = None;
+        while let Some(header) = machines.read_span(&mut self.reader, self.machine, sink) {
+            self.machine = None;
+            if header.frame.is_after(sink.current_frame()) {
+                self.resumes_in = Some(header.frame);
+                return Err(Stop::LaterFrame);
             }
-            Ok(())
-        });
-        self.resumes_in = if let Err(Stop::LaterFrame(frame)) = result { Some(frame) } else { None };
-        result
+            self.machine = machines.begin_span(header)?;
+            self.reader.skip(Entry::span(header).0);
+        }
+        Ok(())
     }
 
     /// Reads the rest of the current span, counted or not.
     fn finish_span(&mut self, machines: &mut MachineTracker, sink: &mut impl Sink) {
         let machine = self.machine.take();
-        _ = self.reader.read_uncounted(|bits, page| match Entry(bits).unpack() {
-            Some(Content::Span(_)) => Err(()),
-            content => {
-                machines.pass_on(content, machine, page, sink);
-                Ok(())
-            }
-        });
+        self.reader.uncounted(|reader| _ = machines.read_span(reader, machine, sink));
+    }
+}
+
+/// The records of a page, up to its next other entry.
+struct Records<'a>(&'a mut PageReader);
+
+impl Iterator for Records<'_> {
+    type Item = Record;
+
+    #[inline(always)]
+    fn next(&mut self) -> Option<Record> {
+        let bits = self.0.peek().filter(|&bits| Entry(bits).is_record())?;
+        self.0.skip(bits);
+        Entry(bits).record()
     }
 }
 
@@ -212,24 +217,31 @@ impl MachineTracker {
         Ok(Some(header.machine))
     }
 
-    /// Gives the sink an entry within a span of `machine`.
+    /// Gives the sink the rest of a span of `machine`. Returns the header of the next span, which stays unread.
     #[inline(always)]
-    fn pass_on(
+    fn read_span(
         &mut self,
-        content: Option<Content>,
+        page: &mut PageReader,
         machine: Option<MachineId>,
-        page: &PageHeader,
         sink: &mut impl Sink,
-    ) {
-        match (content, machine) {
-            (Some(Content::Record(record)), Some(machine)) => sink.record(machine, record),
-            // In a span that a gap has discarded too, or the machine would stay listed as unknown.
-            (Some(Content::Destroyed(machine)), _) => {
-                self.next_spans.swap_remove(&machine);
-                sink.destroyed(machine);
+    ) -> Option<SpanHeader> {
+        loop {
+            let bits = page.peek()?;
+            match (Entry(bits).control(), machine) {
+                (Some(Control::Span(header)), _) => return Some(header),
+                (None, Some(machine)) => {
+                    sink.records(machine, Records(page));
+                    continue;
+                }
+                // In a span that a gap has discarded too, or the machine would stay listed as unknown.
+                (Some(Control::Destroyed(machine)), _) => {
+                    self.next_spans.swap_remove(&machine);
+                    sink.destroyed(machine);
+                }
+                (Some(Control::Large), _) => self.read_large(page.header(), machine, sink),
+                (None, None) => {}
             }
-            (Some(Content::Large), _) => self.read_large(page, machine, sink),
-            _ => {}
+            page.skip(bits);
         }
     }
 

@@ -11,7 +11,8 @@ pub(crate) trait Sink {
     fn current_frame(&self) -> Frame;
     fn begin_frame(&mut self, frame: Frame, time: Nanos);
     fn snapshot(&mut self, id: MachineId, snapshot: MachineSnapshot);
-    fn record(&mut self, id: MachineId, record: Record);
+    /// Takes at least one of a machine's next records. Those that it leaves are offered again.
+    fn records(&mut self, id: MachineId, records: impl Iterator<Item = Record>);
     fn destroyed(&mut self, id: MachineId);
     fn note(&mut self, text: &str);
     fn outline(&mut self, outline: &Outline);

@@ -9,7 +9,7 @@ use std::sync::Arc;
 
 use statescope_core::{Nanos, Record};
 use statescope_trace::format::{Block, BlockKind, Encoder, RunInfo};
-use statescope_trace::{BreakpointWatcher, Engine, Frame, Gap, MachineId, Outline, Visitor};
+use statescope_trace::{BreakpointWatcher, Engine, Frame, Gap, MachineId, Outline, Replica, Visitor};
 
 use self::output::{Backlog, Output};
 use self::ring::Ring;
@@ -90,11 +90,8 @@ impl Recording {
 
     #[inline]
     fn for_each_watcher(&mut self, visit: impl Fn(&mut BreakpointWatcher, &Encoder)) {
-        if let Some(triggers) = &mut self.triggers {
-            visit(&mut triggers.watcher, &self.encoder);
-        }
-        for viewer in &mut self.viewers {
-            visit(&mut viewer.watcher, &self.encoder);
+        for watcher in watchers(&mut self.triggers, &mut self.viewers) {
+            visit(watcher, &self.encoder);
         }
     }
 
@@ -194,6 +191,14 @@ impl Recording {
     }
 }
 
+fn watchers<'a>(
+    triggers: &'a mut Option<Triggers>,
+    viewers: &'a mut [Viewer],
+) -> impl Iterator<Item = &'a mut BreakpointWatcher> {
+    let of_viewers = viewers.iter_mut().map(|viewer| &mut viewer.watcher);
+    triggers.iter_mut().map(|triggers| &mut triggers.watcher).chain(of_viewers)
+}
+
 impl Sink for Recording {
     #[inline]
     fn current_frame(&self) -> Frame {
@@ -216,16 +221,16 @@ impl Sink for Recording {
         });
     }
 
-    #[inline]
-    fn record(&mut self, id: MachineId, record: Record) {
-        if BreakpointWatcher::is_relevant(record) {
-            self.for_each_watcher(|watcher, encoder| {
-                if let Some(machine) = encoder.machine(id) {
-                    watcher.record(machine, record);
-                }
-            });
-        }
-        self.stats.records += u64::from(self.encoder.record(id, record));
+    #[inline(never)]
+    fn records(&mut self, id: MachineId, records: impl Iterator<Item = Record>) {
+        let Self { encoder, triggers, viewers, stats, .. } = self;
+        let is_watched = triggers.is_some() || !viewers.is_empty();
+        let mut watch = |machine: &Replica, record| {
+            if BreakpointWatcher::is_relevant(record) {
+                watchers(triggers, viewers).for_each(|watcher| watcher.record(machine, record));
+            }
+        };
+        stats.records += encoder.records(id, records, if is_watched { Some(&mut watch) } else { None });
     }
 
     fn destroyed(&mut self, id: MachineId) {

@@ -1,13 +1,14 @@
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
-use statescope_core::{Chart, Nanos, Record, Snapshot, with_records};
+use statescope_core::{Chart, Nanos, Record, Snapshot};
 
 use super::chart_blocks::ChartBlocks;
 use super::charts::extends;
 use super::number::Number;
 use super::ops::{self, SegmentCursor};
 use super::outline::put_outline;
+use super::record_writer::{RecordWatch, RecordWriter, move_to};
 use super::records::put_record;
 use super::wire::{StreamWriter, put, put_step, put_text};
 use super::{Block, BlockKind, FormatError, Header};
@@ -116,8 +117,20 @@ impl Encoder {
     }
 
     /// Adds a machine's next record. Returns false, and adds nothing, if the machine is unknown or the record does not fit its chart.
-    #[inline]
     pub fn record(&mut self, id: MachineId, record: Record) -> bool {
+        self.records(id, std::iter::once(record), None) == 1
+    }
+
+    /// Like [`record`](Self::record), for one or more, until the block is full. Returns how many it added.
+    ///
+    /// `watch` is shown each of those, with the machine as it was just before.
+    #[inline]
+    pub fn records(
+        &mut self,
+        id: MachineId,
+        mut records: impl Iterator<Item = Record>,
+        watch: Option<RecordWatch<'_>>,
+    ) -> u64 {
         self.make_room();
         // Records come in runs, and games tick their machines in the same order every frame.
         let is_at = |index: &usize| {
@@ -127,13 +140,23 @@ impl Encoder {
             .into_iter()
             .find(is_at)
             .or_else(|| self.indices.get(&id).copied());
-        let Some(index) = index else { return false };
-        let Some(machine) = &mut self.world.replicas[index] else { return false };
-        let fits = add_by_variant(record, machine, index, &mut self.cursor, &mut self.out);
-        if fits {
-            self.header().records += 1;
+        let block_bytes = self.block_bytes();
+        let Some((index, Some(machine))) = index.map(|index| (index, &mut self.world.replicas[index])) else {
+            records.next();
+            return 0;
+        };
+        let mut writer = RecordWriter { machine, index, cursor: &mut self.cursor, out: &mut self.out, watch };
+        let mut added = 0;
+        for record in records {
+            added += u32::from(writer.add_by_variant(record));
+            if writer.out.len() >= block_bytes {
+                break;
+            }
         }
-        fits
+        if added > 0 {
+            self.header().records += added;
+        }
+        added.into()
     }
 
     /// Writes that a machine was destroyed, whether or not its state was known.
@@ -378,46 +401,4 @@ impl Encoder {
             self.world.replicas[index] = None;
         }
     }
-}
-
-/// Checks, writes and applies a record. Returns whether it fits.
-#[cfg_attr(not(debug_assertions), inline(always))]
-fn add(
-    record: Record,
-    machine: &mut Replica,
-    index: usize,
-    cursor: &mut SegmentCursor,
-    out: &mut StreamWriter,
-) -> bool {
-    let fits = machine.admits(record);
-    if fits {
-        put_record(record, move_to(index, cursor, out), out, &mut cursor.context(machine));
-        machine.apply(record);
-    }
-    fits
-}
-
-macro_rules! by_variant {
-    ($($_tag:literal $_word:literal $name:ident { $($field:ident $_key:literal),* })*) => {
-        /// With the variant known, the parts of `add` need no match of their own, each of which would be mispredicted.
-        #[inline]
-        fn add_by_variant(record: Record, machine: &mut Replica, index: usize, cursor: &mut SegmentCursor, out: &mut StreamWriter) -> bool {
-            match record {
-                $(Record::$name { $($field),* } => add(Record::$name { $($field),* }, machine, index, cursor, out),)*
-                _ => unreachable!("the table has every record"),
-            }
-        }
-    };
-}
-
-with_records!(by_variant);
-
-/// Returns the flags for the tag that follows.
-#[inline]
-fn move_to(index: usize, cursor: &mut SegmentCursor, out: &mut StreamWriter) -> u8 {
-    if index == cursor.current {
-        return 0;
-    }
-    put_step(&mut out.moves, std::mem::replace(&mut cursor.current, index) as u64, index as u64);
-    ops::MOVE
 }

@@ -10,6 +10,7 @@ mod names;
 mod number;
 mod ops;
 mod outline;
+mod record_writer;
 mod records;
 mod splitter;
 mod wire;
