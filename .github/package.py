@@ -18,7 +18,7 @@ FILES = [
     "LICENSE-*",
     "docs",
     "core/examples",
-    "recorder/src/format/README.md",
+    "recorder/trace/src/format/README.md",
     "integrations",
     ":(glob)sample-traces/*.sstrace",
     ":(glob)sample-traces/*.json*",
@@ -79,7 +79,7 @@ def main():
         for program in PROGRAMS:
             file = program + (".exe" if windows else "")
             copy(target / build / file, folder / file)
-        for file in output("git", "ls-files", "-z", "--", *FILES).split("\0")[:-1]:
+        for file in output("git", "ls-files", "-z", "--error-unmatch", "--", *FILES).split("\0")[:-1]:
             copy(ROOT / file, folder / file)
         add_licences(folder, metadata["packages"])
         for needed in ["README.md", "sample-traces/*.sstrace", "licences/ferrigura-elk-*/LICENSE", "licences/ferrigura-elk-*/NOTICE.md"]:

@@ -1,7 +1,7 @@
 use super::ExitStatus;
 use crate::Start;
 
-const WINDOWLESS_HELP: &str = "help: these work without a window: log, show, why, search, check, expect, diff, stats, draw, run, convert, and connect or listen with -o";
+const WINDOWLESS_HELP: &str = "help: these work without a window: log, show, why, search, check, expect, diff, stats, replay, chart, draw, run, convert, and connect or listen with -o";
 
 /// Opens the window, and returns once it is closed.
 #[cfg(feature = "gui")]

@@ -1,5 +1,7 @@
 //! The native window around the [`Viewer`]: its title, its icon and its stored settings.
 
+#[cfg(windows)]
+mod console;
 mod icon;
 
 use eframe::egui::{Ui, ViewportBuilder, ViewportCommand};
@@ -18,6 +20,8 @@ pub struct App {
 
 /// Opens the window, and returns once it is closed.
 pub fn run(start: Start, options: ReadOptions) -> eframe::Result {
+    #[cfg(windows)]
+    console::close_if_own();
     let viewport = ViewportBuilder::default()
         .with_inner_size([1600.0, 960.0])
         .with_clamp_size_to_monitor_size(true)
