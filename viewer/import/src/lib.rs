@@ -19,6 +19,7 @@ mod file_decoder;
 mod follow;
 mod importers;
 mod json;
+mod json_value;
 mod lines;
 #[cfg(feature = "listen")]
 mod listen;

@@ -107,13 +107,18 @@ pub(crate) fn each_parsed<'a, T: Send>(
     text: &'a str,
     number: &mut u64,
     parse: impl Fn(&'a str) -> T + Sync,
-    mut apply: impl FnMut(u64, &'a str, T) + Send,
+    mut apply: impl FnMut(u64, &'a str, &mut T) + Send,
 ) {
-    let piece = |text| split(text).map(|line| (!line.is_empty()).then(|| (line, parse(line)))).collect::<Vec<_>>();
-    pipeline(text, piece, |lines| {
-        for line in lines {
+    // A parsed line is large, so it is written once and then lent, and not moved.
+    let piece = |text: &'a str| {
+        let mut lines = Vec::with_capacity(memchr::memchr_iter(b'\n', text.as_bytes()).count() + 1);
+        lines.extend(split(text).map(|line| (line, (!line.is_empty()).then(|| parse(line)))));
+        lines
+    };
+    pipeline(text, piece, |mut lines| {
+        for (line, parsed) in &mut lines {
             *number += 1;
-            if let Some((line, parsed)) = line {
+            if let Some(parsed) = parsed {
                 apply(*number, line, parsed);
             }
         }

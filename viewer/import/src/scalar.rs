@@ -47,6 +47,7 @@ impl<'a> Scalar<'a> {
     }
 
     /// Text, or a number that serves as a name.
+    #[inline]
     pub fn into_name(self) -> Option<Cow<'a, str>> {
         match self {
             Self::Text(text) => Some(text),
@@ -75,6 +76,7 @@ macro_rules! visits {
         }
     )*};
 }
+pub(crate) use visits;
 
 impl<'de> Visitor<'de> for ScalarVisitor {
     type Value = Scalar<'de>;

@@ -149,11 +149,13 @@ impl TraceBuilder {
     }
 
     /// Warns of a limit that the chart met on a line, or of a state that it could not place.
+    #[inline]
     pub fn warn_of_chart(&mut self, chart: ChartIndex, line: u64) {
-        for remark in std::mem::take(&mut self[chart].remarks) {
-            self.warnings.line(line, remark);
+        let GrowingChart { remarks, overflow, .. } = &mut self.charts[chart.0];
+        if !remarks.is_empty() {
+            remarks.drain(..).for_each(|remark| self.warnings.line(line, remark));
         }
-        if let Some(limit) = self[chart].overflow.take() {
+        if let Some(limit) = overflow.take() {
             self.warnings.once(line, limit.0);
         }
     }

@@ -1,8 +1,9 @@
 use rustc_hash::FxHashMap;
-use serde_json::Value as Json;
+use smallvec::SmallVec;
 use statescope_core::{Record, Value, VarId};
 
 use super::{GrowingChart, flatten};
+use crate::json_value::Json;
 
 /// How many of a machine's variables an update gives.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -25,23 +26,27 @@ pub(crate) struct Variables {
 
 impl Variables {
     /// Returns the records for the values that changed.
-    pub fn update(&mut self, vars: &Json, update: VarUpdate, chart: &mut GrowingChart) -> Vec<Record> {
-        let (mut records, mut given) = (Vec::new(), Vec::new());
-        flatten(&mut String::new(), vars, &mut |name, json| {
+    pub fn update(&mut self, vars: &Json, update: VarUpdate, chart: &mut GrowingChart) -> SmallVec<[Record; 4]> {
+        let (mut records, mut given) = (SmallVec::new(), SmallVec::<[VarId; 16]>::new());
+        flatten("", vars, &mut |name, json| {
             let value = chart.value(json);
             if let Some(var) = chart.var(name, value) {
                 given.push(var);
-                records.extend(self.set(var, value));
+                if let Some(record) = self.set(var, value) {
+                    records.push(record);
+                }
             }
         });
         given.sort_unstable();
-        let mut gone: Vec<VarId> = match update {
-            VarUpdate::All => (0..self.values.len()).map(VarId::at).collect(),
-            VarUpdate::Some => given.iter().flat_map(|&var| chart.vars_replaced_by(var)).copied().collect(),
-        };
-        gone.retain(|var| {
+        let is_gone = |var: &VarId| {
             given.binary_search(var).is_err() && self.values.get(var.index()).is_some_and(Option::is_some)
-        });
+        };
+        let gone: Vec<VarId> = match update {
+            VarUpdate::All => (0..self.values.len()).map(VarId::at).filter(is_gone).collect(),
+            VarUpdate::Some => {
+                given.iter().flat_map(|&var| chart.vars_replaced_by(var)).copied().filter(is_gone).collect()
+            }
+        };
         for var in gone {
             records.extend(self.set(var, Value::Symbol(chart.text("undefined"))));
         }
@@ -70,16 +75,15 @@ impl Variables {
     }
 
     /// Marks the bools and texts of its chart that it has not reported, which would else read as false or empty.
+    #[inline]
     pub fn mark_unreported(&mut self, chart: &mut GrowingChart) -> Vec<Record> {
-        let new = std::mem::replace(&mut self.marked, chart.var_count())..chart.var_count();
-        let unreported = new
-            .map(VarId::at)
-            .filter(|&var| self.values.get(var.index()).is_none_or(Option::is_none) && !chart.is_number(var));
-        unreported
-            .collect::<Vec<_>>()
-            .into_iter()
-            .map(|var| Record::Set { var, value: Value::Symbol(chart.text("unknown")) })
-            .collect()
+        let mut records = Vec::new();
+        for var in (std::mem::replace(&mut self.marked, chart.var_count())..chart.var_count()).map(VarId::at) {
+            if self.values.get(var.index()).is_none_or(Option::is_none) && !chart.is_number(var) {
+                records.push(Record::Set { var, value: Value::Symbol(chart.text("unknown")) });
+            }
+        }
+        records
     }
 
     /// For when lines are missing, which may have changed any of them.

@@ -1,11 +1,11 @@
 //! Which rules of a chart took an event, or made a change of state, where the game does not say.
 
-use serde_json::Value as Json;
 use statescope_core::def::{RuleDef, Trigger};
 use statescope_core::{Leaves, Nanos, Record, RuleId, StateId};
 
 use super::values::{Occasion, evaluate};
 use crate::build::{ForeignMachine, GrowingChart, RuleAttempt, RuleOutcome, TraceBuilder};
+use crate::json_value::Json;
 
 /// By how much a game's timer may seem early, as entries and exits are seen only at frames.
 const TIMER_TOLERANCE: Nanos = Nanos(50_000_000);
@@ -51,8 +51,11 @@ pub(crate) fn refusals(
 
 /// For a change to `states` with no winner: writes the rules that made it, or those that may have.
 pub(crate) fn explain_change(machine: &mut ForeignMachine, states: &[StateId], to: &mut TraceBuilder) {
+    if machine.derived.waiting.is_empty() && !to[machine.chart].declares_rules {
+        return;
+    }
     let waiting = std::mem::take(&mut machine.derived.waiting);
-    let (chart, active) = (&to[machine.chart], Leaves::from(machine.active()));
+    let (chart, active) = (&to[machine.chart], Leaves::from_slice(machine.active()));
     let entered: Leaves = states.iter().copied().filter(|state| !active.contains(state)).collect();
     let (mut over, waiting): (Vec<_>, _) =
         waiting.into_iter().partition(|&rule| leads_to(chart.rule_def(rule), &entered, chart));

@@ -1,10 +1,10 @@
 //! What a machine has reported of the names in a guard.
 
-use serde_json::Value as Json;
 use statescope_core::{Nanos, RuleId, Type, Value};
 
 use super::guard::{Evaluation, Guard, Input};
 use crate::build::{ForeignMachine, GrowingChart, TraceBuilder};
+use crate::json_value::Json;
 
 /// When a guard is evaluated.
 #[derive(Clone, Copy, Debug, Default)]

@@ -8,8 +8,8 @@ mod vars;
 use std::cmp::Ordering;
 use std::sync::Arc;
 
+use compact_str::{CompactString, ToCompactString};
 use rustc_hash::{FxHashMap, FxHashSet};
-use serde_json::Value as Json;
 use statescope_core::def::{ChartDef, EventDef, StateDef, StateKind};
 use statescope_core::{Chart, EventKind, Leaves, RuleId, StateId, Symbol, Value, VarId, limits};
 
@@ -17,6 +17,7 @@ use self::join::Joined;
 pub(super) use self::join::states_meant;
 use self::trees::Trees;
 use crate::derive::Guard;
+use crate::json_value::Json;
 use crate::shortened;
 
 /// Each keyframe holds all variables of every machine.
@@ -81,7 +82,13 @@ type RuleKey = (StateId, Option<StateId>, Option<Symbol>, String);
 
 /// A path's names, without the slashes and spaces that printers leave around them.
 pub(crate) fn names(path: &str) -> impl DoubleEndedIterator<Item = &str> {
-    path.split('/').map(str::trim).filter(|name| !name.is_empty())
+    // On text this short, a list of characters is found sooner than a single one.
+    path.split(['/']).map(str::trim).filter(|name| !name.is_empty())
+}
+
+/// Whether a path has any [`names`].
+pub(crate) fn has_names(path: &str) -> bool {
+    path.contains(|c: char| c != '/' && !c.is_whitespace())
 }
 
 impl GrowingChart {
@@ -123,8 +130,9 @@ impl GrowingChart {
     }
 
     /// Chart order, which later states do not disturb.
+    #[inline]
     pub fn order(&self, a: StateId, b: StateId) -> Ordering {
-        self.lineage(a).cmp(self.lineage(b))
+        if a == b { Ordering::Equal } else { self.lineage(a).cmp(self.lineage(b)) }
     }
 
     pub fn known_child(&self, parent: StateId, name: &str) -> Option<StateId> {
@@ -195,6 +203,9 @@ impl GrowingChart {
 
     /// The states that are active once the region of `target` has gone there.
     pub fn moved(&mut self, active: &[StateId], target: StateId) -> Leaves {
+        if active.iter().all(|&state| self.kind(state) != StateKind::Parallel) {
+            return self.closure(&[target]);
+        }
         let stays = |&state: &StateId| {
             let shared = self.lineage(state).iter().rfind(|&&above| self.contains(above, target));
             shared.is_some_and(|&shared| shared != target && self.kind(shared) == StateKind::Parallel)
@@ -214,7 +225,7 @@ impl GrowingChart {
     /// `leaves` and all above them, in chart order. A state with two children among them becomes parallel.
     pub fn closure(&mut self, leaves: &[StateId]) -> Leaves {
         if let [leaf] = leaves {
-            return self.lineage(*leaf).into();
+            return Leaves::from_slice(self.lineage(*leaf));
         }
         let mut states: Leaves = leaves.iter().flat_map(|&leaf| self.lineage(leaf)).copied().collect();
         states.sort_unstable_by(|&a, &b| self.order(a, b));
@@ -333,20 +344,21 @@ pub(crate) fn kind_of(name: &str) -> &str {
 }
 
 /// Calls `found` with each plain value in `json` and its dotted name. A long list gives only its length.
-pub(crate) fn flatten(name: &mut String, json: &Json, found: &mut impl FnMut(&str, &Json)) {
+pub(crate) fn flatten(name: &str, json: &Json, found: &mut impl FnMut(&str, &Json)) {
     const LONGEST_LIST: usize = 8;
-    let mut inner = |name: &mut String, key: &str, json: &Json| {
-        let length = name.len();
-        name.extend([if name.is_empty() { "" } else { "." }, key]);
-        flatten(name, json, found);
-        name.truncate(length);
+    let mut inner = |key: &str, json: &Json| {
+        if name.is_empty() {
+            flatten(key, json, found);
+        } else {
+            flatten(&CompactString::from_iter([name, ".", key]), json, found);
+        }
     };
     match json {
-        Json::Object(object) => object.iter().for_each(|(key, json)| inner(name, key, json)),
+        Json::Object(object) => object.iter().for_each(|(key, json)| inner(key, json)),
         Json::Array(list) => {
-            inner(name, "length", &list.len().into());
+            inner("length", &Json::Number(list.len().into()));
             if list.len() <= LONGEST_LIST {
-                list.iter().enumerate().for_each(|(index, json)| inner(name, &index.to_string(), json));
+                list.iter().enumerate().for_each(|(index, json)| inner(&index.to_compact_string(), json));
             }
         }
         Json::Null if name.is_empty() => {}

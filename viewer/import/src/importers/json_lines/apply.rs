@@ -1,7 +1,6 @@
 //! Writes what one line says of its machine.
 
-use serde_json::Value as Json;
-
+use smallvec::SmallVec;
 use statescope_core::{Answer, Entity, Fate, Leaves, Loss, Record, StateId};
 
 use super::declare::trigger;
@@ -9,9 +8,10 @@ use super::line::{CandidateMember, Detail, Readings, Waits};
 use super::shapes;
 use crate::build::{
     ForeignMachine, GrowingChart, LimitReached, OfferedEvent, RuleAttempt, RuleOutcome, TraceBuilder, VarUpdate,
-    flatten, names,
+    flatten, has_names, names,
 };
 use crate::derive;
+use crate::json_value::Json;
 use crate::space::vector;
 
 const NO_NODE: LimitReached =
@@ -84,7 +84,7 @@ fn causes(
     context: EventContext<'_>,
     to: &mut TraceBuilder,
 ) -> Result<(), LimitReached> {
-    let (chart, event) = (&mut to[machine.chart], given(&detail.event));
+    let (chart, event) = (&mut to[machine.chart], given(detail.event.as_deref()));
     let (mut attempts, mut takers) = (Vec::new(), Leaves::new());
     for candidate in &detail.candidates {
         let attempt = attempt(candidate, event, machine.active(), chart)?;
@@ -104,9 +104,9 @@ fn causes(
         return Ok(());
     };
 
-    let active = &Leaves::from(machine.active())[..];
+    let active = &Leaves::from_slice(machine.active())[..];
     let fate = detail.status.map_or(Some(Fate::Consumed), |status| status.0);
-    let (mut route, mut unasked) = (Vec::new(), Leaves::from(active));
+    let (mut route, mut unasked) = (SmallVec::<[_; 8]>::new(), Leaves::from_slice(active));
     for name in &detail.route {
         // A parent may have its child's name, and is asked after it.
         let state = named(name, &unasked, active.last().copied().unwrap_or_default(), chart)?;
@@ -174,10 +174,10 @@ fn attempt(
 ) -> Result<RuleAttempt, LimitReached> {
     let leaf = active.last().copied().unwrap_or_default();
     let source = candidate.source.as_ref().map_or(Ok(leaf), |source| named(source, active, leaf, chart))?;
-    let target = given(&candidate.target).map(|target| named(target, &[], source, chart)).transpose()?;
+    let target = given(candidate.target.as_deref()).map(|target| named(target, &[], source, chart)).transpose()?;
     let holds = candidate.holds.is_none_or(|holds| holds.0);
     let unnamed = (!holds || candidate.values.is_some() || candidate.shapes.is_some()).then_some("guard");
-    let guard = given(&candidate.guard).or(unnamed).map(|guard| chart.guard(guard)).transpose()?;
+    let guard = given(candidate.guard.as_deref()).or(unnamed).map(|guard| chart.guard(guard)).transpose()?;
 
     let mut readings = shapes::records(candidate.shapes.as_ref(), true, chart);
     let mut read = |chart: &mut GrowingChart, name: &str, value: &Json, test: Option<(_, &Json)>| {
@@ -186,7 +186,7 @@ fn attempt(
     };
     match &candidate.values {
         Some(Readings::Named(values)) => values.iter().for_each(|(name, value)| {
-            flatten(&mut name.clone(), value, &mut |name, value| read(chart, name, value, None));
+            flatten(name, value, &mut |name, value| read(chart, name, value, None));
         }),
         Some(Readings::Listed(listed)) => listed.iter().for_each(|reading| {
             read(chart, &reading.name, &reading.value, reading.comparison().zip(reading.threshold.as_ref()));
@@ -194,7 +194,7 @@ fn attempt(
         None => {}
     }
 
-    let reason = given(&candidate.reason);
+    let reason = given(candidate.reason.as_deref());
     let outcome = if !holds {
         RuleOutcome::Refused
     } else if let Some(reason) = wait_reason(candidate) {
@@ -215,8 +215,8 @@ fn attempt(
 }
 
 /// Printers write `""` for what they do not have.
-pub(super) fn given(text: &Option<String>) -> Option<&str> {
-    text.as_deref().map(str::trim).filter(|text| !text.is_empty())
+pub(super) fn given(text: Option<&str>) -> Option<&str> {
+    text.map(str::trim).filter(|text| !text.is_empty())
 }
 
 /// The state whose path ends so: the deepest of `likely`, or else the nearest known one, or else a new one.
@@ -226,13 +226,13 @@ pub(super) fn named(
     near: StateId,
     chart: &mut GrowingChart,
 ) -> Result<StateId, LimitReached> {
-    if names(tail).next().is_none() {
+    if !has_names(tail) {
         return Ok(StateId::ROOT);
     }
     let fitting = || likely.iter().rev().copied().filter(|&state| chart.ends_in(state, tail));
     // A leading slash tells `/Move` from its child `Move/Move`.
-    let is_whole = |state: &StateId| tail.starts_with('/') && chart.lineage(*state).len() == names(tail).count() + 1;
-    let known = fitting().find(is_whole).or_else(|| fitting().next());
+    let is_whole = |state: &StateId| chart.lineage(*state).len() == names(tail).count() + 1;
+    let known = tail.starts_with('/').then(|| fitting().find(is_whole)).flatten().or_else(|| fitting().next());
     match known.or_else(|| chart.find(tail, near)) {
         Some(state) => Ok(state),
         None if tail.eq_ignore_ascii_case("root") || tail == chart.name(StateId::ROOT) => Ok(StateId::ROOT),

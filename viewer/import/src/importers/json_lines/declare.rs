@@ -50,8 +50,8 @@ pub(super) fn declare(setup: &Setup, chart: &mut GrowingChart) -> Result<(), Lim
     }
     for rule in &setup.rules {
         let source = named(rule.source.as_deref().unwrap_or_default(), &[], StateId::ROOT, chart)?;
-        let target = given(&rule.target).map(|target| named(target, &[], source, chart)).transpose()?;
-        let guard = given(&rule.guard).map(|guard| chart.guard(guard)).transpose()?;
+        let target = given(rule.target.as_deref()).map(|target| named(target, &[], source, chart)).transpose()?;
+        let guard = given(rule.guard.as_deref()).map(|guard| chart.guard(guard)).transpose()?;
         chart.rule(source, trigger(rule.event.as_deref(), rule.after)?, guard, target)?;
         chart.declares_rules = true;
     }
@@ -67,7 +67,9 @@ pub(super) fn declare(setup: &Setup, chart: &mut GrowingChart) -> Result<(), Lim
 fn node(declared: &DeclaredNode, depth: usize, names: &mut Vec<String>) -> Result<Node, LimitReached> {
     let (kind, name, children) = match declared {
         DeclaredNode::Name(name) => (None, Some(name.as_str()), &[][..]),
-        DeclaredNode::Object { kind, name, children } => (given(kind), given(name), &children[..]),
+        DeclaredNode::Object { kind, name, children } => {
+            (given(kind.as_deref()), given(name.as_deref()), &children[..])
+        }
     };
     names.push(name.unwrap_or_default().to_owned());
     let kind = match (kind, children.len()) {

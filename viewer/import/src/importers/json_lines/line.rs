@@ -4,14 +4,15 @@ use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::fmt;
 
+use compact_str::CompactString;
 use serde::Deserialize;
 use serde::de::{Deserializer, Error, IgnoredAny, MapAccess, SeqAccess, Visitor};
-use serde_json::Value as Json;
-use smallvec::{SmallVec, smallvec};
+use smallvec::SmallVec;
 use statescope_core::{Cmp, Fate, Nanos, Status};
 use statescope_trace::Frame;
 
 use super::declare::DeclaredNode;
+use crate::json_value::{Json, Object};
 use crate::scalar::Scalar;
 
 /// One line. What most lines have is borrowed, and the rest is boxed.
@@ -30,9 +31,9 @@ pub(crate) struct Line<'a> {
 #[derive(Debug, Default)]
 pub(crate) struct Detail {
     pub vars: Option<Json>,
-    pub event: Option<String>,
-    pub from: Option<String>,
-    pub route: Vec<String>,
+    pub event: Option<CompactString>,
+    pub from: Option<CompactString>,
+    pub route: SmallVec<[CompactString; 3]>,
     pub status: Option<EventStatus>,
     pub data: Option<Json>,
     pub candidates: Vec<CandidateMember>,
@@ -116,7 +117,7 @@ pub(crate) enum Waits {
 #[serde(untagged, expecting = "`values` must be an object, or a list of objects with `name` and `value`")]
 pub(crate) enum Readings {
     Listed(Vec<ReadingMember>),
-    Named(serde_json::Map<String, Json>),
+    Named(Object),
 }
 
 #[derive(Debug, Deserialize)]
@@ -168,7 +169,7 @@ impl Line<'_> {
         self.active.is_some()
             || self.machine.is_some() && self.detail.as_deref().is_some_and(Detail::concerns_a_machine)
             || self.setup.as_deref().is_some_and(declares)
-            || self.detail.as_deref().is_some_and(|detail| detail.outline.as_ref().is_some_and(Json::is_array))
+            || self.detail.as_deref().is_some_and(|detail| detail.outline.as_ref().and_then(Json::as_array).is_some())
     }
 }
 
@@ -214,6 +215,7 @@ impl<'de> Visitor<'de> for LineVisitor {
         const COUNT: &str = "a whole number, 0 or more";
         const STATUS: &str = "consumed, ignored, pending, lost, expired or dropped";
         let owned = |scalar: Scalar<'de>| scalar.into_name().map(Cow::into_owned);
+        let compact = |scalar: Scalar<'de>| scalar.into_name().map(CompactString::from);
         let paths = |map: &mut A| -> Result<Vec<String>, A::Error> {
             Ok(map.next_value::<Option<Paths<'de>>>()?.into_iter().flat_map(|all| all.0).map(Cow::into_owned).collect())
         };
@@ -237,9 +239,13 @@ impl<'de> Visitor<'de> for LineVisitor {
                 "active" => line.active = map.next_value::<Option<Paths<'de>>>()?.map(|paths| paths.0),
 
                 "vars" => detail.get_or_insert_default().vars = map.next_value()?,
-                "event" => detail.get_or_insert_default().event = take!(NAME, owned),
-                "from" => detail.get_or_insert_default().from = map.next_value().map(owned)?,
-                "route" => detail.get_or_insert_default().route = paths(&mut map)?,
+                "event" => detail.get_or_insert_default().event = take!(NAME, compact),
+                "from" => detail.get_or_insert_default().from = map.next_value().map(compact)?,
+                "route" => {
+                    let (route, paths) =
+                        (&mut detail.get_or_insert_default().route, map.next_value::<Option<Paths<'de, 4>>>()?);
+                    *route = paths.iter().flat_map(|all| &all.0).map(CompactString::new).collect();
+                }
                 "status" => {
                     detail.get_or_insert_default().status = take!(STATUS, |scalar| EventStatus::named(scalar.text()?))
                 }
@@ -295,28 +301,30 @@ fn take<'de, A: MapAccess<'de>, T>(
     }
 }
 
-/// One path, or a list of them.
-struct Paths<'a>(SmallVec<[Cow<'a, str>; 1]>);
+/// One path, or a list of them. Up to `N` need no allocation.
+struct Paths<'a, const N: usize = 1>(SmallVec<[Cow<'a, str>; N]>);
 
-impl<'de> Deserialize<'de> for Paths<'de> {
+impl<'de, const N: usize> Deserialize<'de> for Paths<'de, N> {
     fn deserialize<D: Deserializer<'de>>(from: D) -> Result<Self, D::Error> {
         from.deserialize_any(Paths(SmallVec::new()))
     }
 }
 
-impl<'de> Visitor<'de> for Paths<'de> {
+impl<'de, const N: usize> Visitor<'de> for Paths<'de, N> {
     type Value = Self;
 
     fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str("a path or a list of paths")
     }
 
-    fn visit_borrowed_str<E: Error>(self, path: &'de str) -> Result<Self, E> {
-        Ok(Self(smallvec![path.into()]))
+    fn visit_borrowed_str<E: Error>(mut self, path: &'de str) -> Result<Self, E> {
+        self.0.push(path.into());
+        Ok(self)
     }
 
-    fn visit_str<E: Error>(self, path: &str) -> Result<Self, E> {
-        Ok(Self(smallvec![path.to_owned().into()]))
+    fn visit_str<E: Error>(mut self, path: &str) -> Result<Self, E> {
+        self.0.push(path.to_owned().into());
+        Ok(self)
     }
 
     /// An enum's number is a name too.

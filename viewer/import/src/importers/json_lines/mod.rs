@@ -9,6 +9,7 @@ mod prefix;
 mod reorder;
 pub(crate) mod shapes;
 
+use std::borrow::Cow;
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
@@ -26,7 +27,7 @@ use self::prefix::Prefixed;
 use self::reorder::{Released, ReorderBuffer, Span};
 use super::Importer;
 use crate::ReadError;
-use crate::build::{ChartIndex, ForeignMachine, LimitReached, TraceBuilder, names};
+use crate::build::{ChartIndex, ForeignMachine, GrowingChart, LimitReached, TraceBuilder, has_names};
 use crate::json::{describe, is_json, quote_non_finite};
 use crate::lines::each_parsed;
 
@@ -85,10 +86,12 @@ impl Importer for JsonLines {
         let split = |text| if is_log { prefix::split(text) } else { Some(("", text)) };
         let parse = |text| split(text).map(|(prefix, text)| (prefix, text, serde_json::from_str(text)));
         each_parsed(text, line_number, parse, |number, _, parsed| {
-            let Some((prefix, text, line)) = parsed else { return };
-            let held = line.map(|line| self.hold(number, prefix, line, to)).or_else(|error| {
+            let &mut Some((prefix, text, ref mut line)) = parsed else { return };
+            let held = line.as_mut().map(|line| self.hold(number, prefix, line, to)).or_else(|error| {
                 let repaired = quote_non_finite(text).unwrap_or_default();
-                serde_json::from_str(&repaired).map(|line| self.hold(number, prefix, line, to)).map_err(|_| error)
+                serde_json::from_str(&repaired)
+                    .map(|mut line| self.hold(number, prefix, &mut line, to))
+                    .map_err(|_| error)
             });
             match held {
                 Ok(Ok(())) => to.warnings.check_encoding(number, text),
@@ -98,7 +101,7 @@ impl Importer for JsonLines {
                 }
                 Err(_) if is_log && Damage::of(text, &self.slots).is_none() => {}
                 Err(error) => {
-                    to.warnings.line(number, describe(&error));
+                    to.warnings.line(number, describe(error));
                     self.skip(number, text, to);
                 }
             }
@@ -170,13 +173,13 @@ impl JsonLines {
         &mut self,
         number: u64,
         prefix: &str,
-        mut line: Line<'_>,
+        line: &mut Line<'_>,
         to: &mut TraceBuilder,
     ) -> Result<(), LimitReached> {
-        if self.prefixed.as_mut().is_some_and(|prefixed| !prefixed.admit(prefix, &mut line)) {
+        if self.prefixed.as_mut().is_some_and(|prefixed| !prefixed.admit(prefix, line)) {
             return Ok(());
         }
-        let Line { frame, time, ref active, .. } = line;
+        let Line { frame, time, ref active, .. } = *line;
         let setup = line.setup.as_deref();
         if let Some(game) = setup.and_then(|setup| setup.game.as_ref()).filter(|_| to.run.game.is_empty()) {
             to.run.game.clone_from(game);
@@ -210,11 +213,8 @@ impl JsonLines {
         if !stamped && active.is_none() && line.detail.is_none() {
             return Ok(());
         }
-        let active = active.as_ref().zip(about).map(|(paths, (_, chart))| {
-            let paths = paths.iter().filter(|path| names(path).next().is_some());
-            paths.map(|path| to[chart].active_state(path)).collect()
-        });
-        let active: Option<Leaves> = active.transpose()?;
+        let active = active.as_ref().zip(about).map(|(paths, (_, chart))| active_leaves(paths, &mut to[chart]));
+        let active = active.transpose()?;
         if let Some((_, chart)) = about {
             to.warn_of_chart(chart, number);
         }
@@ -232,7 +232,7 @@ impl JsonLines {
         if let Some((slot, _)) = about {
             self.slots[slot].pending_lines += 1;
         }
-        let held = PendingLine { number, about, active, detail: line.detail, unreadable: None };
+        let held = PendingLine { number, about, active, detail: line.detail.take(), unreadable: None };
         let place = self.order.hold(frame, time, held);
         if let Some(span) = self.span(slot, is_clock).filter(|_| stamped) {
             let (first, latest) = span.get_or_insert((place, place));
@@ -270,8 +270,12 @@ impl JsonLines {
             }
             apply_to_trace(line, to);
             if let Some((slot, chart)) = line.about {
-                undecided.extend(line.active.is_none().then_some(slot));
-                to_poll.extend(to[chart].declares_rules.then_some(slot));
+                if line.active.is_none() {
+                    undecided.push(slot);
+                }
+                if to[chart].declares_rules {
+                    to_poll.push(slot);
+                }
                 self.apply_to_machine(line, (slot, chart), outcomes.get(&index).copied().unwrap_or_default(), to);
             }
             to.encode_if_due();
@@ -310,7 +314,7 @@ impl JsonLines {
         to: &mut TraceBuilder,
     ) {
         let detail = line.detail.as_deref();
-        let sender = detail.and_then(|detail| self.slots.sender(apply::given(&detail.from)?, to));
+        let sender = detail.and_then(|detail| self.slots.sender(apply::given(detail.from.as_deref())?, to));
         let slot = &mut self.slots[id];
         slot.pending_lines -= 1;
         if let Some(machine) = slot.machine.take_if(|machine| machine.chart != chart) {
@@ -333,6 +337,15 @@ impl JsonLines {
             self.slots.retire(id, to);
         }
     }
+}
+
+#[inline]
+fn active_leaves(paths: &[Cow<'_, str>], chart: &mut GrowingChart) -> Result<Leaves, LimitReached> {
+    let mut leaves = Leaves::new();
+    for path in paths.iter().filter(|path| has_names(path)) {
+        leaves.push(chart.active_state(path)?);
+    }
+    Ok(leaves)
 }
 
 /// Writes the gaps, notes and outline of a line.

@@ -122,8 +122,16 @@ impl<T> ReorderBuffer<T> {
         self.anchor = frame.zip(time).or(self.anchor);
         self.last = stamped.then_some(place).or(self.last);
 
-        let bucket =
-            self.held.entry(place).or_insert_with(|| Bucket { time: None, pauses: self.pauses, lines: Vec::new() });
+        let bucket = match self.held.last_entry() {
+            Some(last) if *last.key() == place => last.into_mut(),
+            last => {
+                // A frame tends to have as many lines as the one before.
+                let lines = Vec::with_capacity(
+                    last.filter(|last| *last.key() < place).map_or(0, |last| last.get().lines.len()),
+                );
+                self.held.entry(place).or_insert(Bucket { time: None, pauses: self.pauses, lines })
+            }
+        };
         bucket.time = bucket.time.or(time.map(|time| time + self.offset.1));
 
         bucket.lines.push(line);

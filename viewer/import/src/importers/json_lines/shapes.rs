@@ -1,10 +1,10 @@
 //! What a line gives the World view. A part that is malformed costs a warning, and the rest of its line still counts.
 
-use serde_json::Value as Json;
 use statescope_core::{Chart, Record, ShapeKind, Value};
 
 use super::line::Detail;
 use crate::build::GrowingChart;
+use crate::json_value::Json;
 use crate::space::vector;
 
 const KINDS: [(&str, ShapeKind); 4] =
@@ -24,7 +24,7 @@ pub(super) fn records(shapes: Option<&Json>, by_guard: bool, chart: &mut Growing
 }
 
 /// Adds to a shape's object what one of its records says.
-pub(crate) fn add_to_json(shape: &mut Json, record: Record, chart: &Chart) {
+pub(crate) fn add_to_json(shape: &mut serde_json::Value, record: Record, chart: &Chart) {
     match record {
         Record::Shape { kind, size, degrees, .. }
             if let Some((key, _)) = KINDS.iter().find(|(_, other)| *other == kind) =>
@@ -57,7 +57,7 @@ pub(super) fn problem(detail: &Detail) -> Option<&'static str> {
 }
 
 fn list(shapes: Option<&Json>) -> &[Json] {
-    shapes.map_or(&[], |shapes| shapes.as_array().map_or(std::slice::from_ref(shapes), Vec::as_slice))
+    shapes.map_or(&[], |shapes| shapes.as_array().unwrap_or(std::slice::from_ref(shapes)))
 }
 
 struct ShapeMember<'a> {

@@ -1,5 +1,6 @@
 //! One machine of a log.
 
+use compact_str::CompactString;
 use rustc_hash::FxHashSet;
 use statescope_core::{Fate, Record, StateId};
 use statescope_trace::Engine;
@@ -22,8 +23,12 @@ pub(super) struct LoggedMachine {
     pub first_line: u64,
     /// Its latest line while it was not known to be real.
     pub passed_over: Option<(u64, Change)>,
+    /// The chart of its kind, once a line of it has been written.
+    pub chart: Option<ChartIndex>,
+    /// Whether its kind is among those that are known to be real.
+    pub has_real_kind: bool,
     /// Until it is real: the states that its lines enter.
-    entered: FxHashSet<String>,
+    entered: FxHashSet<CompactString>,
     machine: Option<ForeignMachine>,
 }
 
@@ -33,7 +38,7 @@ impl LoggedMachine {
         const MAX_STATES: usize = 64;
         self.first_line = if self.lines == 0 { number } else { self.first_line };
         self.lines += 1;
-        self.is_real |= change.from.as_ref().is_some_and(|from| self.entered.contains(from));
+        self.is_real = self.is_real || change.from.as_ref().is_some_and(|from| self.entered.contains(from));
         if !self.is_real && self.entered.len() < MAX_STATES {
             self.entered.insert(change.to.clone());
         }

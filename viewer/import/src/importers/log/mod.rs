@@ -9,6 +9,7 @@ pub(super) mod stamp;
 
 use std::collections::VecDeque;
 
+use compact_str::CompactString;
 use rustc_hash::{FxHashMap, FxHashSet};
 use statescope_trace::Gap;
 
@@ -33,7 +34,7 @@ pub(crate) struct Log {
     syntax: Syntax,
     /// Each with its line's number. None is a damaged line.
     waiting: VecDeque<(u64, Option<Change>)>,
-    machines: FxHashMap<String, LoggedMachine>,
+    machines: FxHashMap<CompactString, LoggedMachine>,
     /// The [kinds](kind_of) of the machines that are real. One line is then enough for another of the kind.
     real_kinds: FxHashSet<String>,
     charts: FxHashMap<String, ChartIndex>,
@@ -59,7 +60,7 @@ impl Importer for Log {
             line_number,
             |line| syntax.read(line),
             |number, line, changes| {
-                for change in changes {
+                for change in changes.drain(..) {
                     to.warnings.check_encoding(number, line);
                     if !self.hold(number, change.inspect_err(|why| to.warnings.line(number, why)).ok()) {
                         to.warnings.once(number, TOO_MANY);
@@ -166,7 +167,7 @@ impl Log {
             let machine = self.machines.entry(change.machine.clone()).or_default();
             machine.is_real |= !matches!(self.syntax, Syntax::Arrows);
             machine.count(number, change);
-            if machine.is_real && !self.real_kinds.contains(kind_of(&change.machine)) {
+            if machine.is_real && !std::mem::replace(&mut machine.has_real_kind, true) {
                 self.real_kinds.insert(kind_of(&change.machine).to_owned());
             }
             self.has_stamps |= machine.is_real && change.time.is_some();
@@ -205,13 +206,15 @@ impl Log {
             return false;
         }
         let Some(machine) = self.machines.get_mut(&change.machine) else { return true };
-        let kind = kind_of(&change.machine);
-        machine.is_real = machine.is_real || self.real_kinds.contains(kind);
+        machine.is_real = machine.is_real || self.real_kinds.contains(kind_of(&change.machine));
         if !machine.is_real {
             machine.passed_over = Some((number, change));
             return true;
         }
-        let chart = *self.charts.entry(kind.to_owned()).or_insert_with(|| to.add_chart(GrowingChart::new(kind)));
+        let chart = *machine.chart.get_or_insert_with(|| {
+            let kind = kind_of(&change.machine);
+            *self.charts.entry(kind.to_owned()).or_insert_with(|| to.add_chart(GrowingChart::new(kind)))
+        });
         let earlier = machine.passed_over.take();
         let mut lines = earlier.iter().map(|(number, change)| (*number, change)).chain([(number, &change)]);
         let written = lines.try_for_each(|(own, change)| {

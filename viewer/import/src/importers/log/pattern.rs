@@ -1,5 +1,6 @@
 use std::str::FromStr;
 
+use compact_str::CompactString;
 use regex::Regex;
 use statescope_core::closest;
 
@@ -44,11 +45,11 @@ impl Pattern {
     pub(super) fn read(&self, line: &str) -> Option<Change> {
         let found = self.0.captures(line)?;
         let group = |name| found.name(name).map(|group| group.as_str().trim()).filter(|text| !text.is_empty());
-        let owned = |name| group(name).map(str::to_owned);
+        let owned = |name| group(name).map(CompactString::new);
         let before = stamp::find(&line[..found.get(0)?.start()]);
         let mut change = Change { to: owned("to")?, time: before.time, frame: before.frame, ..Change::default() };
         (change.from, change.event) = (owned("from"), owned("event"));
-        change.machine = owned("machine").unwrap_or_else(|| crate::UNNAMED.to_owned());
+        change.machine = owned("machine").unwrap_or_else(|| crate::UNNAMED.into());
         if let Some(text) = group("time") {
             change.time = stamp::number(text).map(stamp::Time::in_seconds).or_else(|| stamp::find(text).time);
             change.doubt = change.time.is_none().then_some("its `time` is neither seconds nor a time of day");

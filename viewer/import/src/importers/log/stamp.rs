@@ -78,10 +78,14 @@ fn wall(found: &Captures<'_>) -> Option<Time> {
     Some(Time::Wall(scaled(seconds, part("fraction").unwrap_or_default(), SECOND)?))
 }
 
+/// The length of the digits, points and commas that a text begins with.
+pub(super) fn number_length(text: &str) -> usize {
+    text.bytes().take_while(|byte| matches!(byte, b'0'..=b'9' | b'.' | b',')).count()
+}
+
 /// A number that is all of `text`, but for a unit.
 pub(super) fn number(text: &str) -> Option<Time> {
-    let (number, unit) =
-        text.split_at(text.find(|c: char| !c.is_ascii_digit() && !".,".contains(c)).unwrap_or(text.len()));
+    let (number, unit) = text.split_at(number_length(text));
     let (whole, fraction) = number.split_once(['.', ',']).unwrap_or((number, ""));
     let whole = whole.parse().ok()?;
     let unit = match unit.trim() {
@@ -98,6 +102,7 @@ pub(super) fn number(text: &str) -> Option<Time> {
 
 /// In whole numbers, as a float would round a time since 1970.
 fn scaled(whole: u64, fraction: &str, unit: u64) -> Option<Nanos> {
-    let billionths: u64 = format!("{fraction:0<9.9}").parse().ok()?;
+    let mut digits = fraction.chars().chain(std::iter::repeat('0')).take(9);
+    let billionths = digits.try_fold(0, |sum, digit| Some(sum * 10 + u64::from(digit.to_digit(10)?)))?;
     whole.checked_mul(unit)?.checked_add(billionths * unit / SECOND).map(Nanos)
 }

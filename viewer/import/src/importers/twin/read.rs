@@ -17,6 +17,7 @@ use super::{VERSION, records};
 use crate::build::TraceBuilder;
 use crate::importers::Importer;
 use crate::json::{describe, salvage, salvage_machine};
+use crate::json_value::Json;
 use crate::lines::{pipeline, split};
 use crate::scalar::Scalar;
 use crate::{InputErrorKind, ReadError};
@@ -187,7 +188,7 @@ impl TwinReader {
             "gap" => to.encoder.gap(why()?),
             "note" => to.encoder.note(text("text")?),
             "outline" => {
-                let json: serde_json::Value = serde_json::from_str(line).map_err(|error| describe(&error))?;
+                let json: Json = serde_json::from_str(line).map_err(|error| describe(&error))?;
                 to.encoder.outline(&crate::space::outline(&json["outline"], json.get("up"))?);
             }
             "end" => self.is_closed = true,

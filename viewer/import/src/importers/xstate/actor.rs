@@ -2,8 +2,10 @@
 
 use std::sync::Arc;
 
+use compact_str::CompactString;
 use rustc_hash::FxHashMap;
-use serde_json::Value as Json;
+use serde::Deserialize;
+use smallvec::SmallVec;
 use statescope_core::{Entity, Fate, Leaves, Loss, Record, StateId};
 
 use super::INIT;
@@ -13,6 +15,7 @@ use super::microstep::{HistoryValues, Semantics};
 use crate::build::{
     ForeignMachine, GrowingChart, LimitReached, OfferedEvent, RuleAttempt, RuleOutcome, TraceBuilder, VarUpdate,
 };
+use crate::json_value::Json;
 
 /// Inferences by definition and observation. Games repeat the same few steps, and a search can be long.
 #[derive(Debug, Default)]
@@ -30,17 +33,18 @@ impl InferenceCache {
 }
 
 /// An event as an actor received it.
-#[derive(Debug, Default)]
+#[derive(Debug, Default, Deserialize)]
+#[serde(from = "Json")]
 pub(super) struct ReceivedEvent {
-    pub name: String,
+    pub name: CompactString,
     pub data: Json,
     pub sender: Option<Entity>,
 }
 
-impl ReceivedEvent {
-    pub fn new(mut data: Json, sender: Option<Entity>) -> Self {
-        let name = data.as_object_mut().and_then(|event| event.shift_remove("type"));
-        Self { name: name.as_ref().and_then(Json::as_str).unwrap_or_default().to_owned(), data, sender }
+impl From<Json> for ReceivedEvent {
+    fn from(mut data: Json) -> Self {
+        let name = if let Some(Json::String(name)) = data.remove("type") { name } else { CompactString::default() };
+        Self { name, data, sender: None }
     }
 }
 
@@ -69,7 +73,7 @@ impl Actor {
         cache: &mut InferenceCache,
         to: &mut TraceBuilder,
     ) -> Result<(), LimitReached> {
-        let context = snapshot.get_mut("context").map(Json::take).unwrap_or_default();
+        let context = snapshot.take("context").unwrap_or_default();
         let (chart, mut leaves, status) = (self.machine.chart, Leaves::new(), snapshot["status"].as_str());
         // A promise or a callback has no states, so its status stands in.
         find_leaves(snapshot.get("value").unwrap_or(&snapshot["status"]), StateId::ROOT, &mut to[chart], &mut leaves)?;
@@ -83,9 +87,9 @@ impl Actor {
 
         let seen = self.history.take().filter(|_| is_event && !resumes).map(|history| Observation {
             event: event.name.clone(),
-            before: self.machine.active().iter().copied().collect(),
+            before: Leaves::from_slice(self.machine.active()),
             history,
-            after: after.iter().copied().collect(),
+            after: Leaves::from_slice(&after),
             context_changed: context != self.context && !self.has_mutable_context,
             is_done: status == Some("done"),
         });
@@ -185,7 +189,7 @@ impl Actor {
         &self,
         results: impl Iterator<Item = (HandlerId, HandlerResult)>,
         to: &mut TraceBuilder,
-    ) -> Vec<RuleAttempt> {
+    ) -> SmallVec<[RuleAttempt; 2]> {
         let chart = &mut to[self.machine.chart];
         let attempt = |(id, result)| {
             let handler = self.definition.handler(id);
@@ -208,7 +212,7 @@ impl Actor {
             Target::State(state) => Some(*state),
             Target::History(_) => None,
         };
-        let value = |(id, nodes): (&String, &Json)| {
+        let value = |(id, nodes): (&str, &Json)| {
             let Target::History(id) = ids.get(id)? else { return None };
             Some((*id, nodes.as_array()?.iter().map(state).collect::<Option<_>>()?))
         };
@@ -232,8 +236,8 @@ fn find_leaves(
     match value {
         Json::String(name) if name == "[Object]" => return Err(TOO_DEEP),
         Json::String(name) => leaves.push(chart.child(state, name)?),
-        Json::Object(children) if !children.is_empty() => {
-            for (name, value) in children {
+        Json::Object(children) if children.iter().next().is_some() => {
+            for (name, value) in children.iter() {
                 let child = chart.child(state, name)?;
                 find_leaves(value, child, chart, leaves)?;
             }

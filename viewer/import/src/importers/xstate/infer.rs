@@ -5,9 +5,10 @@
 
 use std::collections::{BTreeSet, VecDeque};
 
+use compact_str::CompactString;
 use rustc_hash::FxHashSet;
 use statescope_core::def::StateKind;
-use statescope_core::{Answer, Fate, StateId};
+use statescope_core::{Answer, Fate, Leaves, StateId};
 
 use super::definition::{HandlerId, Target};
 use super::microstep::{Configuration, HistoryValues, Microstep, Semantics};
@@ -20,10 +21,11 @@ const MAX_ROUNDS: usize = 64;
 /// One event, seen from outside.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(super) struct Observation {
-    pub event: String,
-    pub before: BTreeSet<StateId>,
+    pub event: CompactString,
+    /// In chart order, as is `after`.
+    pub before: Leaves,
     pub history: HistoryValues,
-    pub after: BTreeSet<StateId>,
+    pub after: Leaves,
     pub context_changed: bool,
     pub is_done: bool,
 }
@@ -72,8 +74,9 @@ struct Choice {
 
 /// None if no run of the definition ends as the actor did.
 pub(super) fn infer(semantics: Semantics<'_>, seen: &Observation) -> Option<Inference> {
-    let mut search = Search { semantics, seen, dead_ends: FxHashSet::default(), microsteps: 0 };
-    let mut at = Configuration { active: seen.before.clone(), history: seen.history.clone(), ..Default::default() };
+    let [before, after] = [&seen.before, &seen.after].map(|states| states.iter().copied().collect());
+    let mut search = Search { semantics, seen, after, dead_ends: FxHashSet::default(), microsteps: 0 };
+    let mut at = Configuration { active: before, history: seen.history.clone(), ..Default::default() };
     let mut choices = search.choices(Some(&seen.event), search.selector(&at).for_event(&seen.event), &at);
     // An error that no state takes is a crash, which has its own status.
     choices.retain(|choice| !is_error(&seen.event) || choice.is_taken() || choice.selection.is_forbidden);
@@ -129,6 +132,8 @@ impl Choice {
 struct Search<'a> {
     semantics: Semantics<'a>,
     seen: &'a Observation,
+    /// The states in which the actor ended.
+    after: BTreeSet<StateId>,
     /// From none of these can the actor end as it did.
     dead_ends: FxHashSet<Configuration>,
     microsteps: usize,
@@ -143,7 +148,7 @@ impl<'a> Search<'a> {
     }
 
     fn is_as_seen(&self, at: &Configuration) -> bool {
-        at.active == self.seen.after && (at.effects.may_assign || !self.seen.context_changed)
+        at.active == self.after && (at.effects.may_assign || !self.seen.context_changed)
     }
 
     fn can_end_as_seen(&mut self, start: &Configuration) -> bool {
@@ -176,7 +181,7 @@ impl<'a> Search<'a> {
         for next in choices.iter_mut().filter_map(|choice| choice.next.as_mut()) {
             next.may_skip_always = next.active == at.active;
         }
-        let is_done = self.seen.is_done && at.active == self.seen.after;
+        let is_done = self.seen.is_done && at.active == self.after;
         if idle.is_empty() && !at.may_skip_always {
             return (choices, is_done);
         }
@@ -258,7 +263,7 @@ impl<'a> Search<'a> {
 
     /// An actor rests only once its `always` guards are all false, unless a transition can leave it as it is.
     fn refused_at_end(&self, last_known: &Configuration) -> Vec<HandlerId> {
-        let at = Configuration { active: self.seen.after.clone(), ..last_known.clone() };
+        let at = Configuration { active: self.after.clone(), ..last_known.clone() };
         let handlers = at.active.iter().flat_map(|&state| self.semantics.definition.handlers_of(state));
         let always: Vec<_> = handlers.filter(|(_, handler)| handler.event.is_none()).collect();
         let all_move = always.iter().all(|&(id, handler)| {

@@ -1,5 +1,8 @@
+use compact_str::CompactString;
 use serde::Deserialize;
-use serde_json::Value as Json;
+
+use super::actor::ReceivedEvent;
+use crate::json_value::Json;
 
 /// One line from the inspector.
 #[derive(Debug, Deserialize)]
@@ -7,19 +10,18 @@ use serde_json::Value as Json;
 pub(crate) struct Message {
     #[serde(rename = "type")]
     pub kind: MessageKind,
-    pub session_id: String,
+    pub session_id: CompactString,
     /// Milliseconds since 1970, as text.
     #[serde(default)]
     created_at: Json,
-    pub name: Option<String>,
-    pub parent_id: Option<String>,
+    pub name: Option<CompactString>,
+    pub parent_id: Option<CompactString>,
     /// The session that sent an event.
-    pub source_id: Option<String>,
+    pub source_id: Option<CompactString>,
     /// JSON in a string.
+    pub definition: Option<Box<serde_json::Value>>,
     #[serde(default)]
-    pub definition: Json,
-    #[serde(default)]
-    pub event: Json,
+    pub(super) event: ReceivedEvent,
     #[serde(default)]
     pub snapshot: Json,
 }

@@ -12,10 +12,12 @@ mod resends;
 mod select;
 
 use std::collections::VecDeque;
+use std::mem::take;
 use std::sync::Arc;
 
+use compact_str::CompactString;
 use rustc_hash::FxHashMap;
-use serde_json::Value as Json;
+use serde_json::Value;
 use statescope_core::{Entity, Fate, Leaves, Nanos};
 use statescope_trace::{Engine, Gap};
 
@@ -27,6 +29,7 @@ use self::resends::Resends;
 use super::Importer;
 use crate::build::{ChartIndex, ForeignMachine, GrowingChart, LimitReached, TraceBuilder, kind_of};
 use crate::json::describe;
+use crate::json_value::Json;
 use crate::lines::each_parsed;
 use crate::{ReadError, fingerprint};
 
@@ -39,7 +42,7 @@ const MAX_PENDING: usize = 1 << 16;
 #[derive(Debug, Default)]
 pub(super) struct XState {
     /// By XState's session id, which starts again with the app.
-    sessions: FxHashMap<String, Session>,
+    sessions: FxHashMap<CompactString, Session>,
     actors: FxHashMap<Entity, Actor>,
     actor_count: u64,
     /// By the text of their definition, so that actors of one machine share a chart.
@@ -62,8 +65,8 @@ pub(super) struct XState {
 #[derive(Debug, Default)]
 struct Session {
     actor: Option<Entity>,
-    name: String,
-    parent: Option<String>,
+    name: CompactString,
+    parent: Option<CompactString>,
     /// The positions of its steps that lack their snapshots.
     waiting: VecDeque<usize>,
     is_started: bool,
@@ -78,7 +81,7 @@ struct PendingStep {
     time: Nanos,
     /// None for a gap.
     actor: Option<Entity>,
-    session: String,
+    session: CompactString,
     event: ReceivedEvent,
     result: Option<StepResult>,
     /// The error, if the actor's parent was told that it crashed.
@@ -107,13 +110,14 @@ impl Importer for XState {
 
     fn read(&mut self, text: &str, line_number: &mut u64, to: &mut TraceBuilder) {
         "XState".clone_into(&mut to.run.game);
-        each_parsed(text, line_number, serde_json::from_str, |number, line, message| {
+        let parse = |line| (fingerprint(line), serde_json::from_str(line));
+        each_parsed(text, line_number, parse, |number, line, (key, message)| {
             self.idle_pauses = 0;
-            match message.map(|message| self.add_message(number, line, message, to)) {
+            match message.as_mut().map(|message| self.add_message(number, *key, message, to)) {
                 Ok(Ok(())) => to.warnings.check_encoding(number, line),
                 Ok(Err(limit)) => to.warnings.once(number, limit.0),
                 Err(error) => {
-                    to.warnings.line(number, describe(&error));
+                    to.warnings.line(number, describe(error));
                     if line.starts_with('{') || line.contains("\":") || line.contains('\0') {
                         self.skip(number, line, to);
                     }
@@ -162,12 +166,12 @@ impl XState {
     fn add_message(
         &mut self,
         line: u64,
-        text: &str,
-        message: Message,
+        fingerprint: u64,
+        message: &mut Message,
         to: &mut TraceBuilder,
     ) -> Result<(), LimitReached> {
         let millis = message.millis();
-        if self.resends.is_repeat(text, millis, message.kind == MessageKind::Actor) {
+        if self.resends.is_repeat(fingerprint, millis, message.kind == MessageKind::Actor) {
             return Ok(());
         }
         let time = millis.map(|millis| Nanos::from_millis(millis - *self.epoch.get_or_insert(millis)));
@@ -181,13 +185,18 @@ impl XState {
         Ok(())
     }
 
-    fn add_actor(&mut self, step: PendingStep, message: Message, to: &mut TraceBuilder) -> Result<(), LimitReached> {
+    fn add_actor(
+        &mut self,
+        step: PendingStep,
+        message: &mut Message,
+        to: &mut TraceBuilder,
+    ) -> Result<(), LimitReached> {
         let Message { session_id, name, parent_id, definition, snapshot, .. } = message;
-        let name = name.filter(|name| !name.is_empty()).unwrap_or_else(|| session_id.clone());
-        let actor = Some(self.new_actor(&name, &definition, to)?);
-        let first_snapshot = Some((step.line, snapshot));
-        let session = Session { actor, name, parent: parent_id, first_snapshot, ..Session::default() };
-        if let Some(earlier) = self.sessions.insert(session_id, session) {
+        let name = name.take().filter(|name| !name.is_empty()).unwrap_or_else(|| session_id.clone());
+        let actor = Some(self.new_actor(&name, definition.as_deref().unwrap_or(&Value::Null), to)?);
+        let first_snapshot = Some((step.line, take(snapshot)));
+        let session = Session { actor, name, parent: parent_id.take(), first_snapshot, ..Session::default() };
+        if let Some(earlier) = self.sessions.insert(take(session_id), session) {
             self.resolve(earlier.waiting, || StepResult::Unanswered);
             let result = Some(StepResult::Replaced);
             self.pending.push_back(PendingStep { actor: earlier.actor, result, destroys: true, ..step });
@@ -195,14 +204,14 @@ impl XState {
         Ok(())
     }
 
-    fn new_actor(&mut self, name: &str, definition: &Json, to: &mut TraceBuilder) -> Result<Entity, LimitReached> {
+    fn new_actor(&mut self, name: &str, definition: &Value, to: &mut TraceBuilder) -> Result<Entity, LimitReached> {
         let mut text = definition.as_str().map_or_else(|| definition.to_string(), str::to_owned);
         // Promises and callbacks have only an id, which may differ for each of them.
-        if definition.is_null() || text == format!("{{\"id\":{}}}", Json::from(name)) {
+        if definition.is_null() || text == format!("{{\"id\":{}}}", Value::from(name)) {
             text = kind_of(name).to_owned();
         }
         if !self.charts.contains_key(&text) {
-            let config: Json = serde_json::from_str(&text).unwrap_or_default();
+            let config: Value = serde_json::from_str(&text).unwrap_or_default();
             let mut chart = GrowingChart::new(config["id"].as_str().unwrap_or(kind_of(name)));
             let definition = Arc::new(Definition::read(&config, &mut chart)?);
             self.charts.insert(text.clone(), (to.add_chart(chart), definition));
@@ -215,10 +224,11 @@ impl XState {
         Ok(entity)
     }
 
-    fn add_event(&mut self, step: PendingStep, Message { session_id, source_id, event, .. }: Message) {
-        let source_id = source_id.filter(|source| *source != session_id);
+    fn add_event(&mut self, step: PendingStep, message: &mut Message) {
+        let session_id = take(&mut message.session_id);
+        let source_id = message.source_id.take().filter(|source| *source != session_id);
         let sender = source_id.as_ref().and_then(|source| self.sessions.get(source)?.actor);
-        let event = ReceivedEvent::new(event, sender);
+        let event = ReceivedEvent { sender, ..take(&mut message.event) };
         if source_id.is_none() {
             self.last_task = self.last_task.max(step.time);
         }
@@ -262,11 +272,17 @@ impl XState {
         }
     }
 
-    fn add_snapshot(&mut self, step: PendingStep, message: Message, to: &mut TraceBuilder) -> Result<(), LimitReached> {
-        let Message { session_id, event, snapshot, .. } = message;
-        let (event, status) = (ReceivedEvent::new(event, None), snapshot["status"].as_str().unwrap_or("active"));
+    fn add_snapshot(
+        &mut self,
+        step: PendingStep,
+        message: &mut Message,
+        to: &mut TraceBuilder,
+    ) -> Result<(), LimitReached> {
+        let (session_id, event, snapshot) =
+            (take(&mut message.session_id), take(&mut message.event), take(&mut message.snapshot));
+        let status = snapshot["status"].as_str().unwrap_or("active");
         if !self.sessions.contains_key(&session_id) && status != "stopped" {
-            let actor = Some(self.new_actor(&session_id, &Json::Null, to)?);
+            let actor = Some(self.new_actor(&session_id, &Value::Null, to)?);
             self.sessions.insert(session_id.clone(), Session { actor, ..Session::default() });
         }
         let Some(session) = self.sessions.get_mut(&session_id) else { return Ok(()) };
@@ -279,7 +295,7 @@ impl XState {
         let index = session.waiting.iter().position(is_its_event);
         let skipped: Vec<_> = session.waiting.drain(..index.unwrap_or(0)).collect();
         let position = index.and_then(|_| session.waiting.pop_front());
-        let dropped = if session.has_ended { std::mem::take(&mut session.waiting) } else { VecDeque::new() };
+        let dropped = if session.has_ended { take(&mut session.waiting) } else { VecDeque::new() };
         self.resolve(skipped, || StepResult::Missing);
         self.resolve(dropped, || StepResult::Dropped);
         let position = position.unwrap_or_else(|| {
@@ -326,7 +342,9 @@ impl XState {
     fn give_up_on(&mut self, step: &mut PendingStep, is_overdue: impl Fn(Nanos) -> bool) -> StepResult {
         let Some(session) = self.sessions.get_mut(&step.session) else { return StepResult::Unanswered };
         session.waiting.pop_front();
-        if let Some((_, snapshot)) = session.first_snapshot.take_if(|(_, snapshot)| snapshot["status"] == "error") {
+        if let Some((_, snapshot)) =
+            session.first_snapshot.take_if(|(_, snapshot)| snapshot["status"].as_str() == Some("error"))
+        {
             step.reported_error = Some(snapshot["error"].clone());
         }
         let earlier = step.actor.and_then(|actor| self.unanswered.get(&actor));
@@ -334,7 +352,7 @@ impl XState {
             return StepResult::Unanswered;
         }
         session.has_ended = true;
-        let dropped = std::mem::take(&mut session.waiting);
+        let dropped = take(&mut session.waiting);
         self.resolve(dropped, || StepResult::Dropped);
         if let Some(session) = self.sessions.get(&step.session) {
             step.destroys = session.parent.is_some();
@@ -382,7 +400,7 @@ impl XState {
             StepResult::Crashed(error) => {
                 if unanswered_since.is_some() {
                     // It crashed on that earlier event, and so is as it was then.
-                    actor.machine.snapshot(&Leaves::from(actor.machine.active()), to);
+                    actor.machine.snapshot(&Leaves::from_slice(actor.machine.active()), to);
                 }
                 if has_event {
                     actor.offer(

@@ -1,7 +1,5 @@
 use rustc_hash::FxHashMap;
 
-use crate::fingerprint;
-
 /// Spots the messages that an inspector sends again whenever it connects.
 ///
 /// Messages have no ids, and two real ones in the same millisecond can be alike. So a message counts as old only at
@@ -24,9 +22,9 @@ impl Resends {
         self.again = Some(FxHashMap::default());
     }
 
-    /// A message that `is_unique` is never sent twice in earnest.
-    pub fn is_repeat(&mut self, line: &str, millis: Option<f64>, is_unique: bool) -> bool {
-        let (key, millis) = (fingerprint(line), millis.unwrap_or(self.latest_millis));
+    /// `key` is the line's fingerprint. A message that `is_unique` is never sent twice in earnest.
+    pub fn is_repeat(&mut self, key: u64, millis: Option<f64>, is_unique: bool) -> bool {
+        let millis = millis.unwrap_or(self.latest_millis);
         let seen = self.seen.get(&key).copied().unwrap_or(0);
         let is_old = seen > 0 && (is_unique || millis < self.latest_millis);
         if is_old || self.again.is_some() {

@@ -1,60 +1,22 @@
-//! Writes what another engine's machine did as the records that one of ours would write.
+//! Writes a foreign machine's steps: the events that it is offered, the rules that it tries, and its changes of state.
 
-use std::sync::Arc;
-
-use rustc_hash::FxHashMap;
-use serde_json::Value as Json;
+use itertools::{EitherOrBoth, Itertools};
+use smallvec::SmallVec;
 use statescope_core::{
     Answer, Asker, CandidateNo, Entity, EventId, EventKind, Fate, Leaves, Loss, MessageNo, Nanos, NodeId, Record,
-    RuleId, StateId, Status, Value, limits,
+    RuleId, StateId, limits,
 };
-use statescope_trace::{Engine, Frame, MachineId};
+use statescope_trace::Frame;
 
-use super::{ChartIndex, GrowingChart, PendingSnapshot, TraceBuilder, VarUpdate, Variables, flatten};
-use crate::derive::DerivedState;
-
-/// One machine of another engine.
-#[derive(Debug)]
-pub(crate) struct ForeignMachine {
-    pub chart: ChartIndex,
-    pub derived: DerivedState,
-    id: MachineId,
-    name: Arc<str>,
-    engine: Engine,
-    entity: Option<Entity>,
-    /// How many gaps the trace had when this last looked. None until the trace has the machine.
-    gaps: Option<u32>,
-    is_unknown: bool,
-    /// In chart order, the root first.
-    active: Leaves,
-    vars: Variables,
-    position: Option<Value>,
-    facing: Option<Value>,
-    held: Vec<HeldEvent>,
-    next_event: EventId,
-    /// The frame of its last step, and its clock.
-    last: Option<(Frame, Nanos)>,
-    step: StepProgress,
-    /// The active states whose entries were seen, if its chart has rules to derive.
-    stays: Vec<Stay>,
-    /// The number and the frame of its last change of states.
-    last_change: (u64, Option<Frame>),
-    nodes: FxHashMap<NodeId, Status>,
-}
-
-#[derive(Debug)]
-struct Stay {
-    state: StateId,
-    since: Nanos,
-    /// The number of the change that began it.
-    change: u64,
-}
+use super::{ForeignMachine, Stay};
+use crate::build::{GrowingChart, TraceBuilder, flatten};
+use crate::json_value::Json;
 
 #[derive(Debug, Default)]
-struct StepProgress {
+pub(super) struct StepProgress {
     candidates: u32,
     /// The winners that have no change of states yet, each with its number until its `Won` is written.
-    winners: Vec<(Option<CandidateNo>, RuleId)>,
+    winners: SmallVec<[(Option<CandidateNo>, RuleId); 2]>,
     /// The rules that were refused or lost since the last change.
     failed: Vec<RuleId>,
     /// Whether the step has an event, a rule or a change.
@@ -67,7 +29,7 @@ struct StepProgress {
 }
 
 #[derive(Debug)]
-struct HeldEvent {
+pub(super) struct HeldEvent {
     id: EventId,
     kind: EventKind,
     holder: StateId,
@@ -111,184 +73,11 @@ impl OfferedEvent<'_> {
 }
 
 impl ForeignMachine {
-    /// Events name their sender by its `entity`.
-    pub fn new(
-        name: Arc<str>,
-        chart: ChartIndex,
-        engine: Engine,
-        entity: Option<Entity>,
-        to: &mut TraceBuilder,
-    ) -> Self {
-        let (gaps, is_unknown, active, vars, position, facing, held, last, step) = Default::default();
-        let (derived, stays, last_change, nodes) = Default::default();
-        let (id, next_event) = (to.new_machine(), EventId(1));
-        let is_derived = to[chart].joined().is_some() && to[chart].declares_rules;
-        let engine = if is_derived { Engine::Inferred } else { engine };
-        Self {
-            chart,
-            derived,
-            stays,
-            last_change,
-            nodes,
-            id,
-            name,
-            engine,
-            entity,
-            gaps,
-            is_unknown,
-            active,
-            vars,
-            position,
-            facing,
-            held,
-            next_event,
-            last,
-            step,
-        }
-    }
-
-    /// The active states in chart order, the root first.
-    pub fn active(&self) -> &[StateId] {
-        &self.active
-    }
-
-    pub fn variables(&self) -> &Variables {
-        &self.vars
-    }
-
-    /// Tells one stay in a state from the next.
-    pub fn stay(&self, state: StateId) -> Option<u64> {
-        self.stays.iter().find(|stay| stay.state == state).map(|stay| stay.change)
-    }
-
-    /// For how long a state has been active, if its entry was seen.
-    pub fn elapsed(&self, state: StateId, to: &TraceBuilder) -> Option<Nanos> {
-        self.stays.iter().find(|stay| stay.state == state && !to.lacks_times).map(|stay| to.now().1 - stay.since)
-    }
-
-    /// Whether it took a transition in this frame.
-    pub fn has_just_changed(&self, to: &TraceBuilder) -> bool {
-        self.last_change.1 == Some(to.now().0)
-    }
-
-    /// Whether the game has reported any event of it.
-    pub fn has_events(&self) -> bool {
-        self.next_event != EventId(1)
-    }
-
-    /// Says that some of its rules and guards are derived, and not reported.
-    pub fn mark_derived(&mut self, to: &mut TraceBuilder) {
-        if std::mem::replace(&mut self.engine, Engine::Inferred) != Engine::Inferred
-            && !to.set_engine(self.id, self.engine)
-        {
-            let text = format!("from here on, the guards of {} are derived from its chart and variables", self.name);
-            to.note(&text);
-            to.warnings.add(format_args!("frame {}: {text}", to.now().0));
-        }
-    }
-
-    /// Writes what a node of a behaviour tree answered, if that has changed.
-    pub fn set_node(&mut self, node: NodeId, status: Option<Status>, to: &mut TraceBuilder) {
-        let before = match status {
-            Some(status) => self.nodes.insert(node, status),
-            None => self.nodes.remove(&node),
-        };
-        if before != status {
-            self.record(Record::Node { node, status, memory: 0 }, to);
-        }
-    }
-
-    /// Whether lines of it are missing. Until its next [snapshot](Self::snapshot), its records are left out.
-    pub fn is_unknown(&mut self, to: &mut TraceBuilder) -> bool {
-        if self.gaps.is_some_and(|gaps| gaps != to.gaps()) {
-            (self.gaps, self.is_unknown) = (Some(to.gaps()), true);
-            (self.position, self.facing) = (None, None);
-            self.vars.forget(&mut to[self.chart]);
-        }
-        self.is_unknown
-    }
-
-    /// Makes it unknown until its next [snapshot](Self::snapshot), and perhaps each variable until it is set again.
-    pub fn mark_unknown(&mut self, with_vars: bool, to: &mut TraceBuilder) {
-        if !self.is_unknown(to) {
-            self.record_winners(to);
-            to.unknown(self.id, Arc::clone(&self.name));
-            (self.gaps, self.is_unknown) = (Some(to.gaps()), true);
-        }
-        if with_vars {
-            self.vars.forget(&mut to[self.chart]);
-        }
-    }
-
-    /// Writes that it is in `states`, without claiming a transition.
-    pub fn snapshot(&mut self, states: &[StateId], to: &mut TraceBuilder) {
-        let (frame, now) = to.now();
-        let mut records = vec![Record::Clock { now, next_event: self.next_event }];
-        records.extend(self.entity.map(|entity| Record::Identity { entity }));
-        records.extend(self.position.map(|at| Record::Position { at }));
-        records.extend(self.facing.map(|direction| Record::Facing { direction }));
-        if !states.is_empty() {
-            records.push(Record::Start);
-        } else if !self.active.is_empty() {
-            records.push(Record::Stop);
-        }
-        records.extend(states.iter().map(|&state| Record::Enter { state, early: Nanos::ZERO }));
-        records.extend(self.vars.records());
-        self.vars.marked = 0;
-        records.extend(self.vars.mark_unreported(&mut to[self.chart]));
-        let (id, name, chart, engine) = (self.id, Arc::clone(&self.name), self.chart, self.engine);
-        to.snapshot(PendingSnapshot { id, name, chart, engine, records });
-        (self.gaps, self.is_unknown) = (Some(to.gaps()), false);
-        (self.active, self.last, self.step) = (states.into(), Some((frame, now)), StepProgress::default());
-        self.held.clear();
-        (self.derived, self.stays, self.nodes) = Default::default();
-    }
-
-    /// Brings its clock to the present frame. Call it before anything else that it does in a frame.
-    pub fn advance(&mut self, to: &mut TraceBuilder) {
-        if self.gaps.is_none() {
-            self.snapshot(&[], to);
-        }
-        let (frame, now) = to.now();
-        let Some((_, then)) = self.last.filter(|(last, _)| *last != frame) else { return };
-        self.last = Some((frame, now.max(then)));
-        self.vars.begin_frame();
-        self.begin_step(Record::Tick { dt: now - then }, to);
-        for record in self.vars.mark_unreported(&mut to[self.chart]) {
-            to.record(self.id, record);
-        }
-        // An engine offers a released event again at once, or never.
-        for held in self.held.extract_if(.., |held| held.released.is_some_and(|released| released.plus(1) < frame)) {
-            to.record(self.id, Record::Settled { id: held.id, fate: Fate::Cancelled });
-        }
-    }
-
     /// Nothing after this is put down to an event or a rule before it.
     pub fn begin_step(&mut self, record: Record, to: &mut TraceBuilder) {
         self.record_winners(to);
         self.step = StepProgress::default();
         self.record(record, to);
-    }
-
-    pub fn record(&self, record: Record, to: &mut TraceBuilder) {
-        to.record(self.id, record);
-    }
-
-    /// Writes the variables that changed.
-    pub fn set_vars(&mut self, vars: &Json, update: VarUpdate, to: &mut TraceBuilder) {
-        for record in self.vars.update(vars, update, &mut to[self.chart]) {
-            self.record(record, to);
-        }
-    }
-
-    /// Writes where it is and which way it faces, as far as those are given and have changed.
-    pub fn place(&mut self, position: Option<Value>, facing: Option<Value>, to: &mut TraceBuilder) {
-        if let Some(at) = position.filter(|&at| self.position.replace(at) != Some(at)) {
-            self.record(Record::Position { at }, to);
-        }
-        if let Some(direction) = facing.filter(|&direction| self.facing.replace(direction) != Some(direction)) {
-            self.record(Record::Facing { direction }, to);
-        }
     }
 
     pub fn offer(&mut self, event: &OfferedEvent<'_>, to: &mut TraceBuilder) {
@@ -324,12 +113,21 @@ impl ForeignMachine {
         }
     }
 
+    /// An engine offers a released event again at once, or never.
+    #[inline]
+    pub(super) fn cancel_released_events(&mut self, to: &mut TraceBuilder) {
+        let (frame, _) = to.now();
+        for held in self.held.extract_if(.., |held| held.released.is_some_and(|released| released.plus(1) < frame)) {
+            to.record(self.id, Record::Settled { id: held.id, fate: Fate::Cancelled });
+        }
+    }
+
     fn send(&mut self, event: &OfferedEvent<'_>, to: &mut TraceBuilder) -> EventId {
         const MAX_FIELDS: usize = 64;
         let (id, mut fields) = (self.next_event, 0..MAX_FIELDS);
         self.next_event = EventId(id.0.wrapping_add(1));
         self.record(Record::Sent { id, kind: event.kind, raised: event.raised }, to);
-        flatten(&mut String::new(), event.data.unwrap_or(&Json::Null), &mut |name, json| {
+        flatten("", event.data.unwrap_or(&Json::Null), &mut |name, json| {
             if fields.next().is_some() {
                 let (name, value) = (to[self.chart].text(name), to[self.chart].value(json));
                 self.record(Record::Field { name, value }, to);
@@ -342,6 +140,7 @@ impl ForeignMachine {
     }
 
     /// Writes who has won so far. Winners come after all other candidates, and before the frame ends.
+    #[inline]
     pub fn record_winners(&mut self, to: &mut TraceBuilder) {
         for no in self.step.winners.iter_mut().filter_map(|(no, _)| no.take()) {
             to.record(self.id, Record::Won { no });
@@ -416,23 +215,16 @@ impl ForeignMachine {
     /// Exits and enters what it takes to be in `states`, which include their ancestors. With none, it stops.
     pub fn activate(&mut self, states: &[StateId], to: &mut TraceBuilder) {
         let (chart, reenters) = (&to[self.chart], self.step.reenters.take());
-        let only_in = |these: &[StateId], others: &[StateId]| -> Leaves {
-            let stays = |&state: &StateId| {
-                others.binary_search_by(|&other| chart.order(other, state)).is_ok()
-                    && !reenters.is_some_and(|top| chart.contains(top, state))
-            };
-            these.iter().copied().filter(|state| !stays(state)).collect()
-        };
-        let (mut exits, mut entries) = (only_in(&self.active, states), only_in(states, &self.active));
+        let (mut exits, mut entries) = differences(&self.active, states, reenters, chart);
         if exits.is_empty() && entries.is_empty() {
-            return self.change(exits, entries, to);
+            return self.end_round(to);
         }
         if self.active.is_empty() || states.is_empty() {
             self.begin_step(if states.is_empty() { Record::Stop } else { Record::Start }, to);
             return self.change(exits, entries, to);
         }
         if self.has_winner() {
-            let scopes: Vec<_> = self.step.winners.iter().filter_map(|&(_, rule)| scope(chart, rule, states)).collect();
+            let scopes: Leaves = self.step.winners.iter().filter_map(|&(_, rule)| scope(chart, rule, states)).collect();
             let is_explained = |state: &StateId| scopes.iter().any(|&scope| chart.contains(scope, *state));
             let (own_exits, own_entries);
             (own_exits, exits) = exits.into_iter().partition(is_explained);
@@ -448,12 +240,17 @@ impl ForeignMachine {
         self.change(exits, entries, to);
     }
 
-    /// Exits and enters these states, as the work of the winners or the event before.
-    pub fn change(&mut self, mut exits: Leaves, mut entries: Leaves, to: &mut TraceBuilder) {
+    /// No later change is put down to the winners or the event so far.
+    fn end_round(&mut self, to: &mut TraceBuilder) {
         self.record_winners(to);
         self.step.winners.clear();
         self.step.failed.clear();
         self.step.cause = None;
+    }
+
+    /// Exits and enters these states, as the work of the winners or the event before.
+    pub fn change(&mut self, mut exits: Leaves, mut entries: Leaves, to: &mut TraceBuilder) {
+        self.end_round(to);
         if exits.is_empty() && entries.is_empty() {
             return;
         }
@@ -490,12 +287,28 @@ impl ForeignMachine {
             self.record(Record::Enter { state, early: Nanos::ZERO }, to);
         }
     }
+}
 
-    /// Writes that it was destroyed.
-    pub fn destroyed(mut self, to: &mut TraceBuilder) {
-        self.record_winners(to);
-        to.destroyed(self.id);
+/// The states to exit and to enter, from two lists in chart order. Those inside `reenters` are among both.
+fn differences(
+    before: &[StateId],
+    after: &[StateId],
+    reenters: Option<StateId>,
+    chart: &GrowingChart,
+) -> (Leaves, Leaves) {
+    let (mut exits, mut entries) = (Leaves::new(), Leaves::new());
+    for state in before.iter().copied().merge_join_by(after.iter().copied(), |&a, &b| chart.order(a, b)) {
+        match state {
+            EitherOrBoth::Left(state) => exits.push(state),
+            EitherOrBoth::Right(state) => entries.push(state),
+            EitherOrBoth::Both(state, _) if reenters.is_some_and(|top| chart.contains(top, state)) => {
+                exits.push(state);
+                entries.push(state);
+            }
+            EitherOrBoth::Both(..) => {}
+        }
     }
+    (exits, entries)
 }
 
 /// The state inside which a winning rule explains a change to `states`. None if the machine went elsewhere.
