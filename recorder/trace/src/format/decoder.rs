@@ -5,7 +5,7 @@ use statescope_core::{Chart, Nanos, Record, Snapshot};
 use super::number::Number;
 use super::ops::{self, SegmentCursor};
 use super::outline::get_outline;
-use super::records::{POSITION, SET, TICK, Unread, get_record};
+use super::records::{BY, END, FACING, POSITION, SET, TICK, Unread, get_record};
 use super::wire::{StreamReader, get, get_bytes, get_step, get_text};
 use super::{Block, BlockKind, Charts, FormatError, Header};
 use crate::{ChartId, Engine, Frame, Gap, MachineId, Replica, SnapshotReason, UnknownMachine, Visitor, World};
@@ -121,7 +121,7 @@ impl Decoder {
                 .ops
                 .split_off_first()
                 .filter(|tag| **tag == ops::FRAME)
-                .and_then(|_| from.on_copy(|from| self.frame(from, header, visitor)));
+                .and_then(|_| self.frame(&mut from, header, visitor));
             self.world.replicas.clear();
             framed?;
             // A keyframe of format 1 does not list the machines that are unknown.
@@ -139,7 +139,10 @@ impl Decoder {
                 TICK => self.record(TICK, &mut from, visitor)?,
                 SET => self.record(SET, &mut from, visitor)?,
                 POSITION => self.record(POSITION, &mut from, visitor)?,
-                tag => from.on_copy(|from| self.operation(tag, from, header, charts, visitor))?,
+                FACING => self.record(FACING, &mut from, visitor)?,
+                BY => self.record(BY, &mut from, visitor)?,
+                END => self.record(END, &mut from, visitor)?,
+                tag => self.operation(tag, &mut from, header, charts, visitor)?,
             }
         }
         Some(())

@@ -13,6 +13,7 @@ mod outline;
 mod record_writer;
 mod records;
 mod splitter;
+mod trends;
 mod wire;
 mod writer;
 #[cfg_attr(all(target_family = "wasm", target_os = "unknown"), path = "zstandard_web.rs")]

@@ -193,7 +193,7 @@ impl Number for Origin {
         named << 4 | kind
     }
 
-    #[inline]
+    #[inline(always)]
     fn from_number(number: u64) -> Option<Self> {
         let (named, name) = (number >> 4, number >> 20);
         let code = |callback| Some(Self::Code(StateId(named as u16), callback));

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use statescope_core::Nanos;
 
-use super::wire::{FieldContext, Trend};
+use super::trends::{FieldContext, Trends};
 use crate::{Frame, MachineId, Replica};
 
 pub(super) const FRAME: u8 = 0;
@@ -44,7 +44,7 @@ pub(super) struct SegmentCursor {
     pub current: usize,
     pub last_added: MachineId,
     last_dt: Nanos,
-    pub trends: Vec<Trend>,
+    pub trends: Trends,
     /// By machine, its part of the trends.
     trend_ranges: Vec<Range<usize>>,
 }
@@ -61,7 +61,7 @@ impl SegmentCursor {
     /// Gives the next index to a machine whose snapshot follows.
     pub fn add_machine(&mut self, id: MachineId) {
         (self.current, self.last_added) = (self.trend_ranges.len(), id);
-        self.trend_ranges.push(self.trends.len()..self.trends.len());
+        self.trend_ranges.push(0..0);
     }
 
     /// For a record of the current machine.
@@ -74,6 +74,7 @@ impl SegmentCursor {
             now: memory.now(),
             last_dt: &mut self.last_dt,
             trends: &mut self.trends,
+            machine: self.current,
             own: &mut self.trend_ranges[self.current],
         }
     }

@@ -3,9 +3,13 @@
 use statescope_core::{Asker, EventId, Nanos, Record, Symbol, Value, VarId, with_records};
 
 use super::number::Number;
+use super::trends::{
+    FACING_TREND, FIRST_VARIABLE_TREND, FieldContext, POSITION_TREND, READING_TRENDS, SHAPE_AT_TREND, SHAPE_TO_TREND,
+    Trend, VectorTrend,
+};
 use super::wire::{
-    FieldContext, StreamReader, StreamWriter, Trend, ValueLayout, get, get_bytes, get_step, join_value, put, put_step,
-    split_value, value_layout,
+    StreamReader, StreamWriter, ValueLayout, get, get_bytes, get_step, join_value, put, put_step, split_value,
+    value_layout,
 };
 
 /// The tags of the records that are coded by hand.
@@ -15,17 +19,12 @@ const READING: u8 = 29;
 const CHECKED: u8 = 31;
 const NODE: u8 = 49;
 pub(super) const POSITION: u8 = 59;
-const FACING: u8 = 60;
+pub(super) const FACING: u8 = 60;
 const SHAPE_AT: u8 = 62;
 const SHAPE_TO: u8 = 63;
-
-/// A machine's trends: a few that its guards' readings share, one for each of these, and then one for each variable.
-const READING_TRENDS: usize = 4;
-const POSITION_TREND: usize = 4;
-const FACING_TREND: usize = 5;
-const SHAPE_AT_TREND: usize = 6;
-const SHAPE_TO_TREND: usize = 7;
-const FIRST_VARIABLE_TREND: usize = 8;
+/// The tags of the records that most calls with code in them have.
+pub(super) const BY: u8 = 53;
+pub(super) const END: u8 = 52;
 
 /// Values of this type and above are of a later release, and have their length before them.
 const FIRST_UNKNOWN_TYPE: u8 = 16;
@@ -149,7 +148,7 @@ impl Field for Value {
         let bits = match value_layout(ty) {
             ValueLayout::Nothing => Some(0),
             ValueLayout::Number => get_step(&mut from.ops, 0).map(u128::from),
-            ValueLayout::Vector(count) => get_components(&mut [Trend::default(); 3][..count], &mut from.ops),
+            ValueLayout::Vector(count) => get_components(&mut VectorTrend::default(), count, &mut from.ops),
         };
         bits.and_then(|bits| join_value(ty, bits)).ok_or(Unread::Malformed)
     }
@@ -179,7 +178,7 @@ fn put_predicted(value: Value, trend: usize, out: &mut StreamWriter, cx: &mut Fi
     match value_layout(ty) {
         ValueLayout::Nothing => {}
         ValueLayout::Number => put_with_trend(bits as u64, cx.trend(trend), &mut out.numbers),
-        ValueLayout::Vector(count) => put_components(bits, &mut cx.component_trends(trend)[..count], &mut out.numbers),
+        ValueLayout::Vector(count) => put_components(bits, &mut cx.vector_trend(trend)[..count], &mut out.numbers),
     }
 }
 
@@ -189,7 +188,7 @@ fn get_predicted(trend: usize, from: &mut StreamReader<'_>, cx: &mut FieldContex
     let bits = match value_layout(ty) {
         ValueLayout::Nothing => Some(0),
         ValueLayout::Number => get_with_trend(cx.trend(trend), &mut from.numbers).map(u128::from),
-        ValueLayout::Vector(count) => get_components(&mut cx.component_trends(trend)[..count], &mut from.numbers),
+        ValueLayout::Vector(count) => get_components(cx.vector_trend(trend), count, &mut from.numbers),
     };
     bits.and_then(|bits| join_value(ty, bits)).ok_or(Unread::Malformed)
 }
@@ -211,12 +210,11 @@ fn put_components(bits: u128, trends: &mut [Trend], stream: &mut Vec<u8>) {
     }
 }
 
-fn get_components(trends: &mut [Trend], stream: &mut &[u8]) -> Option<u128> {
-    let mut bits = 0;
-    for (index, trend) in trends.iter_mut().enumerate() {
-        bits |= u128::from(get_with_trend(trend, stream)? as u32) << (32 * index);
-    }
-    Some(bits)
+#[inline(always)]
+fn get_components([x, y, z]: &mut VectorTrend, count: usize, stream: &mut &[u8]) -> Option<u128> {
+    let (x, y) = (get_with_trend(x, stream)? as u32, get_with_trend(y, stream)? as u32);
+    let z = if count == 3 { get_with_trend(z, stream)? as u32 } else { 0 };
+    Some(u128::from(x) | u128::from(y) << 32 | u128::from(z) << 64)
 }
 
 /// Writes a byte that says whether the number lies ahead of the machine's clock, and then how far, or else the number.

@@ -1,8 +1,6 @@
 //! The three streams of a data block, and the integers and values in them.
 
-use std::ops::Range;
-
-use statescope_core::{Entity, EventId, Nanos, Symbol, Value};
+use statescope_core::{Entity, Symbol, Value};
 
 /// The streams of a block that is being written.
 #[derive(Debug, Default)]
@@ -40,15 +38,6 @@ impl<'a> StreamReader<'a> {
         let lengths = [get(&mut payload)?, get(&mut payload)?, get(&mut payload)?];
         let [ops, moves, numbers] = lengths.map(|length| payload.split_off(..usize::try_from(length).ok()?));
         Some(Self { ops: ops?, moves: moves?, numbers: numbers? })
-    }
-
-    /// Gives a rare read a copy, so that the usual ones can keep the streams in registers.
-    #[inline(always)]
-    pub fn on_copy<T>(&mut self, read: impl FnOnce(&mut Self) -> T) -> T {
-        let mut copy = *self;
-        let result = read(&mut copy);
-        *self = copy;
-        result
     }
 }
 
@@ -155,71 +144,4 @@ pub(super) fn join_value(ty: u8, bits: u128) -> Option<Value> {
         9 => Value::Vec3(std::array::from_fn(component)),
         _ => return None,
     })
-}
-
-/// Predicts a number that changes smoothly, such as a distance.
-#[derive(Clone, Copy, Debug, Default)]
-pub(super) struct Trend {
-    last: u64,
-    change: u64,
-    /// For a vector, one more than the position of its first component's trend among all trends. Else zero.
-    components: usize,
-}
-
-impl Trend {
-    #[inline]
-    pub fn predict(self) -> u64 {
-        self.last.wrapping_add(self.change)
-    }
-
-    #[inline]
-    pub fn learn(&mut self, bits: u64) {
-        // A step from or to zero says nothing of the next one.
-        let change = if self.last == 0 || bits == 0 { 0 } else { bits.wrapping_sub(self.last) };
-        (self.last, self.change) = (bits, change);
-    }
-}
-
-/// What the fields of a record are written relative to.
-pub(super) struct FieldContext<'a> {
-    pub is_format_1: bool,
-    pub next_event: EventId,
-    pub now: Nanos,
-    pub last_dt: &'a mut Nanos,
-    /// The trends of all machines, in one list so that they share cache lines.
-    pub trends: &'a mut Vec<Trend>,
-    /// This machine's part of the trends.
-    pub own: &'a mut Range<usize>,
-}
-
-impl FieldContext<'_> {
-    #[inline(always)]
-    pub fn trend(&mut self, index: usize) -> &mut Trend {
-        if index >= self.own.len() {
-            grow(self.trends, self.own, index + 1);
-        }
-        &mut self.trends[self.own.start + index]
-    }
-
-    /// The trends of the components of the vector that has this trend.
-    pub fn component_trends(&mut self, index: usize) -> &mut [Trend] {
-        const MOST: usize = 3;
-        if self.trend(index).components == 0 {
-            self.trend(index).components = self.trends.len() + 1;
-            self.trends.resize(self.trends.len() + MOST, Trend::default());
-        }
-        let first = self.trend(index).components - 1;
-        &mut self.trends[first..first + MOST]
-    }
-}
-
-#[cold]
-fn grow(trends: &mut Vec<Trend>, own: &mut Range<usize>, mut count: usize) {
-    let mut start = own.start;
-    if own.end != trends.len() {
-        (start, count) = (trends.len(), count.next_power_of_two());
-        trends.extend_from_within(own.clone());
-    }
-    *own = start..start + count;
-    trends.resize(own.end, Trend::default());
 }

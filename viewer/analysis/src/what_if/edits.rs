@@ -1,29 +1,44 @@
 //! Says which of a trace's charts an edit is of.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use statescope_core::{BuildError, Chart, Literal, Problem, ProblemKind};
+use statescope_trace::ChartId;
 
 use super::WhatIf;
 use crate::overview::Overview;
 use crate::{MachineFilter, Trace};
 
 impl WhatIf {
-    /// The charts that the chosen machines run.
-    fn recorded_charts(&self, trace: &Trace) -> Result<Vec<Arc<Chart>>, Problem> {
+    /// The charts that the chosen machines run. If those include all that are wanted, the others may be left out.
+    fn recorded_charts(
+        &self,
+        trace: &Trace,
+        is_wanted: impl Fn(&Arc<Chart>) -> bool,
+    ) -> Result<Vec<Arc<Chart>>, Problem> {
         if self.machines == MachineFilter::default() {
             return Ok(trace.charts().iter().map(|(_, chart)| Arc::clone(chart)).collect());
         }
-        let overview = Overview::of(trace);
-        self.machines.require(overview.names())?;
-        let ids: std::collections::BTreeSet<_> =
-            overview.lanes().iter().filter(|lane| self.machines.matches(&lane.name)).map(|lane| lane.chart).collect();
+        let chart_ids = |overview: &Overview| -> BTreeSet<ChartId> {
+            overview.lanes().iter().filter(|lane| self.machines.matches(&lane.name)).map(|lane| lane.chart).collect()
+        };
+        let mut ids: BTreeSet<_> =
+            trace.charts().iter().filter(|(_, chart)| is_wanted(chart)).map(|(id, _)| id).collect();
+        // The last segment usually settles it, which saves reading the whole trace.
+        let mut end = Overview::default();
+        trace.replay_blocks(trace.segments().last().unwrap_or_default(), &mut end);
+        if ids.is_empty() || !ids.is_subset(&chart_ids(&end)) {
+            let whole = Overview::of(trace);
+            self.machines.require(whole.names())?;
+            ids = chart_ids(&whole);
+        }
         Ok(ids.into_iter().filter_map(|id| trace.charts().get(id).cloned()).collect())
     }
 
     /// Puts `chart` in the place of the charts that have its name, or else of the only one that the machines run.
     pub fn replace_chart(&mut self, trace: &Trace, chart: &Arc<Chart>) -> Result<(), Problem> {
-        let mut recorded = self.recorded_charts(trace)?;
+        let mut recorded = self.recorded_charts(trace, |other| other.name() == chart.name())?;
         if recorded.len() != 1 {
             let names: Vec<String> = recorded.iter().map(|chart| chart.name().to_owned()).collect();
             recorded.retain(|other| other.name() == chart.name());
@@ -45,7 +60,11 @@ impl WhatIf {
     /// Gives a constant another value, as people type one, in each of the machines' charts that has it.
     pub fn set_constant(&mut self, trace: &Trace, name: &str, value: &str) -> Result<(), BuildError> {
         let (mut known, mut is_set) = (Vec::new(), false);
-        for recorded in self.recorded_charts(trace)? {
+        let has_constant = |recorded: &Arc<Chart>| {
+            let edited = self.charts.iter().find(|(other, _)| Arc::ptr_eq(other, recorded));
+            edited.map_or(recorded, |(_, edited)| edited).constant(name).is_some()
+        };
+        for recorded in self.recorded_charts(trace, has_constant)? {
             let position = self.charts.iter().position(|(other, _)| Arc::ptr_eq(other, &recorded));
             let mut def = position.map_or(&recorded, |position| &self.charts[position].1).to_def();
             known.extend(def.constants.iter().map(|(name, _)| name.clone()));

@@ -149,6 +149,16 @@ impl<'a> Pass<'a> {
         Some(runner)
     }
 
+    /// Kept apart from the visitor's test, which every record passes through.
+    #[inline(never)]
+    fn read(&mut self, machine: &Replica, record: Record) {
+        if let Some(runner) = self.touch(machine.id) {
+            runner.read(machine, record);
+        } else if let Some(encoder) = self.encoder.as_mut().filter(|_| self.frame <= *self.what_if.frames.end()) {
+            encoder.record(machine.id, record);
+        }
+    }
+
     /// Compares what a machine has done since its last comparison.
     fn compare(&mut self, recorded: &Replica) {
         let Some(&index) = self.index.get(&recorded.id) else { return };
@@ -283,12 +293,10 @@ impl Visitor for Pass<'_> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn record(&mut self, machine: &Replica, record: Record) {
-        if let Some(runner) = self.touch(machine.id) {
-            runner.read(machine, record);
-        } else if let Some(encoder) = self.encoder.as_mut().filter(|_| self.frame <= *self.what_if.frames.end()) {
-            encoder.record(machine.id, record);
+        if self.encoder.is_some() || self.index.contains_key(&machine.id) {
+            self.read(machine, record);
         }
     }
 

@@ -1,5 +1,6 @@
 //! Where everyone was: what the World view draws.
 
+mod changes;
 mod heat;
 mod point;
 mod shape;

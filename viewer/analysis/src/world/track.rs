@@ -1,10 +1,10 @@
-use std::cell::Cell;
 use std::sync::Arc;
 
 use statescope_core::{Chart, Leaves, StateId};
 use statescope_trace::{Frame, MachineId};
 
 use super::Point;
+use super::changes::Changes;
 
 /// Where one machine was, and in which states, over the frames that were read.
 #[derive(Debug)]
@@ -26,52 +26,6 @@ pub struct Track {
 pub struct ActiveLeaves {
     pub chart: Arc<Chart>,
     pub leaves: Leaves,
-}
-
-/// A value from each frame on in which it changed.
-#[derive(Debug)]
-pub(super) struct Changes<T> {
-    list: Vec<(Frame, T)>,
-    /// The position of the last answer. Playback asks for the same or the next, which saves a search through cold memory.
-    last_read: Cell<usize>,
-}
-
-impl<T> Default for Changes<T> {
-    fn default() -> Self {
-        Self { list: Vec::new(), last_read: Cell::new(0) }
-    }
-}
-
-impl<T> Changes<T> {
-    #[inline]
-    pub fn set(&mut self, frame: Frame, value: T) {
-        self.list.pop_if(|(last, _)| *last == frame);
-        self.list.push((frame, value));
-    }
-
-    pub fn last(&self) -> Option<&T> {
-        self.list.last().map(|(_, value)| value)
-    }
-
-    #[inline]
-    fn position(&self, frame: Frame) -> Option<usize> {
-        let holds = |index: usize| {
-            self.list.get(index).is_some_and(|(from, _)| *from <= frame)
-                && self.list.get(index + 1).is_none_or(|(next, _)| *next > frame)
-        };
-        let near = [0, 1, -1].into_iter().filter_map(|step| self.last_read.get().checked_add_signed(step));
-        let search = || self.list.partition_point(|(from, _)| *from <= frame).checked_sub(1);
-        near.into_iter().find(|&index| holds(index)).or_else(search).inspect(|&index| self.last_read.set(index))
-    }
-
-    #[inline]
-    fn at(&self, frame: Frame) -> Option<&T> {
-        self.position(frame).map(|index| &self.list[index].1)
-    }
-
-    fn forget_before(&mut self, frame: Frame) {
-        self.list.drain(..self.position(frame).unwrap_or(0));
-    }
 }
 
 impl Track {
@@ -105,9 +59,7 @@ impl Track {
 
     /// Where it was from frame `last` back to `first`, the latest first, as far as that is known without a break.
     pub fn trail(&self, first: Frame, last: Frame) -> impl Iterator<Item = Point> {
-        let [first, last] = [first, last].map(|frame| self.positions.position(frame));
-        let known = last.map_or(&[][..], |last| &self.positions.list[first.unwrap_or(0).min(last)..=last]);
-        known.iter().rev().map_while(|(_, point)| *point)
+        self.positions.latest_first(first, last).map_while(|point| *point)
     }
 
     pub(super) fn forget_before(&mut self, frame: Frame) {

@@ -17,6 +17,8 @@ const SHAPES_PER_FRAME: usize = 65_536;
 pub struct Tracks {
     tracks: Vec<Track>,
     positions: FxHashMap<MachineId, usize>,
+    /// The position of the track that was changed last.
+    current: usize,
     /// In order of their frames.
     shapes: Vec<DrawnShape>,
     outlines: Vec<(Frame, Outline)>,
@@ -75,13 +77,21 @@ impl Tracks {
         self.outlines.drain(..self.outlines.iter().rposition(|(from, _)| *from <= frame).unwrap_or(0));
     }
 
-    #[inline]
+    #[inline(always)]
     fn track(&mut self, machine: &Replica) -> &mut Track {
-        let index = *self.positions.entry(machine.id).or_insert(self.tracks.len());
-        if index == self.tracks.len() {
-            self.tracks.push(Track::new(machine.id, Arc::clone(&machine.name)));
+        // Records come in runs, and games move their machines in the same order every frame.
+        let is_at = |index: usize| self.tracks.get(index).is_some_and(|track| track.id == machine.id);
+        if !is_at(self.current) {
+            self.current = if is_at(self.current + 1) { self.current + 1 } else { self.find_or_add(machine) };
         }
-        &mut self.tracks[index]
+        &mut self.tracks[self.current]
+    }
+
+    fn find_or_add(&mut self, machine: &Replica) -> usize {
+        *self.positions.entry(machine.id).or_insert_with(|| {
+            self.tracks.push(Track::new(machine.id, Arc::clone(&machine.name)));
+            self.tracks.len() - 1
+        })
     }
 
     fn change_leaves(&mut self, machine: &Replica, state: StateId, is_entry: bool) {
@@ -150,7 +160,7 @@ impl Visitor for Tracks {
         track.states.set(frame, ActiveLeaves { chart: Arc::clone(chart), leaves: snapshot.leaves(chart).collect() });
     }
 
-    #[inline]
+    #[inline(always)]
     fn record(&mut self, machine: &Replica, record: Record) {
         let frame = self.frame;
         match record {
