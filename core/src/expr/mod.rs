@@ -135,7 +135,7 @@ impl Expr {
     }
 
     /// The same, where the labels of these values that guards in code report are names too.
-    pub fn condition_with(text: &str, chart: &Chart, readings: &[(Symbol, Type)]) -> Result<Self, Problem> {
+    pub fn condition_with(text: &str, chart: &Chart, readings: &[(String, Type)]) -> Result<Self, Problem> {
         // Their ids count down from the top, which the limits on names keep free.
         let mut unused = NameTable::default();
         let mut symbol =

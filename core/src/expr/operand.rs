@@ -153,15 +153,13 @@ impl<'a> ExprParser<'a, '_> {
             }
             "null" => return self.literal(&Literal::NoEntity, span),
             "self" => (Op::Own, Type::Entity),
-            _ if let Some(&(label, ty)) =
-                readings.iter().find(|(label, _)| chart.symbol_text(*label) == Some(name)) =>
-            {
-                (Op::Reading(label), ty)
+            _ if let Some((_, ty)) = readings.iter().find(|(label, _)| label == name) => {
+                (Op::Reading((self.scope.symbol)(name)?), *ty)
             }
             _ => {
                 let vars = chart.vars().map(|var| chart.var_name(var));
                 let constants = chart.constants().iter().map(|(name, _)| name.as_str());
-                let labels = readings.iter().filter_map(|(label, _)| chart.symbol_text(*label));
+                let labels = readings.iter().map(|(label, _)| label.as_str());
                 let known = vars.chain(constants).chain(chart.guard_names()).chain(labels).chain(["elapsed"]);
                 let what =
                     if chart.constants().is_empty() { "variable or guard" } else { "variable, constant or guard" };

@@ -16,7 +16,7 @@ pub(crate) struct Scope<'a> {
     /// The events whose fields can be read, or `None` for any.
     pub events: Option<&'a [&'a EventDef]>,
     /// The values that guards in code report, which a debugger's condition can read by their labels.
-    pub readings: &'a [(Symbol, Type)],
+    pub readings: &'a [(String, Type)],
     pub symbol: &'a mut dyn FnMut(&str) -> Result<Symbol, Problem>,
 }
 

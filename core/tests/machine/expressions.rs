@@ -8,7 +8,7 @@ use crate::rig::{Rig, error, leaves, parent};
 fn guarded(guard: &str) -> State {
     let root = parent("R", [State::new("A").on("hit", to("B").guard(guard))]).states(leaves(["B"]));
     let root = root.var("hp", 7).var("speed", 0.5).var("armed", true).var("weapon", "bow").var("体力", 3);
-    root.field("hit", "damage", 4)
+    root.var("big", (1_i64 << 53) + 1).field("hit", "damage", 4)
 }
 
 #[test]
@@ -32,6 +32,7 @@ fn expressions_have_the_usual_values() {
         "event.damage + 体力 === hp",
         "9223372036854775807 + hp == 9223372036854775807 && hp % 0 == 0 && hp / 0 > 1e300",
         "0 / 0 != 0 / 0",
+        "big > 9007199254740992 && 9007199254740991 < big && big != 9007199254740992",
     ];
     for truth in truths {
         assert_eq!(Rig::new(guarded(truth)).send("hit").tick(16), "-A +B hit:consumed", "{truth}");

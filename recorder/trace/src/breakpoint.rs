@@ -2,7 +2,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 use statescope_core::expr::Expr;
-use statescope_core::{Chart, Problem, Symbol, Type};
+use statescope_core::{Chart, Problem, Type};
 
 use crate::{Frame, MachineId};
 
@@ -58,7 +58,7 @@ impl Breakpoint {
     }
 
     /// The same, for a chart whose guards in code report values under these labels.
-    pub fn check_with(&self, chart: &Chart, labels: &[(Symbol, Type)]) -> Result<(), Problem> {
+    pub fn check_with(&self, chart: &Chart, labels: &[(String, Type)]) -> Result<(), Problem> {
         match &self.on {
             When::Enter(path) | When::Exit(path) => chart.find(path).map(drop),
             When::Condition(text) | When::Always(text) => Expr::condition_with(text, chart, labels).map(drop),

@@ -28,6 +28,7 @@ struct Parsed {
     /// How many symbols and labels there were, as the text may mention one that turns up later.
     names: (usize, usize),
     expr: Result<Expr, Problem>,
+    has_ever_failed: bool,
 }
 
 impl Condition {
@@ -38,17 +39,26 @@ impl Condition {
 
     /// The expression for a machine's chart, or why it does not fit.
     pub fn parse(&mut self, machine: &Replica, labels: &ReadingLabels) -> Result<&Expr, &Problem> {
-        let (chart, labels) = (&machine.chart, labels.of(machine.chart_id));
-        let names = (chart.name_counts().1, labels.len());
-        let is_current = |parsed: &Parsed| parsed.names == names && Arc::ptr_eq(&parsed.chart, chart);
-        if !self.charts.get(&machine.chart_id).is_some_and(is_current) {
+        let chart = &machine.chart;
+        let names = (chart.name_counts().1, labels.count());
+        let earlier = self.charts.get(&machine.chart_id);
+        if !earlier.is_some_and(|parsed| parsed.names == names && Arc::ptr_eq(&parsed.chart, chart)) {
+            let expr = Expr::condition_with(&self.text, chart, labels.of(chart));
+            let has_ever_failed = expr.is_err() || earlier.is_some_and(|parsed| parsed.has_ever_failed);
             if self.charts.len() >= MOST_CHARTS {
                 self.charts.clear();
             }
-            let expr = Expr::condition_with(&self.text, chart, labels);
-            self.charts.insert(machine.chart_id, Parsed { chart: Arc::clone(chart), names, expr });
+            self.charts.insert(machine.chart_id, Parsed { chart: Arc::clone(chart), names, expr, has_ever_failed });
         }
         self.charts[&machine.chart_id].expr.as_ref()
+    }
+
+    /// Whether it was asked before one of its labels had turned up. It had no answer then, so ask again from the start.
+    pub fn was_asked_too_early(&self, labels: &ReadingLabels) -> bool {
+        self.charts.values().filter(|parsed| parsed.has_ever_failed).any(|Parsed { chart, .. }| {
+            Expr::condition_with(&self.text, chart, labels.of(chart)).is_ok()
+                && Expr::condition(&self.text, chart).is_err()
+        })
     }
 
     /// Whether it holds while `event` is offered. None if it does not fit the chart, or depends on a guard in code that

@@ -2,39 +2,9 @@
 
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
-use statescope_core::{Record, Symbol, Type, Value};
+use statescope_core::{Record, Symbol, Value};
 
-use crate::{ChartId, Frame, MachineId, Replica};
-
-/// The labels under which each chart's guards have reported values, with the type of the first.
-#[derive(Clone, Debug, Default)]
-pub struct ReadingLabels(FxHashMap<ChartId, Vec<(Symbol, Type)>>);
-
-impl ReadingLabels {
-    /// A chart has at most this many, so that labels made of changing text cannot slow every record.
-    const MOST: usize = 256;
-
-    /// Notes a label, unless it is known.
-    #[inline]
-    pub fn add(&mut self, chart: ChartId, label: Symbol, ty: Type) {
-        let labels = self.0.entry(chart).or_default();
-        if labels.len() < Self::MOST && labels.iter().all(|(other, _)| *other != label) {
-            labels.push((label, ty));
-        }
-    }
-
-    /// Adds all of `other`'s.
-    pub fn append(&mut self, other: &Self) {
-        for (&chart, labels) in &other.0 {
-            labels.iter().for_each(|&(label, ty)| self.add(chart, label, ty));
-        }
-    }
-
-    /// A chart's labels, in order of appearance.
-    pub fn of(&self, chart: ChartId) -> &[(Symbol, Type)] {
-        self.0.get(&chart).map_or(&[], Vec::as_slice)
-    }
-}
+use crate::{Frame, MachineId, ReadingLabels, Replica};
 
 /// For each machine, the latest answer of each guard in code and the latest value under each label.
 #[derive(Clone, Debug, Default)]
@@ -58,13 +28,18 @@ enum Name {
 }
 
 impl GuardValues {
+    /// No values yet, but labels that an earlier reading of the trace has found.
+    pub fn with_labels(labels: ReadingLabels) -> Self {
+        Self { labels, machines: FxHashMap::default() }
+    }
+
     /// Takes a machine's next record.
     #[inline]
     pub fn record(&mut self, frame: Frame, machine: &Replica, record: Record) {
         match record {
             Record::Checked { guard, holds, .. } => self.set(machine.id, Name::Guard(guard), frame, holds.into()),
             Record::Reading { label, value } => {
-                self.labels.add(machine.chart_id, label, value.ty());
+                self.labels.add(machine, label, value.ty());
                 self.set(machine.id, Name::Label(label), frame, value);
             }
             _ => {}

@@ -6,7 +6,8 @@ use rustc_hash::FxHashSet;
 use statescope_core::{Fate, Record, StateId};
 use statescope_trace::{Frame, MachineId};
 
-use super::{Checker, Expectation, Standing};
+use super::checker::Checker;
+use super::{Expectation, Standing};
 use crate::history::MachineHistory;
 use crate::report::{Effect, EventReport, FrameReport};
 use crate::{Outcome, Trace};

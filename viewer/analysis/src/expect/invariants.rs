@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use rustc_hash::FxHashMap;
 use statescope_core::{Problem, Record};
-use statescope_trace::{ChartId, Condition, Frame, GuardValues, MachineId, Replica};
+use statescope_trace::{ChartId, Condition, Frame, GuardValues, MachineId, ReadingLabels, Replica};
 
 use super::{Compared, Expectation, Mismatch, Results};
 use crate::likeliest;
@@ -27,12 +27,18 @@ struct Invariant {
 }
 
 impl Invariants {
-    pub fn new(expectations: &[Expectation]) -> Self {
+    pub fn new(expectations: &[Expectation], labels: ReadingLabels) -> Self {
         let invariant =
             |text| Invariant { condition: Condition::new(text), results: <_>::default(), charts: <_>::default() };
         let all =
             expectations.iter().enumerate().filter_map(|(index, each)| Some((index, invariant(each.always.as_ref()?))));
-        Self { all: all.collect(), values: GuardValues::default() }
+        Self { all: all.collect(), values: GuardValues::with_labels(labels) }
+    }
+
+    /// The labels so far, if frames were passed over for lack of one.
+    pub fn late_labels(&self) -> Option<ReadingLabels> {
+        let labels = &self.values.labels;
+        self.all.values().any(|invariant| invariant.condition.was_asked_too_early(labels)).then(|| labels.clone())
     }
 
     pub fn is_empty(&self) -> bool {

@@ -25,6 +25,6 @@ mod results;
 
 pub use align::{Level, Match, align, align_path};
 pub use capture::{from_machines, from_range};
-pub use checker::{Checker, check, check_frames};
+pub use checker::{IncrementalCheck, check, check_frames};
 pub use file::{Expectation, Expectations};
 pub use results::{Compared, Mismatch, Results, Standing, Tally};

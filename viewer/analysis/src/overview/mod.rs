@@ -237,7 +237,7 @@ impl Visitor for Overview {
         self.messages.record(machine, record);
         match record {
             Record::Position { .. } => self.has_positions = true,
-            Record::Reading { label, value } => self.labels.add(machine.chart_id, label, value.ty()),
+            Record::Reading { label, value } => self.labels.add(machine, label, value.ty()),
             Record::Enter { .. } | Record::Exit { .. } | Record::Released { .. } => self.mark(machine, record),
             _ if Outcome::of(record).is_some() => self.mark(machine, record),
             _ => {}

@@ -8,7 +8,8 @@ use rustc_hash::FxHashMap;
 
 use statescope_core::{Chart, EventId, Nanos, Problem, Record, StateId};
 use statescope_trace::{
-    ChartId, Condition, Frame, Gap, GuardValues, MachineId, Replica, SnapshotReason, Visitor, World,
+    ChartId, Condition, Frame, Gap, GuardValues, MachineId, ReadingLabels, Replica, SnapshotReason, UnknownMachine,
+    Visitor, World,
 };
 
 pub use self::query::Query;
@@ -38,18 +39,22 @@ pub fn search(trace: &Trace, query: &Query, most: usize) -> Vec<Hit> {
 
 /// The same, and what the trace does not show of the frames and machines that were searched.
 pub fn with_unseen(trace: &Trace, query: &Query, most: usize) -> (Vec<Hit>, Vec<Unseen>) {
-    let (mut searcher, mut coverage) = (Searcher::new(query, most), Coverage::default());
-    // The frame before shows whether a condition held already.
-    let frames = query.frames.start().plus(-1)..=*query.frames.end();
-    trace.replay_while(frames, &mut (&mut searcher, &mut coverage), |(searcher, _)| searcher.hits.len() < most);
-    searcher.finish(trace, coverage)
+    let read = |labels| {
+        let mut searcher = Searcher::new(query, most, labels);
+        // The frame before shows whether a condition held already.
+        let frames = query.frames.start().plus(-1)..=*query.frames.end();
+        trace.replay_while(frames, &mut searcher, |searcher| searcher.hits.len() < most);
+        searcher
+    };
+    let searcher = read(ReadingLabels::default());
+    searcher.test.late_labels().map_or(searcher, read).finish(trace)
 }
 
 /// Keeps up with a search of a trace that grows.
 #[derive(Default)]
 pub struct IncrementalSearch {
     searcher: IncrementalDecoder<Searcher>,
-    coverage: IncrementalDecoder<Coverage>,
+    labels: ReadingLabels,
     /// A trace only gains names, so a query that has made sense need not be checked again.
     makes_sense: bool,
 }
@@ -63,8 +68,7 @@ impl IncrementalSearch {
         let (hits, unseen) = if trace.is_closed() {
             with_unseen(trace, query, most)
         } else {
-            let searcher = self.searcher.ended(trace, || Searcher::new(query, most));
-            searcher.finish(trace, self.coverage.ended(trace, Coverage::default))
+            self.catch_up(trace, query, most).finish(trace)
         };
         if hits.is_empty() && !self.makes_sense {
             query.check(trace)?;
@@ -72,6 +76,16 @@ impl IncrementalSearch {
         }
         self.makes_sense = true;
         Ok((hits, unseen))
+    }
+
+    fn catch_up(&mut self, trace: &Trace, query: &Query, most: usize) -> Searcher {
+        let read = |decoder: &mut IncrementalDecoder<_>, labels: &ReadingLabels| {
+            decoder.ended(trace, || Searcher::new(query, most, labels.clone()))
+        };
+        let searcher = read(&mut self.searcher, &self.labels);
+        let Some(labels) = searcher.test.late_labels() else { return searcher };
+        (self.labels, self.searcher) = (labels, IncrementalDecoder::default());
+        read(&mut self.searcher, &self.labels)
     }
 }
 
@@ -86,20 +100,21 @@ struct Searcher {
     steps: StepDecoders,
     /// The active states of the machine that a snapshot is about to replace.
     replaced: Vec<StateId>,
+    coverage: Coverage,
 }
 
 impl Searcher {
-    fn new(query: &Query, most: usize) -> Self {
-        let (frame, charts, machines, hits, steps, replaced) = Default::default();
+    fn new(query: &Query, most: usize, labels: ReadingLabels) -> Self {
+        let (frame, charts, machines, hits, steps, replaced, coverage) = Default::default();
         let condition = query.condition.as_ref().map(Condition::new);
-        let test = Test { condition, values: GuardValues::default(), frame };
-        Self { query: query.clone(), most, test, charts, machines, hits, steps, replaced }
+        let test = Test { condition, values: GuardValues::with_labels(labels), frame };
+        Self { query: query.clone(), most, test, charts, machines, hits, steps, replaced, coverage }
     }
 
-    fn finish(mut self, trace: &Trace, mut coverage: Coverage) -> (Vec<Hit>, Vec<Unseen>) {
+    fn finish(mut self, trace: &Trace) -> (Vec<Hit>, Vec<Unseen>) {
         self.hits.truncate(self.most);
-        coverage.set_ends(trace);
-        (self.hits, coverage.summary(&self.query.frames, |name| self.query.picks(name)))
+        self.coverage.set_ends(trace);
+        (self.hits, self.coverage.summary(&self.query.frames, |name| self.query.picks(name)))
     }
 }
 
@@ -116,6 +131,12 @@ impl Test {
     fn holds(&mut self, machine: &Replica, event: Option<EventId>) -> Option<bool> {
         let Some(condition) = &mut self.condition else { return Some(true) };
         condition.holds(machine, event, &self.values, self.frame)
+    }
+
+    /// The labels so far, if frames were passed over for lack of one.
+    fn late_labels(&self) -> Option<ReadingLabels> {
+        let labels = &self.values.labels;
+        self.condition.as_ref()?.was_asked_too_early(labels).then(|| labels.clone())
     }
 
     /// The values that make it hold.
@@ -239,7 +260,8 @@ impl SearchedMachine {
 }
 
 impl Visitor for Searcher {
-    fn begin_frame(&mut self, frame: Frame, _: Nanos) {
+    fn begin_frame(&mut self, frame: Frame, time: Nanos) {
+        self.coverage.begin_frame(frame, time);
         self.test.frame = frame;
         self.hits.truncate(self.most);
     }
@@ -270,6 +292,7 @@ impl Visitor for Searcher {
     }
 
     fn snapshot(&mut self, machine: &Replica, reason: SnapshotReason) {
+        self.coverage.snapshot(machine, reason);
         let (query, Replica { id, name, chart, snapshot, .. }) = (&self.query, machine);
         let before = std::mem::take(&mut self.replaced);
         if reason == SnapshotReason::Keyframe && self.machines.contains_key(id) {
@@ -345,7 +368,20 @@ impl Visitor for Searcher {
         self.steps.forget(machine.id);
     }
 
-    fn lost(&mut self, machine: &Replica, _: Gap) {
+    fn gap(&mut self, world: &World, why: Gap) {
+        self.coverage.gap(world, why);
+    }
+
+    fn lost(&mut self, machine: &Replica, why: Gap) {
+        self.coverage.lost(machine, why);
         self.destroyed(machine);
+    }
+
+    fn unknown(&mut self, machine: &UnknownMachine) {
+        self.coverage.unknown(machine);
+    }
+
+    fn unknown_destroyed(&mut self, machine: &UnknownMachine) {
+        self.coverage.unknown_destroyed(machine);
     }
 }

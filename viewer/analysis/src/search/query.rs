@@ -5,7 +5,7 @@ use std::ops::RangeInclusive;
 
 use statescope_core::expr::Expr;
 use statescope_core::{Chart, Problem};
-use statescope_trace::{ChartId, Frame, ReadingLabels};
+use statescope_trace::{Frame, ReadingLabels};
 
 use crate::overview::Overview;
 use crate::{Trace, frames, names};
@@ -100,17 +100,13 @@ impl Query {
 
     /// Fails if its expression fits none of a trace's charts, so that it could find nothing.
     pub fn check(&self, trace: &Trace) -> Result<(), Problem> {
-        let charts = || trace.charts().iter().map(|(id, chart)| (id, &**chart));
+        let charts = || trace.charts().iter().map(|(_, chart)| &**chart);
         // Only the records have the labels of the values that guards report.
         self.check_charts(charts(), &ReadingLabels::default())
             .or_else(|_| self.check_charts(charts(), &Overview::of(trace).labels))
     }
 
-    fn check_charts<'a>(
-        &self,
-        charts: impl Iterator<Item = (ChartId, &'a Chart)>,
-        labels: &ReadingLabels,
-    ) -> Result<(), Problem> {
+    fn check_charts<'a>(&self, charts: impl Iterator<Item = &'a Chart>, labels: &ReadingLabels) -> Result<(), Problem> {
         // The chart that has the most of its names is the one meant, so that chart's problem names the wrong word.
         let Some(text) = &self.condition else { return Ok(()) };
         let known_names = |chart: &Chart| {
@@ -118,7 +114,7 @@ impl Query {
             words.filter(|&word| chart.find_var(word).is_ok() || chart.guard_names().any(|name| name == word)).count()
         };
         let problems: Option<Vec<(usize, Problem)>> = charts
-            .map(|(id, chart)| Some((known_names(chart), Expr::condition_with(text, chart, labels.of(id)).err()?)))
+            .map(|chart| Some((known_names(chart), Expr::condition_with(text, chart, labels.of(chart)).err()?)))
             .collect();
         let problems = problems.unwrap_or_default();
         let most = problems.iter().map(|(known, _)| *known).max();
@@ -141,7 +137,7 @@ impl Query {
             let (pattern, overview) = (self.machine.as_ref()?, Overview::of(trace));
             let lanes = overview.lanes().iter().filter(|lane| pattern.matches(&lane.name));
             let ids: BTreeSet<_> = lanes.map(|lane| lane.chart).collect();
-            let charts = ids.into_iter().filter_map(|id| Some((id, &**trace.charts().get(id)?)));
+            let charts = ids.into_iter().filter_map(|id| Some(&**trace.charts().get(id)?));
             pattern
                 .require("machine", overview.names().map(|name| &**name))
                 .or_else(|| self.check_charts(charts, &overview.labels).err())

@@ -1,11 +1,11 @@
 use statescope_analysis::coverage::Coverage;
 use statescope_analysis::diff::{diff, diff_frames};
-use statescope_analysis::expect::{Checker, Expectations, Results, Standing, check_frames};
+use statescope_analysis::expect::{Expectations, IncrementalCheck, Results, Standing, check_frames};
 use statescope_analysis::findings::{Kind, findings};
 use statescope_analysis::overview::Overview;
 use statescope_analysis::search::{self, Query};
 use statescope_analysis::stats::stats;
-use statescope_analysis::{IncrementalDecoder, MachineAtFrame, MachineFilter, Progress, Trace, clip, frames, why};
+use statescope_analysis::{MachineAtFrame, MachineFilter, Progress, Trace, clip, frames, why};
 use statescope_core::StateId;
 use statescope_trace::{Frame, MachineId};
 
@@ -168,10 +168,8 @@ fn a_machine_that_was_destroyed_in_lost_blocks_is_not_unknown_for_ever() {
 fn the_end_of_a_growing_trace_is_not_missing() {
     let trace = with_blocks(&three_blocks(), &[0, 1], false);
     let list = Expectations::parse(r#"{"expect": [{"never": "Dead"}]}"#).unwrap().list;
-    let mut decoder = IncrementalDecoder::default();
-    let (checker, world) = decoder.catch_up(&trace, || Checker::new(&list));
-    let standings =
-        [true, false].map(|is_growing| checker.results_so_far(&trace, world, is_growing).tallies[0].standing());
+    let mut check = IncrementalCheck::new(list);
+    let standings = [true, false].map(|is_growing| check.results(&trace, is_growing).0.tallies[0].standing());
     assert_eq!(standings, [Standing::Passed, Standing::Unseen]);
 }
 

@@ -5,6 +5,7 @@ mod expect;
 mod findings;
 mod growing;
 mod large_frames;
+mod late_labels;
 #[path = "../../../../core/tests/machine/random.rs"]
 mod random;
 mod replay;

@@ -1,8 +1,8 @@
 use std::path::PathBuf;
 
 use egui::Context;
-use statescope_analysis::expect::{Checker, Expectation, Expectations, Results};
-use statescope_analysis::{IncrementalDecoder, Trace};
+use statescope_analysis::Trace;
+use statescope_analysis::expect::{Expectation, Expectations, IncrementalCheck, Results};
 
 use super::Run;
 use super::file_watcher::FileWatcher;
@@ -27,14 +27,12 @@ pub struct ExpectationSet {
 
 struct ExpectationCheck {
     run: (u64, u64),
-    expectations: Vec<Expectation>,
-    decoder: IncrementalDecoder<Checker>,
+    check: IncrementalCheck,
 }
 
 impl ExpectationCheck {
     fn advance(mut self, trace: &Trace, is_growing: bool) -> (Self, Results, Option<String>) {
-        let (checker, world) = self.decoder.catch_up(trace, || Checker::new(&self.expectations));
-        let (results, problem) = (checker.results_so_far(trace, world, is_growing), checker.problem());
+        let (results, problem) = self.check.results(trace, is_growing);
         (self, results, problem.map(|problem| problem.to_string()))
     }
 }
@@ -133,8 +131,7 @@ impl ExpectationSet {
         if self.task.is_none() && self.checked != Some(now) {
             let mut check = self.check.take().unwrap_or_else(|| ExpectationCheck {
                 run: now,
-                expectations: self.all().cloned().collect(),
-                decoder: IncrementalDecoder::default(),
+                check: IncrementalCheck::new(self.all().cloned().collect()),
             });
             check.run = now;
             let (trace, is_growing) = (run.trace_now(), run.growing);

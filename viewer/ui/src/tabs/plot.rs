@@ -33,11 +33,9 @@ pub struct PlotTab {
 impl PlotTab {
     pub fn show(&mut self, ui: &mut Ui, view: &View<'_>, frames: RangeInclusive<f64>, out: &mut Actions) {
         let (chart, palette) = (view.chart, Palette::of(ui));
-        let labels = view.run.overview.labels.of(view.chart_id()).iter();
-        let readings: Vec<_> = labels
-            .filter_map(|&(label, ty)| Some((chart.symbol_text(label)?, ty)))
-            .filter(|(name, _)| chart.find_var(name).is_err())
-            .collect();
+        let labels = view.run.overview.labels.of(chart).iter();
+        let readings: Vec<_> =
+            labels.map(|(label, ty)| (label.as_str(), *ty)).filter(|(name, _)| chart.find_var(name).is_err()).collect();
         let reading = readings.iter().find(|(name, _)| self.reading.as_deref() == Some(name));
         let var = view.cursor.var.or(chart.vars().next()).filter(|_| reading.is_none());
         let Some((name, ty)) =

@@ -1,16 +1,18 @@
 //! Checks expectations in one pass over a trace.
 
 mod finish;
+mod incremental;
 
 use std::collections::BTreeSet;
 use std::ops::RangeInclusive;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use statescope_core::{EventId, Fate, Nanos, Problem, Record, StateId};
-use statescope_trace::{Frame, Gap, MachineId, Replica, SnapshotReason, UnknownMachine, Visitor, World};
+use statescope_trace::{Frame, Gap, MachineId, ReadingLabels, Replica, SnapshotReason, UnknownMachine, Visitor, World};
 
 use statescope_trace::steps::{Outcome, StepDecoders, StepItem};
 
+pub use self::incremental::IncrementalCheck;
 use super::catalog::Catalog;
 use super::event_checks::EventChecks;
 use super::file::within_words;
@@ -38,7 +40,7 @@ pub fn check_frames(
 
 /// A [`Visitor`] that checks a trace, also while it grows.
 #[derive(Clone, Debug)]
-pub struct Checker {
+pub(super) struct Checker {
     /// A frame whose end may be missing, and which is therefore not judged.
     unfinished: Option<Frame>,
     /// The frames that are checked.
@@ -61,7 +63,7 @@ pub struct Checker {
 
 impl Checker {
     /// A checker that has seen nothing yet.
-    pub fn new(expectations: &[Expectation]) -> Self {
+    fn new(expectations: &[Expectation], labels: ReadingLabels) -> Self {
         let frames = expectations.iter().enumerate().filter_map(|(index, each)| Some((each.frame?, index)));
         let mut at_frames: Vec<_> = frames.collect();
         at_frames.sort_by_key(|&each| std::cmp::Reverse(each));
@@ -74,7 +76,7 @@ impl Checker {
             at_frames,
             paths: PathChecks::default(),
             events: EventChecks::default(),
-            invariants: Invariants::new(expectations),
+            invariants: Invariants::new(expectations, labels),
             steps: StepDecoders::default(),
             results: Results { tallies, ..Results::default() },
             frame: Frame(0),
@@ -86,25 +88,18 @@ impl Checker {
 
     /// A checker that has seen a whole trace.
     pub(super) fn over(trace: &Trace, expectations: &[Expectation], frames: RangeInclusive<Frame>) -> Self {
-        let mut checker = Self { unfinished: trace.unfinished_frame(), frames, ..Self::new(expectations) };
-        trace.replay(Frame::ALL, &mut checker);
-        checker
-    }
-
-    /// The results of a replay that has come as far as `world`, and has left that frame open.
-    ///
-    /// If the trace `is_growing`, its end is still to come, and not missing.
-    pub fn results_so_far(&self, trace: &Trace, world: &World, is_growing: bool) -> Results {
-        let mut checker = Self { unfinished: trace.unfinished_frame(), ..self.clone() };
-        checker.end_frame(world);
-        if let Some(frame) = checker.unfinished.filter(|_| is_growing) {
-            checker.frames = Frame(0)..=frame.plus(-1);
-        }
-        checker.results(trace)
+        let read = |labels| {
+            let mut checker = Self::new(expectations, labels);
+            (checker.unfinished, checker.frames) = (trace.unfinished_frame(), frames.clone());
+            trace.replay(Frame::ALL, &mut checker);
+            checker
+        };
+        let checker = read(ReadingLabels::default());
+        checker.invariants.late_labels().map_or(checker, read)
     }
 
     /// The first expectation that names a state or a variable which its machines' charts lack.
-    pub fn problem(&self) -> Option<Problem> {
+    fn problem(&self) -> Option<Problem> {
         let mut binders = self.catalog.binders.iter().enumerate();
         binders.find_map(|(index, binder)| {
             binder.problem().or_else(|| self.invariants.problem(index, &binder.expectation))

@@ -1,5 +1,3 @@
-use std::sync::Arc;
-
 use egui::{ComboBox, Ui};
 use statescope_core::{Chart, Problem};
 use statescope_trace::{Breakpoint, When};
@@ -87,11 +85,10 @@ impl BreakpointsPanel {
                     if self.any_machine { "*" } else { &view.lane.name },
                     make(self.text.trim().to_owned()),
                 );
-                let check =
-                    |(id, chart): (_, &Arc<Chart>)| breakpoint.check_with(chart, view.run.overview.labels.of(id));
+                let check = |chart: &Chart| breakpoint.check_with(chart, view.run.overview.labels.of(chart));
                 let fits_another =
-                    || self.any_machine && view.run.trace.charts().iter().any(|each| check(each).is_ok());
-                self.problem = check((view.chart_id(), view.chart)).err().filter(|_| !fits_another());
+                    || self.any_machine && view.run.trace.charts().iter().any(|(_, chart)| check(chart).is_ok());
+                self.problem = check(view.chart).err().filter(|_| !fits_another());
                 if self.problem.is_none() {
                     out.push(SessionAction::AddBreakpoint(breakpoint));
                     self.text.clear();
