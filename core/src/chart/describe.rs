@@ -7,10 +7,18 @@ use crate::def::{Action, NodeKind, RuleDef, StackOp, Trigger};
 use crate::{RuleId, StateId};
 
 impl RuleDef {
+    /// A guard as people read it: without the brackets that importers put around a name to tell it from the variable.
+    #[doc(hidden)]
+    pub fn readable_guard(guard: &str) -> &str {
+        let is_name = |text: &&str| !text.is_empty() && text.chars().all(|c| c.is_alphanumeric() || "_.".contains(c));
+        guard.strip_prefix('(').and_then(|rest| rest.strip_suffix(')')).filter(is_name).unwrap_or(guard)
+    }
+
     /// What makes the rule a candidate: `Dodge [stamina >= 10]`, `after 400 ms` or `speed > 0.1`.
     pub fn label(&self) -> String {
-        let trigger = match (&self.trigger, &self.guard) {
-            (Trigger::When, Some(guard)) => return guard.clone(),
+        let guard = self.guard.as_deref().map(Self::readable_guard);
+        let trigger = match (&self.trigger, guard) {
+            (Trigger::When, Some(guard)) => return guard.to_owned(),
             (Trigger::When, None) => "each step".to_owned(),
             (Trigger::On(events), _) => events.join(", "),
             (Trigger::Done, _) => "done".to_owned(),
@@ -18,7 +26,7 @@ impl RuleDef {
             (Trigger::After(delay), _) => format!("after {delay}"),
             (Trigger::Always, _) => "always".to_owned(),
         };
-        match &self.guard {
+        match guard {
             Some(guard) => format!("{trigger} [{guard}]"),
             None => trigger,
         }

@@ -18,9 +18,9 @@ use super::{ExitStatus, args};
 pub struct Args {
     /// The trace
     trace: PathBuf,
-    /// The frame, as things stand at its end
+    /// The frame, as things stand at its end; by default the last one
     #[arg(long, value_name = "N", value_parser = args::frame)]
-    frame: Frame,
+    frame: Option<Frame>,
     #[command(flatten)]
     machines: args::MachineArgs,
     /// Print one JSON object a machine
@@ -29,8 +29,9 @@ pub struct Args {
 }
 
 pub fn run(args: &Args, out: &mut Output) -> anyhow::Result<ExitStatus> {
-    let (frame, machines) = (args.frame, args.machines.filter());
+    let machines = args.machines.filter();
     args::with_trace(&args.trace, |trace| {
+        let frame = args.frame.unwrap_or(*trace.frames().end());
         args::require_frame(trace, frame)?;
         let moments = trace.moments(frame, &machines);
         if moments.is_empty() {

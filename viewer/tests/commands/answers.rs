@@ -26,6 +26,13 @@ fn show_prints_each_machine() {
 }
 
 #[test]
+fn show_without_a_frame_prints_the_last() {
+    let workspace = Workspace::new();
+    let last = workspace.json(0, "show lost-arbitration.sstrace --frame 600");
+    assert_eq!(workspace.json(0, "show lost-arbitration.sstrace"), last);
+}
+
+#[test]
 fn check_finds_and_explains_each_samples_bug() {
     let workspace = Workspace::new();
     assert_eq!(workspace.json(0, "check clean.sstrace --strict")[0]["ok"], true);

@@ -44,7 +44,7 @@ const DOOR: &str = r#"{"id": "Door", "initial": "Shut", "context": {"key": "iron
 fn each_layers_change_gets_its_rule() {
     let expected = [
         "10 Hero: Base Layer/Move/Idle -> Base Layer/Move/Run (Speed > 0.1, a rule of Idle)",
-        "10 Hero: Arms/Rest -> Arms/Aim ((Aiming), a rule of Rest)",
+        "10 Hero: Arms/Rest -> Arms/Aim (Aiming, a rule of Rest)",
         "41 Hero: Base Layer/Move/Run -> Base Layer/Swing (Attack && Grounded && Stamina >= COST, a rule of Move)",
         "71 Hero: Base Layer/Swing -> Base Layer/Move/Idle (after 500 ms, a rule of Swing)",
     ];
@@ -209,7 +209,7 @@ fn without_a_chart_the_transitions_that_were_seen_are_drawn() {
     let trace = read("A -> B on Go\nB -> C\nC -> A\nA -> B on Run\n");
     let chart = with_seen_transitions(&trace, trace.charts().iter().next().unwrap().1).unwrap();
     let rules: Vec<_> = chart.rules().map(|rule| chart.describe_rule(rule)).collect();
-    assert_eq!(rules, ["A -> B when Go, Run (seen)", "B -> C when (seen)", "C -> A when (seen)"]);
+    assert_eq!(rules, ["A -> B when Go, Run (seen)", "B -> C when (only seen)", "C -> A when (only seen)"]);
     assert!(with_seen_transitions(&animator(), animator().charts().iter().next().unwrap().1).is_none());
 }
 
@@ -258,7 +258,7 @@ fn no_derived_winner_differs_from_the_one_that_really_ran() {
             Frame::ALL,
             &mut statescope_trace::Transitions::new(|change| {
                 if let statescope_trace::steps::Cause::Rule(rule) = change.cause {
-                    let rule = change.chart.describe_rule(rule).replace("(Aiming)", "Aiming");
+                    let rule = change.chart.describe_rule(rule);
                     assert!(winners.contains(&(change.frame.0, rule.clone())), "{seed}: {rule} in {}", change.frame);
                     derived += 1;
                 }

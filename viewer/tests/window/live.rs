@@ -191,6 +191,7 @@ fn a_missed_dodge_is_found_its_fix_tried_and_sent_and_the_games_hero_takes_the_n
     window.click("Go to the next mismatch");
     window.reach(447);
     window.see(&["false: stamina is 8"]);
+    window.show_fixes();
     window.click("try `stamina >= 8`");
     window.see(&["fixes the mismatch"]);
 

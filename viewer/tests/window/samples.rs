@@ -177,6 +177,18 @@ fn a_small_window_says_what_was_expected_without_a_scroll() {
     let mut window = Window::open(sample("missed-dodge")).small();
     window.wait_until("the expected path", |window| window.has_in_sight("expected Action / Roll, but in"));
     assert!(window.has_in_sight("false: stamina is 8") && window.has_in_sight("consumed by Alive"));
+    window.see(&["2 changes would have worked"]);
+    assert!(window.has_in_sight("ARBITRATION") && window.has_in_sight("lost: parent outranks child"));
+    assert!(!window.shows("try `") && !window.shows("WHAT IF"));
+
+    window.press(NONE, Key::Questionmark);
+    window.wait_until("the last of the keys", |window| window.has_in_sight("Right-click a state"));
+}
+
+#[test]
+fn what_was_expected_is_shortened_where_the_tabs_leave_little_room() {
+    let mut window = Window::open(sample("wrong-range")).small();
+    window.wait_until("the expected state", |window| window.has_in_sight("expected Alert, but in"));
 }
 
 #[test]

@@ -5,7 +5,7 @@ use crate::driver::{Window, sample};
 #[test]
 fn the_short_buffer_opens_on_its_fix_and_dragging_its_number_ends_the_mismatch() {
     let mut window = Window::open(sample("short-buffer"));
-    window.see(&["1 mismatch", "try DODGE_BUFFER = "]);
+    window.show_fixes();
     window.click("try DODGE_BUFFER = ");
     window.see(&["WHAT IF", "fixes the mismatch", "lane hero, what if", "Idle → Roll"]);
     window.drag("tune DODGE_BUFFER", -40.0);
@@ -23,7 +23,6 @@ fn the_short_buffer_opens_on_its_fix_and_dragging_its_number_ends_the_mismatch()
 fn a_number_in_a_states_card_can_be_dragged() {
     let mut window = Window::open(sample("missed-dodge"));
     window.reach(447);
-    window.see(&["try `stamina >= 8`"]);
     window.click("state Alive/Action/Attack");
     window.drag("tune the 10 in `stamina >= 10`", -50.0);
     window.see(&["fixes the mismatch", "Hit → Roll"]);
@@ -33,7 +32,6 @@ fn a_number_in_a_states_card_can_be_dragged() {
 fn a_press_can_be_moved() {
     let mut window = Window::open(sample("lost-arbitration"));
     window.reach(243);
-    window.see(&["try priority 1"]);
     window.right_click("event Dodge");
     window.click("1 frame earlier");
     window.see(&["Dodge of frame 243 comes 1 frame earlier", "→ Roll", "fixes the mismatch"]);

@@ -216,7 +216,11 @@ impl DialogState {
     /// Returns true if the user confirmed, false if they cancelled, and None until then.
     fn contents(&mut self, ui: &mut Ui) -> Option<bool> {
         let (title, about, verb) = self.dialog.words();
-        ui.set_width(if self.dialog == Dialog::OpenLog { 780.0 } else { 520.0 });
+        ui.set_width(match self.dialog {
+            Dialog::Keys => 860.0,
+            Dialog::OpenLog => 780.0,
+            _ => 520.0,
+        });
         ui.heading(title);
         if self.dialog == Dialog::Keys {
             let most = ui.ctx().content_rect().height() - 140.0;

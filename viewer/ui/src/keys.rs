@@ -5,7 +5,7 @@ use statescope_trace::Frame;
 
 use super::action::{Action, Actions, Direction, EditAction, SessionAction, StepTarget, Tab};
 use super::dialogs::Dialog;
-use super::widgets::{muted, plain};
+use super::widgets::muted;
 
 /// egui lets a shortcut have extra Shift and Alt, so those with modifiers come first.
 fn table() -> Vec<(&'static str, Vec<(KeyboardShortcut, Action)>)> {
@@ -107,11 +107,15 @@ pub fn list(ui: &mut Ui) {
         (names.join(", "), does)
     });
     let rows: Vec<(String, &str)> = keys.chain(pointer.map(|(how, does)| (how.to_owned(), does))).collect();
-    Grid::new("keys").num_columns(2).min_col_width(170.0).spacing([20.0, 3.0]).show(ui, |ui| {
-        for (keys, does) in rows {
-            plain(ui, &keys);
-            muted(ui, does);
-            ui.end_row();
+    ui.columns(2, |columns| {
+        for (index, (ui, half)) in columns.iter_mut().zip(rows.chunks(rows.len().div_ceil(2))).enumerate() {
+            Grid::new(("keys", index)).num_columns(2).min_col_width(130.0).spacing([16.0, 3.0]).show(ui, |ui| {
+                for (keys, does) in half {
+                    ui.label(keys);
+                    muted(ui, does);
+                    ui.end_row();
+                }
+            });
         }
     });
 }

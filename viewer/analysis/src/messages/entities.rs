@@ -38,6 +38,11 @@ impl Entities {
         self.0.get(&entity)?.iter().rfind(|(since, _)| *since <= frame).map(|(_, machine)| machine)
     }
 
+    /// The first frame that shows that machine as the entity.
+    pub fn since(&self, entity: Entity, frame: Frame) -> Option<Frame> {
+        self.0.get(&entity)?.iter().map(|(since, _)| *since).rfind(|since| *since <= frame)
+    }
+
     /// That machine's name, or else the entity's number.
     pub fn name(&self, entity: Entity, frame: Frame) -> String {
         self.machine(entity, frame).map_or_else(|| entity.to_string(), |(_, name)| name.to_string())

@@ -43,6 +43,21 @@ pub enum MessageFate {
     Unknown,
 }
 
+impl MessageFate {
+    /// What the game's code must do, if it is at fault for an event that is lost in this way.
+    pub fn advice(self) -> Option<&'static str> {
+        match self {
+            Self::SenderDestroyed => {
+                Some("The game's code must call `Mailbox::collect` on a machine before it drops it.")
+            }
+            Self::Waiting | Self::Collected => {
+                Some("The game's code must give `Mailbox::deliver` the sender and the receiver.")
+            }
+            _ => None,
+        }
+    }
+}
+
 impl Message {
     /// The event's name.
     pub fn name(&self) -> &str {

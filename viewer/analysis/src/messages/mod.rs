@@ -24,6 +24,8 @@ pub struct MessageLog {
     /// In the order in which they were sent.
     list: Vec<Message>,
     positions: FxHashMap<(MachineId, MessageNo), usize>,
+    /// When each machine that was an entity was destroyed.
+    destroyed: FxHashMap<MachineId, Frame>,
     /// Whether it is a later part of a trace. Its list then has each record's view, to be joined when it is appended.
     is_part: bool,
     frame: Frame,
@@ -71,6 +73,13 @@ impl MessageLog {
         }
     }
 
+    /// The name of the machine that it was for, and when that was destroyed, if it found no machine for that reason.
+    pub fn destroyed_receiver(&self, message: &Message) -> Option<(&str, Frame)> {
+        let to = message.to.filter(|_| message.fate == MessageFate::Refused(Delivery::NoSuchMachine))?;
+        let (id, name) = self.entities.machine(to, message.ended)?;
+        Some((name, *self.destroyed.get(id).filter(|&&frame| frame <= message.ended)?))
+    }
+
     /// Why it reached no machine, if it did not, in words that can follow the event's name.
     pub fn failure(&self, message: &Message) -> Option<&'static str> {
         let is_overdue = message.ended.plus(PATIENCE) < self.frame;
@@ -95,6 +104,7 @@ impl MessageLog {
 
     pub(crate) fn append(&mut self, later: Self) {
         self.entities.append(&later.entities);
+        self.destroyed.extend(later.destroyed);
         later.list.into_iter().for_each(|view| self.add(view));
         self.frame = later.frame;
     }
@@ -103,6 +113,7 @@ impl MessageLog {
     pub(crate) fn forget_before(&mut self, frame: Frame, is_kept: impl Fn(MachineId) -> bool) {
         let forgotten = self.list.drain(..self.list.partition_point(|message| message.sent < frame)).count();
         self.positions.retain(|_, position| position.checked_sub(forgotten).map(|left| *position = left).is_some());
+        self.destroyed.retain(|&machine, _| is_kept(machine));
         self.entities.retain(is_kept);
     }
 
@@ -195,6 +206,7 @@ impl Visitor for MessageLog {
 
     fn destroyed(&mut self, machine: &Replica) {
         self.settle(machine, None, MessageFate::SenderDestroyed);
+        self.destroyed.extend(machine.snapshot.memory.entity().map(|_| (machine.id, self.frame)));
     }
 
     fn gap(&mut self, _: &World, _: Gap) {

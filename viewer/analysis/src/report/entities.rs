@@ -39,6 +39,11 @@ impl FrameReport {
             tick.report.name_entities(&name as &dyn Fn(Entity) -> _);
         }
         self.entity_names = self.entities().into_iter().filter_map(|entity| Some((entity, name(entity)?))).collect();
+        for remark in &mut self.remarks {
+            for (entity, name) in &self.entity_names {
+                *remark = remark.replace(&entity.to_string(), name);
+            }
+        }
     }
 
     /// The name of the machine that is this entity, if one is.

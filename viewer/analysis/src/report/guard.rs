@@ -1,5 +1,6 @@
 //! A guard's values beside its thresholds.
 
+use statescope_core::def::RuleDef;
 use statescope_core::expr::{Expr, Term};
 use statescope_core::{Asker, Chart, Cmp, EventId, Literal, Snapshot, StateId, Symbol, Value, VarId};
 use statescope_trace::{Condition, Frame, GuardValues, Replica};
@@ -68,7 +69,7 @@ impl GuardReport {
                 _ => readings.push(Reading::of(&term, chart)),
             }
         }
-        Self { text: expr.text().to_owned(), holds: (low == high).then_some(low), readings }
+        Self { text: RuleDef::readable_guard(expr.text()).to_owned(), holds: (low == high).then_some(low), readings }
     }
 
     /// Evaluates a condition on a whole machine.

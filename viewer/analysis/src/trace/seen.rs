@@ -46,7 +46,7 @@ pub fn with_seen_transitions(trace: &Trace, chart: &Chart) -> Option<Arc<Chart>>
             events.iter().take(NAMED_EVENTS).filter_map(|&kind| chart.event_name(kind)).collect();
         names.extend((events.len() > NAMED_EVENTS).then_some("…"));
         // The label is a guard's name, which no variable may have too.
-        let label = if names.is_empty() { "(seen)".to_owned() } else { format!("{} (seen)", names.join(", ")) };
+        let label = if names.is_empty() { "(only seen)".to_owned() } else { format!("{} (seen)", names.join(", ")) };
         if !def.guards.contains(&label) {
             def.guards.push(label.clone());
         }

@@ -22,6 +22,9 @@ pub struct Reason {
     pub text: String,
     /// The frames that the text speaks of.
     pub links: Vec<Link>,
+    /// What to do about it, where the fault is in the game's code.
+    #[serde(skip)]
+    pub advice: Option<&'static str>,
     /// What can be followed further back.
     #[serde(skip)]
     pub(super) leads: Vec<Lead>,
@@ -36,7 +39,15 @@ pub(super) enum Lead {
 
 impl Reason {
     pub(super) fn new(cause: ReasonKind, text: impl Into<String>) -> Self {
-        Self { cause, rule: None, title: String::new(), text: text.into(), links: Vec::new(), leads: Vec::new() }
+        Self {
+            cause,
+            rule: None,
+            title: String::new(),
+            text: text.into(),
+            links: Vec::new(),
+            advice: None,
+            leads: Vec::new(),
+        }
     }
 
     /// `subject` says what got as far as the pop.

@@ -21,9 +21,13 @@ impl Question<'_> {
             let is_awaited = || self.chart.known_event(message.name()).is_some_and(|kind| self.takes(rule, kind));
             if waits_for_event { is_awaited() } else { reason.leads.iter().any(writes) }
         };
-        // One for an absent or unknown entity may have been meant for this machine.
-        let is_for_it =
-            |message: &Message| log.receiver(message).is_none_or(|machine| machine == self.report.machine.id);
+        // One for an absent or unknown entity may have been meant for this machine, and so may one for its predecessor.
+        let entity = self.report.machine.snapshot.memory.entity();
+        let created = entity.and_then(|entity| log.entities.since(entity, self.frame));
+        let is_for_it = |message: &Message| {
+            log.receiver(message).is_none_or(|machine| machine == self.report.machine.id)
+                || log.destroyed_receiver(message).is_some_and(|(_, destroyed)| Some(destroyed) <= created)
+        };
         let is_missing = |message: &Message| {
             log.failure(message).is_some() || message.fate == MessageFate::Waiting || message.ended > self.frame
         };
@@ -37,13 +41,17 @@ impl Question<'_> {
         let fate = log.failure(last).filter(|_| last.ended <= self.frame).unwrap_or("had not been delivered yet");
         let more =
             if earlier.is_empty() { String::new() } else { format!(", and {} more did not arrive", earlier.len()) };
-        let text = format!("the {event} of {who} in frame {} {fate}{more}", last.sent);
+        let receiver = log.destroyed_receiver(last);
+        let receiver =
+            receiver.map(|(name, frame)| format!(" (it was for {name}, which was destroyed in frame {frame})"));
+        let text = format!("the {event} of {who} in frame {} {fate}{}{more}", last.sent, receiver.unwrap_or_default());
         let links = missing.iter().rev().take(3).filter_map(|message| {
             let (sender, name) = log.sender(message)?;
             Some(Link::new(format!("{name} sends {}", message.name()), message.sent, *sender, None))
         });
         let rank = if waits_for_event { Relevance::Attempt(Reverse(last.sent)) } else { obstacle.rank };
-        Some(Reason::new(ReasonKind::Undelivered, text).and_links(links).ranked(rank))
+        let advice = log.failure(last).and(last.fate.advice());
+        Some(Reason { advice, ..Reason::new(ReasonKind::Undelivered, text) }.and_links(links).ranked(rank))
     }
 
     /// Whether a rule for an event of this name writes the variable, or code did so last for such an event.

@@ -4,7 +4,7 @@ use kurbo::Point;
 use statescope_analysis::messages::{Message, MessageFate, MessageLog};
 
 use super::drawn::Caption;
-use super::{LINGER, Painter};
+use super::{LINGER, Painter, clip};
 use crate::{Colour, LineStyle, Shape};
 
 /// An arrow stays for this many frames, unless its event was lost.
@@ -43,7 +43,10 @@ impl Painter<'_> {
                 }
                 _ => (format!("{name}, sent"), LineStyle::dashed(Colour::Warn, 1.4)),
             };
-            if let Some([from, to]) = self.arrow(self.place(from), self.place(to), style) {
+            let is_own = selected.is_none() || ends(message).contains(&selected);
+            // Naming what others got in earlier frames would crowd out the machines' names.
+            let is_named = is_own || message.ended >= frame || is_lost(message);
+            if let Some([from, to]) = self.arrow(self.place(from), self.place(to), style).filter(|_| is_named) {
                 captions.push(([0.5, 0.3, 0.7].map(|share| from.lerp(to, share)).into(), text, style.colour));
             }
         }
@@ -52,8 +55,9 @@ impl Painter<'_> {
 
     fn arrow(&mut self, from: Point, to: Point, style: LineStyle) -> Option<[Point; 2]> {
         let step = (to - from).normalize() * CLEARANCE.min(from.distance(to) / 4.0);
-        let ends = if step.is_finite() { self.clip(from + step, to - step)? } else { [from, to] };
+        let ends = if step.is_finite() { clip(from + step, to - step, self.area)? } else { [from, to] };
         self.shapes.extend(Shape::arrow(ends.into(), style));
+        self.labels.avoid(ends);
         Some(ends)
     }
 }

@@ -6,7 +6,7 @@ use kurbo::{Point, Vec2};
 use statescope_analysis::world::DrawnShape;
 use statescope_core::ShapeKind;
 
-use super::Painter;
+use super::{Painter, clip};
 use crate::{Colour, Font, Shape};
 
 /// The selected machine's shapes come first among these.
@@ -54,7 +54,7 @@ impl Painter<'_> {
         let (edge, is_filled): (Vec<Point>, _) = match shape.kind {
             ShapeKind::Label => return Some(vec![at]),
             ShapeKind::Circle => (arc(-PI / 2.0, TAU).collect(), true),
-            ShapeKind::Line => (self.clip(at, self.place(shape.to?))?.into(), false),
+            ShapeKind::Line => (clip(at, self.place(shape.to?), self.area)?.into(), false),
             ShapeKind::Cone => {
                 let heading = self.view.plane.flatten(shape.to?).to_vec2();
                 let angle = f64::from(shape.degrees).to_radians().abs().min(TAU);

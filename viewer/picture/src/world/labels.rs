@@ -2,6 +2,7 @@
 
 use kurbo::{Point, Rect, Size};
 
+use super::clip;
 use crate::{Colour, Font, Shape};
 
 const LINE_HEIGHT: f64 = 15.0;
@@ -13,17 +14,24 @@ pub(super) type Line = (String, Font, Colour);
 pub(super) struct Labels {
     area: Rect,
     taken: Vec<Rect>,
+    /// What a label covers only if it has no other spot.
+    arrows: Vec<[Point; 2]>,
     pub shapes: Vec<Shape<'static>>,
 }
 
 impl Labels {
     pub fn new(area: Rect) -> Self {
-        Self { area, taken: Vec::new(), shapes: Vec::new() }
+        Self { area, taken: Vec::new(), arrows: Vec::new(), shapes: Vec::new() }
     }
 
     /// Keeps labels off this.
     pub fn reserve(&mut self, rect: Rect) {
         self.taken.push(rect);
+    }
+
+    /// Keeps labels off this line, where they can be.
+    pub fn avoid(&mut self, arrow: [Point; 2]) {
+        self.arrows.push(arrow);
     }
 
     /// Writes lines at least `gap` from one of these points, the first if there is room.
@@ -43,7 +51,10 @@ impl Labels {
         let is_free = |spot: &Rect| {
             self.area.contains_rect(*spot) && self.taken.iter().all(|taken| taken.intersect(*spot).is_zero_area())
         };
-        let Some(rect) = spots.into_iter().find(is_free) else { return };
+        let mut free = spots.filter(is_free).peekable();
+        let Some(&first) = free.peek() else { return };
+        let is_clear = |spot: &Rect| self.arrows.iter().all(|&[from, to]| clip(from, to, *spot).is_none());
+        let rect = free.find(is_clear).unwrap_or(first);
         self.taken.push(rect);
         self.shapes.push(Shape::Tint { rect, radius: 3.0, colour: Colour::Canvas, opacity: 0.8 });
         for (index, (text, &(_, font, colour))) in texts.into_iter().zip(lines).enumerate() {

@@ -105,14 +105,14 @@ impl Painter<'_> {
         let boxes = points.iter().map(|&point| Rect::from_origin_size(point, Size::ZERO));
         boxes.reduce(|all, one| all.union(one)).is_some_and(|all| all.overlaps(self.area))
     }
+}
 
-    /// The part of a line that is in the picture.
-    fn clip(&self, from: Point, to: Point) -> Option<[Point; 2]> {
-        let (mut start, mut end, step) = (0.0f64, 1.0f64, to - from);
-        for (at, step, size) in [(from.x, step.x, self.area.x1), (from.y, step.y, self.area.y1)] {
-            let (a, b) = (-at / step, (size - at) / step);
-            (start, end) = (start.max(a.min(b)), end.min(a.max(b)));
-        }
-        (start <= end).then(|| [start, end].map(|share| from.lerp(to, share)))
+/// The part of a line that is in `area`.
+fn clip(from: Point, to: Point, area: Rect) -> Option<[Point; 2]> {
+    let (mut start, mut end, step) = (0.0f64, 1.0f64, to - from);
+    for (at, step, low, high) in [(from.x, step.x, area.x0, area.x1), (from.y, step.y, area.y0, area.y1)] {
+        let (a, b) = ((low - at) / step, (high - at) / step);
+        (start, end) = (start.max(a.min(b)), end.min(a.max(b)));
     }
+    (start <= end).then(|| [start, end].map(|share| from.lerp(to, share)))
 }

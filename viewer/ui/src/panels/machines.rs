@@ -19,9 +19,11 @@ impl MachinesPanel {
         &self.filter
     }
 
-    /// The height that shows them all, up to a few.
-    pub fn wanted_height(view: &View<'_>) -> f32 {
-        38.0 + ROW_HEIGHT * view.run.overview.names().take(FEW).count() as f32
+    /// The height that shows as many whole rows as fit in `most`.
+    pub fn wanted_height(view: &View<'_>, most: f32) -> f32 {
+        let above = if view.run.overview.lanes().len() > FEW { 60.0 } else { 33.0 };
+        let fitting = ((most - above) / ROW_HEIGHT).max(1.0) as usize;
+        above + ROW_HEIGHT * view.run.overview.names().take(fitting).count() as f32
     }
 
     pub fn show(&mut self, ui: &mut Ui, view: &View<'_>, machine_rows: &MachineRows, out: &mut Actions) {

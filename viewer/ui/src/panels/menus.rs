@@ -101,7 +101,9 @@ fn file(ui: &mut Ui, recent: &[PathBuf], source: Option<&Source>, view: Option<&
     out.on(ui.button("Listen for other engines…"), Dialog::Listen);
     ui.separator();
     ui.add_enabled_ui(view.is_some(), |ui| {
-        out.on(ui.button("Join a chart…"), Dialog::JoinChart);
+        if view.is_some_and(|view| view.run.trace.is_of_other_engine()) {
+            out.on(ui.button("Join a chart…"), Dialog::JoinChart);
+        }
         out.on(ui.button("Load expectations…"), Dialog::Expectations);
         out.on(ui.button("Compare with another run…"), Dialog::Compare);
         ui.separator();

@@ -29,10 +29,7 @@ pub fn show(ui: &mut Ui, recent: &[PathBuf], out: &mut Actions) {
 fn contents(ui: &mut Ui, recent: &[PathBuf], out: &mut Actions) {
     let palette = Palette::of(ui);
     text(ui, "Statescope", fonts::bold(28.0), palette.text);
-    muted(
-        ui,
-        "Find out why a state machine did the wrong thing. Open a trace or a chart, drop one here, or attach to a game.",
-    );
+    muted(ui, "Find out why a state machine did the wrong thing. Drop a trace or a chart here, or attach to a game.");
     ui.add_space(10.0);
     ui.horizontal_wrapped(|ui| {
         ui.spacing_mut().button_padding = vec2(14.0, 6.0);

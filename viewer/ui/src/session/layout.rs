@@ -226,9 +226,11 @@ fn show_panels(ui: &mut Ui, area: ViewerArea, panels: &mut Panels, view: &View<'
             panel.resizable(true).default_size(wanted).size_range(56.0..=most * 2.0).frame(Frame::new())
         };
         // Each remembers its height for each number of rows, so that it fits until the user says otherwise.
-        let machines = MachinesPanel::wanted_height(view).min(most);
+        let tree = 70.0 + ROW_HEIGHT * view.chart.states().len() as f32;
+        // The list must not change its height when a click in it selects another chart.
+        let machines = MachinesPanel::wanted_height(view, room / 3.0);
         // The variables take what the state tree leaves, and half of what the two share if it leaves less.
-        let (shared, tree) = (room - machines, 70.0 + ROW_HEIGHT * view.chart.states().len() as f32);
+        let shared = room - machines;
         let vars = variables::wanted_height(view).min((shared - tree).max(shared * 0.45)).min(most * 2.0);
         part(Panel::top(area.panel_id(("machines", machines as u32))), machines)
             .show(ui, |ui| panels.machines.show(ui, view, &panels.machine_rows, out));

@@ -127,37 +127,45 @@ impl Tabs {
                 }
                 out.on(response, SessionAction::ShowTab(tab));
             }
-            show_path(ui, view, ui.available_rect_before_wrap().shrink2(vec2(14.0, 0.0)));
+            let room = ui.available_rect_before_wrap();
+            show_path(ui, view, room.with_max_x(room.max.x - 10.0));
         });
     }
 }
 
-/// The active path, and before it what was expected. The panels have both too, so they give way where there is no room.
+/// The active path, and before it what was expected, in the longest form that fits.
 fn show_path(ui: &Ui, view: &View<'_>, mut room: Rect) {
-    let palette = Palette::of(ui);
-    let path = view.report().map(|report| report.paths().join(", ").replace('/', " / ")).unwrap_or_default();
-    if room.width() > 110.0 {
-        paint_in(ui.painter(), &mut room, Align::Max, &path, bold(), palette.accent);
-    }
-    if let Some(words) =
-        view.mismatches.first().and_then(|mismatch| expected(mismatch)).filter(|_| room.width() > 110.0)
-    {
-        let rect = room.with_min_x(room.min.x.max(room.max.x - width_of(ui.painter(), &words, bold())));
+    let (palette, paths) = (Palette::of(ui), view.report().map(|report| report.paths()).unwrap_or_default());
+    let whole = paths.join(", ").replace('/', " / ");
+    let leaves = paths.iter().filter_map(|path| path.rsplit('/').next()).join(", ");
+    let mismatch = view.mismatches.first().map(|mismatch| mismatch_forms(mismatch, &whole, &leaves));
+    let mut forms = mismatch.into_iter().flatten().chain([(String::new(), &*whole), (String::new(), &*leaves)]);
+    let width = |words: &str| width_of(ui.painter(), words, bold());
+    let Some((words, path)) = forms.find(|(words, path)| width(words) + width(path) + 9.0 < room.width()) else {
+        return;
+    };
+    paint_in(ui.painter(), &mut room, Align::Max, path, bold(), palette.accent);
+    if !words.is_empty() {
+        let rect = room.with_min_x(room.max.x - width(&words));
         let response = ui.interact(rect, ui.id().with("expected"), Sense::hover());
         response.widget_info(|| WidgetInfo::labeled(WidgetType::Label, true, &words));
         paint_in(ui.painter(), &mut room, Align::Max, &words, bold(), palette.bad);
     }
 }
 
-/// What a mismatch lacks, in a few words.
-fn expected(mismatch: &Mismatch) -> Option<String> {
+/// What a mismatch lacks, and the active states to follow that, from the longest form to the shortest.
+fn mismatch_forms<'a>(mismatch: &Mismatch, whole: &'a str, leaves: &'a str) -> Vec<(String, &'a str)> {
     let missing = mismatch.levels.iter().filter(|(_, how)| *how == Match::Missing);
-    let mut names = missing.map(|&(state, _)| mismatch.chart.state_name(state)).peekable();
-    names.peek()?;
-    Some(match mismatch.compared {
-        Compared::Path => format!("expected {}, but in", names.join(" / ")),
-        _ => format!("the route lacks {}, now in", names.join(", ")),
-    })
+    let names: Vec<&str> = missing.map(|&(state, _)| mismatch.chart.state_name(state)).collect();
+    match (mismatch.compared, names.last()) {
+        (_, None) => Vec::new(),
+        (Compared::Path, Some(last)) => vec![
+            (format!("expected {}, but in", names.join(" / ")), whole),
+            (format!("expected {last}, but in"), leaves),
+            (format!("expected {last}"), ""),
+        ],
+        _ => vec![(format!("the route lacks {}", names.join(", ")), "")],
+    }
 }
 
 /// Says in one line what the trace does not show, if anything.

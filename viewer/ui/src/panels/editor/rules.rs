@@ -7,7 +7,7 @@ use statescope_core::StateId;
 use super::field::{Field, Form, labelled};
 use crate::action::EditAction;
 use crate::theme::Palette;
-use crate::widgets::{body, bold, card, cross, paint_in, row, section, with_full_text};
+use crate::widgets::{body, bold, card, paint_in, row, section, with_full_text};
 
 pub fn show(ui: &mut Ui, form: &mut Form<'_>, state: StateId, wants_focus: bool) {
     let (open, palette) = (form.open, Palette::of(ui));
@@ -64,7 +64,7 @@ fn show_fields(ui: &mut Ui, form: &mut Form<'_>, key: &RuleKey, state: StateId, 
         });
         ui.ctx().accesskit_node_builder(menu.response.id, |node| node.set_label("Kind of trigger"));
         ui.with_layout(egui::Layout::right_to_left(Align::Center), |ui| {
-            form.out.on(cross(ui, "Delete the rule"), ChartEdit::DeleteRule(key.clone()));
+            form.out.on(ui.small_button("Delete the rule"), ChartEdit::DeleteRule(key.clone()));
         });
     });
     if let Some(text) = key.trigger.text() {

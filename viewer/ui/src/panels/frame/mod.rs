@@ -11,15 +11,13 @@ mod reload;
 mod ticks;
 pub mod why;
 
-use std::ops::RangeInclusive;
-
-use egui::{ScrollArea, Ui, UiBuilder};
+use egui::{Response, ScrollArea, Ui, UiBuilder};
 use statescope_analysis::expect::Compared;
 use statescope_analysis::missing_detail;
-use statescope_trace::{Engine, Frame};
+use statescope_trace::Engine;
 
 use super::state;
-use super::what_if::{ChangesPanel, FixesPanel};
+use super::what_if::{ChangesPanel, FixesPanel, Goal, offer_rule_edit};
 use crate::action::{Actions, SessionAction};
 use crate::task::CachedQuery;
 use crate::theme::Tone;
@@ -45,14 +43,23 @@ impl FramePanel {
             ui.set_max_width(ui.available_width() - 10.0);
             let panel_id = ui.id();
             self.control.show(ui, view, out);
-            self.why.show(ui, view, out);
             // What comes and goes here must not change the ids of what follows, or a drag would end.
-            ui.scope(|ui| {
+            let lists_fixes = ui.scope(|ui| {
                 self.expectations.why.show_lost_events(ui, view, out);
-                self.show_fixes(ui, view, out);
+                self.show_fixes(ui, view, out)
             });
+            close_gap_if_empty(ui, &lists_fixes.response);
+            // What an edit changes comes right after the place where it is likely to be made.
+            let mut changes = |ui: &mut Ui, out: &mut Actions, is_here: bool| {
+                let id = panel_id.with(("changes", is_here));
+                let part =
+                    ui.scope_builder(UiBuilder::new().id(id), |ui| is_here.then(|| self.changes.show(ui, view, out)));
+                close_gap_if_empty(ui, &part.response);
+            };
+            changes(ui, out, lists_fixes.inner);
+            self.why.show(ui, view, out);
             state::show(ui, view.marked(), view.cursor, out);
-            ui.scope(|ui| self.changes.show(ui, view, out));
+            changes(ui, out, !lists_fixes.inner);
             match view.report() {
                 Some(report) => {
                     if report.machine.engine == Engine::Inferred {
@@ -97,25 +104,27 @@ impl FramePanel {
         });
     }
 
-    /// For the state that the user asked about, or else for the frame's first mismatch.
-    fn show_fixes(&mut self, ui: &mut Ui, view: &View<'_>, out: &mut Actions) {
-        let mismatch = view
-            .mismatches
-            .iter()
-            .filter(|mismatch| mismatch.compared == Compared::Path)
-            .find_map(|mismatch| Some((mismatch.frame..=mismatch.deadline, mismatch.wanted?)));
-        let is_of_chart =
-            |(frames, _): &(RangeInclusive<Frame>, _)| view.lane.chart_at(*frames.end()) == view.chart_id();
-        if let Some((frames, state)) = view
-            .cursor
-            .why
-            .filter(|(machine, ..)| *machine == view.lane.id)
-            .map(|(_, frame, state)| (frame..=frame, state))
-            .or(mismatch)
-            .filter(|asked| view.can_replay() && is_of_chart(asked))
-        {
-            self.fixes.show(ui, view, frames, state, out);
+    /// For the state that the user asked about, or else for the frame's first mismatch. Returns whether it lists any.
+    fn show_fixes(&mut self, ui: &mut Ui, view: &View<'_>, out: &mut Actions) -> bool {
+        let asked = view.cursor.why.filter(|(machine, ..)| *machine == view.lane.id).map(|(_, frame, state)| {
+            let why = self.why.answer(view);
+            Goal { frames: frame..=frame, state, is_missed: why.is_some_and(|why| why.active == Some(false)), why }
+        });
+        let of_mismatch = || {
+            let mut paths = view.mismatches.iter().filter(|mismatch| mismatch.compared == Compared::Path);
+            paths.find_map(|mismatch| {
+                let (frames, why) = (mismatch.frame..=mismatch.deadline, self.expectations.why.answer(mismatch));
+                Some(Goal { frames, state: mismatch.wanted?, is_missed: true, why })
+            })
+        };
+        let goal = asked.or_else(of_mismatch).filter(|goal| view.lane.chart_at(*goal.frames.end()) == view.chart_id());
+        if let Some(goal) = goal {
+            return self.fixes.show(ui, view, &goal, out);
         }
+        if let Some(mismatch) = view.mismatches.iter().find(|mismatch| mismatch.compared == Compared::Route) {
+            offer_rule_edit(ui, view, mismatch, out);
+        }
+        false
     }
 
     /// Says what a trace from another engine could show if it had more kinds of line.
@@ -124,6 +133,13 @@ impl FramePanel {
             section(ui, "To see more");
             muted(ui, missing);
         }
+    }
+}
+
+/// A scope is followed by spacing even if nothing is in it.
+fn close_gap_if_empty(ui: &mut Ui, scope: &Response) {
+    if scope.rect.height() <= 0.0 {
+        ui.add_space(-ui.spacing().item_spacing.y);
     }
 }
 

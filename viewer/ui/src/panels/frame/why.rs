@@ -42,6 +42,10 @@ impl<Q: PartialEq + Clone + Send + 'static> Answer<Q> {
         }
         self.query.get(ui.ctx(), view.run, (question, self.depth), |trace, (_, depth)| answer(trace, depth));
     }
+
+    fn to(&self, question: &Q) -> Option<&Why> {
+        self.query.answer().filter(|_| self.question.as_ref() == Some(question))
+    }
 }
 
 /// The answer to the user's own question. It stays while they follow its links.
@@ -49,6 +53,10 @@ impl<Q: PartialEq + Clone + Send + 'static> Answer<Q> {
 pub struct WhyPanel(Answer<(MachineId, Frame, StateId)>);
 
 impl WhyPanel {
+    pub fn answer(&self, view: &View<'_>) -> Option<&Why> {
+        self.0.to(&view.cursor.why?)
+    }
+
     pub fn show(&mut self, ui: &mut Ui, view: &View<'_>, out: &mut Actions) {
         let Some((machine, frame, state)) = view.cursor.why else { return };
         let Some((lane, chart)) =
@@ -83,9 +91,19 @@ impl WhyPanel {
 
 /// The explanation of the frame's first mismatch, which is shown without being asked for.
 #[derive(Default)]
-pub struct MismatchWhyPanel(Answer<(String, MachineId, Frame, Option<EventId>)>);
+pub struct MismatchWhyPanel(Answer<MismatchKey>);
+
+type MismatchKey = (String, MachineId, Frame, Option<EventId>);
+
+fn key(mismatch: &Mismatch) -> MismatchKey {
+    (mismatch.what.clone(), mismatch.machine, mismatch.frame, mismatch.event)
+}
 
 impl MismatchWhyPanel {
+    pub fn answer(&self, mismatch: &Mismatch) -> Option<&Why> {
+        self.0.to(&key(mismatch))
+    }
+
     /// The events behind the mismatch that never arrived. They go first, as no change of a number would mend that.
     pub fn show_lost_events(&mut self, ui: &mut Ui, view: &View<'_>, out: &mut Actions) {
         let Some(mismatch) = view.mismatches.first() else { return };
@@ -97,15 +115,17 @@ impl MismatchWhyPanel {
             banner(ui, Tone::Bad, |ui| {
                 text(ui, "An event never arrived", bold(), Palette::of(ui).bad);
                 plain(ui, &reason.text);
+                if let Some(advice) = reason.advice {
+                    muted(ui, advice);
+                }
                 ui.horizontal_wrapped(|ui| show_links(ui, &reason.links, out));
             });
         }
     }
 
     fn ask(&mut self, ui: &Ui, view: &View<'_>, mismatch: &Mismatch) {
-        let (question, asked) =
-            ((mismatch.what.clone(), mismatch.machine, mismatch.frame, mismatch.event), mismatch.clone());
-        self.0.ask(ui, view, question, move |trace, depth| why::mismatches(trace, &[asked], depth).remove(0));
+        let asked = mismatch.clone();
+        self.0.ask(ui, view, key(mismatch), move |trace, depth| why::mismatches(trace, &[asked], depth).remove(0));
     }
 
     pub fn show_mismatch(&mut self, ui: &mut Ui, view: &View<'_>, mismatch: &Mismatch, out: &mut Actions) {

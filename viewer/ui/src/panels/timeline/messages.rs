@@ -15,6 +15,8 @@ const MOST_ARROWS: usize = 150;
 const MOST_SCANNED: usize = 20_000;
 /// An arrow stops this far from the event's mark.
 const CLEARANCE: f32 = 5.0;
+/// It begins this far from the middle of the sender's row, clear of the names there.
+const NAME_CLEARANCE: f32 = 8.0;
 
 /// `events_y` gives the height of a machine's row of events, if it has a lane.
 pub fn paint(
@@ -58,6 +60,7 @@ pub fn paint(
         } else if matches!(message.fate, MessageFate::Delivered(_)) && from.y != to.y {
             let colour = if is_own(message) { palette.text } else { palette.line };
             let heading = (to - from).normalized();
+            let from = from + heading * NAME_CLEARANCE;
             let (tip, side) = (to - heading * CLEARANCE, heading.rot90() * 3.0);
             let base = tip - heading * 6.0;
             painter.line_segment([from, base], (1.0, colour));

@@ -12,7 +12,7 @@ use statescope_core::{Chart, RuleId};
 
 pub use self::bar::bar;
 pub use self::changes::ChangesPanel;
-pub use self::fixes::FixesPanel;
+pub use self::fixes::{FixesPanel, Goal, offer_rule_edit};
 pub use self::inputs::{event_menu, variable_menu};
 use crate::action::{Actions, SessionAction};
 use crate::theme::Palette;

@@ -266,28 +266,26 @@ impl ChartCanvas {
         {
             out.on(ui.add(tool("Edit")).on_hover_text("Edit this chart (E)"), SessionAction::ShowTab(Tab::Edit));
         }
-        let mut button = |text, enabled| ui.add_enabled(enabled, tool(text)).clicked();
-        if button("Fit", true) {
+        let mut button = |text| ui.add(tool(text)).clicked();
+        if button("Fit") {
             self.camera.fit();
         }
         let (text, other) = match layout.detail() {
             Detail::Rules => ("Hide rules", Detail::Names),
             Detail::Names => ("Show rules", Detail::Rules),
         };
-        if button(text, true) {
+        if button(text) {
             self.layouts.request(layout.collapsed().clone(), other);
 
             self.camera.fit();
             self.place = marked.marks.selected.or(marked.active_leaf());
         }
         let any = |fold| layout.boxes()[1..].iter().any(|shown| shown.fold == fold);
-        let (expanded, collapsed) = (any(Fold::Expanded), any(Fold::Collapsed));
-        if expanded || collapsed {
-            let collapse = button("Collapse all", expanded).then(|| containers(marked.chart));
-            if let Some(states) = collapse.or(button("Expand all", collapsed).then(BTreeSet::new)) {
-                self.layouts.request(states, layout.detail());
-                self.camera.fit();
-            }
+        let collapse = (any(Fold::Expanded) && button("Collapse all")).then(|| containers(marked.chart));
+        let expand = (any(Fold::Collapsed) && button("Expand all")).then(BTreeSet::new);
+        if let Some(states) = collapse.or(expand) {
+            self.layouts.request(states, layout.detail());
+            self.camera.fit();
         }
         // A background, so that a box that is panned under the buttons does not show through them.
         let rect = ui.min_rect().expand(4.0);

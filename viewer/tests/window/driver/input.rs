@@ -1,21 +1,20 @@
 //! What a user does with the window: look for text, click it, type and press keys.
 
-use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
-use eframe::egui::{Event, Key, Modifiers, PointerButton, Pos2, Vec2, vec2};
+use egui::{Event, Key, Modifiers, PointerButton, Pos2, Vec2, vec2};
 use egui_kittest::kittest::{NodeT, Queryable};
-use egui_kittest::{Harness, Node};
-use statescope::Start;
-use statescope::window::App;
+use egui_kittest::{Harness, HarnessBuilder, Node};
 
 /// Only a hang takes this long, however busy the machine is.
 const TIMEOUT: Duration = Duration::from_secs(60);
 
-pub struct Window(pub Harness<'static, App>);
+/// Any program that shows the debugger. The Bevy plugin's tests use this file too.
+pub struct Driver<State>(pub Harness<'static, State>);
 
-pub fn sample(name: &str) -> PathBuf {
-    Path::new(env!("CARGO_MANIFEST_DIR")).join("../sample-traces").join(name).with_extension("sstrace")
+/// A tall screen, so that nothing has to be scrolled to.
+pub fn screen<State>() -> HarnessBuilder<State> {
+    Harness::builder().with_size(vec2(1600.0, 1600.0)).with_step_dt(1.0 / 60.0)
 }
 
 fn words(node: &Node<'_>) -> Option<String> {
@@ -23,21 +22,7 @@ fn words(node: &Node<'_>) -> Option<String> {
     node.label().or(node.value())
 }
 
-impl Window {
-    pub fn start(start: Start) -> Self {
-        // Tall, so that nothing has to be scrolled to.
-        Self(
-            Harness::builder()
-                .with_size(vec2(1600.0, 1600.0))
-                .with_step_dt(1.0 / 60.0)
-                .build_eframe(|creation| App::new(creation, start)),
-        )
-    }
-
-    pub fn open(path: impl Into<PathBuf>) -> Self {
-        Self::start(Start::File(path.into()))
-    }
-
+impl<State> Driver<State> {
     /// The smallest screen that the window is meant for.
     pub fn small(mut self) -> Self {
         self.0.set_size(vec2(1280.0, 720.0));
@@ -196,10 +181,29 @@ impl Window {
         self.0.run_steps(3);
     }
 
+    /// Opens the list of the changes that would have worked.
+    #[track_caller]
+    pub fn show_fixes(&mut self) {
+        let heading = |driver: &Self| driver.texts().into_iter().find(|text| text.ends_with(" would have worked"));
+        self.wait_until("the search for fixes", |driver| heading(driver).is_some());
+        self.click(&heading(self).unwrap());
+    }
+
     /// The number in the top bar.
     pub fn frame(&self) -> Option<u64> {
-        let spinner = self.0.query_all_by_role(eframe::egui::accesskit::Role::SpinButton).next()?;
+        let spinner = self.0.query_all_by_role(egui::accesskit::Role::SpinButton).next()?;
         spinner.accesskit_node().numeric_value().map(|frame| frame as u64)
+    }
+
+    /// Types over that number.
+    #[track_caller]
+    pub fn type_frame(&mut self, frame: u64) {
+        self.wait_until("a frame", |driver| driver.frame().is_some());
+        self.0.query_all_by_role(egui::accesskit::Role::SpinButton).next().unwrap().focus();
+        self.0.run_steps(2);
+        self.0.key_press_modifiers(Modifiers::COMMAND, Key::A);
+        self.type_line(&frame.to_string());
+        self.reach(frame);
     }
 
     #[track_caller]
