@@ -6,8 +6,8 @@ use crate::recorder::AppRecorder;
 
 /// Sends events to an entity's machine, from a system that has no query for it.
 ///
-/// An event for an entity that has been despawned is dropped. One that its chart refuses, or for an entity with no
-/// machine, is logged as an error.
+/// An event for an entity that has been despawned is dropped, and the trace notes the first of each type. One that its
+/// chart refuses, or for an entity with no machine, is also logged as an error.
 pub trait SendEventExt {
     /// Queues an event for the machine's next tick.
     fn send_event(&mut self, event: impl EventKey + Send + 'static) -> &mut Self;
@@ -18,12 +18,27 @@ pub trait SendEventExt {
 
 impl SendEventExt for EntityCommands<'_> {
     fn send_event(&mut self, event: impl EventKey + Send + 'static) -> &mut Self {
-        self.queue_silenced(move |entity: EntityWorldMut| send(entity, None, event))
+        queue(self, None, event);
+        self
     }
 
     fn send_event_from(&mut self, sender: Entity, event: impl EventKey + Send + 'static) -> &mut Self {
-        self.queue_silenced(move |entity: EntityWorldMut| send(entity, Some(sender), event))
+        queue(self, Some(sender), event);
+        self
     }
+}
+
+fn queue<E: EventKey + Send + 'static>(commands: &mut EntityCommands<'_>, sender: Option<Entity>, event: E) {
+    let receiver = commands.id();
+    commands.commands().queue(move |world: &mut World| {
+        if let Ok(entity) = world.get_entity_mut(receiver) {
+            send(entity, sender, event);
+        } else if let Some(recorder) = world.get_resource::<AppRecorder>() {
+            // Games often hit what has just died, so this is no error.
+            let kind = std::any::type_name::<E>();
+            recorder.note_once(format!("an event of type {kind} was dropped, as its entity had been despawned"));
+        }
+    });
 }
 
 fn send(mut entity: EntityWorldMut, sender: Option<Entity>, event: impl EventKey) {

@@ -30,11 +30,21 @@ impl AppRecorder {
 
     /// Logs a mistake in the game, and notes it in the trace. A crowd makes the same one many times, so only once.
     pub(crate) fn report_mistake(&self, text: String) {
-        let mut mistakes = self.mistakes.lock().unwrap_or_else(PoisonError::into_inner);
-        if mistakes.len() < MAX_MISTAKES && !mistakes.contains(&text) {
+        if self.is_new(&text) {
             self.report_error(&text);
-            mistakes.insert(text);
         }
+    }
+
+    /// Notes what may be a mistake in the trace, the first time.
+    pub(crate) fn note_once(&self, text: String) {
+        if self.is_new(&text) {
+            self.recorder.note(text);
+        }
+    }
+
+    fn is_new(&self, text: &str) -> bool {
+        let mut mistakes = self.mistakes.lock().unwrap_or_else(PoisonError::into_inner);
+        mistakes.len() < MAX_MISTAKES && !mistakes.contains(text) && mistakes.insert(text.to_owned())
     }
 
     /// Logs an error, and notes it in the trace.

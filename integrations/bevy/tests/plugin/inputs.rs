@@ -133,9 +133,10 @@ fn each_mistake_is_reported_once_and_stops_nothing() {
         "Guard: a state marker is never set",
         "Guard: the variable \"helth\" is not copied: the chart lacks it; did you mean \"health\"?",
         "Guard: the variable \"taken\" is not copied: it is",
+        "an event of type plugin::inputs::Hit was dropped, as its entity had been despawned",
         "an event was dropped, as rock has no StateMachine",
     ];
-    assert!(notes.len() == 5 && notes.iter().zip(expected).all(|(note, start)| note.starts_with(start)), "{notes:#?}");
+    assert!(notes.len() == 6 && notes.iter().zip(expected).all(|(note, start)| note.starts_with(start)), "{notes:#?}");
 }
 
 #[test]
