@@ -10,7 +10,8 @@ use crate::fonts;
 use crate::theme::{Palette, SMALL_SIZE};
 use crate::view::MarkedChart;
 use crate::widgets::{
-    body, bold, elided, entered, field, focus, muted, paint_badge, paint_in, row, rows, section, small, with_full_text,
+    body, bold, elided, entered, field, fitting_rows, focus, muted, paint_badge, paint_in, row, rows, section, small,
+    with_full_text,
 };
 use statescope_picture::collapsed_for;
 
@@ -28,9 +29,10 @@ pub struct TreePanel {
     collapsed: BTreeSet<StateId>,
     /// The visible states, or None if they must be listed again.
     rows: Option<Vec<StateId>>,
-    /// The marked states that were last uncovered, and the one that was last scrolled to.
+    /// The marked states that were last uncovered.
     uncovered: Vec<StateId>,
-    revealed: Option<StateId>,
+    /// The state that was last scrolled to, and how many rows there was room for.
+    revealed: (Option<StateId>, usize),
 }
 
 impl TreePanel {
@@ -50,7 +52,8 @@ impl TreePanel {
             muted(ui, "No state matches.");
         }
         let focus = marks.selected.or(marks.active.last().copied());
-        let moved = std::mem::replace(&mut self.revealed, focus) != focus;
+        let place = (focus, fitting_rows(ui));
+        let moved = std::mem::replace(&mut self.revealed, place) != place;
         let reveal = moved.then(|| shown.iter().position(|&state| Some(state) == focus)).flatten();
         let mut toggled = None;
         rows(ui, "tree", shown.len(), reveal, |ui, index| {
@@ -111,7 +114,7 @@ impl TreePanel {
             focus(&response, 0..self.filter.chars().count());
         }
         if response.changed() {
-            (self.rows, self.revealed) = (None, None);
+            (self.rows, self.revealed) = Default::default();
         }
         if entered(&response) && !self.filter.trim().is_empty() {
             let matches = self.list(marked.chart);

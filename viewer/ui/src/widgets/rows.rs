@@ -70,20 +70,33 @@ pub fn row(ui: &mut Ui, label: &str, selected: bool) -> (Response, Rect) {
     (response, rect.shrink2(vec2(8.0, 0.0)))
 }
 
+/// How many whole rows there is room for, and at least one.
+pub fn fitting_rows(ui: &Ui) -> usize {
+    ((ui.available_height() / ROW_HEIGHT) as usize).max(1)
+}
+
 /// A list of which only the rows in sight cost anything.
 pub fn rows(ui: &mut Ui, id: &str, count: usize, reveal: Option<usize>, mut show: impl FnMut(&mut Ui, usize)) {
     ui.scope(|ui| {
         ui.spacing_mut().item_spacing.y = 0.0;
         let area = ScrollArea::vertical().id_salt(id).auto_shrink(false).min_scrolled_height(0.0).animated(false);
-        area.show_rows(ui, ROW_HEIGHT, count, |ui, range| {
-            if let Some(index) = reveal {
+        // Whole rows only, so that none is cut unless the user scrolls it there.
+        let fitting = fitting_rows(ui);
+        area.max_height(fitting as f32 * ROW_HEIGHT).show_rows(ui, ROW_HEIGHT, count, |ui, range| {
+            let rect_of = |index: usize| {
                 let top = ui.cursor().min + vec2(0.0, (index as f32 - range.start as f32) * ROW_HEIGHT);
-                let rect = Rect::from_min_size(top, vec2(1.0, ROW_HEIGHT));
-                ui.scroll_to_rect(rect, (!range.contains(&index)).then_some(Align::Center));
+                Rect::from_min_size(top, vec2(1.0, ROW_HEIGHT))
+            };
+            match reveal {
+                Some(index) if range.contains(&index) => ui.scroll_to_rect(rect_of(index), None),
+                Some(index) => ui.scroll_to_rect(rect_of(index.saturating_sub(fitting / 2)), Some(Align::Min)),
+                None => {}
             }
             for index in range {
                 show(ui, index);
             }
         });
+        // A panel takes the size of what is in it, and would shrink.
+        ui.take_available_height();
     });
 }

@@ -109,7 +109,10 @@ impl Timeline {
         let top_of =
             |row: usize| row as f32 * usual + if selected.is_some_and(|selected| row > selected) { extra } else { 0.0 };
         ScrollArea::vertical().id_salt("lanes").auto_shrink(false).animated(false).show_viewport(ui, |ui, seen| {
-            ui.set_min_height(top_of(lanes.len()));
+            // Scrolled to the end, a whole lane is at the top.
+            let hidden = top_of(lanes.len()) - LANE_GAP - seen.height();
+            let last_top = (0..lanes.len()).rev().map(top_of).take_while(|&top| top >= hidden).last();
+            ui.set_min_height(last_top.map_or(top_of(lanes.len()), |top| top + seen.height()));
             let origin = ui.max_rect().min.y;
             let rect_of = |row: usize| {
                 Rect::from_x_y_ranges(whole.min.x..=bars.max.x, origin + top_of(row)..=origin + top_of(row + 1))
