@@ -18,6 +18,7 @@ FILES = [
     "LICENSE-*",
     "docs",
     "core/examples",
+    "recorder/examples/brawler",
     "recorder/trace/src/format/README.md",
     "integrations",
     ":(glob)sample-traces/*.sstrace",

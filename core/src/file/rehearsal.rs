@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
-use super::Command;
+use super::{Command, Script};
 use crate::chart::Role;
 use crate::{
     Callback, Chart, Cx, Host, Intervention, Machine, NodeOp, Observer, Probe, Problem, Record, SendError, Snapshot,
@@ -121,8 +121,8 @@ impl<O> Rehearsal<O> {
         self.stubs.tasks.iter().map(|(&task, &status)| (task, status))
     }
 
-    /// A warning for each guard and task that has a stub, at its first use.
-    pub fn warnings(&self) -> Vec<Problem> {
+    /// A warning for each guard and task that has a stub, at its first use, unless `script` sets it before its first frame.
+    pub fn warnings(&self, script: &Script) -> Vec<Problem> {
         let chart = self.machine.chart();
         let mut places = FxHashMap::default();
         for rule in chart.rules() {
@@ -132,6 +132,13 @@ impl<O> Rehearsal<O> {
         }
         for used in chart.code_uses() {
             places.entry((used.role, used.name)).or_insert((used.state, chart.state(used.state).position));
+        }
+        for (_, command) in script.commands.iter().take_while(|(_, command)| !command.begins_frame()) {
+            match *command {
+                Command::Switch { guard, .. } => _ = places.remove(&(Role::Guard, guard)),
+                Command::Task { task, .. } => _ = places.remove(&(Role::Task, task)),
+                _ => {}
+            }
         }
         let guards = self.switches().map(|(guard, _)| (Role::Guard, guard, "is false", "true"));
         let tasks = self.tasks().map(|(task, status)| match status {

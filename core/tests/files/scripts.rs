@@ -45,7 +45,12 @@ fn an_unbound_guard_is_a_switch() {
     assert_eq!(steps(&file(), "dispatch Open door\nset has key true\ndispatch 'Open door'"), ["", "-Idle +Fight"]);
     let rehearsal = Rehearsal::new(&chart(), ());
     assert_eq!(rehearsal.switches().map(|(_, holds)| holds).collect::<Vec<_>>(), [false]);
-    assert_says(&rehearsal.warnings(), &["line 3, column 34: Idle: the guard \"has key\"", "the task \"attack\""]);
+    assert_says(
+        &rehearsal.warnings(&Script::default()),
+        &["line 3, column 34: Idle: the guard \"has key\"", "the task \"attack\""],
+    );
+    let script = Script::parse("set has key true\ntick 1\nset attack failure", &chart()).unwrap();
+    assert_says(&rehearsal.warnings(&script), &["the task \"attack\""]);
 }
 
 #[test]

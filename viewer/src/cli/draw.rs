@@ -42,7 +42,7 @@ pub struct Args {
     /// Shade each state by the time spent in it
     #[arg(long, conflicts_with = "frame")]
     heat: bool,
-    /// Draw where each machine was in the frame, with trails, events and shapes. --machine picks the one to stress
+    /// Draw where each machine was in --frame, with trails, events and shapes. --machine picks the one to stress
     #[arg(long, requires = "frame")]
     world: bool,
     /// From where a 3D world is seen

@@ -25,7 +25,7 @@ pub struct Args {
     output: Option<PathBuf>,
     #[command(flatten)]
     force: args::ForceArgs,
-    /// End once the last game has left
+    /// With -o, end once the last game has left
     #[arg(long, requires = "output")]
     once: bool,
     /// The secret that games must give; any address but loopback needs one

@@ -133,8 +133,15 @@ impl Job<'_> {
         let assumed = args.assume.iter().cloned().collect();
         let mut what_if =
             WhatIf { machines: args.machines.filter(), frames: args.frames.range(), assumed, ..WhatIf::default() };
-        self.chart.iter().try_for_each(|chart| what_if.replace_chart(trace, chart))?;
-        args.set.iter().try_for_each(|(name, value)| what_if.set_constant(trace, name, value))?;
+        if let Some(why) = WhatIf::refusal(trace) {
+            bail!("it cannot run again: {why}");
+        }
+        if let Some(chart) = &self.chart {
+            what_if.replace_chart(trace, chart)?;
+        }
+        for (name, value) in &args.set {
+            what_if.set_constant(trace, name, value)?;
+        }
         what_if.check_assumptions(trace)?;
         if let Some(sweep) = &args.sweep {
             return Ok(TraceResult {

@@ -43,7 +43,7 @@ pub fn run(args: &Args, out: &mut Output) -> anyhow::Result<ExitStatus> {
     warn_all(&args.script, &script.warnings);
 
     let mut stage = Stage::new(&chart);
-    warn_all(&args.chart, &stage.rehearsal().warnings());
+    warn_all(&args.chart, &stage.rehearsal().warnings(&script));
     print(&stage, args.json, out);
     for (position, command) in &script.commands {
         if let Err(error) = stage.apply(command) {

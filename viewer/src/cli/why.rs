@@ -3,7 +3,7 @@ use std::path::PathBuf;
 
 use serde_json::json;
 use statescope_analysis::overview::Overview;
-use statescope_analysis::what_if::{Fix, fixes};
+use statescope_analysis::what_if::{Fix, WhatIf, fixes};
 use statescope_analysis::why::{self, CauseChain, Depth, Why};
 use statescope_analysis::{MachineFilter, Trace, likeliest};
 use statescope_core::StateId;
@@ -92,6 +92,12 @@ pub fn run(args: &Args, out: &mut Output) -> anyhow::Result<ExitStatus> {
             for fix in &fixes {
                 out.parts(&[(GOOD, &format_args!("  {:<15} ", "would work")), (BOLD, &fix.title())]);
                 out.line(PLAIN, format_args!("{:18}{}", "", fix.detail()));
+            }
+            if is_searched && fixes.is_empty() && WhatIf::refusal(trace).is_none() {
+                out.line(
+                    DIM,
+                    format_args!("  {:<15} among the chart's numbers, priorities and history", "no fix found"),
+                );
             }
         }
         out.note_missing(trace);

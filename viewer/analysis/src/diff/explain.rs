@@ -48,7 +48,11 @@ pub(super) fn inputs(frame: Frame, reports: &Reports) -> Option<Difference> {
             let values = sides.map(|(report, var)| {
                 report.chart().literal(report.machine.snapshot.memory.vars()[var.index()]).to_string()
             });
-            compare(frame, &format!("variable {name}"), values).filter(|_| by_game != in_chain)
+            let mut writes =
+                sides.iter().flat_map(|(report, var)| report.writes.iter().filter(move |write| write.var == *var));
+            let by_chart = writes.clone().next().is_some() && writes.all(|write| write.by.origin.is_chart());
+            let what = format!("variable {name}{}", if by_chart { ", which the chart itself wrote" } else { "" });
+            compare(frame, &what, values).filter(|_| by_game != in_chain)
         })
     };
     let loads = |report: &FrameReport| {

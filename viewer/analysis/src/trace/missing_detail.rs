@@ -4,7 +4,7 @@ use statescope_trace::{Engine, Replica, SnapshotReason, Visitor};
 use crate::Trace;
 
 /// The engines of the machines in the first block that has any.
-pub(super) fn first_engines(trace: &Trace) -> Vec<Engine> {
+pub(crate) fn first_engines(trace: &Trace) -> Vec<Engine> {
     #[derive(Default)]
     struct Engines(Vec<Engine>);
 

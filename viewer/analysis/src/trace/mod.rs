@@ -18,6 +18,7 @@ use statescope_trace::{Frame, Visitor};
 
 pub use self::clip::clip;
 pub use self::input::{InputError, read_text};
+pub(crate) use self::missing_detail::first_engines;
 pub use self::missing_detail::missing_detail;
 pub(crate) use self::progress::Pass;
 pub use self::progress::Progress;

@@ -37,6 +37,7 @@ use self::pass::Pass;
 pub use self::results::{MachineChanges, Moment, OpenQuestion};
 pub use self::setting::{Change, Setting, Site, edited};
 pub use self::sweep::{Sweep, SweepRow};
+use crate::trace::first_engines;
 use crate::{MachineFilter, Trace, clip};
 
 /// An edit to try on a recording.
@@ -87,6 +88,12 @@ impl Default for WhatIf {
 }
 
 impl WhatIf {
+    /// Why the machines that a trace begins with cannot run again, if none of them can.
+    pub fn refusal(trace: &Trace) -> Option<&'static str> {
+        let refusals: Option<Vec<_>> = first_engines(trace).into_iter().map(pass::refusal).collect();
+        refusals?.pop()
+    }
+
     /// Every moment that the edit changes, for each of its machines, in order of creation.
     ///
     /// After each difference the machine starts again from its recorded state, so each moment is exact.

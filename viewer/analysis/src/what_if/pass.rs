@@ -215,7 +215,7 @@ impl<'a> Pass<'a> {
     }
 }
 
-fn refusal(engine: Engine) -> Option<&'static str> {
+pub(super) fn refusal(engine: Engine) -> Option<&'static str> {
     match engine {
         Engine::Native => None,
         Engine::NativeFormat1 => Some(

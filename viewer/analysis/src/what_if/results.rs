@@ -62,8 +62,8 @@ pub struct OpenQuestion {
 
 impl MachineChanges {
     /// What is taken for granted about the game's code, as a trace does not say which states have any.
-    pub const ASSUMPTION: &str = "Code that never answered an event is taken to ignore any that it is newly offered, \
-        and code that runs as recorded to do the same whichever event led to it.";
+    pub const ASSUMPTION: &str = "The game's code was not run. It is assumed to act as recorded, \
+        whichever event leads to it, and to ignore events if it never answered one.";
 
     /// The first frame from which it is unknown whether the edit changes anything.
     pub fn unknown_from(&self) -> Option<Frame> {

@@ -197,7 +197,7 @@ impl Question<'_> {
         };
         Some((
             text,
-            Some(self.link(format!("{} is {}", self.event_name(life), event.outcome.word()), frame, Some(life.id))),
+            Some(self.link(format!("{} {}", self.event_name(life), event.outcome.word()), frame, Some(life.id))),
         ))
     }
 }

@@ -107,3 +107,10 @@ fn a_cancelled_comparison_of_long_traces_ends() {
     let cancelled = trace.watched(&progress);
     assert_eq!(diff(&cancelled, &cancelled).machines.len(), 0);
 }
+
+#[test]
+fn a_variable_that_the_chart_wrote_is_not_laid_to_the_game() {
+    let costly = HERO.replace(r#""Swing": "Attack""#, r#""Swing": {"actions": {"set": {"stamina": "0"}}}"#);
+    let [_, input] = first(&play(HERO, "dispatch Swing"), &play(&costly, "dispatch Swing"));
+    assert!(input.contains("variable stamina, which the chart itself wrote"), "{input}");
+}

@@ -91,7 +91,7 @@ impl Importer for Log {
         if let Some((first, count)) =
             self.left_out().filter(|_| !std::mem::replace(&mut self.has_warned_of_others, true))
         {
-            to.warnings.line(first, format_args!("{}, and so left out; --pattern can name them", unsure(count)));
+            to.warnings.line(first, format_args!("{}. It is left out; --pattern reads such lines", unsure(count)));
         }
     }
 
@@ -115,9 +115,7 @@ impl Importer for Log {
 
 fn unsure(count: u64) -> String {
     let lines = if count == 1 { "it looks".to_owned() } else { format!("it and {} more look", count - 1) };
-    format!(
-        "{lines} like `From -> To`, but with no line that follows on, it may be other output, or have spaces in its names"
-    )
+    format!("{lines} like `From -> To`, but no other line goes on from there, so it may not be a transition")
 }
 
 impl Log {
