@@ -1,4 +1,4 @@
-use statescope_core::{Record, with_records};
+use statescope_core::Record;
 
 use super::ops::{self, SegmentCursor};
 use super::records::put_record;
@@ -33,24 +33,48 @@ impl RecordWriter<'_, '_> {
         }
         fits
     }
+
+    #[inline(never)]
+    fn add_any(&mut self, record: Record) -> bool {
+        self.add(record)
+    }
 }
 
 macro_rules! by_variant {
-    ($($_tag:literal $_word:literal $name:ident { $($field:ident $_key:literal),* })*) => {
+    ($($name:ident { $($field:ident),* })*) => {
         impl RecordWriter<'_, '_> {
             /// With the variant known, the parts of `add` need no match of their own, each of which would be mispredicted.
             #[cfg_attr(not(debug_assertions), inline(always))]
             pub fn add_by_variant(&mut self, record: Record) -> bool {
                 match record {
                     $(Record::$name { $($field),* } => self.add(Record::$name { $($field),* }),)*
-                    _ => unreachable!("the table has every record"),
+                    _ => self.add_any(record),
                 }
             }
         }
     };
 }
 
-with_records!(by_variant);
+// The records that most steps make. Each is a copy of `add` for the compiler to work through.
+by_variant! {
+    Tick { dt }
+    Step {}
+    End {}
+    By { origin }
+    Set { var, value }
+    Position { at }
+    Sent { id, kind, raised }
+    Field { name, value }
+    Offered { id }
+    Settled { id, fate }
+    Refused { rule }
+    Reading { label, value }
+    Checked { guard, holds, asker }
+    Proposed { no, rule }
+    Won { no }
+    Exit { state }
+    Enter { state, early }
+}
 
 /// Returns the flags for the tag that follows.
 #[inline]
