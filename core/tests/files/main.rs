@@ -9,6 +9,8 @@ mod limits;
 mod outside;
 mod scripts;
 mod scxml;
+#[path = "../support/wait.rs"]
+mod wait;
 mod xstate;
 
 use std::path::{Path, PathBuf};

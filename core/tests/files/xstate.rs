@@ -7,6 +7,7 @@ use serde_json::Value;
 use statescope_core::file::ChartFile;
 
 use crate::run;
+use crate::wait::stdout_of;
 
 const CHARTS: usize = 10_000;
 
@@ -14,11 +15,10 @@ const CHARTS: usize = 10_000;
 #[ignore = "needs node, with xstate in NODE_PATH"]
 fn random_charts_run_as_in_xstate() {
     let generator = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/files/random_xstate.cjs");
-    let output = Command::new("node").arg(generator).arg(CHARTS.to_string()).output().unwrap();
-    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+    let output = stdout_of(Command::new("node").arg(generator).arg(CHARTS.to_string()));
 
     let (mut compared, mut failures) = (0, Vec::new());
-    for line in String::from_utf8(output.stdout).unwrap().lines() {
+    for line in output.lines() {
         let case: Value = serde_json::from_str(line).unwrap();
         let (chart, script) = (case["chart"].as_str().unwrap(), case["script"].as_str().unwrap());
         let file = ChartFile::from_json(chart).unwrap_or_else(|error| panic!("{error}\n{chart}"));

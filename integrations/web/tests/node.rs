@@ -5,6 +5,8 @@ mod game;
 #[path = "../../../recorder/examples/brawler/types.rs"]
 #[allow(dead_code, reason = "the page has one button")]
 mod types;
+#[path = "../../../core/tests/support/wait.rs"]
+mod wait;
 
 use std::path::Path;
 use std::process::Command;
@@ -20,9 +22,7 @@ fn run(module: &str, scenario: &str) -> Trace {
     let built = std::env::var_os("STATESCOPE_WASM").expect("STATESCOPE_WASM is not set; .ci/run builds the modules");
     let folder = tempfile::tempdir().unwrap();
     let (script, path) = (concat!(env!("CARGO_MANIFEST_DIR"), "/tests/run.mjs"), folder.path().join("run.sstrace"));
-    let ran = Command::new("node").arg(script).arg(Path::new(&built).join(module)).arg(scenario).arg(&path).output();
-    let ran = ran.expect("cannot run node");
-    assert!(ran.status.success(), "{}", String::from_utf8_lossy(&ran.stderr));
+    wait::stdout_of(Command::new("node").arg(script).arg(Path::new(&built).join(module)).arg(scenario).arg(&path));
     let trace = Trace::open(&path).unwrap();
     assert_eq!((trace.is_closed(), trace.warnings()), (true, Vec::new()));
     trace

@@ -8,11 +8,15 @@ use statescope_trace::{Gap, Visitor, World};
 
 use super::*;
 
+const TIMEOUT: Duration = Duration::from_secs(60);
+
 fn while_the_worker_is_held(recorder: &Recorder, play: impl FnOnce()) {
     let ((hold, is_held), (release, is_released)) = (bounded(0), bounded::<()>(0));
     std::thread::scope(|scope| {
-        scope.spawn(|| recorder.0.worker.call(move |_| (hold.send(()), is_released.recv())));
-        is_held.recv().unwrap();
+        scope.spawn(|| {
+            recorder.0.worker.call_timeout(TIMEOUT, move |_| (hold.send(()), is_released.recv_timeout(TIMEOUT)))
+        });
+        is_held.recv_timeout(TIMEOUT).unwrap();
         play();
         drop(release);
     });

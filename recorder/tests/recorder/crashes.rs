@@ -1,8 +1,7 @@
 //! A game in a process of its own panics, hangs, is killed, or fills its disk.
 
-use std::io::{BufRead, BufReader};
 use std::path::{Path, PathBuf};
-use std::process::{Child, Command, Stdio};
+use std::process::{Command, Stdio};
 use std::sync::LazyLock;
 
 use statescope_core::{Nanos, Record};
@@ -10,7 +9,8 @@ use statescope_trace::{Frame, MachineId};
 
 use crate::files::files_in;
 use crate::game::chart;
-use crate::support::{Trace, eventually};
+use crate::support::Trace;
+use crate::wait::{Process, eventually, lines, run, stdout_of};
 
 /// The game in `victim.rs`, built to unwind and to abort.
 static VICTIMS: LazyLock<[PathBuf; 2]> = LazyLock::new(|| ["unwind", "abort"].map(build));
@@ -19,13 +19,19 @@ fn build(strategy: &str) -> PathBuf {
     // Tests may run in processes of their own, and all builds have one output path.
     let lock = std::fs::File::create(Path::new(env!("CARGO_TARGET_TMPDIR")).join("victim.lock")).unwrap();
     lock.lock().unwrap();
-    let built = Command::new(env!("CARGO"))
-        .args(["rustc", "-p", env!("CARGO_PKG_NAME"), "--example=victim", "--all-features", "--message-format=json"])
-        .args(["--", &format!("-Cpanic={strategy}")])
-        .output()
-        .unwrap();
-    assert!(built.status.success(), "{}", String::from_utf8_lossy(&built.stderr));
-    let mut messages = serde_json::Deserializer::from_slice(&built.stdout).into_iter::<serde_json::Value>();
+    let built = stdout_of(
+        Command::new(env!("CARGO"))
+            .args([
+                "rustc",
+                "-p",
+                env!("CARGO_PKG_NAME"),
+                "--example=victim",
+                "--all-features",
+                "--message-format=json",
+            ])
+            .args(["--", &format!("-Cpanic={strategy}")]),
+    );
+    let mut messages = serde_json::Deserializer::from_str(&built).into_iter::<serde_json::Value>();
     let executable = messages.find_map(|message| message.unwrap()["executable"].as_str().map(PathBuf::from)).unwrap();
     // The next build takes its name.
     let copy = Path::new(env!("CARGO_TARGET_TMPDIR")).join(strategy).with_extension(std::env::consts::EXE_EXTENSION);
@@ -33,27 +39,9 @@ fn build(strategy: &str) -> PathBuf {
     copy
 }
 
-/// Killed when the test ends, however it does.
-struct Running(Child);
-
-impl Running {
-    fn start(scenario: &str, folder: &Path) -> Self {
-        Self(
-            Command::new(&VICTIMS[0])
-                .arg(scenario)
-                .arg(folder)
-                .current_dir(env!("CARGO_TARGET_TMPDIR"))
-                .stdout(Stdio::piped())
-                .spawn()
-                .unwrap(),
-        )
-    }
-}
-
-impl Drop for Running {
-    fn drop(&mut self) {
-        _ = self.0.kill().and_then(|()| self.0.wait());
-    }
+fn start(scenario: &str, folder: &Path) -> Process {
+    let mut game = Command::new(&VICTIMS[0]);
+    Process::start(game.arg(scenario).arg(folder).current_dir(env!("CARGO_TARGET_TMPDIR")).stdout(Stdio::piped()))
 }
 
 fn ends_entering_dead(trace: &Trace) -> bool {
@@ -66,7 +54,7 @@ fn a_panic_dumps_up_to_the_unfinished_step_whether_it_unwinds_or_aborts() {
     for (victim, unwinds) in VICTIMS.iter().zip([true, false]) {
         let folder = tempfile::tempdir().unwrap();
         let elsewhere = tempfile::tempdir().unwrap();
-        let ended = Command::new(victim).arg("panic").arg(folder.path()).current_dir(&elsewhere).output().unwrap();
+        let ended = run(Command::new(victim).arg("panic").arg(folder.path()).current_dir(&elsewhere));
         assert!(!ended.status.success());
         assert_eq!(ended.status.code() == Some(101), unwinds);
 
@@ -81,9 +69,9 @@ fn a_panic_dumps_up_to_the_unfinished_step_whether_it_unwinds_or_aborts() {
 #[test]
 fn the_stream_of_a_hung_game_reaches_the_step_that_hangs() {
     let folder = tempfile::tempdir().unwrap();
-    let _game = Running::start("hang", folder.path());
+    let _game = start("hang", folder.path());
     let read = || std::fs::read(folder.path().join("stream.sstrace")).ok().map(|bytes| Trace::read(&bytes));
-    let trace = eventually(|| read().filter(ends_entering_dead));
+    let trace = eventually("the stream reaches the step", || read().filter(ends_entering_dead));
     assert!(!trace.is_closed && trace.gaps.is_empty() && trace.frames.len() == 102);
 }
 
@@ -92,8 +80,8 @@ fn a_killed_game_loses_at_most_a_quarter_of_a_second() {
     // Its frames take 5 ms or more. A busy computer can hold up its threads, so it has several tries.
     let lost = |frames| {
         let folder = tempfile::tempdir().unwrap();
-        let mut game = Running::start("run", folder.path());
-        let mut lines = BufReader::new(game.0.stdout.take().unwrap()).lines().map(Result::unwrap);
+        let mut game = start("run", folder.path());
+        let mut lines = lines(game.0.stdout.take().unwrap());
         let seen = lines.nth(frames).unwrap();
         drop(game);
         let trace = Trace::open(&folder.path().join("stream.sstrace"));
@@ -109,13 +97,13 @@ fn the_ring_on_disk_survives_any_death_and_the_next_start() {
     for death in ["disk-segfault", "disk-abort", "disk-exit", "disk-kill"] {
         // A busy computer can hold up the game's threads, so it has several tries to be within the quarter second.
         let lost_frames = |folder: &Path| {
-            let mut game = Running::start(death, folder);
-            let mut lines = BufReader::new(game.0.stdout.take().unwrap()).lines().map(Result::unwrap);
+            let mut game = start(death, folder);
+            let mut lines = lines(game.0.stdout.take().unwrap());
             let seen = lines.nth(129).unwrap();
             if death == "disk-kill" {
                 game.0.kill().unwrap();
             }
-            let status = game.0.wait().unwrap();
+            let status = game.wait();
             #[cfg(unix)]
             assert_eq!(
                 std::os::unix::process::ExitStatusExt::signal(&status),
@@ -145,7 +133,7 @@ fn a_storm_of_panics_keeps_its_first_dump_and_those_of_earlier_runs() {
     let frames_after = |scenarios: &[&str]| {
         let folder = tempfile::tempdir().unwrap();
         for scenario in scenarios {
-            assert!(!Command::new(&VICTIMS[0]).arg(scenario).arg(folder.path()).output().unwrap().status.success());
+            assert!(!run(Command::new(&VICTIMS[0]).arg(scenario).arg(folder.path())).status.success());
         }
         files_in(folder.path()).iter().map(|path| Trace::open(path).last_frame().0).collect::<Vec<_>>()
     };
@@ -159,7 +147,7 @@ fn a_storm_of_panics_keeps_its_first_dump_and_those_of_earlier_runs() {
 fn a_disk_that_fills_is_reported_and_stops_neither_the_game_nor_the_ring() {
     let folder = tempfile::tempdir().unwrap();
     let limited = r#"trap '' XFSZ; ulimit -f 64; exec "$0" fill "$1""#;
-    let ended = Command::new("sh").args(["-c", limited]).arg(&VICTIMS[0]).arg(folder.path()).output().unwrap();
+    let ended = run(Command::new("sh").args(["-c", limited]).arg(&VICTIMS[0]).arg(folder.path()));
     assert!(ended.status.success());
 
     let said = String::from_utf8(ended.stdout).unwrap();

@@ -9,7 +9,8 @@ use statescope_recorder::{Dumps, Error, Options, Recorder};
 use statescope_trace::{Breakpoint, Frame, Gap, When};
 
 use crate::game::Game;
-use crate::support::{Memory, Trace, dump, eventually, lossless, split};
+use crate::support::{Memory, Trace, dump, lossless, split};
+use crate::wait::{eventually, in_time};
 
 pub fn files_in(folder: &Path) -> Vec<PathBuf> {
     let mut files: Vec<_> = fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path()).collect();
@@ -95,26 +96,28 @@ impl Write for StallingDisk {
 
 #[test]
 fn a_stalled_disk_gets_a_gap_and_delays_neither_the_game_nor_the_ring() {
-    let (recorder, file, stall) = (Recorder::new(), Memory::default(), Arc::new(RwLock::new(())));
-    let mut game = Game::new(&recorder, 1).without_lead();
-    recorder.stream_into(StallingDisk(file.clone(), Arc::clone(&stall))).unwrap();
-    recorder.flush().unwrap();
+    in_time(|| {
+        let (recorder, file, stall) = (Recorder::new(), Memory::default(), Arc::new(RwLock::new(())));
+        let mut game = Game::new(&recorder, 1).without_lead();
+        recorder.stream_into(StallingDisk(file.clone(), Arc::clone(&stall))).unwrap();
+        recorder.flush().unwrap();
 
-    let stalled = stall.write();
-    // Asking for the ring closes a block, and the stream may fall behind by only so many.
-    let error = std::iter::repeat_with(|| (game.play(1), recorder.last_transitions(0), recorder.take_error()));
-    let error = error.filter_map(|(.., error)| error).next().unwrap();
-    assert_eq!(error.to_string(), "cannot write the trace: it does not keep up, so it has a gap");
-    drop(stalled);
-    recorder.flush().unwrap();
-    game.play(1);
-    let ring = Trace::read(&dump(&recorder));
-    recorder.close().unwrap();
+        let stalled = stall.write();
+        // Asking for the ring closes a block, and the stream may fall behind by only so many.
+        let error = std::iter::repeat_with(|| (game.play(1), recorder.last_transitions(0), recorder.take_error()));
+        let error = error.filter_map(|(.., error)| error).next().unwrap();
+        assert_eq!(error.to_string(), "cannot write the trace: it does not keep up, so it has a gap");
+        drop(stalled);
+        recorder.flush().unwrap();
+        game.play(1);
+        let ring = Trace::read(&dump(&recorder));
+        recorder.close().unwrap();
 
-    let trace = Trace::read(&file.bytes());
-    assert!(ring.gaps.is_empty() && trace.is_closed && matches!(trace.gaps[..], [(_, Gap::Missing)]));
-    trace.assert_within(&ring.frames, "stalled");
-    assert_eq!(trace.frames.last_key_value(), ring.frames.last_key_value());
+        let trace = Trace::read(&file.bytes());
+        assert!(ring.gaps.is_empty() && trace.is_closed && matches!(trace.gaps[..], [(_, Gap::Missing)]));
+        trace.assert_within(&ring.frames, "stalled");
+        assert_eq!(trace.frames.last_key_value(), ring.frames.last_key_value());
+    });
 }
 
 #[test]
@@ -187,7 +190,7 @@ fn a_dump_that_fails_in_the_background_is_reported() {
     recorder.dump_on(without_panics(folder.path()).on(When::Enter("Walk".into()))).unwrap();
     folder.close().unwrap();
     Game::new(&recorder, 1).play(10);
-    assert!(matches!(eventually(|| recorder.take_error()), Error::Write { .. }));
+    assert!(matches!(eventually("an error is reported", || recorder.take_error()), Error::Write { .. }));
 }
 
 #[test]

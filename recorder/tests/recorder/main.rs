@@ -18,3 +18,5 @@ mod replay;
 mod ring;
 mod support;
 mod threads;
+#[path = "../../../core/tests/support/wait.rs"]
+mod wait;

@@ -9,7 +9,8 @@ use statescope_recorder::{Options, Recorder};
 use statescope_trace::{Frame, Gap, MachineId, SnapshotReason};
 
 use crate::game::{DT, Game, chart};
-use crate::support::{Trace, dump, eventually, states};
+use crate::support::{Trace, dump, states};
+use crate::wait::{eventually, in_time};
 
 fn cramped() -> Recorder {
     Recorder::with(Options { queue_bytes: 1, ..Options::default() })
@@ -17,33 +18,35 @@ fn cramped() -> Recorder {
 
 #[test]
 fn overload_leaves_gaps_but_never_a_wrong_state_and_every_machine_comes_back() {
-    let (recorder, mut truth) = (cramped(), BTreeMap::new());
-    let mut game = Game::new(&recorder, 12).without_lead();
-    for round in 1..=2000 {
+    in_time(|| {
+        let (recorder, mut truth) = (cramped(), BTreeMap::new());
+        let mut game = Game::new(&recorder, 12).without_lead();
+        for round in 1..=2000 {
+            game.play(1);
+            if round % 4 == 0 {
+                thread::scope(|scope| {
+                    for share in game.guards.chunks_mut(6) {
+                        scope.spawn(|| (0..6000).for_each(|step| share[step % 6].tick(DT, &mut ())));
+                    }
+                });
+            }
+            truth.insert(recorder.current_frame(), states(&game.guards));
+            if round % 8 == 0 && recorder.stats().unwrap().gaps >= 20 {
+                break;
+            }
+        }
         game.play(1);
-        if round % 4 == 0 {
-            thread::scope(|scope| {
-                for share in game.guards.chunks_mut(6) {
-                    scope.spawn(|| (0..6000).for_each(|step| share[step % 6].tick(DT, &mut ())));
-                }
-            });
-        }
         truth.insert(recorder.current_frame(), states(&game.guards));
-        if round % 8 == 0 && recorder.stats().unwrap().gaps >= 20 {
-            break;
-        }
-    }
-    game.play(1);
-    truth.insert(recorder.current_frame(), states(&game.guards));
 
-    let trace = Trace::read(&dump(&recorder));
-    assert!(!trace.gaps.is_empty(), "two pages held every burst");
-    assert_eq!(
-        trace.gaps.iter().filter(|(_, why)| *why == Gap::Overload).count() as u64,
-        recorder.stats().unwrap().gaps
-    );
-    trace.assert_within(&truth, "overload");
-    assert_eq!(trace.frames.last_key_value(), truth.last_key_value());
+        let trace = Trace::read(&dump(&recorder));
+        assert!(!trace.gaps.is_empty(), "two pages held every burst");
+        assert_eq!(
+            trace.gaps.iter().filter(|(_, why)| *why == Gap::Overload).count() as u64,
+            recorder.stats().unwrap().gaps
+        );
+        trace.assert_within(&truth, "overload");
+        assert_eq!(trace.frames.last_key_value(), truth.last_key_value());
+    });
 }
 
 #[test]
@@ -77,7 +80,7 @@ fn a_game_that_runs_ahead_of_real_time_waits_and_loses_nothing() {
 ///
 /// The worker ends an overload whenever it gets to run, so this tries until `is_hit` finds that it had not.
 fn during_overload(ring_bytes: usize, scenario: impl Fn(&mut Game), is_hit: impl Fn(&Trace) -> bool) -> (Game, Trace) {
-    eventually(|| {
+    eventually("the crowd has arrived", || {
         let recorder = Recorder::with(Options { queue_bytes: 1, ring_bytes, ..Options::default() });
         let mut game = Game::new(&recorder, 3).without_lead();
         game.play(2);
@@ -137,36 +140,38 @@ fn a_load_that_an_overload_hides_is_not_reported_in_a_later_frame() {
 
 #[test]
 fn through_many_overloads_on_several_threads_exactly_the_live_machines_are_listed() {
-    let (recorder, chart) = (cramped(), chart());
-    let mut crowds: [Vec<_>; 3] = Default::default();
-    for round in 0..60 {
-        crowds.rotate_left(1);
-        thread::scope(|scope| {
-            for (crowd, seed) in crowds.iter_mut().zip(3 * round..) {
-                let (recorder, chart, mut rng) = (&recorder, &chart, fastrand::Rng::with_seed(seed));
-                scope.spawn(move || {
-                    for number in 0..200 {
-                        crowd.push(Machine::new(chart).observed(recorder.tap(format!("{seed}-{number}"))));
-                        let index = rng.usize(..crowd.len());
-                        for _ in 0..rng.usize(..200) {
-                            crowd[index].set_named("noise", rng.i64(..)).unwrap();
+    in_time(|| {
+        let (recorder, chart) = (cramped(), chart());
+        let mut crowds: [Vec<_>; 3] = Default::default();
+        for round in 0..60 {
+            crowds.rotate_left(1);
+            thread::scope(|scope| {
+                for (crowd, seed) in crowds.iter_mut().zip(3 * round..) {
+                    let (recorder, chart, mut rng) = (&recorder, &chart, fastrand::Rng::with_seed(seed));
+                    scope.spawn(move || {
+                        for number in 0..200 {
+                            crowd.push(Machine::new(chart).observed(recorder.tap(format!("{seed}-{number}"))));
+                            let index = rng.usize(..crowd.len());
+                            for _ in 0..rng.usize(..200) {
+                                crowd[index].set_named("noise", rng.i64(..)).unwrap();
+                            }
+                            if crowd.len() > 20 {
+                                crowd.swap_remove(rng.usize(..crowd.len()));
+                            }
                         }
-                        if crowd.len() > 20 {
-                            crowd.swap_remove(rng.usize(..crowd.len()));
-                        }
-                    }
-                });
-            }
-            for _ in 0..10 {
-                recorder.frame(Duration::ZERO);
-            }
-        });
-    }
-    assert!(recorder.stats().unwrap().gaps > 0);
-    let trace = Trace::read(&dump(&recorder));
-    let (live, known) = (states(crowds.iter().flatten()), &trace.frames[&trace.last_frame()]);
-    assert!(known.iter().all(|(id, state)| live.get(id) == Some(state)));
-    let mut unknown: Vec<_> = live.keys().filter(|id| !known.contains_key(id)).map(|id| &trace.names[id]).collect();
-    unknown.retain(|name| !trace.unknown.contains(name));
-    assert_eq!((unknown, known.len() + trace.unknown.len()), (vec![], live.len()));
+                    });
+                }
+                for _ in 0..10 {
+                    recorder.frame(Duration::ZERO);
+                }
+            });
+        }
+        assert!(recorder.stats().unwrap().gaps > 0);
+        let trace = Trace::read(&dump(&recorder));
+        let (live, known) = (states(crowds.iter().flatten()), &trace.frames[&trace.last_frame()]);
+        assert!(known.iter().all(|(id, state)| live.get(id) == Some(state)));
+        let mut unknown: Vec<_> = live.keys().filter(|id| !known.contains_key(id)).map(|id| &trace.names[id]).collect();
+        unknown.retain(|name| !trace.unknown.contains(name));
+        assert_eq!((unknown, known.len() + trace.unknown.len()), (vec![], live.len()));
+    });
 }

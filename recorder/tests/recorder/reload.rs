@@ -5,7 +5,8 @@ use std::fs;
 use statescope_core::{Code, Machine, ms};
 use statescope_recorder::Recorder;
 
-use crate::support::{Trace, dump, eventually};
+use crate::support::{Trace, dump};
+use crate::wait::eventually;
 
 const DOOR: &str = r#"{"id": "Door", "initial": "Open", "context": {"keys": 0}, "states": {
     "Open": {"after": {"3600000": "Shut"}}, "Shut": {}}}"#;
@@ -29,12 +30,12 @@ fn a_saved_file_moves_the_running_machines_and_a_broken_one_changes_nothing() {
     let unbound = DOOR.replace("\"Shut\": {}", "\"Shut\": {\"entry\": \"slam\"}");
     for (text, cause) in [("{", "not valid JSON"), (&unbound, "slam")] {
         fs::write(&path, text).unwrap();
-        let error = eventually(|| recorder.take_error()).to_string();
+        let error = eventually("an error is reported", || recorder.take_error()).to_string();
         assert!(error.contains("door.json") && error.contains(cause), "{error}");
         assert_eq!(frame().0, ["Open"]);
     }
     fs::write(&path, DOOR.replace("3600000", "16")).unwrap();
-    assert_eq!(eventually(|| Some(frame()).filter(|(paths, _)| *paths == ["Shut"])).1, vars);
+    assert_eq!(eventually("the chart is reloaded", || Some(frame()).filter(|(paths, _)| *paths == ["Shut"])).1, vars);
     assert_eq!(
         Trace::read(&dump(&recorder)).notes().iter().filter(|(_, note)| note.starts_with("not reloaded")).count(),
         2

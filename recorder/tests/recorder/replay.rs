@@ -32,7 +32,11 @@ fn replay_gives_every_machine_at_every_frame() {
                     0 => *machine = spawn(case),
                     1 => machine.restore(&saved[index]).unwrap(),
                     2..6 => saved[index] = machine.snapshot(),
-                    _ => inputs.next().into_iter().for_each(|input| input.apply(machine, &mut { case.host })),
+                    _ => {
+                        if let Some(input) = inputs.next() {
+                            input.apply(machine, &mut { case.host });
+                        }
+                    }
                 }
             }
             truth.insert(recorder.current_frame(), states(machines.iter().map(|(machine, ..)| machine)));

@@ -3,7 +3,6 @@
 use std::collections::BTreeMap;
 use std::io::{self, Write};
 use std::sync::{Arc, Mutex};
-use std::time::{Duration, Instant};
 
 use statescope_core::{Machine, Nanos, Record, Snapshot};
 use statescope_recorder::{Options, Recorder, Tap};
@@ -11,22 +10,6 @@ use statescope_trace::format::{Block, BlockKind, Charts, Chunk, Damage, Decoder,
 use statescope_trace::{Frame, Gap, MachineId, Replica, SnapshotReason, UnknownMachine, Visitor, World};
 
 pub use crate::game::DT;
-
-/// Long enough for anything on a busy computer. No test passes by waiting this long.
-pub const TIMEOUT: Duration = Duration::from_secs(60);
-
-/// Waits for something that another thread or process brings about.
-#[track_caller]
-pub fn eventually<T>(mut attempt: impl FnMut() -> Option<T>) -> T {
-    let start = Instant::now();
-    loop {
-        if let Some(found) = attempt() {
-            return found;
-        }
-        assert!(start.elapsed() < TIMEOUT, "it never happened");
-        std::thread::sleep(Duration::from_millis(2));
-    }
-}
 
 pub fn lossless() -> Recorder {
     Recorder::with(Options { lossless: true, ..Options::default() })

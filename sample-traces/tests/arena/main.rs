@@ -5,3 +5,5 @@ mod hero;
 mod process;
 mod samples;
 mod story;
+#[path = "../../../core/tests/support/wait.rs"]
+mod wait;

@@ -1,14 +1,14 @@
 //! The real program.
 
-use std::io::{BufRead, BufReader};
 use std::net::TcpListener;
-use std::process::{Child, Command, Output, Stdio};
-use std::time::Duration;
+use std::process::{Command, Output, Stdio};
+use std::time::Instant;
 
 use statescope_analysis::Trace;
 use statescope_recorder::live::{Command as Order, Link, LinkEvent};
 
 use crate::story::Story;
+use crate::wait::{Process, TIMEOUT, lines, run};
 
 fn arena(args: &[&str]) -> Command {
     let mut command = Command::new(env!("CARGO_BIN_EXE_arena"));
@@ -25,7 +25,7 @@ fn error_of(output: Output) -> String {
 fn it_records_the_frames_asked_for_and_never_over_a_file() {
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("run.sstrace");
-    let record = |frames| arena(&["--frames", frames, "--enemies", "4", "--record"]).arg(&path).output().unwrap();
+    let record = |frames| run(arena(&["--frames", frames, "--enemies", "4", "--record"]).arg(&path));
     assert!(record("30").status.success());
 
     let error = error_of(record("50"));
@@ -40,14 +40,14 @@ fn it_records_the_frames_asked_for_and_never_over_a_file() {
 fn a_busy_port_is_named_and_leaves_no_trace_behind() {
     let (folder, busy) = (tempfile::tempdir().unwrap(), TcpListener::bind("127.0.0.1:0").unwrap());
     let (path, addr) = (folder.path().join("run.sstrace"), busy.local_addr().unwrap().to_string());
-    let error = error_of(arena(&["--frames", "1", "--serve", &addr, "--record"]).arg(&path).output().unwrap());
+    let error = error_of(run(arena(&["--frames", "1", "--serve", &addr, "--record"]).arg(&path)));
     assert!(error.contains(&addr) && error.contains("help:"), "{error}");
     assert!(!path.exists());
 }
 
 #[test]
 fn the_odd_one_asks_for_a_crowd() {
-    let error = error_of(arena(&["--bug", "odd-one"]).output().unwrap());
+    let error = error_of(run(&mut arena(&["--bug", "odd-one"])));
     assert_eq!(error, "error: the odd one needs a crowd to hide in\nhelp: add --enemies 100, or more\n");
 }
 
@@ -55,7 +55,7 @@ const TOKEN: &str = "open sesame";
 
 /// A served game that waits for its debugger, and that debugger.
 struct Served {
-    child: Child,
+    process: Process,
     link: Link,
     trace: Trace,
 }
@@ -63,16 +63,17 @@ struct Served {
 impl Served {
     fn start(args: &[&str]) -> Self {
         let serving = ["--serve", "127.0.0.1:0", "--wait", "--token", TOKEN];
-        let mut child = arena(args).args(serving).stdout(Stdio::piped()).spawn().unwrap();
-        let line = BufReader::new(child.stdout.take().unwrap()).lines().next().unwrap().unwrap();
+        let mut process = Process::start(arena(args).args(serving).stdout(Stdio::piped()));
+        let line = lines(process.0.stdout.take().unwrap()).next().unwrap();
         let link = Link::connect(line.strip_prefix("serving on ").unwrap(), Some(TOKEN.to_owned()));
-        Self { child, link, trace: Trace::default() }
+        Self { process, link, trace: Trace::default() }
     }
 
     /// Keeps the blocks that come before the event that `wanted` picks.
     fn until<T>(&mut self, wanted: impl Fn(LinkEvent) -> Option<T>) -> T {
+        let deadline = Instant::now() + TIMEOUT;
         loop {
-            match self.link.events().recv_timeout(Duration::from_secs(60)).unwrap() {
+            match self.link.events().recv_deadline(deadline).unwrap() {
                 LinkEvent::Block(block) => self.trace.push(block),
                 event if let Some(found) = wanted(event.clone()) => return found,
                 _ => {}
@@ -88,25 +89,18 @@ impl Served {
     }
 }
 
-impl Drop for Served {
-    fn drop(&mut self) {
-        _ = self.child.kill();
-        _ = self.child.wait();
-    }
-}
-
 #[test]
 fn a_debugger_receives_the_frames_that_the_game_records() {
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("run.sstrace");
-    assert!(arena(&["--frames", "40", "--record"]).arg(&path).status().unwrap().success());
+    assert!(run(arena(&["--frames", "40", "--record"]).arg(&path)).status.success());
 
     let mut served = Served::start(&["--frames", "40"]);
     served.until(|event| matches!(event, LinkEvent::Disconnected(_)).then_some(()));
     let story = Story::of(&served.trace);
     assert_eq!(story.last_frame.0, 40);
     assert_eq!(story.records, Story::of_file(&path).records);
-    assert!(served.child.wait().unwrap().success());
+    served.process.succeeds("the game");
 }
 
 #[test]

@@ -1,13 +1,13 @@
-use std::io::{self, Read};
+use std::io;
 use std::net::{Shutdown, TcpListener, TcpStream};
 use std::process::Stdio;
-use std::time::{Duration, Instant};
 
 use statescope_core::{Machine, State, ms};
 use statescope_recorder::Recorder;
 use statescope_recorder::live::Serve;
 
-use crate::{Workspace, column, wait_for};
+use crate::wait::{Process, TIMEOUT, accept, until};
+use crate::{Workspace, column};
 
 #[test]
 fn a_port_is_enough_and_the_files_name_picks_its_format() {
@@ -15,8 +15,8 @@ fn a_port_is_enough_and_the_files_name_picks_its_format() {
     let port = recorder.serve(Serve { addr: "127.0.0.1:0".parse().unwrap(), ..Serve::default() }).unwrap().port();
     workspace.write("run.jsonl", "");
     let mut connect =
-        workspace.command(&format!("connect {port} --wait 30 -o run.jsonl")).stdout(Stdio::null()).spawn().unwrap();
-    assert!(recorder.wait_for_debugger(Duration::from_secs(30)));
+        Process::start(workspace.command(&format!("connect {port} --wait 30 -o run.jsonl")).stdout(Stdio::null()));
+    assert!(recorder.wait_for_debugger(TIMEOUT));
 
     let chart = State::new("Door").initial("Shut").states([State::new("Shut").on("Push", "Open"), State::new("Open")]);
     let mut door = Machine::new(&chart.build().unwrap()).observed(recorder.tap("door"));
@@ -25,7 +25,7 @@ fn a_port_is_enough_and_the_files_name_picks_its_format() {
     door.dispatch("Push", &mut ()).unwrap();
     recorder.close().unwrap();
 
-    assert!(connect.wait().unwrap().success());
+    connect.succeeds("connect");
     assert!(workspace.read("run.jsonl").starts_with(r#"{"statescope":2"#));
     assert_eq!(column(&workspace.json(0, "log run.jsonl"), "to"), serde_json::json!([["Shut"], ["Open"]]));
 }
@@ -38,8 +38,8 @@ fn a_lost_link_is_a_failure_and_what_was_recorded_is_kept() {
     let relay = TcpListener::bind("127.0.0.1:0").unwrap();
     let mut connect =
         workspace.command(&format!("connect {} --wait 0 -o run.sstrace --json", relay.local_addr().unwrap()));
-    let mut connect = connect.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
-    let (viewer, game) = (relay.accept().unwrap().0, TcpStream::connect(game).unwrap());
+    let connect = Process::start(connect.stdout(Stdio::piped()).stderr(Stdio::piped()));
+    let (viewer, game) = (accept(&relay), TcpStream::connect(game).unwrap());
     for (from, to) in [(&viewer, &game), (&game, &viewer)] {
         let (mut from, mut to) = (from.try_clone().unwrap(), to.try_clone().unwrap());
         std::thread::Builder::new().name("relay".into()).spawn(move || io::copy(&mut from, &mut to)).unwrap();
@@ -48,17 +48,16 @@ fn a_lost_link_is_a_failure_and_what_was_recorded_is_kept() {
     let chart = State::new("Door").states([State::new("Shut")]).build().unwrap();
     let mut door = Machine::new(&chart).observed(recorder.tap("door"));
     door.start(&mut ());
-    let deadline = Instant::now() + Duration::from_secs(60);
-    while !workspace.run("log run.sstrace").out.contains("Shut") {
-        assert!(Instant::now() < deadline, "nothing was recorded");
+    until("something is recorded", || {
         recorder.frame(ms(16));
-    }
+        workspace.run("log run.sstrace").out.contains("Shut")
+    });
     drop(relay);
     viewer.shutdown(Shutdown::Both).unwrap();
 
-    assert_eq!(wait_for(&mut connect), 2);
-    let mut said = String::new();
-    connect.stdout.take().unwrap().chain(connect.stderr.take().unwrap()).read_to_string(&mut said).unwrap();
+    let output = connect.finish();
+    assert_eq!(output.status.code(), Some(2));
+    let said = String::from_utf8([output.stdout, output.stderr].concat()).unwrap();
     assert!(said.contains(r#""broke_off":true"#) && said.contains("error: the link was lost"), "{said}");
     assert!(workspace.expect(0, "log run.sstrace").contains("Shut"));
 }

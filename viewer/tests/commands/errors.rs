@@ -3,6 +3,7 @@
 use std::process::Stdio;
 
 use crate::Workspace;
+use crate::wait::Process;
 
 const READERS: [&str; 9] = [
     "log FILE",
@@ -135,12 +136,8 @@ fn a_closed_pipe_ends_a_command_quietly() {
     for line in READERS.iter().filter(|line| !line.starts_with("draw")) {
         let (reader, writer) = std::io::pipe().unwrap();
         drop(reader);
-        let output = workspace
-            .command(&line.replace("FILE", "clean.sstrace"))
-            .stdout(writer)
-            .stderr(Stdio::piped())
-            .output()
-            .unwrap();
+        let mut command = workspace.command(&line.replace("FILE", "clean.sstrace"));
+        let output = Process::start(command.stdout(writer).stderr(Stdio::piped())).finish();
         assert_eq!((output.status.code(), String::from_utf8_lossy(&output.stderr)), (Some(0), "".into()), "{line}");
     }
 }

@@ -7,6 +7,7 @@ use serde_json::Value;
 use statescope_analysis::{Progress, Trace};
 use statescope_export as export;
 
+use crate::wait::stdout_of;
 use crate::{Workspace, manual};
 
 fn export(workspace: &Workspace, name: &str) {
@@ -85,9 +86,8 @@ fn duckdb_gives_the_numbers_of_stats_for_the_manuals_query() {
     let query = manual::blocks("analysis.md", "sql").remove(0);
     let python = std::env::var_os("STATESCOPE_PYTHON").unwrap_or_else(|| "python3".into());
     let script = "import duckdb, json, sys; print(json.dumps(duckdb.sql(sys.argv[1]).fetchall()))";
-    let output = Command::new(python).args(["-c", script, &query]).current_dir(workspace.path(".")).output().unwrap();
-    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
-    let rows: Vec<(String, String, i64, i64, f64)> = serde_json::from_slice(&output.stdout).unwrap();
+    let output = stdout_of(Command::new(python).args(["-c", script, &query]).current_dir(workspace.path(".")));
+    let rows: Vec<(String, String, i64, i64, f64)> = serde_json::from_str(&output).unwrap();
 
     let stats = workspace.json(0, "stats clean.sstrace").remove(0);
     for (chart, state, .., seconds) in &rows {

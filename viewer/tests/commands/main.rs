@@ -15,11 +15,12 @@ mod replay;
 mod stopped_game;
 mod thin;
 mod unseen;
+#[path = "../../../core/tests/support/wait.rs"]
+mod wait;
 mod whole_game;
 
 use std::path::{Path, PathBuf};
-use std::process::{Child, Command, Stdio};
-use std::time::{Duration, Instant};
+use std::process::{Command, Stdio};
 
 use serde_json::Value;
 
@@ -75,7 +76,7 @@ impl Workspace {
     }
 
     fn run(&self, line: &str) -> RunOutput {
-        let output = self.command(line).output().unwrap();
+        let output = wait::run(&mut self.command(line));
         let [out, err] = [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
         RunOutput { status: output.status.code().unwrap(), out, err }
     }
@@ -92,20 +93,6 @@ impl Workspace {
     fn json(&self, status: i32, line: &str) -> Vec<Value> {
         self.expect(status, &format!("{line} --json")).lines().map(|line| serde_json::from_str(line).unwrap()).collect()
     }
-}
-
-/// The exit status of a command, which is killed if it hangs.
-#[track_caller]
-fn wait_for(child: &mut Child) -> i32 {
-    let deadline = Instant::now() + Duration::from_secs(60);
-    while Instant::now() < deadline {
-        if let Some(status) = child.try_wait().unwrap() {
-            return status.code().unwrap();
-        }
-        std::thread::sleep(Duration::from_millis(10));
-    }
-    child.kill().unwrap();
-    panic!("the command did not end");
 }
 
 fn column(list: &[Value], key: &str) -> Value {

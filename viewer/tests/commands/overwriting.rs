@@ -1,10 +1,11 @@
 //! A command replaces only what it could make again, and deletes only what it created.
 
-use std::io::{BufRead, BufReader, Write};
+use std::io::Write;
 use std::net::TcpStream;
-use std::process::{Child, Stdio};
+use std::process::Stdio;
 
-use crate::{Workspace, wait_for};
+use crate::Workspace;
+use crate::wait::{Process, lines};
 
 const CHART: &str = r#"{"id": "Door", "initial": "Shut", "states": {"Shut": {"on": {"Push": "Open"}}, "Open": {}}}"#;
 
@@ -112,18 +113,29 @@ fn a_replaced_file_keeps_its_mode_and_a_link_stays_a_link() {
     assert_eq!(workspace.path("real.svg").metadata().unwrap().permissions().mode() & 0o777, 0o640);
 }
 
-/// A `listen` that ends when its game has left, and its address.
-fn listener(workspace: &Workspace, options: &str) -> (Child, String) {
-    let mut child = workspace.command(&format!("listen 0 --once {options}")).stderr(Stdio::piped()).spawn().unwrap();
-    let mut line = String::new();
-    BufReader::new(child.stderr.as_mut().unwrap()).read_line(&mut line).unwrap();
-    (child, line.trim().strip_prefix("listening on ").unwrap_or_else(|| panic!("{line}")).to_owned())
+/// A `listen` that ends when its game has left.
+struct Listener {
+    process: Process,
+    address: String,
+    /// The rest of its standard error, which must stay open.
+    warnings: Box<dyn Iterator<Item = String>>,
+}
+
+fn listener(workspace: &Workspace, options: &str) -> Listener {
+    let mut process = Process::start(workspace.command(&format!("listen 0 --once {options}")).stderr(Stdio::piped()));
+    let mut warnings = Box::new(lines(process.0.stderr.take().unwrap()));
+    let line = warnings.next().unwrap();
+    let address = line.strip_prefix("listening on ").unwrap_or_else(|| panic!("{line}")).to_owned();
+    Listener { process, address, warnings }
 }
 
 /// Sends one line, and returns the listener's exit status.
-fn play((mut child, address): (Child, String), line: &str) -> i32 {
+fn play(Listener { mut process, address, warnings }: Listener, line: &str) -> i32 {
     writeln!(TcpStream::connect(address).unwrap(), "{line}").unwrap();
-    wait_for(&mut child)
+    for warning in warnings {
+        eprintln!("{warning}");
+    }
+    process.wait().code().unwrap()
 }
 
 const FRAME: &str = r#"{"machine": "hero", "frame": 1, "active": "Idle"}"#;
@@ -133,8 +145,7 @@ const NO_FRAME: &str = r#"{"game": "quiet"}"#;
 fn a_second_listener_cannot_take_the_first_ones_file() {
     let workspace = Workspace::new();
     let first = listener(&workspace, "-o run.sstrace");
-    let mut second = workspace.command("listen 0 -o run.sstrace").stderr(Stdio::null()).spawn().unwrap();
-    assert_eq!(wait_for(&mut second), 2);
+    workspace.expect(2, "listen 0 -o run.sstrace");
     assert_eq!(play(first, FRAME), 0);
     assert!(workspace.expect(0, "log run.sstrace").contains("Idle"));
 }

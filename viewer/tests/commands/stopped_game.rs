@@ -2,9 +2,8 @@
 
 #![cfg(unix)]
 
-use std::io::{BufRead, BufReader};
 use std::path::Path;
-use std::process::{Child, Command, Stdio};
+use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 
 use statescope_analysis::Trace;
@@ -12,24 +11,13 @@ use statescope_core::{Machine, State, ms};
 use statescope_recorder::{Recorder, Serve};
 
 use crate::Workspace;
+use crate::wait::{Process, TIMEOUT, lines, stdout_of, until};
 
 /// Set in the process that plays the game, to its folder. That process is this test, started again.
 const GAME_FOLDER: &str = "STATESCOPE_TEST_GAME_FOLDER";
-const TIMEOUT: Duration = Duration::from_secs(60);
 
-/// Killed when the test ends, however it does.
-struct Process(Child);
-
-impl Process {
-    fn signal(&self, name: &str) {
-        assert!(Command::new("sh").arg("-c").arg(format!("kill -{name} {}", self.0.id())).status().unwrap().success());
-    }
-}
-
-impl Drop for Process {
-    fn drop(&mut self) {
-        _ = self.0.kill().and_then(|()| self.0.wait());
-    }
+fn signal(process: &Process, name: &str) {
+    stdout_of(Command::new("sh").arg("-c").arg(format!("kill -{name} {}", process.0.id())));
 }
 
 fn play(folder: &Path) {
@@ -47,15 +35,6 @@ fn play(folder: &Path) {
     }
 }
 
-#[track_caller]
-fn wait_until(is_done: impl Fn() -> bool) {
-    let start = Instant::now();
-    while !is_done() {
-        assert!(start.elapsed() < TIMEOUT, "it never happened");
-        std::thread::sleep(ms(20));
-    }
-}
-
 #[test]
 fn connect_outlasts_a_stopped_game_whose_own_file_opens_after_a_kill() {
     if let Some(folder) = std::env::var_os(GAME_FOLDER) {
@@ -63,27 +42,26 @@ fn connect_outlasts_a_stopped_game_whose_own_file_opens_after_a_kill() {
     }
     let (workspace, mut again) = (Workspace::new(), Command::new(std::env::current_exe().unwrap()));
     again.args(["--nocapture", "connect_outlasts_a_stopped_game"]).env(GAME_FOLDER, workspace.path("traces"));
-    let mut game = Process(again.stdout(Stdio::null()).stderr(Stdio::piped()).spawn().unwrap());
-    let mut said = BufReader::new(game.0.stderr.take().unwrap()).lines().map(Result::unwrap);
+    let mut game = Process::start(again.stdout(Stdio::null()).stderr(Stdio::piped()));
+    let mut said = lines(game.0.stderr.take().unwrap());
     let (addr, own_file) = (said.next().unwrap(), said.next().unwrap());
 
     let (mut connect, log) = (workspace.command(&format!("connect {addr} -o run.sstrace")), workspace.path("log"));
-    let mut connect =
-        Process(connect.stdout(Stdio::null()).stderr(std::fs::File::create(log).unwrap()).spawn().unwrap());
+    let mut connect = Process::start(connect.stdout(Stdio::null()).stderr(std::fs::File::create(log).unwrap()));
     let last_frame = |path: &Path| Trace::open(path).map_or(0, |trace| trace.frames().end().0);
-    wait_until(|| last_frame(&workspace.path("run.sstrace")) >= 10);
-    game.signal("STOP");
-    wait_until(|| workspace.read("log").contains("may be stopped in a debugger"));
+    until("ten frames are recorded", || last_frame(&workspace.path("run.sstrace")) >= 10);
+    signal(&game, "STOP");
+    until("the stop is noticed", || workspace.read("log").contains("may be stopped in a debugger"));
     // To 12 s in all, which is past every timeout of either side.
     std::thread::sleep(Duration::from_secs(7));
     assert!(connect.0.try_wait().unwrap().is_none(), "{}", workspace.read("log"));
 
     let wanted = last_frame(&workspace.path("run.sstrace")) + 30;
-    game.signal("CONT");
-    wait_until(|| last_frame(&workspace.path("run.sstrace")).min(last_frame(own_file.as_ref())) > wanted);
+    signal(&game, "CONT");
+    until("both files grow", || last_frame(&workspace.path("run.sstrace")).min(last_frame(own_file.as_ref())) > wanted);
     drop(game);
-    wait_until(|| workspace.read("log").contains("the link was lost"));
-    assert_eq!(connect.0.wait().unwrap().code(), Some(2));
+    until("the kill is noticed", || workspace.read("log").contains("the link was lost"));
+    assert_eq!(connect.wait().code(), Some(2));
 
     for path in [own_file.as_str(), "run.sstrace"] {
         assert!(!Trace::open(workspace.path(path)).unwrap().is_closed());

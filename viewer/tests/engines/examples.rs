@@ -3,8 +3,8 @@
 use serde_json::json;
 
 use crate::listener::{Listener, Trace};
-use crate::process::Process;
 use crate::tools::{Build, Program};
+use crate::wait::Process;
 
 fn verify(build: Build, trace: &Trace) {
     trace.check_file(&build.source(Program::Example).with_extension("expect.json"));

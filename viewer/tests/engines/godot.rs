@@ -4,14 +4,13 @@ use std::fs::{self, File};
 use std::io::{BufRead, BufReader};
 use std::net::TcpListener;
 use std::process::Command;
-use std::time::Duration;
 
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
 use crate::listener::{Listener, Trace, bind, free_port};
-use crate::process::{Process, until};
 use crate::tools::{copy_folder, integrations, probes};
+use crate::wait::{Process, TIMEOUT, accept};
 
 /// A running copy of the example's project, which also has the probes.
 struct Game {
@@ -49,15 +48,8 @@ fn record(scene: &str) -> Trace {
 
 /// The first lines of the next connection, which then ends.
 fn accept_lines(socket: &TcpListener, count: usize) -> Vec<Value> {
-    socket.set_nonblocking(true).unwrap();
-    let mut accepted = None;
-    until("the game connects", || {
-        accepted = socket.accept().ok();
-        accepted.is_some()
-    });
-    let (stream, _) = accepted.unwrap();
-    stream.set_nonblocking(false).unwrap();
-    stream.set_read_timeout(Some(Duration::from_secs(60))).unwrap();
+    let stream = accept(socket);
+    stream.set_read_timeout(Some(TIMEOUT)).unwrap();
     BufReader::new(stream).lines().take(count).map(|line| line.unwrap().parse().unwrap()).collect()
 }
 

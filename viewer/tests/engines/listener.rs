@@ -8,7 +8,7 @@ use std::process::Command;
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
-use crate::process::{Process, output, until};
+use crate::wait::{Process, run, stdout_of, until};
 
 fn statescope(command: &str) -> Command {
     let mut statescope = Command::new(env!("CARGO_BIN_EXE_statescope"));
@@ -75,7 +75,7 @@ impl Trace {
     }
 
     pub fn check_file(&self, expectations: &Path) {
-        output(statescope("check").arg(&self.path).arg("--strict").arg("--expect").arg(expectations));
+        stdout_of(statescope("check").arg(&self.path).arg("--strict").arg("--expect").arg(expectations));
     }
 
     pub fn check(&self, expectations: Value) {
@@ -86,21 +86,21 @@ impl Trace {
 
     /// Each machine at the end of a frame.
     pub fn show(&self, frame: u32) -> Vec<Value> {
-        json_lines(&output(statescope("show").arg(&self.path).args(["--json", "--frame", &frame.to_string()])))
+        json_lines(&stdout_of(statescope("show").arg(&self.path).args(["--json", "--frame", &frame.to_string()])))
     }
 
     pub fn transitions(&self) -> Vec<Value> {
-        json_lines(&output(statescope("log").arg(&self.path).arg("--json")))
+        json_lines(&stdout_of(statescope("log").arg(&self.path).arg("--json")))
     }
 
     pub fn stats(&self) -> String {
-        output(statescope("stats").arg(&self.path).arg("--json"))
+        stdout_of(statescope("stats").arg(&self.path).arg("--json"))
     }
 
     /// Asserts that `statescope why`, with these arguments after the trace, says each of the phrases.
     #[track_caller]
     pub fn assert_why(&self, arguments: &[&str], phrases: &[&str]) {
-        let answer = output(statescope("why").arg(&self.path).args(arguments));
+        let answer = stdout_of(statescope("why").arg(&self.path).args(arguments));
         for phrase in phrases {
             assert!(answer.contains(phrase), "`{phrase}` is not in:\n{answer}");
         }
@@ -108,7 +108,7 @@ impl Trace {
 
     /// What `statescope log` warns of.
     pub fn warnings(&self) -> Vec<String> {
-        let log = statescope("log").arg(&self.path).output().unwrap();
+        let log = run(statescope("log").arg(&self.path));
         assert!(log.status.success(), "{log:?}");
         String::from_utf8_lossy(&log.stderr)
             .lines()
@@ -120,7 +120,7 @@ impl Trace {
     /// The records of one kind, as `convert` spells them.
     pub fn records(&self, kind: &str) -> Vec<Value> {
         let twin = Self::named("twin.jsonl");
-        output(statescope("convert").arg(&self.path).arg(&twin.path));
+        stdout_of(statescope("convert").arg(&self.path).arg(&twin.path));
         twin.lines().into_iter().filter(|line| line["record"] == kind).collect()
     }
 

@@ -6,11 +6,12 @@ mod examples;
 mod godot;
 mod listener;
 mod probe;
-mod process;
 mod statig;
 mod tools;
 mod transport;
 mod unity;
+#[path = "../../../core/tests/support/wait.rs"]
+mod wait;
 mod world;
 mod xstate;
 

@@ -1,18 +1,17 @@
 //! Drives an emitter call by call, so that no scenario depends on timing.
 
-use std::io::{BufRead, BufReader, Write};
+use std::io::Write;
 use std::process::Stdio;
-use std::time::Duration;
 
-use crate::process::{Process, until};
 use crate::tools::{Build, Program};
+use crate::wait::{Process, lines, until};
 
 /// Enough for every scenario that does not mean to overflow.
 pub const LARGE_BUFFER: usize = 1 << 20;
 
 pub struct Probe {
     process: Process,
-    answers: crossbeam_channel::Receiver<String>,
+    answers: Box<dyn Iterator<Item = String>>,
     /// The emitter's count of dropped lines, and its problem, after the last call.
     pub dropped: u64,
     pub problem: String,
@@ -24,10 +23,7 @@ impl Probe {
         let mut command = build.command(Program::Probe);
         command.args([&to.to_string(), &buffer.to_string(), token]).stdin(Stdio::piped()).stdout(Stdio::piped());
         let mut process = Process::start(&mut command);
-        let (sender, answers) = crossbeam_channel::bounded(1);
-        let lines = BufReader::new(process.0.stdout.take().unwrap()).lines();
-        let relay = move || lines.map_while(Result::ok).try_for_each(|line| sender.send(line));
-        std::thread::Builder::new().name("probe answers".into()).spawn(relay).unwrap();
+        let answers = Box::new(lines(process.0.stdout.take().unwrap()));
         let mut probe = Self { process, answers, dropped: 0, problem: String::new() };
         probe.call("frame 1, hp 30, active Idle");
         probe
@@ -36,7 +32,7 @@ impl Probe {
     pub fn call(&mut self, calls: &str) {
         for call in calls.split(", ") {
             writeln!(self.process.0.stdin.as_mut().unwrap(), "{call}").unwrap();
-            let answer = self.answers.recv_timeout(Duration::from_secs(60)).expect("the call returns");
+            let answer = self.answers.next().expect("the call returns");
             let (dropped, problem) = answer.split_once(' ').unwrap();
             (self.dropped, self.problem) = (dropped.parse().unwrap(), problem.into());
         }

@@ -6,8 +6,8 @@ use std::process::Command;
 use serde_json::json;
 
 use crate::listener::Listener;
-use crate::process::{Process, output};
 use crate::tools::integrations;
+use crate::wait::{Process, stdout_of};
 
 #[test]
 #[ignore = "builds another workspace"]
@@ -15,7 +15,7 @@ fn why_explains_the_wrong_guard() {
     let target = Path::new(env!("CARGO_TARGET_TMPDIR")).with_file_name("statig");
     let mut cargo = Command::new(env!("CARGO"));
     cargo.args(["build", "--locked", "--workspace", "--example", "hero", "--target-dir"]).arg(&target);
-    output(cargo.current_dir(integrations().join("statig")));
+    stdout_of(cargo.current_dir(integrations().join("statig")));
 
     let listener = Listener::once(0);
     Process::start(Command::new(target.join("debug/examples/hero")).arg(listener.port.to_string())).succeeds("hero");

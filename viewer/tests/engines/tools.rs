@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::OnceLock;
 
-use crate::process::output;
+use crate::wait::stdout_of;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Build {
@@ -79,7 +79,7 @@ impl Build {
             Self::CSharp => {
                 let mut mcs = Command::new("mcs");
                 mcs.args(["-langversion:7", "-warnaserror", "-codepage:utf8", &format!("-out:{}", built.display())]);
-                output(mcs.arg(integrations().join("csharp/Statescope.cs")).arg(self.source(program)));
+                stdout_of(mcs.arg(integrations().join("csharp/Statescope.cs")).arg(self.source(program)));
                 return built;
             }
         };
@@ -91,7 +91,7 @@ impl Build {
         if cfg!(windows) || compiler.contains("mingw") {
             cxx.args(["-static", "-lws2_32"]);
         }
-        output(&mut cxx);
+        stdout_of(&mut cxx);
         built
     }
 }

@@ -6,8 +6,8 @@ use serde_json::{Value, json};
 
 use crate::listener::{Listener, Trace, bind, free_port, json_lines};
 use crate::probe::{LARGE_BUFFER, Probe};
-use crate::process::until;
 use crate::tools::{Build, Program};
+use crate::wait::{accept, until};
 
 /// A probe that has found nobody at its port.
 pub fn without_listener(build: Build, buffer: usize) -> (Probe, u16) {
@@ -82,7 +82,7 @@ pub fn stalled_listener_holds_nothing_up(build: Build) {
     let (socket, port) = bind();
     let flooded = || {
         let mut probe = Probe::start(build, port, LARGE_BUFFER, "");
-        let (stream, _) = socket.accept().unwrap();
+        let stream = accept(&socket);
         // Far more than the system's buffers take.
         for _ in 0..40 {
             probe.call("flood 1000");

@@ -7,8 +7,8 @@ use std::sync::OnceLock;
 use serde_json::json;
 
 use crate::listener::{Listener, Trace};
-use crate::process::{Process, output};
 use crate::tools::{copy_folder, integrations, probes, scratch};
+use crate::wait::{Process, stdout_of};
 use crate::world::members;
 
 /// A copy of `integrations/xstate` with its packages.
@@ -18,7 +18,7 @@ fn installed() -> &'static Path {
         let folder = scratch().join("xstate");
         copy_folder(&integrations().join("xstate"), &folder);
         let mut npm = Command::new(if cfg!(windows) { "npm.cmd" } else { "npm" });
-        output(npm.args(["install", "--ignore-scripts", "--no-audit", "--no-fund"]).current_dir(&folder));
+        stdout_of(npm.args(["install", "--ignore-scripts", "--no-audit", "--no-fund"]).current_dir(&folder));
         folder
     })
 }

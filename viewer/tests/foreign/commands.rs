@@ -1,18 +1,17 @@
 //! `listen` and `convert`, and the other commands on other engines' traces, through the real binary.
 
 use std::fs;
-use std::io::{BufRead, BufReader, Read};
 use std::net::SocketAddr;
 use std::path::Path;
-use std::process::{Child, ChildStderr, Command, Stdio};
-use std::time::{Duration, Instant};
+use std::process::{Command, Stdio};
 
 use statescope_analysis::Trace;
 use statescope_trace::Frame;
 
 use crate::faults::{inputs, is_unknown};
 use crate::listen::{send, web};
-use crate::{PATIENCE, active, sample, show, transitions};
+use crate::wait::{self, Process, until};
+use crate::{active, sample, show, transitions};
 
 fn command(folder: &Path, line: &str) -> Command {
     let mut command = Command::new(env!("CARGO_BIN_EXE_statescope"));
@@ -22,46 +21,35 @@ fn command(folder: &Path, line: &str) -> Command {
 
 /// The exit status, and all that it printed.
 pub fn run(folder: &Path, line: &str) -> (i32, String) {
-    let output = command(folder, line).output().unwrap();
+    let output = wait::run(&mut command(folder, line));
     (output.status.code().unwrap(), String::from_utf8([output.stdout, output.stderr].concat()).unwrap())
 }
 
 struct Listener {
-    child: Child,
+    process: Process,
     addr: SocketAddr,
-    errors: BufReader<ChildStderr>,
+    errors: Box<dyn Iterator<Item = String>>,
 }
 
 impl Listener {
     fn start(folder: &Path, flags: &str) -> Self {
-        let mut child = command(folder, &format!("listen 127.0.0.1:0 {flags}")).stderr(Stdio::piped()).spawn().unwrap();
-        let (mut errors, mut line) = (BufReader::new(child.stderr.take().unwrap()), String::new());
-        errors.read_line(&mut line).unwrap();
-        Self { child, addr: line.trim().strip_prefix("listening on ").unwrap().parse().unwrap(), errors }
+        let mut process =
+            Process::start(command(folder, &format!("listen 127.0.0.1:0 {flags}")).stderr(Stdio::piped()));
+        let mut errors = Box::new(wait::lines(process.0.stderr.take().unwrap()));
+        let addr = errors.next().unwrap().strip_prefix("listening on ").unwrap().parse().unwrap();
+        Self { process, addr, errors }
     }
 
     /// Waits for a good end, and gives its warnings.
     fn finish(mut self) -> String {
-        let mut warnings = String::new();
-        self.errors.read_to_string(&mut warnings).unwrap();
-        assert!(self.child.wait().unwrap().success(), "{warnings}");
+        let warnings: String = self.errors.map(|line| line + "\n").collect();
+        assert!(self.process.wait().success(), "{warnings}");
         warnings
     }
 }
 
-impl Drop for Listener {
-    fn drop(&mut self) {
-        _ = self.child.kill();
-        _ = self.child.wait();
-    }
-}
-
 fn wait_for(path: &Path, count: usize) {
-    let start = Instant::now();
-    while Trace::open(path).map_or(0, |trace| transitions(&trace).len()) < count {
-        assert!(start.elapsed() < PATIENCE);
-        std::thread::sleep(Duration::from_millis(20));
-    }
+    until("the transitions are recorded", || Trace::open(path).is_ok_and(|trace| transitions(&trace).len() >= count));
 }
 
 #[test]
@@ -102,7 +90,7 @@ fn a_signal_ends_the_recording_after_all_that_was_sent() {
             listener.addr,
             &(0..500).map(|frame| active("m", frame, &format!("S{}", frame % 2))).collect::<String>(),
         );
-        assert!(Command::new("kill").args([signal, &listener.child.id().to_string()]).status().unwrap().success());
+        wait::stdout_of(Command::new("kill").args([signal, &listener.process.0.id().to_string()]));
         assert_eq!(listener.finish(), "");
         assert_eq!(transitions(&crate::read(fs::read_to_string(folder.path().join("run.jsonl")).unwrap())).len(), 500);
     }
@@ -177,12 +165,12 @@ fn machines_that_are_gone_take_no_memory() {
         format!("{{\"machine\":\"bullet {n}\",\"frame\":{},\"active\":\"Fly\",\"destroyed\":true}}\n", n / 100)
     };
     let _game = send(listener.addr, &(0..1_000_000).map(line).collect::<String>());
-    let start = Instant::now();
+    let deadline = std::time::Instant::now() + wait::JOB_TIMEOUT;
     while Trace::open(folder.path().join("run.sstrace")).map_or(0, |trace| trace.frames().end().0) < 9_999 {
-        assert!(start.elapsed() < 3 * PATIENCE);
-        std::thread::sleep(Duration::from_millis(200));
+        assert!(std::time::Instant::now() < deadline, "the last frame was never recorded");
+        std::thread::sleep(std::time::Duration::from_millis(200));
     }
-    let status = fs::read_to_string(format!("/proc/{}/status", listener.child.id())).unwrap();
+    let status = fs::read_to_string(format!("/proc/{}/status", listener.process.0.id())).unwrap();
     let peak =
         status.lines().find_map(|line| line.strip_prefix("VmHWM:")?.trim().strip_suffix(" kB")?.parse::<u64>().ok());
     println!("{peak:?} kB");

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, HashMap};
 use std::path::Path;
-use std::process::{Command, Stdio};
+use std::process::Command;
 
 use serde::Deserialize;
 use statescope_analysis::report::{FrameReport, Trial, Tried, Verdict};
@@ -262,9 +262,8 @@ fn check(run: &Run, tally: &mut Tally) -> Result<(), String> {
 fn nothing_contradicts_what_real_actors_did() {
     const SEEDS: usize = 1_000;
     let script = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/foreign/random_actors.cjs");
-    let output = Command::new("node").arg(script).arg(SEEDS.to_string()).stderr(Stdio::inherit()).output().unwrap();
-    let mut runs: Vec<Run> =
-        serde_json::Deserializer::from_slice(&output.stdout).into_iter().map(Result::unwrap).collect();
+    let output = crate::wait::stdout_of(Command::new("node").arg(script).arg(SEEDS.to_string()));
+    let mut runs: Vec<Run> = serde_json::Deserializer::from_str(&output).into_iter().map(Result::unwrap).collect();
     assert_eq!(runs.len(), SEEDS);
     runs.retain(|run| run.is_legal);
     assert!(runs.len() > SEEDS * 3 / 4);

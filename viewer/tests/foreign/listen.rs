@@ -2,7 +2,7 @@
 
 use std::io::{ErrorKind, Write};
 use std::net::{Ipv4Addr, SocketAddr, TcpListener, TcpStream};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use statescope_import::Feed;
 use statescope_import::{Listen, listen};
@@ -10,8 +10,9 @@ use tungstenite::protocol::frame::Frame;
 use tungstenite::protocol::frame::coding::{Data, OpCode};
 use tungstenite::{ClientRequestBuilder, WebSocket};
 
+use crate::wait::{TIMEOUT, until};
 use crate::xstate::{DOOR, door};
-use crate::{Heard, PATIENCE, active};
+use crate::{Heard, active};
 
 const TOKEN: &str = "sixteen+letters!";
 
@@ -20,8 +21,15 @@ fn start(options: Listen) -> (SocketAddr, Feed, Heard) {
     (addr, feed, Heard::default())
 }
 
+fn connect(addr: SocketAddr) -> TcpStream {
+    let stream = TcpStream::connect(addr).unwrap();
+    stream.set_read_timeout(Some(TIMEOUT)).unwrap();
+    stream.set_write_timeout(Some(TIMEOUT)).unwrap();
+    stream
+}
+
 pub fn send(addr: SocketAddr, text: &str) -> TcpStream {
-    let mut stream = TcpStream::connect(addr).unwrap();
+    let mut stream = connect(addr);
     stream.write_all(text.as_bytes()).unwrap();
     stream
 }
@@ -29,7 +37,7 @@ pub fn send(addr: SocketAddr, text: &str) -> TcpStream {
 pub fn web(addr: SocketAddr, query: &str, origin: Option<&str>, lines: &str) -> Option<WebSocket<TcpStream>> {
     let request = ClientRequestBuilder::new(format!("ws://{addr}/{query}").parse().unwrap());
     let request = origin.into_iter().fold(request, |request, origin| request.with_header("Origin", origin));
-    let (mut socket, _) = tungstenite::client(request, TcpStream::connect(addr).unwrap()).ok()?;
+    let (mut socket, _) = tungstenite::client(request, connect(addr)).ok()?;
     lines.lines().for_each(|line| socket.send(line.into()).unwrap());
     Some(socket)
 }
@@ -71,12 +79,11 @@ fn an_inspector_that_reconnects_sends_its_first_messages_again() {
 }
 
 #[test]
+#[ignore = "needs IPv6"]
 fn localhost_may_be_ipv6() {
-    if TcpListener::bind("[::1]:0").is_ok() {
-        let (addr, feed, mut heard) = start(Listen::default());
-        send((std::net::Ipv6Addr::LOCALHOST, addr.port()).into(), &active("m", 1, "A"));
-        heard.until(&feed, |heard| heard.count() == 1);
-    }
+    let (addr, feed, mut heard) = start(Listen::default());
+    send((std::net::Ipv6Addr::LOCALHOST, addr.port()).into(), &active("m", 1, "A"));
+    heard.until(&feed, |heard| heard.count() == 1);
 }
 
 #[test]
@@ -129,11 +136,12 @@ fn clients_that_stall_do_not_keep_a_game_out() {
     let _stalled = [send(addr, "GET / HTTP/1.1\r\n"), send(addr, ""), send(addr, "")];
     heard.until(&feed, |heard| heard.warnings.iter().any(|warning| warning.contains("too long to set up a WebSocket")));
     assert!(heard.warnings[0].ends_with("there are 2 connections already"));
-    while heard.count() == 0 {
+    until("a game is let in", || {
         let refused = heard.warnings.len();
         let _game = send(addr, &active("m", 1, "A"));
         heard.until(&feed, |heard| heard.count() > 0 || heard.warnings.len() > refused);
-    }
+        heard.count() > 0
+    });
 }
 
 #[test]
@@ -149,11 +157,7 @@ fn a_line_past_the_limit_is_a_gap() {
 fn the_port_is_freed_once_the_feed_is_dropped() {
     let (addr, feed, _) = start(Listen::default());
     drop(feed);
-    let start = Instant::now();
-    while TcpListener::bind(addr).is_err() {
-        assert!(start.elapsed() < PATIENCE);
-        std::thread::sleep(Duration::from_millis(20));
-    }
+    until("the port is free", || TcpListener::bind(addr).is_ok());
 }
 
 #[test]
@@ -172,16 +176,16 @@ fn a_client_may_ask_for_subprotocols() {
     let (addr, feed, mut heard) = start(Listen::default());
     let request = ClientRequestBuilder::new(format!("ws://{addr}").parse().unwrap());
     let request = request.with_sub_protocol("binary").with_sub_protocol("json");
-    let (mut socket, response) = tungstenite::client(request, TcpStream::connect(addr).unwrap()).unwrap();
+    let (mut socket, response) = tungstenite::client(request, connect(addr)).unwrap();
     assert_eq!(response.headers()["Sec-WebSocket-Protocol"], "binary");
     socket.send(active("m", 1, "A").into()).unwrap();
     heard.until(&feed, |heard| heard.count() == 1);
 }
 
 #[test]
+#[ignore = "needs IPv6"]
 fn another_program_on_the_ipv6_side_of_localhost_is_reported() {
-    // A computer without IPv6 has no such side.
-    let Ok(other) = TcpListener::bind("[::1]:0") else { return eprintln!("skipped: no IPv6") };
+    let other = TcpListener::bind("[::1]:0").unwrap();
     let addr = (Ipv4Addr::LOCALHOST, other.local_addr().unwrap().port()).into();
     let (feed, mut heard) = (listen(Listen { addr, ..Listen::default() }).unwrap().1, Heard::default());
     heard.until(&feed, |heard| !heard.warnings.is_empty());

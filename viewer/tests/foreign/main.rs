@@ -15,18 +15,18 @@ mod random;
 mod space;
 mod tiers;
 mod twin;
+#[path = "../../../core/tests/support/wait.rs"]
+mod wait;
 mod xstate;
 
 use std::path::{Path, PathBuf};
-use std::time::Duration;
 
 use serde_json::Value;
 use statescope_analysis::{MachineFilter, Progress, Trace};
 use statescope_import::{Feed, FeedEvent, ReadOptions};
 use statescope_trace::{Frame, Transitions};
 
-/// Only a test that fails waits this long.
-const PATIENCE: Duration = Duration::from_secs(60);
+use self::wait::TIMEOUT;
 
 fn try_read(bytes: impl AsRef<[u8]>) -> Result<Trace, String> {
     read_with(bytes, &ReadOptions::default())
@@ -81,7 +81,7 @@ struct Heard {
 
 impl Heard {
     fn until(&mut self, feed: &Feed, is_enough: impl Fn(&Self) -> bool) {
-        let deadline = std::time::Instant::now() + PATIENCE;
+        let deadline = std::time::Instant::now() + TIMEOUT;
         while !is_enough(self) {
             match feed.recv_deadline(deadline) {
                 Ok(event) => self.add(event),

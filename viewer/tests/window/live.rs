@@ -1,9 +1,8 @@
 //! The window on a running `arena` process.
 
-use std::io::{BufRead, BufReader};
 use std::net::TcpListener;
 use std::path::{Path, PathBuf};
-use std::process::{Child, Command, Stdio};
+use std::process::{Command, Stdio};
 use std::sync::LazyLock;
 
 use eframe::egui::{Key, Modifiers};
@@ -11,6 +10,7 @@ use statescope::Start;
 use statescope_analysis::Trace;
 
 use crate::driver::{Window, sample};
+use crate::wait::{Process, lines, run};
 
 const STATESCOPE: &str = env!("CARGO_BIN_EXE_statescope");
 
@@ -26,32 +26,21 @@ static ARENA: LazyLock<PathBuf> = LazyLock::new(|| {
 });
 
 struct Game {
-    process: Child,
+    _process: Process,
     addr: String,
 }
 
 impl Game {
     fn serve(addr: &str, flags: &[&str]) -> Self {
-        let mut process = Command::new(&*ARENA)
-            .args(["--headless", "--serve", addr])
-            .args(flags)
-            .stdout(Stdio::piped())
-            .spawn()
-            .unwrap();
-        let mut line = String::new();
-        BufReader::new(process.stdout.as_mut().unwrap()).read_line(&mut line).unwrap();
-        Self { addr: line.trim().trim_start_matches("serving on ").to_owned(), process }
+        let mut command = Command::new(&*ARENA);
+        let mut process =
+            Process::start(command.args(["--headless", "--serve", addr]).args(flags).stdout(Stdio::piped()));
+        let line = lines(process.0.stdout.take().unwrap()).next().unwrap();
+        Self { addr: line.trim_start_matches("serving on ").to_owned(), _process: process }
     }
 
     fn attach(&self) -> Window {
         Window::start(Start::Game(self.addr.clone(), None))
-    }
-}
-
-impl Drop for Game {
-    fn drop(&mut self) {
-        _ = self.process.kill();
-        _ = self.process.wait();
     }
 }
 
@@ -116,7 +105,7 @@ fn with_nobody_listening_the_window_and_the_command_say_so() {
 
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("run.sstrace");
-    let output = Command::new(STATESCOPE).args(["connect", &addr, "--wait", "0", "-o"]).arg(&path).output().unwrap();
+    let output = run(Command::new(STATESCOPE).args(["connect", &addr, "--wait", "0", "-o"]).arg(&path));
     assert_eq!(output.status.code(), Some(2));
     assert!(String::from_utf8_lossy(&output.stderr).contains(&format!("no game is listening at {addr}")));
     assert!(!path.exists());
@@ -126,15 +115,8 @@ fn with_nobody_listening_the_window_and_the_command_say_so() {
 fn connect_records_a_whole_game_and_never_overwrites() {
     let folder = tempfile::tempdir().unwrap();
     let (path, game) = (folder.path().join("run.sstrace"), Game::serve("127.0.0.1:0", &["--wait", "--frames", "40"]));
-    let connect = || {
-        Command::new(STATESCOPE)
-            .args(["connect", &game.addr, "--wait", "30", "-o"])
-            .arg(&path)
-            .output()
-            .unwrap()
-            .status
-            .code()
-    };
+    let connect =
+        || run(Command::new(STATESCOPE).args(["connect", &game.addr, "--wait", "30", "-o"]).arg(&path)).status.code();
     assert_eq!(connect(), Some(0));
     assert_eq!(connect(), Some(2));
     let trace = Trace::open(&path).unwrap();
@@ -171,7 +153,7 @@ fn the_odd_one_of_a_thousand_is_found_broken_on_changed_and_made_a_check() {
         window.see(&[&format!("Wrote {}", path.display())]);
     }
     assert_eq!(Trace::open(&clip).unwrap().frames().end().0, frame);
-    let check = Command::new(STATESCOPE).args(["check", "--strict"]).arg(&clip).output().unwrap();
+    let check = run(Command::new(STATESCOPE).args(["check", "--strict"]).arg(&clip));
     let said = String::from_utf8_lossy(&check.stdout);
     assert!(check.status.success() && said.contains(&format!("In frame {frame}, be in Dead")), "{said}");
 }

@@ -12,5 +12,7 @@ mod opening;
 mod other_engines;
 mod sample_fixes;
 mod samples;
+#[path = "../../../core/tests/support/wait.rs"]
+mod wait;
 mod what_if;
 mod whole_game;

@@ -44,7 +44,8 @@ impl Game {
     fn command(&self, command: Command) {
         self.link.send(command);
         self.link.send(Command::Force { machine: MachineId(999), state: String::new() });
-        while !matches!(self.link.events().recv_timeout(TIMEOUT).unwrap(), LinkEvent::Refused { .. }) {}
+        let deadline = std::time::Instant::now() + TIMEOUT;
+        while !matches!(self.link.events().recv_deadline(deadline).unwrap(), LinkEvent::Refused { .. }) {}
     }
 
     fn is_paused(&mut self) -> bool {

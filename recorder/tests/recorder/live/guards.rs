@@ -10,7 +10,7 @@ use statescope_trace::format::{Block, BlockKind, Header};
 use statescope_trace::{MachineId, When};
 
 use super::{BRIEF, Debugger, served, steering, watching};
-use crate::support::TIMEOUT;
+use crate::wait::TIMEOUT;
 
 const HELLO: &str = r#"{"hello": {"token": null, "breakpoints": []}}"#;
 const TOKEN: &str = "correct horse battery";
@@ -53,6 +53,7 @@ fn by_default_the_game_serves_on_loopback_and_takes_no_command() {
     }
     let mut sly = TcpStream::connect(addr).unwrap();
     say(&sly, r#"{"hello": {"token": null, "breakpoints": [{"machine": "*", "on": {"enter": "Walk"}}]}}"#);
+    sly.set_read_timeout(Some(TIMEOUT)).unwrap();
     sly.read_exact(&mut [0]).unwrap();
     game.play(10);
     assert_eq!(game.guards[0].paths(), ["Alive/Walk"]);
@@ -106,9 +107,9 @@ fn the_number_of_viewers_is_limited() {
 #[test]
 fn the_number_of_connections_that_say_nothing_is_limited() {
     let (_game, addr) = served(Serve { most_viewers: 1, ..watching() });
-    let strangers: Vec<_> = (0..18).map(|_| TcpStream::connect(addr).unwrap()).collect();
-    assert_eq!(hear_out(&strangers[17]), b"");
-    drop(strangers);
+    let silent: Vec<_> = (0..18).map(|_| TcpStream::connect(addr).unwrap()).collect();
+    assert_eq!(hear_out(&silent[17]), b"");
+    drop(silent);
     Debugger::attach(addr);
 }
 

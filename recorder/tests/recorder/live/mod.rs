@@ -13,7 +13,8 @@ use statescope_recorder::{Flow, Recorder, Serve};
 use statescope_trace::format::{Block, RunInfo};
 
 use crate::game::Game;
-use crate::support::{TIMEOUT, Trace, eventually};
+use crate::support::Trace;
+use crate::wait::{TIMEOUT, eventually, until};
 
 const ANY_PORT: SocketAddr = SocketAddr::new(std::net::IpAddr::V4(Ipv4Addr::LOCALHOST), 0);
 
@@ -33,12 +34,12 @@ fn served(serve: Serve) -> (Game, SocketAddr) {
 impl Game {
     /// Plays until a debugger holds it, and returns the frame.
     fn run_until_held(&mut self) -> u64 {
-        eventually(|| (self.frame() == Flow::Paused).then(|| self.recorder.current_frame().0))
+        eventually("the game is held", || (self.frame() == Flow::Paused).then(|| self.recorder.current_frame().0))
     }
 
     /// Plays the one frame that a debugger is about to allow.
     fn await_release(&mut self) {
-        eventually(|| (self.frame() == Flow::Run).then_some(()));
+        until("the game is released", || self.frame() == Flow::Run);
     }
 }
 

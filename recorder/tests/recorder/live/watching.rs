@@ -2,7 +2,7 @@
 
 use std::io;
 use std::net::{Shutdown, SocketAddr, TcpListener, TcpStream};
-use std::thread::{self, Scope};
+use std::thread;
 
 use statescope_recorder::live::Command;
 use statescope_recorder::{Options, Recorder, Serve};
@@ -11,7 +11,8 @@ use statescope_trace::When;
 use super::guards::hello;
 use super::{ANY_PORT, BRIEF, Debugger, served, steering, watching};
 use crate::game::Game;
-use crate::support::{TIMEOUT, Trace, dump, eventually};
+use crate::support::{Trace, dump};
+use crate::wait::{JOB_TIMEOUT, TIMEOUT, accept, in_time, until};
 
 #[test]
 fn viewers_that_join_at_any_time_get_the_whole_ring_and_the_end() {
@@ -54,14 +55,15 @@ fn stalled(serve: Serve) -> (Game, SocketAddr, TcpStream) {
 
 #[test]
 fn a_stalled_viewer_delays_neither_the_game_nor_other_viewers_nor_the_exit() {
-    let start = std::time::Instant::now();
-    let (game, addr, _stalled) = stalled(watching());
-    let mut healthy = Debugger::attach(addr);
-    game.recorder.close().unwrap();
-    healthy.disconnection();
-    let trace = Trace::of(&healthy.blocks);
-    assert!(trace.is_closed && trace.gaps.is_empty() && trace.last_frame().0 == 8000);
-    assert!(start.elapsed() < watching().timeout, "something waited for the stalled viewer to time out");
+    in_time(|| {
+        // Whatever waits for the stalled viewer to time out misses the deadline.
+        let (game, addr, _stalled) = stalled(Serve { timeout: 2 * JOB_TIMEOUT, ..watching() });
+        let mut healthy = Debugger::attach(addr);
+        game.recorder.close().unwrap();
+        healthy.disconnection();
+        let trace = Trace::of(&healthy.blocks);
+        assert!(trace.is_closed && trace.gaps.is_empty() && trace.last_frame().0 == 8000);
+    });
 }
 
 #[test]
@@ -71,11 +73,12 @@ fn a_stalled_viewer_loses_its_place_to_another() {
 }
 
 /// Joins the next connection to `game`, and returns what cuts the line.
-fn relay<'s>(scope: &'s Scope<'s, '_>, relay: &TcpListener, game: SocketAddr) -> impl FnOnce() + use<> {
-    let ends = [relay.accept().unwrap().0, TcpStream::connect(game).unwrap()];
+fn relay(relay: &TcpListener, game: SocketAddr) -> impl FnOnce() + use<> {
+    let ends = [accept(relay), TcpStream::connect(game).unwrap()];
     for (from, to) in [(0, 1), (1, 0)] {
         let [mut from, mut to] = [from, to].map(|end| ends[end].try_clone().unwrap());
-        scope.spawn(move || (io::copy(&mut from, &mut to).ok(), to.shutdown(Shutdown::Write).ok()));
+        let copy = move || (io::copy(&mut from, &mut to).ok(), to.shutdown(Shutdown::Write).ok());
+        thread::Builder::new().name("relay".into()).spawn(copy).unwrap();
     }
     move || ends.iter().for_each(|end| _ = end.shutdown(Shutdown::Both))
 }
@@ -83,38 +86,34 @@ fn relay<'s>(scope: &'s Scope<'s, '_>, relay: &TcpListener, game: SocketAddr) ->
 #[test]
 fn a_broken_link_mends_itself_and_repeats_nothing() {
     let ((mut game, addr), line) = (served(watching()), TcpListener::bind(ANY_PORT).unwrap());
-    thread::scope(|scope| {
-        let mut viewer = Debugger::connect(line.local_addr().unwrap(), None);
-        for frame in [100, 200, 300] {
-            game.play(100);
-            let cut = relay(scope, &line, addr);
-            assert_eq!(viewer.trace_to(frame).records, Trace::read(&dump(&game.recorder)).records);
-            cut();
-            viewer.disconnection();
-        }
-    });
+    let mut viewer = Debugger::connect(line.local_addr().unwrap(), None);
+    for frame in [100, 200, 300] {
+        game.play(100);
+        let cut = relay(&line, addr);
+        assert_eq!(viewer.trace_to(frame).records, Trace::read(&dump(&game.recorder)).records);
+        cut();
+        viewer.disconnection();
+    }
 }
 
 #[test]
 fn a_restarted_game_is_a_new_run_that_stops_at_the_same_breakpoints() {
     let (line, mut runs) = (TcpListener::bind(ANY_PORT).unwrap(), Vec::new());
-    thread::scope(|scope| {
-        let mut viewer = Debugger::connect(line.local_addr().unwrap(), None);
-        viewer.link.send(Command::Breakpoints(vec![When::Exit("Walk".into()).into()]));
-        for _ in 0..2 {
-            let (mut game, addr) = served(steering());
-            let _cut = relay(scope, &line, addr);
-            assert!(game.recorder.wait_for_debugger(TIMEOUT));
-            if runs.is_empty() {
-                viewer.command([]);
-            }
-            assert_eq!(game.run_until_held(), 15);
-            assert_eq!(viewer.trace_to(15).frames.len(), 16);
-            runs.push(viewer.run.clone().unwrap().run);
-            drop(game);
-            viewer.disconnection();
+    let mut viewer = Debugger::connect(line.local_addr().unwrap(), None);
+    viewer.link.send(Command::Breakpoints(vec![When::Exit("Walk".into()).into()]));
+    for _ in 0..2 {
+        let (mut game, addr) = served(steering());
+        let _cut = relay(&line, addr);
+        assert!(game.recorder.wait_for_debugger(TIMEOUT));
+        if runs.is_empty() {
+            viewer.command([]);
         }
-    });
+        assert_eq!(game.run_until_held(), 15);
+        assert_eq!(viewer.trace_to(15).frames.len(), 16);
+        runs.push(viewer.run.clone().unwrap().run);
+        drop(game);
+        viewer.disconnection();
+    }
     assert_ne!(runs[0], runs[1]);
 }
 
@@ -123,23 +122,23 @@ fn the_link_says_why_it_has_no_game() {
     let mock = TcpListener::bind(ANY_PORT).unwrap();
     let addr = mock.local_addr().unwrap();
     // The near end of a connection has a port on which nothing can be listening.
-    let (near, _far) = (TcpStream::connect(addr).unwrap(), mock.accept().unwrap());
+    let (near, _far) = (TcpStream::connect(addr).unwrap(), accept(&mock));
     let deaf = near.local_addr().unwrap();
     let mut viewer = Debugger::connect(deaf, None);
     assert_eq!(viewer.disconnection(), format!("no game is listening at {deaf}"));
     assert_eq!(viewer.refusal(Command::Pause), "no game is connected");
 
     let mut viewer = Debugger::connect(addr, None);
-    let (mut foreign, _) = mock.accept().unwrap();
+    let mut foreign = accept(&mock);
     io::Write::write_all(&mut foreign, b"HTTP/1.1 400 Bad Request\r\n\r\n").unwrap();
     assert_eq!(viewer.disconnection(), format!("{addr}: what answers there is not Statescope"));
 }
 
 #[test]
 fn waiting_for_a_debugger_ends_with_the_timeout() {
-    assert!(!Recorder::new().wait_for_debugger(TIMEOUT * 100), "it does not serve");
+    assert!(!in_time(|| Recorder::new().wait_for_debugger(2 * JOB_TIMEOUT)), "it does not serve");
     let (game, addr) = served(watching());
     assert!(!game.recorder.wait_for_debugger(std::time::Duration::from_millis(20)));
     drop(Debugger::attach(addr));
-    eventually(|| (!game.recorder.wait_for_debugger(std::time::Duration::ZERO)).then_some(()));
+    until("the debugger has left", || !game.recorder.wait_for_debugger(std::time::Duration::ZERO));
 }
