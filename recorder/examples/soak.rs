@@ -28,7 +28,11 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
             let name = format!("guard-{round}-{spawn}");
             game.guards[spawn % 8] = Machine::new(&charts[spawn % 2]).observed(recorder.tap(name));
             game.play(10);
-            viewer.iter().filter(|_| round % 3 == 1).for_each(|link| link.events().try_iter().for_each(drop));
+            if let Some(link) = &viewer
+                && round % 3 == 1
+            {
+                link.events().try_iter().for_each(drop);
+            }
         }
         let stats = recorder.stats()?;
         resident.push(memory_stats::memory_stats().ok_or("cannot measure memory here")?.physical_mem as f64 / MIB);

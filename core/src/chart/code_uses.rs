@@ -66,13 +66,17 @@ impl Chart {
         let mut uses = Vec::new();
         for &state in self.states() {
             let logic = &self.logic[state.index()];
-            [&logic.entry, &logic.exit, &logic.initial_actions]
-                .into_iter()
-                .for_each(|actions| in_actions(actions, state, &mut uses));
-            logic.lock.iter().for_each(|lock| in_expr(lock, state, &mut uses));
+            for actions in [&logic.entry, &logic.exit, &logic.initial_actions] {
+                in_actions(actions, state, &mut uses);
+            }
+            if let Some(lock) = &logic.lock {
+                in_expr(lock, state, &mut uses);
+            }
         }
         for rule in &self.rules {
-            rule.guard.iter().for_each(|guard| in_expr(guard, rule.source, &mut uses));
+            if let Some(guard) = &rule.guard {
+                in_expr(guard, rule.source, &mut uses);
+            }
             in_actions(&rule.actions, rule.source, &mut uses);
         }
         for node in self.nodes() {

@@ -37,7 +37,9 @@ impl Chart {
                     state.weight = Some(constants.number(name)? as f32);
                 }
                 state.defer.iter_mut().try_for_each(|defer| constants.limit(defer))?;
-                state.tree.iter_mut().try_for_each(|tree| constants.node(tree))?;
+                if let Some(tree) = &mut state.tree {
+                    constants.node(tree)?;
+                }
                 [&mut state.entry, &mut state.exit, &mut state.initial_actions]
                     .into_iter()
                     .try_for_each(|list| constants.actions(list))

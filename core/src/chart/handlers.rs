@@ -80,7 +80,11 @@ impl Chart {
             let mut file = |key| lists.entry(key).or_default().0.push(id);
             match &self.rule(id).trigger {
                 Trigger::On(names) => names.iter().flat_map(|name| keys(name)).copied().for_each(file),
-                Trigger::Done => self.logic[state.index()].done.iter().for_each(|done| file(HandlerKey(done.0))),
+                Trigger::Done => {
+                    if let Some(done) = self.logic[state.index()].done {
+                        file(HandlerKey(done.0));
+                    }
+                }
                 Trigger::Always => file(HandlerKey::ALWAYS),
                 Trigger::After(_) | Trigger::When => {}
             }

@@ -122,10 +122,12 @@ impl Scene {
         let sword = (ahead * 1.8 + side) * guard + ahead * (hero::REACH / RADIUS) * slash;
         self.painter.line_segment([centre, centre + sword], Stroke::new(3.0, TEXT));
 
-        let colour = match hero.is_alive() {
-            true if is_in(hero.states.hit) => DANGER,
-            true => HERO,
-            false => LINE,
+        let colour = if !hero.is_alive() {
+            LINE
+        } else if is_in(hero.states.hit) {
+            DANGER
+        } else {
+            HERO
         };
         self.figure(centre, body.facing, if is_in(hero.states.roll) { 0.7 * RADIUS } else { RADIUS }, colour);
         self.bar(body.position, 0.0, (hero.machine.get(hero.vars.hp), hero::FULL_HP), DANGER);

@@ -19,7 +19,9 @@ impl Stage {
 
     fn frame(&mut self, input: Input, damage: Option<i32>) -> &mut Self {
         self.hero.control(input).unwrap();
-        damage.into_iter().for_each(|amount| self.hero.hurt(amount, statescope_core::Entity(2)));
+        if let Some(amount) = damage {
+            self.hero.hurt(amount, statescope_core::Entity(2));
+        }
         self.hero.tick(FRAME, Floor::with_posts(0));
         let machine = &self.hero.machine;
         self.leaves.extend(machine.leaves().map(|leaf| machine.chart().state_name(leaf).to_owned()));

@@ -4,7 +4,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 use anyhow::{Context, bail, ensure};
 use rayon::prelude::*;
-use serde_json::json;
+use serde_json::{Value, json};
 use statescope_analysis::expect::{self, Expectation, Results};
 use statescope_analysis::stage::open_chart;
 use statescope_analysis::what_if::{MachineChanges, Sweep, SweepRow, WhatIf};
@@ -115,14 +115,19 @@ pub fn run(args: &Args, out: &mut Output) -> anyhow::Result<ExitStatus> {
     // One bad recording of many must not hide what the others say.
     let (mut good, mut errors) = (Vec::new(), Vec::new());
     for (path, result) in paths.iter().zip(results) {
-        result.map_or_else(|error| errors.push(error), |result| good.push((path, result)));
+        match result {
+            Ok(result) => good.push((path, result)),
+            Err(error) => errors.push(error),
+        }
     }
     let passed = match &args.sweep {
         Some(sweep) => print_sweep(&job, sweep, &good, out),
         None => print_all(args, &good, out),
     };
     let last = errors.pop();
-    errors.iter().for_each(|error| output::error(format_args!("{error:#}")));
+    for error in &errors {
+        output::error(format_args!("{error:#}"));
+    }
     last.map_or(Ok(if passed { ExitStatus::Success } else { ExitStatus::Differs }), Err)
 }
 
@@ -157,7 +162,9 @@ impl Job<'_> {
             args::require_machine(trace, &what_if.machines)?;
             bail!("no machine that the edit is of runs in these frames");
         };
-        if let (Some(why), true) = (first.refusal, edited.all(|machine| machine.refusal.is_some())) {
+        if let Some(why) = first.refusal
+            && edited.all(|machine| machine.refusal.is_some())
+        {
             bail!("{} cannot run again: {why}", first.name);
         }
         let history = (args.output.is_some() || self.expectations.is_some()).then(|| what_if.history(trace));
@@ -215,10 +222,9 @@ fn print_all(args: &Args, results: &[(&PathBuf, TraceResult)], out: &mut Output)
 fn print_json(path: &Path, result: &TraceResult, out: &mut Output) {
     for machine in &result.machines {
         let mut json = json!({"trace": path.display().to_string()});
-        json.as_object_mut()
-            .into_iter()
-            .zip(machine.to_json().as_object())
-            .for_each(|(json, rest)| json.extend(rest.clone()));
+        if let (Value::Object(json), Value::Object(rest)) = (&mut json, machine.to_json()) {
+            json.extend(rest);
+        }
         if let Some(results) = &result.judged {
             json["mismatches"] = results
                 .mismatches

@@ -69,7 +69,10 @@ impl Invariants {
         if problem.as_ref() != expr.err() {
             *problem = expr.err().cloned();
         }
-        let (Ok(expr), true) = (expr, last.insert(machine.id, holds) != Some(holds)) else { return };
+        if last.insert(machine.id, holds) == Some(holds) {
+            return;
+        }
+        let Ok(expr) = expr else { return };
         let case = Mismatch::case(index, machine, frame, None, Compared::Condition);
         match holds {
             Some(true) => results.judge(case, None),

@@ -155,7 +155,11 @@ impl FindingCollector {
                 self.looping = Some((who.chart_id, Vec::new(), Link::new(&*who.name, at.frame, who.id, None)));
             }
             Fact::Cycle(rule) => {
-                self.looping.iter_mut().filter(|open| open.0 == who.chart_id).for_each(|open| open.1.push(rule))
+                if let Some((chart, rules, _)) = &mut self.looping
+                    && *chart == who.chart_id
+                {
+                    rules.push(rule);
+                }
             }
             _ => {}
         }

@@ -41,9 +41,10 @@ impl Returns {
         let quick = at.frame.0 - run.last.frame.0 <= FLAP_FRAMES
             && (Nanos(1)..=FLAP_TIME).contains(&(at.time - run.last.time))
             && self.last_timer.is_none_or(|timer| timer < run.last.frame);
-        match run.count > 0 && run.from == from && quick {
-            true => (run.last, run.count) = (at, run.count.saturating_add(1)),
-            false => *run = Return { from, began: at.frame, last: at, count: 1 },
+        if run.count > 0 && run.from == from && quick {
+            (run.last, run.count) = (at, run.count.saturating_add(1));
+        } else {
+            *run = Return { from, began: at.frame, last: at, count: 1 };
         }
         (run.count == FLAPS).then_some((from, run.began))
     }

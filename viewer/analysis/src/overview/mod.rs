@@ -15,7 +15,7 @@ use statescope_trace::{Frame, Gap, MachineId, ReadingLabels, Replica, SnapshotRe
 
 pub use self::lane::{Change, Hold, Lane, Mark};
 pub use self::pace::{Lag, lags};
-pub use self::series::{IncrementalSeries, Series, series};
+pub use self::series::{IncrementalSeries, Series};
 use crate::coverage::Coverage;
 use crate::messages::MessageLog;
 use crate::{Outcome, Trace};

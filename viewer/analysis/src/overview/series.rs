@@ -15,17 +15,14 @@ pub struct Series {
     pub thresholds: Vec<f64>,
 }
 
-/// The variable with this name, or else the values that guards in code report under this label.
-pub fn series(trace: &Trace, machine: MachineId, name: &str) -> Series {
-    IncrementalSeries::default().series(trace, machine, name)
-}
-
 /// Keeps up with one series of a trace that grows.
 #[derive(Default)]
 pub struct IncrementalSeries(IncrementalDecoder<SeriesCollector>);
 
 impl IncrementalSeries {
-    /// What [`series`] gives, from reading only what is new. Always give it the same trace, machine and name.
+    /// The variable with this name, or else the values that guards in code report under this label.
+    ///
+    /// It reads only what is new, so always give it the same trace, machine and name.
     pub fn series(&mut self, trace: &Trace, machine: MachineId, name: &str) -> Series {
         let (name, series) = (name.to_owned(), Series::default());
         let fresh = || SeriesCollector { machine, name, frame: Frame(0), follows_reading: false, series };

@@ -91,9 +91,10 @@ impl Query {
         }
         let has_operator =
             |token: &&str| unquoted(token) == *token && token.contains(['<', '>', '=', '!', '&', '|', '(']);
-        match is_condition || rest.iter().any(has_operator) {
-            true => query.condition = Some(rest.join(" ")),
-            false => query.words = rest.iter().map(|word| unquoted(word).to_lowercase()).collect(),
+        if is_condition || rest.iter().any(has_operator) {
+            query.condition = Some(rest.join(" "));
+        } else {
+            query.words = rest.iter().map(|word| unquoted(word).to_lowercase()).collect();
         }
         Ok(query)
     }

@@ -107,9 +107,10 @@ impl Trace {
         let (mut chunk, mut next) = (Vec::new(), Vec::new());
         fill(&mut chunk, CHUNK)?;
         while !chunk.is_empty() && progress.report(read, length) && !decoder.is_other_binary() {
-            let (fed, filled) = match decoder.is_text() {
-                true => rayon::join(|| decoder.feed(&chunk), || fill(&mut next, TEXT_CHUNK)),
-                false => (decoder.feed(&chunk), fill(&mut next, CHUNK)),
+            let (fed, filled) = if decoder.is_text() {
+                rayon::join(|| decoder.feed(&chunk), || fill(&mut next, TEXT_CHUNK))
+            } else {
+                (decoder.feed(&chunk), fill(&mut next, CHUNK))
             };
             fed.and(filled)?;
             read += chunk.len() as u64;

@@ -1,7 +1,6 @@
 //! A trace, and the ways to get one.
 
 mod clip;
-
 mod input;
 mod missing_detail;
 mod progress;
@@ -57,9 +56,9 @@ impl Trace {
     }
 
     /// Adds what a splitter found.
-    pub fn add(&mut self, piece: Chunk) {
-        self.ends_in_damage |= !self.closed && matches!(piece, Chunk::Damage(_));
-        match piece {
+    pub fn add(&mut self, chunk: Chunk) {
+        self.ends_in_damage |= !self.closed && matches!(chunk, Chunk::Damage(_));
+        match chunk {
             Chunk::Block(block) => self.push(block),
             Chunk::Damage(Damage { bytes, at_end: true }) => {
                 self.warn(format!("the trace is cut short or damaged from byte {} on", bytes.start));
@@ -74,9 +73,12 @@ impl Trace {
     pub fn push(&mut self, block: Block) {
         let header = *block.header();
         let added = match header.kind {
-            BlockKind::RUN => block.parse().map(|run: RunInfo| match self.is_empty() || run == self.run {
-                true => self.run = run,
-                false => self.warn("a second recording follows the first, and is not read"),
+            BlockKind::RUN => block.parse().map(|run: RunInfo| {
+                if self.is_empty() || run == self.run {
+                    self.run = run;
+                } else {
+                    self.warn("a second recording follows the first, and is not read");
+                }
             }),
             BlockKind::CHART | BlockKind::NAMES if !self.closed => self.charts.add(&block),
             BlockKind::DATA if !self.closed => {

@@ -303,35 +303,49 @@ impl Visitor for Pass<'_> {
     fn destroyed(&mut self, machine: &Replica) {
         self.compare(machine);
         self.stop(machine.id);
-        self.encoder.iter_mut().for_each(|encoder| encoder.destroyed(machine.id));
+        if let Some(encoder) = &mut self.encoder {
+            encoder.destroyed(machine.id);
+        }
     }
 
     fn gap(&mut self, _: &World, why: Gap) {
-        self.encoder.iter_mut().for_each(|encoder| encoder.gap(why));
+        if let Some(encoder) = &mut self.encoder {
+            encoder.gap(why);
+        }
     }
 
     fn lost(&mut self, machine: &Replica, why: Gap) {
         let is_edited = self.edited_chart(machine).is_some();
         self.mark_unseen(machine.id, &machine.name, is_edited);
         self.stop(machine.id);
-        self.encoder.iter_mut().for_each(|encoder| encoder.unknown(machine.id, Arc::clone(&machine.name), why));
+        if let Some(encoder) = &mut self.encoder {
+            encoder.unknown(machine.id, Arc::clone(&machine.name), why);
+        }
     }
 
     fn unknown(&mut self, machine: &UnknownMachine) {
         // Its chart is unknown too, so it may be an edited one.
         self.mark_unseen(machine.id, &machine.name, true);
-        self.encoder.iter_mut().for_each(|encoder| encoder.unknown_since(machine.clone()));
+        if let Some(encoder) = &mut self.encoder {
+            encoder.unknown_since(machine.clone());
+        }
     }
 
     fn unknown_destroyed(&mut self, machine: &UnknownMachine) {
-        self.encoder.iter_mut().for_each(|encoder| encoder.destroyed(machine.id));
+        if let Some(encoder) = &mut self.encoder {
+            encoder.destroyed(machine.id);
+        }
     }
 
     fn note(&mut self, text: &str) {
-        self.encoder.iter_mut().for_each(|encoder| encoder.note(text));
+        if let Some(encoder) = &mut self.encoder {
+            encoder.note(text);
+        }
     }
 
     fn outline(&mut self, outline: &Outline) {
-        self.encoder.iter_mut().for_each(|encoder| encoder.outline(outline));
+        if let Some(encoder) = &mut self.encoder {
+            encoder.outline(outline);
+        }
     }
 }

@@ -42,9 +42,10 @@ impl Question<'_> {
         let (chart, frame, source) = (&*self.chart, report.frame, self.chart.rule(rule).source);
         let name = event.label();
         let link = self.event_link(event, frame);
-        let reached = match chart.rule(rule).global {
-            true => format!("{name} came in frame {frame}"),
-            false => format!("{name} reached {} in frame {frame}", self.name(source)),
+        let reached = if chart.rule(rule).global {
+            format!("{name} came in frame {frame}")
+        } else {
+            format!("{name} reached {} in frame {frame}", self.name(source))
         };
         let tried = event.tried.iter().find(|tried| tried.rule == rule);
         let candidate = report

@@ -155,9 +155,10 @@ pub fn each(trace: &Trace, questions: &[(MachineId, StateId)], frame: Frame, dep
     let asked: Vec<_> = questions.iter().map(|&(machine, state)| (machine, frame, state)).collect();
     ask(trace, &asked, depth, |_, question| {
         let (who, place) = (&question.report.machine.name, question.name(question.state));
-        match question.is_active(question.state) {
-            true => question.answer(format!("{who} is in {place} in frame {frame}"), question.causes()),
-            false => question.answer(format!("{who} is not in {place} in frame {frame}"), question.obstacles()),
+        if question.is_active(question.state) {
+            question.answer(format!("{who} is in {place} in frame {frame}"), question.causes())
+        } else {
+            question.answer(format!("{who} is not in {place} in frame {frame}"), question.obstacles())
         }
     })
 }

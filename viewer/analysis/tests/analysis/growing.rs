@@ -2,7 +2,7 @@
 
 use statescope_analysis::Trace;
 use statescope_analysis::findings::{IncrementalFindings, Kind, findings};
-use statescope_analysis::overview::{IncrementalSeries, series};
+use statescope_analysis::overview::IncrementalSeries;
 use statescope_analysis::search::{IncrementalSearch, Query, with_unseen};
 use statescope_analysis::stats::{IncrementalStats, stats};
 
@@ -39,9 +39,10 @@ fn findings_and_stats() {
 #[test]
 fn a_series() {
     let (mut reader, machine) = (IncrementalSeries::default(), statescope_trace::MachineId(0));
-    let trace =
-        while_growing(|trace| assert_eq!(reader.series(trace, machine, "stamina"), series(trace, machine, "stamina")));
-    assert!(series(&trace, machine, "stamina").points.len() > 1);
+    let read_at_once =
+        |trace: &statescope_analysis::Trace| IncrementalSeries::default().series(trace, machine, "stamina");
+    let trace = while_growing(|trace| assert_eq!(reader.series(trace, machine, "stamina"), read_at_once(trace)));
+    assert!(read_at_once(&trace).points.len() > 1);
 }
 
 #[test]

@@ -88,7 +88,9 @@ impl LoadedFile {
             open_chart(path).map(Self::Chart)
         } else {
             Trace::open_with(path, options, progress).map(|trace| {
-                trace.summary.iter().for_each(|summary| trace.warn(summary));
+                if let Some(summary) = &trace.summary {
+                    trace.warn(summary);
+                }
                 Self::trace(trace, progress)
             })
         }
