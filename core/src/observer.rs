@@ -4,7 +4,7 @@ use crate::{Chart, EventKind, Record, Snapshot, StateId, Symbol, Value, VarId};
 
 /// Receives all that happens to one machine. The recorder's tap is one; `()` costs nothing.
 pub trait Observer {
-    /// Something happened.
+    /// Takes the machine's next record.
     fn record(&mut self, record: Record);
 
     /// A call on the machine begins. `snapshot` gives the machine as it is before the call.

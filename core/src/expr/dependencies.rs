@@ -4,7 +4,7 @@ use super::branches::Test;
 use super::{Env, Expr, Interval, Op};
 use crate::VarId;
 
-/// Is told what a condition's answer depends on, besides the active states.
+/// Collects what a condition's answer depends on, besides the active states.
 pub(crate) trait Dependencies: Env {
     /// That a variable stays in this interval. With an empty one, its exact value.
     fn variable(&mut self, var: VarId, stable: Interval);

@@ -12,19 +12,20 @@ use crate::{
 
 /// What fits the chart, and a problem for each thing that does not.
 pub(super) fn snapshot(chart: &Chart, saved: &SavedMachine) -> (Snapshot, Vec<Problem>) {
-    let (ids, mut misfits) = (IdResolver(chart), Misfits(Vec::new()));
-    let mut active = misfits.keep(&saved.active, |active| ids.active(active));
+    let (ids, mut problems) = (IdResolver(chart), Problems(Vec::new()));
+    let mut active = problems.keep(&saved.active, |active| ids.active(active));
     active.sort_by_key(|active| chart.order(active.state));
 
     let mut memory = Memory {
         life: saved.life,
         now: saved.now_ns,
         next_event: saved.next_event,
-        requests: misfits.keep(&saved.requests, |request| ids.request(request)),
-        history: misfits.keep(&saved.history, |entry| ids.leaves(entry).map_err(|problem| problem.within("a history"))),
-        stack: misfits.keep(&saved.stack, |entry| ids.leaves(entry).map_err(|problem| problem.within("the stack"))),
-        weights: misfits.keep(&saved.weights, |weight| ids.share(weight)),
-        fades: misfits.keep(&saved.fades, |fade| ids.fade(fade)),
+        requests: problems.keep(&saved.requests, |request| ids.request(request)),
+        history: problems
+            .keep(&saved.history, |entry| ids.leaves(entry).map_err(|problem| problem.within("a history"))),
+        stack: problems.keep(&saved.stack, |entry| ids.leaves(entry).map_err(|problem| problem.within("the stack"))),
+        weights: problems.keep(&saved.weights, |weight| ids.share(weight)),
+        fades: problems.keep(&saved.fades, |fade| ids.fade(fade)),
         warned: saved.warned.iter().filter_map(|rule| ids.warned(rule.as_ref())).collect(),
         entity: saved.entity,
         last_message: saved.last_message,
@@ -32,26 +33,26 @@ pub(super) fn snapshot(chart: &Chart, saved: &SavedMachine) -> (Snapshot, Vec<Pr
     };
     memory.history.sort_by_key(|(parent, _)| *parent);
     memory.weights.sort_by_key(|(layer, _)| *layer);
-    misfits.keep(&saved.vars, |(name, value)| {
+    problems.keep(&saved.vars, |(name, value)| {
         let var = chart.find_var(name)?;
         memory.vars[var.index()] = chart.value_for(var, &literal(value))?;
         Ok(())
     });
     for event in &saved.events {
-        let added = ids.add_event(event, &mut memory, &mut misfits);
-        misfits.0.extend(added.err());
+        let added = ids.add_event(event, &mut memory, &mut problems);
+        problems.0.extend(added.err());
     }
     for &(id, entity, message) in &saved.senders {
         if let Some(event) = memory.events.iter_mut().find(|event| event.id == id) {
             event.sender = Some(Sender { entity, message });
         }
     }
-    misfits.keep(&saved.outbox, |message| ids.add_message(message, &mut memory));
-    misfits.keep(&saved.trees, |tree| ids.add_tree(tree, &mut memory));
+    problems.keep(&saved.outbox, |message| ids.add_message(message, &mut memory));
+    problems.keep(&saved.trees, |tree| ids.add_tree(tree, &mut memory));
     let mut snapshot = Snapshot { active, memory };
     saved.delays.iter().for_each(|delay| _ = ids.add_delay(delay, &mut snapshot));
     read_missing_delays(chart, &mut snapshot);
-    (snapshot, misfits.0)
+    (snapshot, problems.0)
 }
 
 /// A timer that the save does not know takes its delay from the variable as it is now.
@@ -65,9 +66,9 @@ pub(super) fn read_missing_delays(chart: &Chart, Snapshot { active, memory }: &m
     memory.delays.dedup_by_key(|(timer, _)| *timer);
 }
 
-struct Misfits(Vec<Problem>);
+struct Problems(Vec<Problem>);
 
-impl Misfits {
+impl Problems {
     fn keep<T, U>(&mut self, items: &[T], mut find: impl FnMut(&T) -> Result<U, Problem>) -> Vec<U> {
         items.iter().filter_map(|item| find(item).map_err(|problem| self.0.push(problem)).ok()).collect()
     }
@@ -161,14 +162,14 @@ impl IdResolver<'_> {
     }
 
     /// An event outlives a field that it has lost, and the state that held it.
-    fn add_event(&self, saved: &SavedEvent, memory: &mut Memory, misfits: &mut Misfits) -> Result<(), Problem> {
+    fn add_event(&self, saved: &SavedEvent, memory: &mut Memory, problems: &mut Problems) -> Result<(), Problem> {
         let chart = self.0;
         let kind = chart.any_event(&saved.name)?;
         let place = match &saved.place {
             SavedPlace::Queued { carried } => memory::EventPlace::Queued { carried: *carried },
             SavedPlace::Raised => memory::EventPlace::Raised,
             SavedPlace::Held { holder, since_ns } => {
-                match misfits.keep(std::slice::from_ref(holder), |holder| self.state(holder))[..] {
+                match problems.keep(std::slice::from_ref(holder), |holder| self.state(holder))[..] {
                     [holder] => memory::EventPlace::Held { holder, since: *since_ns },
                     _ => memory::EventPlace::Released { since: *since_ns },
                 }
@@ -180,7 +181,7 @@ impl IdResolver<'_> {
             },
         };
         memory.events.push(Waiting { id: saved.id, kind, born: saved.born_ns, place, sender: None });
-        let given = misfits.keep(&saved.fields, |field| self.field(kind, field)).concat();
+        let given = problems.keep(&saved.fields, |field| self.field(kind, field)).concat();
         memory.fields.extend(chart.all_fields(kind, &given).map(|(name, value)| Field {
             event: saved.id,
             name,

@@ -23,7 +23,7 @@ pub struct Dumps {
     pub on_panic: bool,
     /// Each dumps at the end of a frame in which it is met. None by default.
     pub triggers: Vec<Breakpoint>,
-    /// How long a trigger, or a line that panics, rests after it has dumped, as a fault tends to repeat.
+    /// The least time between two dumps by one trigger, or one line that panics, as a fault tends to repeat.
     /// 3,600 frames by default.
     pub rest_frames: u64,
     /// Dumps that were written here are deleted to keep to this many: those of a run's later panics first, and

@@ -44,7 +44,7 @@ pub enum LinkEvent {
     Refused {
         /// What was asked.
         command: Command,
-        /// Why not.
+        /// Why the game refused it.
         reason: String,
     },
     /// The game has sent nothing for five seconds, as when a native debugger has stopped it. The link stays

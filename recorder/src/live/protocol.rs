@@ -30,7 +30,7 @@ pub enum Command {
     Pause,
     /// Run one frame and stop again. A running game just stops.
     Step,
-    /// Run on.
+    /// Let a paused game run again.
     Resume,
     /// Queue an event, before the machine's next step.
     Send { machine: MachineId, event: String, fields: Vec<(String, Literal)> },

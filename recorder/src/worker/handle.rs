@@ -35,7 +35,7 @@ impl WorkerHandle {
         (Self { jobs, alive }, started)
     }
 
-    /// A frame has begun. The thread has its timer, so it is not told.
+    /// Does nothing, as this worker drains on a timer. On the web, where there is no thread, it drains here.
     #[inline]
     pub fn frame_began(&self) {}
 

@@ -38,7 +38,7 @@ pub enum When {
 /// A breakpoint was met.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Hit {
-    /// When.
+    /// The frame in which it was hit.
     pub frame: Frame,
     /// By which machine.
     pub machine: MachineId,

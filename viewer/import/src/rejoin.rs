@@ -1,6 +1,6 @@
 //! Joins charts to another engine's trace that was recorded without them.
 //!
-//! The records are told again as the lines that they came from, so that joining has one implementation.
+//! The records are turned back into the lines that they came from, so that joining has one implementation.
 
 use std::sync::Arc;
 

@@ -47,14 +47,14 @@ pub struct Args {
     world: bool,
     /// From where a 3D world is seen
     #[arg(long, requires = "world", value_name = "SIDE", default_value = "top")]
-    from: Vantage,
+    from: ViewpointArg,
     /// Print one JSON object on what was drawn
     #[arg(long)]
     json: bool,
 }
 
 #[derive(Clone, Copy, Debug, clap::ValueEnum)]
-enum Vantage {
+enum ViewpointArg {
     Top,
     Side,
     Front,
@@ -113,9 +113,9 @@ fn draw_world(args: &Args, trace: &Trace, frame: Frame, out: &mut Output) -> any
     );
     reader.read(trace, &frames_needed(frame, USUAL_TRAIL));
     let viewpoint = match args.from {
-        Vantage::Top => Viewpoint::Top,
-        Vantage::Side => Viewpoint::Side,
-        Vantage::Front => Viewpoint::Front,
+        ViewpointArg::Top => Viewpoint::Top,
+        ViewpointArg::Side => Viewpoint::Side,
+        ViewpointArg::Front => Viewpoint::Front,
     };
     let (plane, size) = (Plane::new(viewpoint, reader.tracks(), frame), WORLD_SIZE.into());
     let bounds = plane

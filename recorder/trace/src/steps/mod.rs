@@ -64,7 +64,7 @@ pub enum StepItem<'a> {
 /// Who gave an input, and at what point of a step.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Source {
-    /// Who.
+    /// Who gave the input.
     pub origin: Origin,
     /// Whether it is part of the latest round. Where the origin is unknown, that round may also have ended just before.
     pub in_round: bool,
@@ -94,7 +94,7 @@ pub enum Via {
 /// What made a state exit or be entered.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Winner {
-    /// Why.
+    /// What caused the transition.
     pub cause: Cause,
     /// The candidate, if it was one.
     pub no: Option<CandidateNo>,

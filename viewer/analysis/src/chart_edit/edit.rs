@@ -77,7 +77,7 @@ pub enum StateField {
     Remember,
     /// Actions, with `;` between them.
     Entry,
-    /// The same.
+    /// Actions, with `;` between them.
     Exit,
     /// A guard.
     Lock,

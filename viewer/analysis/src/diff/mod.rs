@@ -44,7 +44,7 @@ pub struct Pair {
 /// One thing that is not the same in a frame.
 #[derive(Clone, Debug, PartialEq, Eq, serde::Serialize)]
 pub struct Difference {
-    /// When.
+    /// The frame in which the traces differ.
     pub frame: Frame,
     /// What: `states`, `chain`, `events`, `variable hp`, `tick`, and so on.
     pub what: String,

@@ -72,7 +72,7 @@ pub struct Mismatch {
     pub expectation: usize,
     /// The expectation in words.
     pub what: String,
-    /// Whose.
+    /// The machine that failed the expectation.
     pub machine: MachineId,
     /// That machine's name.
     pub name: Arc<str>,

@@ -77,7 +77,7 @@ impl Topic {
 pub struct Row {
     /// Where the run begins and ends.
     pub frames: RangeInclusive<Frame>,
-    /// Whose it is; none for a gap or a note.
+    /// The machine that it is about; none for a gap or a note.
     pub machine: Option<(MachineId, Arc<str>)>,
     /// What it is about.
     pub topic: Topic,

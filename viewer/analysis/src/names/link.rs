@@ -7,9 +7,9 @@ use statescope_trace::{Frame, MachineId};
 pub struct Link {
     /// A few words on what is there.
     pub label: String,
-    /// When.
+    /// The frame that it leads to.
     pub frame: Frame,
-    /// Whose; none for a gap.
+    /// The machine that it leads to; none for a gap.
     #[serde(skip)]
     pub machine: Option<MachineId>,
     /// The event to select.

@@ -28,14 +28,14 @@ pub struct Lane {
     pub holds: Vec<Hold>,
     /// The holds before this position have all ended.
     pub(super) closed_holds: usize,
-    /// Sorted.
+    /// Its latest active leaves, sorted.
     pub(super) active: Option<Leaves>,
 }
 
 /// A machine's states from the end of a frame on.
 #[derive(Clone, Copy, Debug)]
 pub struct Change {
-    /// When.
+    /// The frame in which the states changed.
     pub frame: Frame,
     pub(super) set: Option<u32>,
 }

@@ -44,7 +44,7 @@ impl Author {
 /// Who gave an input.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Author {
-    /// Who.
+    /// Who gave the input.
     pub origin: Origin,
     /// The position of the round in which they did, if they did in one.
     pub round: Option<usize>,

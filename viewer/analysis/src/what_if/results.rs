@@ -18,7 +18,7 @@ pub struct MachineChanges {
     pub is_edited: bool,
     /// Why it could not run again, if it could not.
     pub refusal: Option<&'static str>,
-    /// In order.
+    /// The differences, by frame.
     pub moments: Vec<Moment>,
     /// What the edited chart asked of the game's code and the recording did not, in order of first asking.
     pub questions: Vec<OpenQuestion>,
@@ -31,7 +31,7 @@ pub struct MachineChanges {
 /// A difference that the game could have seen.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Moment {
-    /// When.
+    /// The first frame that differs.
     pub frame: Frame,
     /// The last of the frames in a row that differ in the same way, as while a shorter timer is overdue.
     pub last: Frame,

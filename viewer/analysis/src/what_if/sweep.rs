@@ -29,7 +29,7 @@ pub struct SweepRow {
     pub value: f64,
     /// How many moments change.
     pub moments: usize,
-    /// For how many machines the trace cannot tell all that does.
+    /// For how many machines the trace cannot tell what changes.
     pub unknown: usize,
     /// How often the expectations hold in the other history.
     pub held: usize,

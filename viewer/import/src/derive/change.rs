@@ -3,7 +3,7 @@
 use statescope_core::def::{RuleDef, Trigger};
 use statescope_core::{Leaves, Nanos, Record, RuleId, StateId};
 
-use super::values::{Occasion, evaluate};
+use super::values::{GuardContext, evaluate};
 use crate::build::{ForeignMachine, GrowingChart, RuleAttempt, RuleOutcome, TraceBuilder};
 use crate::json_value::Json;
 
@@ -11,7 +11,7 @@ use crate::json_value::Json;
 const TIMER_TOLERANCE: Nanos = Nanos(50_000_000);
 
 /// A rule that leads to where the machine went.
-struct Suspect {
+struct PossibleRule {
     rule: RuleId,
     readings: Vec<Record>,
     /// Whether its guard held and its timer was due.
@@ -35,7 +35,7 @@ pub(crate) fn refusals(
     let rules: Vec<RuleId> = rules.map(|(rule, _)| rule).filter(|_| chart.declares_rules).collect();
     let mut refused = Vec::new();
     for rule in rules {
-        let guard = evaluate(rule, machine, Occasion { data, ..Occasion::default() }, to);
+        let guard = evaluate(rule, machine, GuardContext { data, ..GuardContext::default() }, to);
         let chart = &to[machine.chart];
         let entered: Leaves = next.iter().copied().filter(|leaf| !machine.active().contains(leaf)).collect();
         // The event stops at a rule that holds, and may at one that is unknown or that leads where the machine goes.
@@ -81,13 +81,13 @@ pub(crate) fn explain_change(machine: &mut ForeignMachine, states: &[StateId], t
 
     let (mut attempts, mut needs_step, mut has_event_won) = (Vec::<RuleAttempt>::new(), false, false);
     for rules in regions {
-        let mut suspects: Vec<_> = rules.into_iter().filter_map(|rule| suspect(rule, machine, to)).collect();
+        let mut possible: Vec<_> = rules.into_iter().filter_map(|rule| possible_rule(rule, machine, to)).collect();
         // If the values speak against all of them, the game saw others, or changed the state in code.
-        if suspects.iter().any(|suspect| suspect.was_open != Some(false)) {
-            suspects.retain(|suspect| suspect.was_open != Some(false));
+        if possible.iter().any(|rule| rule.was_open != Some(false)) {
+            possible.retain(|rule| rule.was_open != Some(false));
         }
-        let is_alone = suspects.len() == 1;
-        for Suspect { rule, readings, was_open, is_for_event, is_confirmed } in suspects {
+        let is_alone = possible.len() == 1;
+        for PossibleRule { rule, readings, was_open, is_for_event, is_confirmed } in possible {
             let has_won = is_alone && was_open != Some(false) && (is_for_event || is_confirmed || is_whole);
             needs_step |= !is_for_event;
             has_event_won |= has_won && is_for_event;
@@ -116,7 +116,7 @@ fn leads_to(rule: &RuleDef, entered: &[StateId], chart: &GrowingChart) -> bool {
 }
 
 /// None if the trace rules it out.
-fn suspect(rule: RuleId, machine: &ForeignMachine, to: &mut TraceBuilder) -> Option<Suspect> {
+fn possible_rule(rule: RuleId, machine: &ForeignMachine, to: &mut TraceBuilder) -> Option<PossibleRule> {
     let chart = &to[machine.chart];
     let (def, event) = (chart.rule_def(rule), machine.cause().map(|kind| chart.event_name(kind)));
     let is_for_event = event.is_some_and(|event| chart.takes(def, event));
@@ -127,17 +127,17 @@ fn suspect(rule: RuleId, machine: &ForeignMachine, to: &mut TraceBuilder) -> Opt
     let delay = if let Trigger::After(delay) = def.trigger { Some(delay) } else { None };
     let is_due = delay.zip(machine.elapsed(def.source, to)).map(|(delay, time)| time + TIMER_TOLERANCE >= delay);
 
-    let now = Occasion::default();
+    let now = GuardContext::default();
     let mut guard = evaluate(rule, machine, now, to);
     if let Some((_, readings)) = machine.derived.event_guard.as_ref().filter(|(held, _)| is_for_event && *held == rule)
     {
         (guard.holds, guard.readings) = (Some(true), readings.clone());
     } else if guard.holds == Some(false) {
         // The transition itself may have changed what its guard read.
-        guard = evaluate(rule, machine, Occasion { is_before_frame: true, ..now }, to);
+        guard = evaluate(rule, machine, GuardContext { is_before_frame: true, ..now }, to);
         if guard.holds != Some(true) {
             let mut a_little_later = |is_before_frame| {
-                evaluate(rule, machine, Occasion { is_before_frame, extra_time: TIMER_TOLERANCE, ..now }, to).holds
+                evaluate(rule, machine, GuardContext { is_before_frame, extra_time: TIMER_TOLERANCE, ..now }, to).holds
             };
             guard.holds = Some(a_little_later(false) == Some(true) || a_little_later(true) == Some(true));
             guard.readings.clear();
@@ -146,5 +146,5 @@ fn suspect(rule: RuleId, machine: &ForeignMachine, to: &mut TraceBuilder) -> Opt
     let was_open = if is_due == Some(false) { Some(false) } else { guard.holds };
     let is_confirmed = was_open == Some(true) && (is_due.is_some() || !guard.readings.is_empty());
     let readings = if guard.holds == Some(true) { guard.readings } else { Vec::new() };
-    Some(Suspect { rule, readings, was_open, is_for_event, is_confirmed })
+    Some(PossibleRule { rule, readings, was_open, is_for_event, is_confirmed })
 }

@@ -3,7 +3,7 @@
 use statescope_core::def::Trigger;
 use statescope_core::{Loss, Nanos, Record, RuleId};
 
-use super::values::{Occasion, evaluate, may_have_changed};
+use super::values::{GuardContext, evaluate, may_have_changed};
 use crate::build::{ForeignMachine, RuleAttempt, RuleOutcome, TraceBuilder};
 
 const NOT_TAKEN: &str = "the game did not take it then, though the chart and the variables allow it";
@@ -45,7 +45,7 @@ pub(crate) fn poll(machine: &mut ForeignMachine, to: &mut TraceBuilder) -> Optio
             machine.derived.polled.extend(last.map(|last| (rule, last)));
             continue;
         }
-        let guard = evaluate(rule, machine, Occasion::default(), to);
+        let guard = evaluate(rule, machine, GuardContext::default(), to);
         if let Some((limit, elapsed)) = guard.changes_at.zip(elapsed) {
             wake_in(Nanos::from_millis(limit) - elapsed + Nanos(1), now);
         }

@@ -8,7 +8,7 @@ use crate::json_value::Json;
 
 /// When a guard is evaluated.
 #[derive(Clone, Copy, Debug, Default)]
-pub(super) struct Occasion<'a> {
+pub(super) struct GuardContext<'a> {
     /// The payload of the event at hand.
     pub data: Option<&'a Json>,
     /// Whether the variables are as they were before this frame.
@@ -21,7 +21,7 @@ pub(super) struct Occasion<'a> {
 pub(super) fn evaluate(
     rule: RuleId,
     machine: &ForeignMachine,
-    occasion: Occasion<'_>,
+    context: GuardContext<'_>,
     to: &mut TraceBuilder,
 ) -> Evaluation {
     let elapsed = machine.elapsed(to[machine.chart].rule_def(rule).source, to);
@@ -32,14 +32,14 @@ pub(super) fn evaluate(
     with_guard(rule, chart, |guard, chart| {
         let source = chart.rule_def(rule).source;
         let values = guard.inputs.iter().map(|input| match input {
-            Input::Elapsed => elapsed.map(|time| Value::Float((time + occasion.extra_time).as_millis())),
+            Input::Elapsed => elapsed.map(|time| Value::Float((time + context.extra_time).as_millis())),
             Input::Active(path) => chart.find(path, source).map(|state| Value::Bool(machine.active().contains(&state))),
             Input::Field(path) => {
-                let field = path.split('.').try_fold(occasion.data?, |json, key| json.get(key))?;
+                let field = path.split('.').try_fold(context.data?, |json, key| json.get(key))?;
                 Some(chart.value(field))
             }
 
-            Input::Var(name) => variable(name, machine, occasion, chart),
+            Input::Var(name) => variable(name, machine, context, chart),
         });
         let values: Vec<_> = values.collect();
         guard.evaluate(&values, chart)
@@ -52,8 +52,8 @@ pub(super) fn may_have_changed(rule: RuleId, machine: &ForeignMachine, chart: &m
     let has_changed = |guard: &mut Guard, chart: &mut GrowingChart| {
         guard.inputs.iter().any(|input| match input {
             Input::Var(name) => {
-                let before = Occasion { is_before_frame: true, ..Occasion::default() };
-                variable(name, machine, before, chart) != variable(name, machine, Occasion::default(), chart)
+                let before = GuardContext { is_before_frame: true, ..GuardContext::default() };
+                variable(name, machine, before, chart) != variable(name, machine, GuardContext::default(), chart)
             }
             _ => true,
         })
@@ -75,8 +75,8 @@ fn with_guard<T>(
     Some(result)
 }
 
-fn variable(name: &str, machine: &ForeignMachine, occasion: Occasion<'_>, chart: &GrowingChart) -> Option<Value> {
-    let reported = |name: &str| machine.variables().get(chart.find_var(name)?, occasion.is_before_frame, chart);
+fn variable(name: &str, machine: &ForeignMachine, context: GuardContext<'_>, chart: &GrowingChart) -> Option<Value> {
+    let reported = |name: &str| machine.variables().get(chart.find_var(name)?, context.is_before_frame, chart);
     // A vector arrives as its components: `at.x`, or `at.0` if it was a list.
     let component = |name: &str, axis: usize| {
         reported(&format!("{name}.{}", ["x", "y", "z"][axis])).or_else(|| reported(&format!("{name}.{axis}")))

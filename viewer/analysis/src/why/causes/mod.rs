@@ -61,7 +61,7 @@ pub struct CauseChain {
 pub struct Cause {
     /// How many causes lie between it and what the chain is about.
     pub depth: usize,
-    /// When.
+    /// The frame in which it happened.
     pub frame: Frame,
     /// In which machine.
     #[serde(skip)]
