@@ -80,7 +80,7 @@ fn a_game_that_runs_ahead_of_real_time_waits_and_loses_nothing() {
 ///
 /// The worker ends an overload whenever it gets to run, so this tries until `is_hit` finds that it had not.
 fn during_overload(ring_bytes: usize, scenario: impl Fn(&mut Game), is_hit: impl Fn(&Trace) -> bool) -> (Game, Trace) {
-    eventually("the crowd has arrived", || {
+    eventually("the scenario falls in an overload", || {
         let recorder = Recorder::with(Options { queue_bytes: 1, ring_bytes, ..Options::default() });
         let mut game = Game::new(&recorder, 3).without_lead();
         game.play(2);
