@@ -73,6 +73,11 @@ impl Lane {
         self.reloads.get(self.reloads.partition_point(|(at, _)| *at <= frame)).map_or(self.chart, |(_, left)| *left)
     }
 
+    /// Every chart that it ran, in order.
+    pub fn charts(&self) -> impl Iterator<Item = ChartId> {
+        self.reloads.iter().map(|&(_, left)| left).chain([self.chart])
+    }
+
     /// Whether the machine exists in `frame`.
     pub fn is_alive(&self, frame: Frame) -> bool {
         self.born <= frame && self.gone.is_none_or(|gone| frame <= gone)

@@ -7,7 +7,7 @@ use statescope_core::expr::Expr;
 use statescope_core::{Chart, Problem};
 use statescope_trace::{Frame, ReadingLabels};
 
-use crate::overview::Overview;
+use crate::overview::{Lane, Overview};
 use crate::{Trace, frames, names};
 
 const KEYS: [&str; 6] = ["machine", "state", "event", "outcome", "frames", "when"];
@@ -137,7 +137,7 @@ impl Query {
         let machine = || {
             let (pattern, overview) = (self.machine.as_ref()?, Overview::of(trace));
             let lanes = overview.lanes().iter().filter(|lane| pattern.matches(&lane.name));
-            let ids: BTreeSet<_> = lanes.map(|lane| lane.chart).collect();
+            let ids: BTreeSet<_> = lanes.flat_map(Lane::charts).collect();
             let charts = ids.into_iter().filter_map(|id| Some(&**trace.charts().get(id)?));
             pattern
                 .require("machine", overview.names().map(|name| &**name))

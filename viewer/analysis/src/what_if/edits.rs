@@ -7,7 +7,7 @@ use statescope_core::{BuildError, Chart, Literal, Problem, ProblemKind};
 use statescope_trace::ChartId;
 
 use super::WhatIf;
-use crate::overview::Overview;
+use crate::overview::{Lane, Overview};
 use crate::{MachineFilter, Trace};
 
 impl WhatIf {
@@ -21,7 +21,7 @@ impl WhatIf {
             return Ok(trace.charts().iter().map(|(_, chart)| Arc::clone(chart)).collect());
         }
         let chart_ids = |overview: &Overview| -> BTreeSet<ChartId> {
-            overview.lanes().iter().filter(|lane| self.machines.matches(&lane.name)).map(|lane| lane.chart).collect()
+            overview.lanes().iter().filter(|lane| self.machines.matches(&lane.name)).flat_map(Lane::charts).collect()
         };
         let mut ids: BTreeSet<_> =
             trace.charts().iter().filter(|(_, chart)| is_wanted(chart)).map(|(id, _)| id).collect();
@@ -39,7 +39,10 @@ impl WhatIf {
     /// Puts `chart` in the place of the charts that have its name, or else of the only one that the machines run.
     pub fn replace_chart(&mut self, trace: &Trace, chart: &Arc<Chart>) -> Result<(), Problem> {
         let mut recorded = self.recorded_charts(trace, |other| other.name() == chart.name())?;
-        if recorded.len() != 1 {
+        // A machine whose chart was reloaded has run several charts of one name.
+        let is_reloaded = self.machines != MachineFilter::default()
+            && recorded.first().is_some_and(|first| recorded.iter().all(|other| other.name() == first.name()));
+        if recorded.len() != 1 && !is_reloaded {
             let names: Vec<String> = recorded.iter().map(|chart| chart.name().to_owned()).collect();
             recorded.retain(|other| other.name() == chart.name());
             if recorded.is_empty() {

@@ -153,6 +153,24 @@ impl Game {
         self
     }
 
+    /// Starts every machine again, on another chart.
+    pub fn change_chart(mut self, json: &str) -> Self {
+        let chart = chart(json);
+        for (id, (name, machine)) in (0..).zip(&mut self.machines) {
+            *machine = Machine::new(&chart).observed(Vec::new());
+            let reason = statescope_trace::SnapshotReason::ChartChanged;
+            self.encoder.snapshot(
+                MachineId(id),
+                name.as_str().into(),
+                &chart,
+                Engine::Native,
+                machine.snapshot(),
+                reason,
+            );
+        }
+        self
+    }
+
     pub fn finish(self) -> Trace {
         finish(self.encoder)
     }

@@ -9,7 +9,7 @@ use statescope_trace::format::Encoder;
 use statescope_trace::{Engine, Frame, Replica, SnapshotReason, Visitor};
 
 use crate::random::Case;
-use crate::rig::{FIRST, HERO, chart, finish, play};
+use crate::rig::{FIRST, Game, HERO, chart, finish, play};
 
 /// Really runs a case's inputs and code on a chart, one input a frame.
 fn record(case: &Case, chart: &Arc<Chart>) -> Trace {
@@ -167,6 +167,25 @@ fn a_guard_that_the_recording_never_asked_is_unknown_until_it_is_assumed() {
     assert!(found.unknown_from() == Some(Frame(2)) && !found.moments[0].is_exact);
     what_if.assumed.insert("has_room".into(), true);
     assert!(what_if.changes(&trace)[0].is_same());
+}
+
+/// [`HERO`], with the stamina that a dodge needs as the constant `COST`.
+fn hero_with_cost(cost: u32) -> String {
+    let constants = format!(r#""constants": {{"COST": {cost}}}, "global""#);
+    HERO.replace(r#""global""#, &constants).replace("stamina >= 10", "stamina >= COST")
+}
+
+#[test]
+fn an_edit_for_one_machine_also_applies_before_its_chart_was_reloaded() {
+    let game = Game::new(&hero_with_cost(10), &["m"]).run("send Dodge; tick 400; tick 400; tick 16");
+    let trace = game.change_chart(&hero_with_cost(20)).run("tick 16; cut; tick 16").finish();
+    let of_machine = WhatIf { machines: MachineFilter::new(Some("m")), ..WhatIf::default() };
+    let (mut with_constant, mut with_file) = (of_machine.clone(), of_machine);
+    with_constant.set_constant(&trace, "COST", "60").unwrap();
+    with_file.replace_chart(&trace, &chart(&hero_with_cost(60).replace("Hero", "Renamed"))).unwrap();
+    for what_if in [with_constant, with_file] {
+        assert_eq!(moments(&what_if, &trace), ["1..1 Alive/Roll -> Alive/Idle"]);
+    }
 }
 
 #[test]
