@@ -159,7 +159,10 @@ impl Job<'_> {
         let mut edited =
             machines.iter().filter(|machine| machine.is_edited || machine.unseen_from.is_some()).peekable();
         let Some(&first) = edited.peek() else {
-            args::require_machine(trace, &what_if.machines)?;
+            // Making an edit has checked the name already.
+            if what_if.charts.is_empty() {
+                args::require_machine(trace, &what_if.machines)?;
+            }
             bail!("no machine that the edit is of runs in these frames");
         };
         if let Some(why) = first.refusal

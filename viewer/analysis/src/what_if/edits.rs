@@ -62,14 +62,24 @@ impl WhatIf {
 
     /// Gives a constant another value, as people type one, in each of the machines' charts that has it.
     pub fn set_constant(&mut self, trace: &Trace, name: &str, value: &str) -> Result<(), BuildError> {
-        let (mut known, mut is_set) = (Vec::new(), false);
+        let charts = self.charts_for_constant(trace, name)?;
+        self.set_constant_in(&charts, name, value)
+    }
+
+    /// The recorded charts in which to look for a constant. Finding them may read the whole trace.
+    pub(super) fn charts_for_constant(&self, trace: &Trace, name: &str) -> Result<Vec<Arc<Chart>>, Problem> {
         let has_constant = |recorded: &Arc<Chart>| {
             let edited = self.charts.iter().find(|(other, _)| Arc::ptr_eq(other, recorded));
             edited.map_or(recorded, |(_, edited)| edited).constant(name).is_some()
         };
-        for recorded in self.recorded_charts(trace, has_constant)? {
-            let position = self.charts.iter().position(|(other, _)| Arc::ptr_eq(other, &recorded));
-            let mut def = position.map_or(&recorded, |position| &self.charts[position].1).to_def();
+        self.recorded_charts(trace, has_constant)
+    }
+
+    pub(super) fn set_constant_in(&mut self, charts: &[Arc<Chart>], name: &str, value: &str) -> Result<(), BuildError> {
+        let (mut known, mut is_set) = (Vec::new(), false);
+        for recorded in charts {
+            let position = self.charts.iter().position(|(other, _)| Arc::ptr_eq(other, recorded));
+            let mut def = position.map_or(recorded, |position| &self.charts[position].1).to_def();
             known.extend(def.constants.iter().map(|(name, _)| name.clone()));
             let Some((_, old)) = def.constants.iter_mut().find(|(other, _)| other == name) else { continue };
             *old = match (Literal::parse_as(value, old.ty()), &*old) {
@@ -84,7 +94,7 @@ impl WhatIf {
             let edited = Chart::new(def)?;
             match position {
                 Some(position) => self.charts[position].1 = edited,
-                None => self.charts.push((recorded, edited)),
+                None => self.charts.push((Arc::clone(recorded), edited)),
             }
             is_set = true;
         }

@@ -71,9 +71,10 @@ impl Sweep {
         trace: &Trace,
         expectations: Option<&[Expectation]>,
     ) -> Result<Vec<SweepRow>, BuildError> {
+        let charts = base.charts_for_constant(trace, &self.name)?;
         let rows = self.values.par_iter().map(|&value| {
             let mut what_if = base.clone();
-            what_if.set_constant(trace, &self.name, &value.to_string())?;
+            what_if.set_constant_in(&charts, &self.name, &value.to_string())?;
             what_if.row(trace, value, expectations)
         });
         rows.collect()
