@@ -163,7 +163,7 @@ impl Job<'_> {
             if what_if.charts.is_empty() {
                 args::require_machine(trace, &what_if.machines)?;
             }
-            bail!("no machine that the edit is of runs in these frames");
+            bail!(MachineChanges::NONE_EDITED);
         };
         if let Some(why) = first.refusal
             && edited.all(|machine| machine.refusal.is_some())

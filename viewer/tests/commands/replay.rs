@@ -39,6 +39,18 @@ fn a_sweep_has_a_row_for_each_value() {
 }
 
 #[test]
+fn a_sweep_judges_expectations_as_a_single_value_does() {
+    let workspace = attacks(&[1, 17]);
+    workspace.write("typo.json", r#"{"expect": [{"machine": "playr", "frame": 24, "path": "Windup2"}]}"#);
+    workspace.write("want.json", r#"{"expect": [{"machine": "player", "frame": 24, "path": "Windup2"}]}"#);
+    for (status, options) in [(1, "--expect typo.json"), (0, "--expect want.json --frames 30..60")] {
+        workspace.expect(status, &format!("replay brawler.sstrace --set BUFFER=130 {options}"));
+        let rows = workspace.json(status, &format!("replay brawler.sstrace --sweep BUFFER=130..130 {options}"));
+        assert_eq!(column(&rows, "unknown"), json!([status]), "{options}");
+    }
+}
+
+#[test]
 fn a_chart_built_in_code_is_written_edited_and_tried_on_many_recordings() {
     let workspace = Workspace::new();
     workspace.expect(0, "chart missed-dodge.sstrace --machine hero -o hero.json");

@@ -119,6 +119,11 @@ impl Tally {
         }
     }
 
+    pub(crate) fn passed(&self) -> bool {
+        matches!(self.standing(), Standing::Passed | Standing::NeverApplied | Standing::Skipped)
+            && self.mistake.is_none()
+    }
+
     /// How often the records are there, and still do not settle it.
     pub fn unknown(&self) -> usize {
         self.unreported + self.unsure + self.unanswered
@@ -226,9 +231,7 @@ impl Results {
 
     /// Whether nothing failed, no missing record could hide a failure, and no expectation has a [mistake](Tally::mistake).
     pub fn passed(&self) -> bool {
-        let is_fine =
-            |tally: &Tally| matches!(tally.standing(), Standing::Passed | Standing::NeverApplied | Standing::Skipped);
-        self.tallies.iter().all(|tally| is_fine(tally) && tally.mistake.is_none())
+        self.tallies.iter().all(Tally::passed)
     }
 
     /// Counts a case, which failed if it has levels.

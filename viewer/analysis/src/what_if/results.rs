@@ -61,6 +61,9 @@ pub struct OpenQuestion {
 }
 
 impl MachineChanges {
+    /// The error for an edit that touches no machine, and so proves nothing.
+    pub const NONE_EDITED: &str = "no machine that the edit is of runs in these frames";
+
     /// What is taken for granted about the game's code, as a trace does not say which states have any.
     pub const ASSUMPTION: &str = "The game's code was not run. It is assumed to act as recorded, \
         whichever event leads to it, and to ignore events if it never answered one.";

@@ -3,9 +3,9 @@
 use std::str::FromStr;
 
 use rayon::prelude::*;
-use statescope_core::BuildError;
+use statescope_core::{BuildError, Problem};
 
-use super::WhatIf;
+use super::{MachineChanges, WhatIf};
 use crate::Trace;
 use crate::expect::{self, Expectation};
 
@@ -29,7 +29,7 @@ pub struct SweepRow {
     pub value: f64,
     /// How many moments change.
     pub moments: usize,
-    /// For how many machines the trace cannot tell what changes.
+    /// For how many machines the trace cannot tell what changes, and how many expectations it cannot judge.
     pub unknown: usize,
     /// How often the expectations hold in the other history.
     pub held: usize,
@@ -85,18 +85,21 @@ impl WhatIf {
     /// What this edit changes, as the row of `value`.
     pub fn row(&self, trace: &Trace, value: f64, expectations: Option<&[Expectation]>) -> Result<SweepRow, BuildError> {
         let changes = self.changes(trace);
+        if !changes.iter().any(|machine| machine.is_edited || machine.unseen_from.is_some()) {
+            return Err(Problem::new(MachineChanges::NONE_EDITED).into());
+        }
         let tallies = expectations
-            .map(|list| expect::check(&self.history(trace), list))
+            .map(|list| expect::check_frames(&self.history(trace), list, self.frames.clone()))
             .transpose()?
             .map(|results| results.tallies)
             .unwrap_or_default();
+        let unknown_machines =
+            changes.iter().filter(|machine| machine.unknown_from().is_some() || machine.refusal.is_some());
+        let unjudged = tallies.iter().filter(|tally| tally.failed == 0 && !tally.passed());
         Ok(SweepRow {
             value,
             moments: changes.iter().map(|machine| machine.moments.len()).sum(),
-            unknown: changes
-                .iter()
-                .filter(|machine| machine.unknown_from().is_some() || machine.refusal.is_some())
-                .count(),
+            unknown: unknown_machines.count() + unjudged.count(),
             held: tallies.iter().map(|tally| tally.held).sum(),
             failed: tallies.iter().map(|tally| tally.failed).sum(),
         })

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use statescope_analysis::what_if::{Change, InputChange, InputEdit, Setting, WhatIf, edited, fixes};
+use statescope_analysis::what_if::{Change, InputChange, InputEdit, Setting, Sweep, WhatIf, edited, fixes};
 use statescope_analysis::{MachineFilter, Trace, chart_text, clip};
 use statescope_core::{Chart, Machine, Nanos, Record, Snapshot};
 use statescope_trace::format::Encoder;
@@ -186,6 +186,14 @@ fn an_edit_for_one_machine_also_applies_before_its_chart_was_reloaded() {
     for what_if in [with_constant, with_file] {
         assert_eq!(moments(&what_if, &trace), ["1..1 Alive/Roll -> Alive/Idle"]);
     }
+}
+
+#[test]
+fn a_sweep_of_frames_in_which_no_edited_machine_runs_is_an_error() {
+    let trace = play(&hero_with_cost(10), "tick 16; destroy 0; tick 16 4");
+    let what_if = WhatIf { frames: Frame(3)..=Frame(4), ..WhatIf::default() };
+    let error = "COST=10..20".parse::<Sweep>().unwrap().run(&what_if, &trace, None).unwrap_err().to_string();
+    assert!(error.contains("no machine that the edit is of runs in these frames"), "{error}");
 }
 
 #[test]
