@@ -4,6 +4,7 @@ use serde_json::{Map, Value, json};
 use statescope_core::def::{
     Action, ChartDef, Defer, Matching, Node, NodeKind, RuleDef, Semantics, StackOp, StateKind, Trigger,
 };
+use statescope_core::file::ChartFile;
 use statescope_core::{Chart, Depth, Literal, Nanos, StateId};
 
 use super::targets::{initial_text, target_text};
@@ -39,6 +40,18 @@ pub fn json_losses(chart: &Chart) -> Vec<String> {
     for (name, value) in def.vars.iter().chain(&def.constants).chain(fields) {
         if is_written_as_null(value) {
             losses.push(format!("{name} starts as {value}, which is written as null"));
+        }
+    }
+    // A `null` variable takes its type from its use, so only loading the file shows whether it stays an entity.
+    let entities: Vec<_> = def.vars.iter().filter(|(_, value)| *value == Literal::NoEntity).collect();
+    if !entities.is_empty()
+        && let Ok(file) = ChartFile::from_json(&json(chart).to_string())
+    {
+        let loaded = file.drawing().to_def().vars;
+        for (name, _) in entities.into_iter().filter(|var| !loaded.contains(var)) {
+            losses.push(format!(
+                "{name} is an entity, but no expression uses it as one, so the file gives it another type"
+            ));
         }
     }
     losses
