@@ -36,6 +36,10 @@ pub fn json_losses(chart: &Chart) -> Vec<String> {
     if def.semantics == Semantics::Animator {
         losses.push("it runs by Unity's rules, and the JSON file will not: a transition to the state that is active then does nothing, and leaves its trigger set".to_owned());
     }
+    for &state in chart.states().iter().filter(|&&state| chart.is_parallel(state) && initial_matters(chart, state)) {
+        let name = chart.unique_name(state);
+        losses.push(format!("{name} is parallel, so the JSON file ignores its initial state and the actions of that"));
+    }
     let fields = def.events.iter().flat_map(|event| &event.fields);
     for (name, value) in def.vars.iter().chain(&def.constants).chain(fields) {
         if is_written_as_null(value) {
@@ -55,6 +59,13 @@ pub fn json_losses(chart: &Chart) -> Vec<String> {
         }
     }
     losses
+}
+
+/// A parallel state enters all of its regions anyway, so naming one as its initial state changes nothing.
+fn initial_matters(chart: &Chart, state: StateId) -> bool {
+    let def = chart.state(state);
+    let is_region = |&target: &StateId| chart.parent(target) == Some(state) && !chart.is_history(target);
+    !(chart.is_parallel(state) && def.initial_actions.is_empty() && def.initial.iter().all(is_region))
 }
 
 /// Whether JSON cannot say this value.
@@ -134,6 +145,7 @@ impl JsonWriter<'_> {
         }
         match (chart.is_history(state), def.initial_actions.is_empty()) {
             (true, _) => put(&mut object, "target", first),
+            _ if !initial_matters(chart, state) => {}
             (false, true) => put(&mut object, "initial", first),
             (false, false) => {
                 put(&mut object, "initial", json!({"target": first, "actions": self.actions(&def.initial_actions)}))

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use statescope_analysis::what_if::{Change, InputChange, InputEdit, Setting, Sweep, WhatIf, edited, fixes};
 use statescope_analysis::{MachineFilter, Trace, chart_text, clip};
-use statescope_core::{Chart, Machine, Nanos, Record, Snapshot};
+use statescope_core::{Chart, Literal, Machine, Nanos, Record, Snapshot, State, to};
 use statescope_trace::format::Encoder;
 use statescope_trace::{Engine, Frame, Replica, SnapshotReason, Visitor};
 
@@ -59,18 +59,21 @@ fn moments(what_if: &WhatIf, trace: &Trace) -> Vec<String> {
 
 #[test]
 fn with_no_edit_the_replay_equals_the_recording_from_any_frame() {
+    let mut compared = 0;
     for seed in 0..80 {
         let case = Case::new(seed, 80);
         let whole = record(&case, &case.chart);
         if whole.record_count() > 50_000 {
             continue;
         }
+        compared += 1;
         for trace in [clip(&whole, Frame(10 + seed % 50)..=Frame(80), &MachineFilter::default()), whole] {
             let changes = WhatIf::default().changes(&trace);
             assert!(changes[0].is_same(), "seed {seed}: {changes:?}");
             assert_eq!(told(&WhatIf::default().history(&trace)), told(&trace), "seed {seed}");
         }
     }
+    assert!(compared > 40, "only {compared} seeds were compared");
 }
 
 #[test]
@@ -130,18 +133,39 @@ fn with_a_random_edit_the_replay_equals_a_real_run_as_far_as_it_says() {
 
 #[test]
 fn a_random_chart_written_as_json_runs_alike() {
+    let mut compared = 0;
     for seed in 0..200 {
-        let case = Case::new(seed, 60);
+        let mut case = Case::new(seed, 60);
+        // JSON cannot name an entity, and every random chart has one as a first value.
+        let mut def = case.chart.to_def();
+        def.vars.iter_mut().find(|(name, _)| name == "target").unwrap().1 = Literal::NoEntity;
+        case.chart = Chart::new(def).unwrap();
         let json = chart_text::json(&case.chart);
         if !chart_text::json_losses(&case.chart).is_empty() {
             continue;
         }
+        compared += 1;
         let file = statescope_core::file::ChartFile::from_json(&json.to_string()).and_then(|file| file.runnable());
         let loaded = file.unwrap_or_else(|error| panic!("seed {seed}: {error}\n{json}"));
         assert_eq!(chart_text::differences(&case.chart, &loaded), [""; 0], "seed {seed}");
         let trace = record(&case, &case.chart);
         assert_eq!(moments(&with_chart(&trace, &loaded), &trace), [""; 0], "seed {seed}\n{json}");
     }
+    assert!(compared > 50, "only {compared} seeds were compared");
+}
+
+#[test]
+fn an_entity_variable_whose_type_json_would_lose_is_reported() {
+    let losses = |guard: &str| {
+        let states = [State::new("A").on("go", to("B").guard(guard)), State::new("B")];
+        let root = State::new("R").var("target", Literal::NoEntity).initial("A").states(states);
+        chart_text::json_losses(&root.build().unwrap())
+    };
+    assert_eq!(losses("target != null"), [""; 0]);
+    assert_eq!(
+        losses("elapsed > 1"),
+        ["target is an entity, but no expression uses it as one, so the file gives it another type"]
+    );
 }
 
 #[test]
