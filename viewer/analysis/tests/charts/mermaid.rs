@@ -109,7 +109,10 @@ fn the_projects_charts_come_back_from_mermaid_unchanged() {
     let folders = ["core/tests/files/engines", "recorder/examples/brawler"].map(|folder| repository.join(folder));
     let files = folders.iter().flat_map(|folder| std::fs::read_dir(folder).unwrap()).map(|entry| entry.unwrap().path());
     let others = ["unity/knight.controller", "godot/guard.tscn", "godot/turret.tscn"].map(input);
-    let mut charts: Vec<_> = files.chain(others).filter_map(|path| open_chart(&path).ok()).collect();
+    let files =
+        files.filter(|path| path.extension().is_some_and(|extension| extension == "json" || extension == "scxml"));
+    let open = |path: std::path::PathBuf| open_chart(&path).unwrap_or_else(|error| panic!("{error}"));
+    let mut charts: Vec<_> = files.chain(others).map(open).collect();
     for case in std::fs::read_dir(repository.join("core/tests/files/cases")).unwrap() {
         let case: serde_json::Value = serde_json::from_slice(&std::fs::read(case.unwrap().path()).unwrap()).unwrap();
         charts.push(ChartFile::from_json(&case["chart"].to_string()).unwrap());
