@@ -6,6 +6,7 @@ mod calls;
 mod capacity;
 mod crowd;
 mod demo;
+mod disk;
 mod dispatch;
 mod fighter;
 mod measured;
@@ -16,6 +17,7 @@ fn main() {
     benchmarks::run_chosen(&[
         ("fighter", &fighter::run),
         ("capacity", &capacity::run),
+        ("disk", &disk::run),
         ("dispatch", &dispatch::run),
         ("crowd", &crowd::run),
         ("keyframes", &crowd::keyframes),

@@ -8,8 +8,8 @@ use super::{EventKey, SendError, StateKey};
 use crate::expr::Cmp;
 use crate::memory::Memory;
 use crate::{
-    Callback, Chart, Entity, EventHandle, EventId, EventKind, Literal, Nanos, Observer, Origin, Problem, Record,
-    Scalar, Shape, StateId, Symbol, Value, VarId, VarKey, Waiting,
+    Callback, Chart, Entity, EventId, EventKind, Literal, Nanos, Observer, Origin, Problem, Record, Scalar, Shape,
+    StateId, Symbol, Value, VarId, VarKey, Waiting,
 };
 
 /// The machine, as seen by the code of one state.
@@ -108,11 +108,6 @@ impl Cx<'_> {
     /// The event being offered, or the one that caused this transition.
     pub fn event(&self) -> Option<&Waiting> {
         self.writer.data.memory.event(self.event?)
-    }
-
-    /// Whether that event is this one.
-    pub fn event_is(&self, event: EventHandle) -> bool {
-        self.event().is_some_and(|waiting| Some(waiting.kind) == event.id_in(self.chart()))
     }
 
     /// That event's name.

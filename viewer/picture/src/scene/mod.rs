@@ -112,9 +112,10 @@ impl<'a> Scene<'a, '_> {
                 let end = at + (font.width(line) * if centred { 0.5 } else { 1.0 } + 7.0, 0.5);
                 self.shapes.extend(Shape::truth(end, holds));
             }
-            let (indent, centred) = match item.is_outline && centred {
-                true => (item.lines.iter().map(|line| font.width(line)).fold(0.0, f64::max) / 2.0, false),
-                false => (0.0, centred),
+            let (indent, centred) = if item.is_outline && centred {
+                (item.lines.iter().map(|line| font.width(line)).fold(0.0, f64::max) / 2.0, false)
+            } else {
+                (0.0, centred)
             };
             // The verdict is on the trigger and the guard, so it goes before any lines of actions.
             let judged = 1 + item.lines.iter().skip(1).take_while(|line| !line.starts_with("/ ")).count();

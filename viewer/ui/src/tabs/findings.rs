@@ -65,7 +65,7 @@ fn show_finding(ui: &mut Ui, view: &View<'_>, finding: &Finding, out: &mut Actio
     });
     if response.clicked() {
         // One that comes from the chart alone has no frame, but any machine of that chart can show it.
-        let lane = || view.run.overview.lanes().iter().find(|lane| Some(lane.chart) == finding.chart);
+        let lane = || view.run.overview.lanes().iter().find(|lane| lane.charts().any(|id| Some(id) == finding.chart));
         if let Some(action) =
             finding.links.first().map(SessionAction::from).or_else(|| Some(SessionAction::SelectMachine(lane()?.id)))
         {

@@ -62,7 +62,9 @@ pub fn variable_menu(ui: &mut Ui, view: &View<'_>, var: VarId, recorded: &Litera
         field
     });
     if row.inner {
-        tried.into_iter().for_each(|index| out.push(SessionAction::RemoveInputEdit(index)));
+        if let Some(index) = tried {
+            out.push(SessionAction::RemoveInputEdit(index));
+        }
         let words = format!("{name} = {value} in frame {frame}");
         out.push(SessionAction::EditInputs(
             words,

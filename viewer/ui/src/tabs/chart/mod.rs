@@ -227,7 +227,9 @@ impl ChartCanvas {
             let response =
                 ui.interact(rect, ui.id().with("label"), sense).on_hover_cursor(cursor).on_hover_ui_at_pointer(|ui| {
                     hover::rules(ui, chart, &edge.rules().collect::<Vec<_>>());
-                    drag.iter().for_each(|_| _ = ui.weak("Drag sideways to try another number."));
+                    if drag.is_some() {
+                        ui.weak("Drag sideways to try another number.");
+                    }
                 });
             if response.drag_started() {
                 self.drag = drag;

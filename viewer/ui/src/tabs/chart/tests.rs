@@ -37,7 +37,9 @@ fn open(chart: Arc<Chart>) -> Harness<'static, Fixture> {
 /// `run` fails if the view keeps asking to be repainted.
 fn settle(harness: &mut Harness<Fixture>) {
     harness.step();
+    let deadline = std::time::Instant::now() + std::time::Duration::from_secs(60);
     while !harness.state().view.canvases.last().is_some_and(|canvas| canvas.layouts.is_settled()) {
+        assert!(std::time::Instant::now() < deadline, "the layout never settles");
         std::thread::sleep(std::time::Duration::from_millis(5));
         harness.step();
     }
