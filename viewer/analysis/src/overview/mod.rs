@@ -14,7 +14,7 @@ use statescope_core::{Entity, Fate, Leaves, Nanos, Record, StateId};
 use statescope_trace::{Frame, Gap, MachineId, ReadingLabels, Replica, SnapshotReason, UnknownMachine, Visitor, World};
 
 pub use self::lane::{Change, Hold, Lane, Mark};
-pub use self::pace::{Lag, lags};
+pub use self::pace::{IncrementalLags, Lag};
 pub use self::series::{IncrementalSeries, Series};
 use crate::coverage::Coverage;
 use crate::messages::MessageLog;

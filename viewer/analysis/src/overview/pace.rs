@@ -5,7 +5,7 @@ use std::ops::RangeInclusive;
 use statescope_core::{Life, Nanos, Record};
 use statescope_trace::{Frame, Gap, MachineId, Replica, SnapshotReason, Visitor, World};
 
-use crate::Trace;
+use crate::{IncrementalDecoder, Trace};
 
 /// Frames in which a machine's clock ran slower than the game's, or stood still.
 #[derive(Clone, Debug, PartialEq)]
@@ -28,15 +28,27 @@ impl Lag {
     }
 }
 
-/// Each stretch in which a machine lost more than one tick. So the frames between two steps of a fixed timestep are none.
-pub fn lags(trace: &Trace, machine: MachineId) -> Vec<Lag> {
-    let mut finder = LagFinder { machine, ..LagFinder::default() };
-    trace.replay(Frame::ALL, &mut finder);
-    finder.close();
-    finder.found
+/// Finds a machine's lags, and reads only what is new in a trace that grows.
+#[derive(Default)]
+pub struct IncrementalLags(IncrementalDecoder<LagFinder>);
+
+impl IncrementalLags {
+    /// Each stretch in which the machine lost more than one tick. So the frames between two steps of a fixed timestep are none.
+    ///
+    /// Always give it the same trace and machine.
+    pub fn lags(&mut self, trace: &Trace, machine: MachineId) -> Vec<Lag> {
+        let (finder, world) = self.0.catch_up(trace, || LagFinder { machine, ..LagFinder::default() });
+        let mut finder = finder.clone();
+        // The machine's tick may be still to come in that frame.
+        if trace.unfinished_frame().is_none() {
+            finder.end_frame(world);
+        }
+        finder.close();
+        finder.found
+    }
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 struct LagFinder {
     machine: MachineId,
     /// The game's time in the last frame, unless the machine was not running then.

@@ -4,6 +4,7 @@ mod diff;
 mod expect;
 mod findings;
 mod growing;
+mod lags;
 mod large_frames;
 mod late_labels;
 #[path = "../../../../core/tests/machine/random.rs"]

@@ -12,7 +12,8 @@ use egui::{
     Align, Layout, Painter, PointerButton, Rect, Response, RichText, ScrollArea, Sense, Ui, UiBuilder, WidgetInfo,
     WidgetType, pos2, vec2,
 };
-use statescope_analysis::overview::{Lag, Lane, lags};
+use statescope_analysis::Trace;
+use statescope_analysis::overview::{IncrementalLags, Lag, Lane};
 use statescope_trace::{ChartId, Frame, MachineId};
 
 use self::axis::Axis;
@@ -46,7 +47,7 @@ pub struct Timeline {
     depths: Option<((u64, ChartId, usize), usize)>,
     /// Where a selection of frames began.
     anchor: Option<Frame>,
-    lags: CachedQuery<MachineId, Vec<Lag>>,
+    lags: CachedQuery<MachineId, Vec<Lag>, IncrementalLags>,
 }
 
 fn lane_height(depths: usize) -> f32 {
@@ -233,7 +234,8 @@ impl Timeline {
         painting.bars(rect.min.y, depths, None);
         let bottom = rect.min.y + depths as f32 * BAR_HEIGHT - 2.0;
         painting.reloads(rect.min.y, bottom);
-        if selected && let Some(lags) = self.lags.get(ui.ctx(), view.run, lane.id, lags) {
+        let find_lags = |trace: &Trace, machine, finder: &mut IncrementalLags| finder.lags(trace, machine);
+        if selected && let Some(lags) = self.lags.get_incremental(ui.ctx(), view.run, lane.id, find_lags) {
             painting.lags(lags, rect.min.y, bottom);
         }
         let pointer = response.hover_pos().filter(|pointer| pointer.x >= self.axis.screen.min);
