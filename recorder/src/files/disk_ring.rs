@@ -56,6 +56,8 @@ impl DiskRing {
     }
 
     fn rotate(&mut self) -> io::Result<()> {
+        // Some of Windows' file systems, and Wine, cannot replace a file that is open. This closes it.
+        *self.file.get_mut() = self.spare.get_mut().try_clone()?;
         fs::rename(spare_path(&self.path), &self.path)?;
         _ = self.spare.get_mut().unlock();
         self.file = std::mem::replace(&mut self.spare, create_spare(&self.path, &self.run)?);

@@ -67,14 +67,15 @@ pub fn write_file(
 
     // Checked last, as the file may have appeared while this one was written.
     let persisted = if fs::symlink_metadata(&target).is_err() {
-        temporary.persist_noclobber(&target)
+        temporary.persist_noclobber(&target).map_err(|error| error.error)
     } else if let Err(refusal) = check_overwrite(path, overwrite) {
         let is_same = have_same_contents(temporary.path(), &target).unwrap_or(false);
         return if is_same { Ok(File::open(&target)?) } else { Err(refusal) };
     } else {
-        temporary.persist(&target)
+        // Unlike `persist`, this replaces a file that is open elsewhere on Windows too.
+        fs::rename(temporary.path(), &target).map(|()| temporary.into_file())
     };
-    persisted.map_err(|error| error.error).with_context(|| cannot_write(path))
+    persisted.with_context(|| cannot_write(path))
 }
 
 /// Writes text with [`write_file`].

@@ -37,7 +37,7 @@ impl RecordingFile {
     /// Ends a recording of this many runs, and converts it to the format that its name asks for.
     ///
     /// Several runs are merged here, so that they need not be each time that the file is opened.
-    pub fn finish(self, runs: usize) -> anyhow::Result<()> {
+    pub fn finish(mut self, runs: usize) -> anyhow::Result<()> {
         let Some(file) = self.file.as_ref().filter(|_| self.has_data) else { return Ok(()) };
         file.sync_all().with_context(|| cannot_write(&self.path))?;
         ensure!(
@@ -45,6 +45,8 @@ impl RecordingFile {
             "{} was moved, deleted or replaced while it was being recorded",
             self.path.display()
         );
+        // Some of Windows' file systems cannot replace a file that is open.
+        self.file = None;
         match (runs, format_of(&self.path)) {
             (1, Ok("sstrace")) | (_, Err(_)) => Ok(()),
             _ => save_marked(&Trace::open(&self.path)?, &self.path, Overwrite::Force, false),

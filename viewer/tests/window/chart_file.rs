@@ -62,5 +62,7 @@ fn the_run_is_simulated_and_saving_it_replaces_the_chart_only_after_a_warning() 
     window.see(&["could not make it again"]);
     assert_eq!(fs::read_to_string(&chart).unwrap(), DOOR);
     window.click("Replace");
-    window.wait_until("the export", |_| fs::read_to_string(&chart).unwrap().contains("traceEvents"));
+    // Reading it any sooner could keep Windows from replacing it. The window may already say that it is no chart.
+    window.wait_until("the export", |window| window.shows("Wrote") || window.shows("no chart"));
+    assert!(fs::read_to_string(&chart).unwrap().contains("traceEvents"));
 }

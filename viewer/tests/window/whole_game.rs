@@ -63,6 +63,7 @@ fn ticks_are_stepped_and_the_selection_follows_a_respawned_machine() {
     recorder.dump(&path).unwrap();
 
     let mut window = Window::open(path);
+    window.reach(4);
     window.press(Modifiers::NONE, Key::Home);
     window.click("Next frame");
     window.click("Next frame");
