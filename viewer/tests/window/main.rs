@@ -12,6 +12,7 @@ mod opening;
 mod other_engines;
 mod sample_fixes;
 mod samples;
+mod sending;
 #[path = "../../../core/tests/support/wait.rs"]
 mod wait;
 mod what_if;

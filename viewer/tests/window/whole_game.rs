@@ -63,8 +63,9 @@ fn ticks_are_stepped_and_the_selection_follows_a_respawned_machine() {
     recorder.dump(&path).unwrap();
 
     let mut window = Window::open(path);
-    window.reach(4);
+    window.reach(2);
     window.press(Modifiers::NONE, Key::Home);
+    window.reach(0);
     window.click("Next frame");
     window.click("Next frame");
     window.reach(2);

@@ -147,6 +147,11 @@ impl Draft {
         Chart::new(def)
     }
 
+    /// Notes that the game was given `chart`, which holds nothing but an earlier stage of these edits.
+    pub fn note_sent(&mut self, chart: Arc<Chart>) {
+        self.sent.push(chart);
+    }
+
     /// The chart for a game that now runs `running`. If that has changed in other ways, it keeps those changes.
     pub fn chart_for_game(&mut self, running: &Arc<Chart>) -> Result<Arc<Chart>, BuildError> {
         let versions = self.versions.iter().map(|(_, document)| document.chart());

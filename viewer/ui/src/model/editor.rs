@@ -17,6 +17,15 @@ pub struct ChartEditor {
     pub drafts: Vec<OpenDraft>,
     /// The edits as changes to make, while they are on show.
     pub shown_change: Option<ShownChange>,
+    /// Numbers that were sent to the game and are in no draft, each with the chart that they made.
+    pub sent: Vec<(Tuning, Arc<Chart>)>,
+}
+
+/// Numbers that are being tried, as edits of the chart that they began with.
+#[derive(Clone)]
+pub struct Tuning {
+    pub origin: Arc<Chart>,
+    pub edits: Vec<ChartEdit>,
 }
 
 pub struct ShownChange {
@@ -47,6 +56,24 @@ impl ChartEditor {
 
     pub fn first_unsaved(&self) -> Option<&OpenDraft> {
         self.drafts.iter().find(|open| open.draft.is_unsaved())
+    }
+
+    /// If `chart` came from numbers that were sent to the game, those come first, so that a save has them too.
+    pub fn tuning(&self, chart: &Arc<Chart>, edits: Vec<ChartEdit>) -> Tuning {
+        let made_it =
+            |(_, sent): &&(Tuning, Arc<Chart>)| chart.is_from_debugger() && differences(sent, chart).is_empty();
+        let mut tuning = match self.sent.iter().rfind(made_it) {
+            Some((earlier, _)) => earlier.clone(),
+            None => Tuning { origin: Arc::clone(chart), edits: Vec::new() },
+        };
+        tuning.edits.extend(edits);
+        tuning
+    }
+
+    /// The charts that were sent for numbers that began with the same chart.
+    pub fn sent_for(&self, tuning: &Tuning) -> Vec<Arc<Chart>> {
+        let related = self.sent.iter().filter(|(earlier, _)| Arc::ptr_eq(&earlier.origin, &tuning.origin));
+        related.map(|(_, chart)| Arc::clone(chart)).collect()
     }
 
     /// By name, the charts that run in place of the recorded ones.

@@ -14,7 +14,7 @@ mod what_if;
 pub use breakpoints::Breakpoints;
 pub use chart_runner::ChartRunner;
 pub use cursor::{Cursor, Location, within};
-pub use editor::{ChartEditor, OpenDraft, ShownChange};
+pub use editor::{ChartEditor, OpenDraft, ShownChange, Tuning};
 pub use expected::ExpectationSet;
 pub use file_watcher::FileWatcher;
 pub use frame_cache::FrameCache;

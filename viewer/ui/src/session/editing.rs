@@ -15,7 +15,7 @@ use statescope_recorder::live;
 
 use super::Session;
 use crate::action::{EditAction, Tab};
-use crate::model::{Edit, OpenDraft, ShownChange, Source, SourceState};
+use crate::model::{Edit, OpenDraft, ShownChange, Source, SourceState, Tuning};
 
 /// An edit is not about a line of the user's file, so its problems go without one.
 fn describe(error: BuildError) -> String {
@@ -41,31 +41,34 @@ impl Session {
         self.editor.first_unsaved().map(|open| open.chart().name())
     }
 
-    fn new_draft(&self, shared: &SourceState) -> Result<Draft, String> {
-        match (&self.source, self.selection(shared)) {
+    fn new_draft(&self, origin: Option<&Arc<Chart>>) -> Result<Draft, String> {
+        match (&self.source, origin) {
             (Source::Chart(_), _) => self
                 .source
                 .path()
                 .map_or(Ok(Draft::empty()), Draft::open)
                 .map_err(|error| format!("It cannot be edited: {error}")),
-            (_, Some((_, _, chart))) => Draft::of_chart(chart).map_err(describe),
+            (_, Some(chart)) => Draft::of_chart(chart).map_err(describe),
             (_, None) => Err("There is no chart to edit yet.".to_owned()),
         }
     }
 
-    /// The numbers of the selected chart that are being tried, as edits.
-    fn tuned_edits(&self, shared: &SourceState) -> Result<Vec<ChartEdit>, String> {
+    /// The numbers of the selected chart that are being tried, if any are.
+    fn tuning(&self, shared: &SourceState) -> Result<Option<Tuning>, String> {
         let Edit { chart, changes, .. } = self.what_if.edit();
         let chart = chart.as_ref().filter(|chart| Some(chart.name()) == self.draft_name(shared) && !changes.is_empty());
-        chart.map_or(Ok(Vec::new()), |chart| edits_of_changes(chart, changes).map_err(describe))
+        let Some(chart) = chart else { return Ok(None) };
+        Ok(Some(self.editor.tuning(chart, edits_of_changes(chart, changes).map_err(describe)?)))
     }
 
     /// The selected chart's draft. The numbers that are being tried move into it.
     fn open_draft(&mut self, ctx: &Context, shared: &SourceState) -> Result<&mut OpenDraft, String> {
-        let selected = self.selection(shared).map(|(_, _, chart)| chart);
+        let (selected, tuning) = (self.selection(shared).map(|(_, _, chart)| chart), self.tuning(shared)?);
+        // Once the numbers were sent, the selected chart has them, and they would be no edit of it.
+        let origin = tuning.as_ref().map(|tuning| &tuning.origin).or(selected);
         let is_outdated = |open: &OpenDraft| {
             let is_of_other_version =
-                open.draft.origin().zip(selected).is_some_and(|(origin, chart)| !Arc::ptr_eq(origin, chart));
+                open.draft.origin().zip(origin).is_some_and(|(own, other)| !Arc::ptr_eq(own, other));
             is_of_other_version && !open.is_edited() && !open.draft.can_redo() && open.draft.path().is_none()
         };
         let outdated = self
@@ -78,11 +81,15 @@ impl Session {
             let state =
                 selected.zip(self.cursor.state).map(|(chart, state)| StatePath::of(chart, state)).unwrap_or_default();
             let name = self.draft_name(shared).unwrap_or_default().to_owned();
-            self.editor.drafts.push(OpenDraft::new(ctx, name, self.new_draft(shared)?, state));
+            self.editor.drafts.push(OpenDraft::new(ctx, name, self.new_draft(origin)?, state));
         }
-        let (index, edits) = (self.draft_position(shared).unwrap_or_default(), self.tuned_edits(shared)?);
-        if let Some(run) = self.run(shared).filter(|_| !edits.is_empty()) {
-            self.editor.drafts[index].apply(edits).map_err(describe)?;
+        let index = self.draft_position(shared).unwrap_or_default();
+        if let Some((run, tuning)) = self.run(shared).zip(tuning) {
+            for chart in self.editor.sent_for(&tuning) {
+                self.editor.drafts[index].draft.note_sent(chart);
+            }
+            self.editor.drafts[index].apply(tuning.edits).map_err(describe)?;
+            self.editor.sent.retain(|(earlier, _)| !Arc::ptr_eq(&earlier.origin, &tuning.origin));
             self.what_if.change(run, |edit| edit.changes.clear());
         }
         Ok(&mut self.editor.drafts[index])
@@ -207,11 +214,14 @@ impl Session {
         shared: &SourceState,
         work: impl FnOnce(&mut Draft) -> Result<T, BuildError>,
     ) -> Result<T, String> {
-        let edits = self.tuned_edits(shared)?;
-        match (self.draft_position(shared), self.what_if.edit().chart.as_ref().filter(|_| !edits.is_empty())) {
-            (_, Some(chart)) => {
-                Draft::of_chart(chart).and_then(|mut draft| draft.apply(edits).and_then(|()| work(&mut draft)))
-            }
+        match (self.draft_position(shared), self.tuning(shared)?) {
+            (_, Some(tuning)) => Draft::of_chart(&tuning.origin).and_then(|mut draft| {
+                for chart in self.editor.sent_for(&tuning) {
+                    draft.note_sent(chart);
+                }
+                draft.apply(tuning.edits)?;
+                work(&mut draft)
+            }),
             (Some(index), None) => work(&mut self.editor.drafts[index].draft),
             (None, None) => return Err("The chart has no edit.".to_owned()),
         }
@@ -237,6 +247,11 @@ impl Session {
         let charts = self.with_edits(shared, merge).map_err(|why| format!("Nothing was sent: {why}"))?;
         if charts.is_empty() {
             return Err(format!("Nothing was sent: the game has no machine of {name} now."));
+        }
+        if let Some(tuning) = self.tuning(shared)? {
+            // Without what the game has changed by itself, which later sends must keep.
+            let own = self.with_edits(shared, |draft| draft.runnable())?;
+            self.editor.sent.push((tuning, own));
         }
         for (machine, chart) in charts {
             self.send_and_follow(live::Command::Reload { machine, chart: Box::new(chart.to_def()) });
