@@ -88,9 +88,6 @@ impl<State> Driver<State> {
 
     #[track_caller]
     pub fn click(&mut self, text: &str) {
-        self.widget(text).scroll_to_me();
-        // A popup takes a few UI frames to find its size and place.
-        self.0.run_steps(3);
         self.press_button(text, PointerButton::Primary);
     }
 
@@ -99,11 +96,16 @@ impl<State> Driver<State> {
         self.press_button(text, PointerButton::Secondary);
     }
 
-    /// Where a widget is, once it is the same widget in two UI frames. An answer that came in the first may add rows in the second.
+    /// Scrolls to a widget until it stays in one place.
+    ///
+    /// An answer from the background can add rows that push it out of its panel, where a click would hit the timeline.
     #[track_caller]
     fn settled_centre(&mut self, text: &str) -> Pos2 {
         let (began, mut last) = (Instant::now(), None);
         loop {
+            self.widget(text).scroll_to_me();
+            // A popup takes a few UI frames to find its size and place.
+            self.0.run_steps(2);
             let widget = self.widget(text);
             let now = (widget.accesskit_node().id(), widget.rect().center());
             if last.replace(now) == Some(now) {
