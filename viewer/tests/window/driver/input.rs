@@ -96,7 +96,7 @@ impl<State> Driver<State> {
         self.press_button(text, PointerButton::Secondary);
     }
 
-    /// Scrolls to a widget until it stays in one place.
+    /// Scrolls to a widget until it stays in one place, and returns its centre.
     ///
     /// An answer from the background can add rows that push it out of its panel, where a click would hit the timeline.
     #[track_caller]
@@ -126,21 +126,22 @@ impl<State> Driver<State> {
     /// Drags a widget sideways, by this many points.
     #[track_caller]
     pub fn drag(&mut self, text: &str, by: f32) {
-        self.drag_by(text, vec2(by, 0.0));
+        let from = self.settled_centre(text);
+        self.drag_by(from, vec2(by, 0.0));
     }
 
     /// Drags one widget onto another.
     #[track_caller]
     pub fn drag_to(&mut self, text: &str, onto: &str) {
+        // Both must be on show before the first one's place counts.
+        self.widget(onto);
+        let from = self.settled_centre(text);
         let to = self.widget(onto).rect().center();
-        let by = to - self.widget(text).rect().center();
-        self.drag_by(text, by);
+        self.drag_by(from, to - from);
         self.0.run_steps(3);
     }
 
-    #[track_caller]
-    fn drag_by(&mut self, text: &str, by: Vec2) {
-        let from = self.widget(text).rect().center();
+    fn drag_by(&mut self, from: Pos2, by: Vec2) {
         let press = |pos, pressed| Event::PointerButton {
             pos,
             button: PointerButton::Primary,
